@@ -1,0 +1,48 @@
+# One target for each folder of src/, and the rule that a folder includes only what it lists.
+
+add_library(tercel_settings INTERFACE)
+target_include_directories(tercel_settings INTERFACE "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(tercel_settings INTERFACE TERCEL_VERSION="${PROJECT_VERSION}")
+# Fusing a multiply with an add changes the rounding, and results must not depend on the compiler's choice.
+target_compile_options(tercel_settings INTERFACE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                       -ffp-contract=off -fno-semantic-interposition)
+target_link_libraries(tercel_settings INTERFACE fmt::fmt Threads::Threads)
+
+# tercel_layer(<folder> SOURCES <file>... [USES <folder>...] [LIBRARIES <target>...])
+#
+# Makes the object library tercel_<folder>. Its files may include `base`, the folders in USES and what those use.
+function(tercel_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LIBRARIES")
+  set(visible base ${name})
+  foreach(used IN LISTS arg_USES)
+    get_target_property(inherited tercel_${used} VISIBLE_LAYERS)
+    list(APPEND visible ${inherited})
+  endforeach()
+  list(REMOVE_DUPLICATES visible)
+  list(JOIN visible "|" pattern)
+
+  file(GLOB_RECURSE files "*.h" "*.cpp")
+  add_custom_command(
+    OUTPUT includes.checked
+    COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}" "-DVISIBLE=${pattern}"
+            -P "${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake"
+    COMMAND "${CMAKE_COMMAND}" -E touch includes.checked
+    DEPENDS ${files}
+    COMMENT "Checking the includes of ${name}"
+    VERBATIM)
+
+  add_library(tercel_${name} OBJECT ${arg_SOURCES} includes.checked)
+  set_target_properties(tercel_${name} PROPERTIES VISIBLE_LAYERS "${visible}")
+  target_link_libraries(tercel_${name} PRIVATE tercel_settings ${arg_LIBRARIES})
+endfunction()
+
+# tercel_module(<name> SOURCES <file>... LIBRARIES <target>...)
+#
+# Makes lib/tercel/<name>.so, which base/module.h loads on first use.
+function(tercel_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_library(tercel_module_${name} MODULE ${arg_SOURCES})
+  set_target_properties(tercel_module_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tercel")
+  target_link_libraries(tercel_module_${name} PRIVATE tercel tercel_settings ${arg_LIBRARIES})
+endfunction()

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace tercel {
+
+/// What went wrong, and so what to change.
+enum class ErrorKind : std::uint8_t {
+  argument,     ///< An option or a parameter is out of range, or does not fit the model.
+  model,        ///< The model is missing, damaged, or not one that Tercel runs.
+  input,        ///< A picture, video, list or URL cannot be read.
+  output,       ///< A result cannot be written.
+  unavailable,  ///< A runtime, module or device is not on this machine.
+  limit,        ///< A file asks for more than Tercel allows.
+};
+
+/// The one exception that Tercel throws. `what()` names the file, where there is one, and the cause.
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+
+  ErrorKind kind() const noexcept { return kind_; }
+
+ private:
+  ErrorKind kind_;
+};
+
+using WarningHandler = std::function<void(std::string_view message)>;
+
+/// Sends this process's warnings to `handler`, one at a time and from any thread. An empty handler restores the
+/// default, which prints to stderr.
+void set_warning_handler(WarningHandler handler);
+
+}  // namespace tercel

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tercel/options.h"
+#include "tercel/result.h"
+#include "tercel/source.h"
+
+namespace tercel {
+
+class Predictor;
+class Run;
+
+/// The results of one call, in the source's order: a lazy range that can be read once. A few pictures are worked on
+/// ahead of the reader. It keeps its Model alive, and destroying it ends the work.
+class Results {
+ public:
+  class Iterator {
+   public:
+    using value_type = Result;
+    using difference_type = std::ptrdiff_t;
+
+    Iterator() = default;
+    explicit Iterator(Results& results) : results_(&results) {}
+
+    /// The result may be moved from.
+    Result& operator*() const { return results_->current_; }
+    Result* operator->() const { return &results_->current_; }
+    Iterator& operator++();
+    void operator++(int) { ++*this; }
+    bool operator==(std::default_sentinel_t /*end*/) const { return results_ == nullptr; }
+
+   private:
+    Results* results_ = nullptr;
+  };
+
+  Results(Results&& other) noexcept;
+  Results& operator=(Results&& other) noexcept;
+  ~Results();
+
+  /// Waits for the next result. Gives nothing at the end, or once the call has been stopped.
+  std::optional<Result> next();
+
+  Iterator begin() { return ++Iterator(*this); }
+  static std::default_sentinel_t end() { return {}; }
+
+ private:
+  friend class Model;
+  explicit Results(std::unique_ptr<Run> run);
+
+  std::unique_ptr<Run> run_;
+  Result current_;
+};
+
+/// A trained model, ready to run. It is immutable and cheap to copy, and any number of threads may use it at once.
+class Model {
+ public:
+  /// Opens an ONNX file, an OpenVINO folder or .xml file, or the http(s) URL of an ONNX file. It is compiled and warmed
+  /// up before this returns. Throws Error.
+  static Model load(const std::filesystem::path& location, const LoadOptions& options = {});
+
+  /// Opens the content of an ONNX file. The bytes are not needed afterwards.
+  static Model load(std::span<const std::uint8_t> bytes, const LoadOptions& options = {});
+
+  /// Throws for options that are out of range. An input that fails gives a Result with an `error`, and the rest go on.
+  Results predict(Source source, const PredictOptions& options = {}) const;
+
+  /// Predicts one picture on the calling thread; of a video, the first frame. Throws if it fails.
+  Result predict_one(Input picture, const PredictOptions& options = {}) const;
+
+  Task task() const;
+  /// The class names, by label.
+  const std::vector<std::string>& names() const;
+  /// The input's size unless `imgsz` says otherwise.
+  Size imgsz() const;
+  /// The runtime, its version, the device and the precision, for people to read.
+  const std::string& runtime() const;
+
+ private:
+  explicit Model(std::shared_ptr<const Predictor> predictor) : predictor_(std::move(predictor)) {}
+
+  std::shared_ptr<const Predictor> predictor_;
+};
+
+}  // namespace tercel

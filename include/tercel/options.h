@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tercel/size.h"
+
+namespace tercel {
+
+enum class Task : std::uint8_t { detect, segment, pose, obb, classify };
+
+/// The task's word on the command line: "detect", "segment" and so on.
+std::string_view to_string(Task task);
+
+/// How the cores are shared out. It does not change the results.
+enum class Performance : std::uint8_t {
+  latency,     ///< All of them work on one picture: for single pictures and live input.
+  throughput,  ///< Several pictures run side by side: for folders, videos, and calls from many threads.
+};
+
+// The `{}` after members lets callers name only some of them without a compiler's warning.
+// NOLINTBEGIN(readability-redundant-member-init)
+
+/// What is fixed for the life of a Model.
+struct LoadOptions {
+  /// "cpu", or for OpenVINO "intel:cpu", "intel:gpu", "intel:npu" or "intel:auto". Empty lets the back end choose.
+  std::string device{};
+  /// "onnxruntime" or "openvino". Empty takes the first that can run this file on this device.
+  std::string backend{};
+  /// 32 computes in fp32. 16 allows bf16 or fp16, where the device has them. A quantised file runs as it was saved.
+  int quantize = 32;
+  /// False asks for an NMS-free head. An export has the head that it was made with, so a mismatch is a warning.
+  std::optional<bool> nms{};
+  /// For inference. 0 takes every core that this process may use.
+  int threads = 0;
+  Performance performance = Performance::latency;
+  /// Overrides the file's metadata.
+  std::optional<Task> task{};
+  /// A dataset's YAML, for the class names of a model that has none.
+  std::filesystem::path data{};
+};
+
+/// What belongs to one call.
+struct PredictOptions {
+  /// Detections must score above this.
+  float conf = 0.25F;
+  /// Above this overlap the weaker box of a class goes. By default 0.7, or 0.45 for the legacy YOLOv5 layout.
+  std::optional<float> iou{};
+  /// The most detections in a picture. By default 300, or 1000 for the legacy YOLOv5 layout.
+  std::optional<int> max_det{};
+  /// Keeps only these labels.
+  std::optional<std::vector<int>> classes{};
+  /// Boxes of different classes suppress each other too.
+  bool agnostic_nms = false;
+  /// Masks cover the original picture, and not the model's input.
+  bool retina_masks = false;
+  /// The input size of a model that allows a choice, rounded up to its stride. By default the size it was exported at.
+  std::optional<Size> imgsz{};
+  /// Pads only up to the stride, and not to `imgsz`. By default on, where the model allows it.
+  std::optional<bool> rect{};
+  /// Pictures for each forward pass, where the model allows a choice.
+  int batch = 1;
+  /// Takes frames n, 2n, 3n... of a video.
+  int vid_stride = 1;
+  /// Keeps each picture in its Result. Left off, results are small enough to collect.
+  bool keep_image = false;
+  /// Ends the call early, from any thread: the range then has no more results.
+  std::stop_token stop{};
+};
+
+// NOLINTEND(readability-redundant-member-init)
+
+}  // namespace tercel

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tercel/error.h"
+#include "tercel/geometry.h"
+#include "tercel/image.h"
+#include "tercel/image_info.h"
+#include "tercel/video.h"
+
+namespace tercel {
+
+struct Keypoint {
+  Point position;
+  std::optional<float> confidence;  ///< Absent if the model gives only positions.
+};
+
+/// One object. Coordinates are pixels of the upright original picture.
+struct Detection {
+  int label = 0;  ///< An index into `Model::names()`.
+  float score = 0;
+  Box box;  ///< For a rotated box, its upright bounds.
+  std::optional<RotatedBox> rotated;
+  std::vector<Keypoint> keypoints;
+  /// Covers the model's input, padding included; with `retina_masks`, the original picture.
+  std::optional<Mask> mask;
+};
+
+/// Milliseconds spent on one picture. Pictures overlap, so these add up to more than a run takes.
+struct Speed {
+  double decode = 0;
+  double preprocess = 0;
+  double inference = 0;
+  double postprocess = 0;
+};
+
+/// The answer for one picture, or one frame of a video.
+struct Result {
+  std::string path;                 ///< The file, the URL without its password, or the Input's name.
+  std::size_t input = 0;            ///< Which of the source's inputs this is, from 0. A video's frames share it.
+  std::optional<VideoFrame> frame;  ///< Present for a video.
+  std::optional<Error> error;       ///< Present if this input failed. What follows is then empty.
+
+  Image image;         ///< Upright, and only with `keep_image`. Decoded files are BGR, or grey for a grey model.
+  ImageInfo geometry;  ///< From the upright picture to the model's input.
+  std::vector<Detection> detections;  ///< Best first.
+  std::vector<float> probabilities;   ///< From a classifier: one for each class.
+  bool truncated = false;             ///< `max_det` cut detections off.
+  bool retina_masks = false;          ///< The masks cover the original picture.
+  Speed speed;
+
+  /// The size of the upright picture.
+  Size size() const { return geometry.original_size(); }
+
+  /// The labels of the `count` likeliest classes, best first.
+  std::vector<int> top(std::size_t count) const;
+
+  /// The outline of a detection's mask, in the original picture. Empty without a mask.
+  Polygon polygon(const Detection& detection) const;
+
+  /// A detection's mask on the original picture, whichever canvas it was computed on. Empty without a mask.
+  Mask original_mask(const Detection& detection) const;
+};
+
+}  // namespace tercel

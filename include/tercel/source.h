@@ -1,0 +1,99 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "tercel/image.h"
+
+namespace tercel {
+
+/// The content of a file, held in memory.
+using Bytes = std::vector<std::uint8_t>;
+
+/// One picture or video. It converts implicitly from all that it can be.
+class Input {
+ public:
+  /// A file, or an http(s) URL.
+  Input(std::string location) : name_(std::move(location)) {}
+  Input(const char* location) : name_(location) {}
+  Input(const std::filesystem::path& file) : name_(file.string()) {}
+  /// Pixels. `name` becomes the result's path, which is otherwise "image0.jpg", "image1.jpg" and so on.
+  Input(Image image, std::string name = {}) : name_(std::move(name)), content_(std::move(image)) {}
+  /// An encoded picture, such as a JPEG.
+  Input(Bytes encoded, std::string name = {}) : name_(std::move(name)), content_(std::move(encoded)) {}
+
+  const std::string& name() const { return name_; }
+  /// Null unless the input is of that kind.
+  const Image* image() const { return std::get_if<Image>(&content_); }
+  const Bytes* bytes() const { return std::get_if<Bytes>(&content_); }
+
+ private:
+  std::string name_;
+  std::variant<std::monostate, Image, Bytes> content_;
+};
+
+/// A sequence of inputs, which is read once, lazily, and only on the thread that reads the results.
+///
+/// Prediction reads a few inputs ahead. Borrowed pixels from a range or a function are therefore copied, so that it may
+/// reuse its buffer. A single Image is not copied.
+class Source {
+ public:
+  /// Gives the next input, or nothing at the end. What it throws reaches the reader of the results.
+  using Next = std::function<std::optional<Input>()>;
+
+  /// A file, a folder, a glob, a .txt or .csv list, or an http(s) URL. Throws if it names no picture or video.
+  Source(const std::string& location);
+  Source(const char* location) : Source(std::string(location)) {}
+  Source(const std::filesystem::path& location) : Source(location.string()) {}
+
+  Source(Input input);
+  Source(Image image) : Source(Input(std::move(image))) {}
+  Source(Bytes encoded) : Source(Input(std::move(encoded))) {}
+
+  template <std::invocable Function>
+    requires std::convertible_to<Function, Next>
+  Source(Function next) : next_(owning(std::move(next))) {}
+
+  /// Any range of paths, pictures or bytes. A temporary is taken over; any other must outlive the results.
+  template <std::ranges::input_range Range>
+    requires(std::convertible_to<std::ranges::range_reference_t<Range>, Input> && !std::convertible_to<Range, Input>)
+  Source(Range&& inputs)  // NOLINT(bugprone-forwarding-reference-overload): a Source is not a range.
+      : next_(owning(walk<Range>(std::forward<Range>(inputs)))) {}
+
+  std::optional<Input> next() { return next_(); }
+
+ private:
+  static Next owning(Next next);
+
+  /// `Range` is a reference for a range that is borrowed.
+  template <class Range>
+  static Next walk(Range inputs) {
+    struct Cursor {
+      Range range;
+      std::optional<std::ranges::iterator_t<Range>> position;
+    };
+    auto cursor = std::make_shared<Cursor>(Cursor{std::forward<Range>(inputs), std::nullopt});
+    return [cursor]() -> std::optional<Input> {
+      auto& [range, position] = *cursor;
+      if (!position) {
+        position.emplace(std::ranges::begin(range));
+      } else if (*position != std::ranges::end(range)) {
+        ++*position;  // Only now: advancing may overwrite the input before.
+      }
+      if (*position == std::ranges::end(range)) return std::nullopt;
+      return Input(**position);
+    };
+  }
+
+  Next next_;
+};
+
+}  // namespace tercel

@@ -1,0 +1,15 @@
+#pragma once
+
+// The whole public API.
+
+#include "tercel/error.h"
+#include "tercel/geometry.h"
+#include "tercel/image.h"
+#include "tercel/image_info.h"
+#include "tercel/model.h"
+#include "tercel/options.h"
+#include "tercel/result.h"
+#include "tercel/size.h"
+#include "tercel/source.h"
+#include "tercel/version.h"
+#include "tercel/video.h"

@@ -1,0 +1,98 @@
+# shellcheck shell=bash
+# Set-up steps for ./run and ./check, which set $root. Each step does nothing when its result is there, and
+# leaves nothing that looks finished when it is interrupted. All messages go to stderr.
+
+: "${root:?}"
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/tercel
+build=$root/build
+python=/usr/bin/python3
+[[ -x $python ]] || python=python3
+
+say() { printf 'tercel: %s\n' "$*" >&2; }
+fail() { say "$@"; exit 2; }
+
+# Runs a command while holding a lock on a folder, so that two set-ups can start at once.
+locked() {
+  mkdir -p "$1"
+  { flock 9; "${@:2}"; } 9<"$1"
+}
+
+# Prints the lines of packages.txt that the group "run" or "check" needs.
+package_lines() {
+  local stop='/^\[check\]/Q'
+  [[ $1 == check ]] && stop='/^\[check\]/d'
+  sed -e "$stop" -e '/^#/d' "$root/scripts/packages.txt"
+}
+
+# Another distribution has other package names, so there the build's own checks decide.
+list_packages_if_elsewhere() {
+  grep -qx 'ID=debian' /etc/os-release 2>/dev/null && return 1
+  [[ -e $build/build.ninja ]] && return 0
+  say "this is not Debian, so nothing is installed for you. The build needs your equivalents of:"
+  package_lines "$1" | sed 's/^/  /' >&2
+}
+
+install_packages() {
+  list_packages_if_elsewhere "$1" && return
+  local wanted installed missing
+  mapfile -t wanted < <(package_lines "$1" | awk '{print $1}')
+  installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' "${wanted[@]}" 2>/dev/null | sed -n 's/^installed //p' || true)
+  mapfile -t missing < <(printf '%s\n' "${wanted[@]}" | grep -vxF "$installed")
+  ((${#missing[@]})) || return 0
+
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "sudo is missing. As root, run: apt-get install ${missing[*]}"
+    as_root=(sudo "${as_root[@]}")
+  fi
+  say "installing Debian packages: ${missing[*]}"
+  "${as_root[@]}" dpkg --configure -a >&2 # Finishes an install that was interrupted.
+  "${as_root[@]}" apt-get update -qq >&2 || say "the package lists could not be updated; trying with those at hand"
+  "${as_root[@]}" apt-get install -y -qq --fix-broken --no-install-recommends -o DPkg::Lock::Timeout=300 \
+    "${missing[@]}" >&2 </dev/null || fail "the packages could not be installed"
+}
+
+# Fetches one line of wheels.txt into the cache, unless it is there, and unpacks it into build/wheels.
+unpack_wheel() {
+  local name=${1%%==*} digest=${1##*:} scratch=$build/wheels/.partial
+  local target=$build/wheels/$name wheel=$cache/wheels/$digest.whl
+  [[ -e $target/$digest ]] && return
+  rm -rf "$scratch" "$target"
+  mkdir -p "$scratch" "$cache/wheels"
+  if ! sha256sum --check --status <<<"$digest  $wheel" 2>/dev/null; then
+    say "downloading ${1%% *}"
+    "$python" -m pip download --quiet --no-deps --require-hashes --only-binary :all: --python-version 3.11 \
+      --platform manylinux_2_28_x86_64 --dest "$scratch" --requirement <(echo "$1") >&2 ||
+      fail "${1%% *} could not be downloaded"
+    mv "$scratch"/*.whl "$wheel"
+  fi
+  "$python" -m zipfile --extract "$wheel" "$scratch"
+  touch "$scratch/$digest"
+  mv "$scratch" "$target"
+  rm -f "$build/CMakeCache.txt" # It names the libraries of the version before.
+}
+
+install_wheels() {
+  [[ $(uname -sm) == "Linux x86_64" ]] || fail "the runtimes are pinned for Linux on x86-64, and this is $(uname -sm)"
+  local line
+  while read -r line; do
+    [[ $line == \#* ]] || unpack_wheel "$line"
+  done <"$root/scripts/wheels.txt"
+}
+
+# Objects are cached outside the checkout, under relative names, so that another clone finds them.
+export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+
+configure() {
+  (cd "$root" && cmake --preset "$@" --log-level=WARNING) >&2 ||
+    fail "the build could not be configured; scripts/packages.txt lists what it needs"
+}
+
+build_product() {
+  install_packages run
+  install_wheels
+  [[ -e $build/build.ninja && -e $build/CMakeCache.txt ]] || configure release
+  [[ $(ninja -C "$build" -n src/all 2>&1) == *"no work to do"* ]] && return
+  say "building"
+  ninja -C "$build" -j "$(nproc)" src/all >&2 || fail "the build failed"
+}

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/module.h"
+#include "base/tensor.h"
+
+namespace tercel {
+
+struct Port {
+  std::string name;
+  ElementType type = ElementType::undefined;
+  Shape shape;  ///< With kDynamic for open sizes, and empty if even the rank is open.
+};
+
+struct Signature {
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+};
+
+/// One inference at a time, and the memory for it. It may move between threads, and must not outlive its Program.
+class Request {
+ public:
+  virtual ~Request() = default;
+
+  /// The runtime's own memory for an input, for the caller to fill. The shape must fit the signature.
+  virtual Tensor input(std::size_t index, const Shape& shape) = 0;
+
+  /// Blocks until done. The outputs, in the signature's order, last until the next call on this request.
+  virtual std::vector<Tensor> run() = 0;
+};
+
+/// A compiled model. Any number of its requests can run at once, from any threads.
+class Program {
+ public:
+  virtual ~Program() = default;
+
+  virtual const Signature& signature() const = 0;
+
+  /// How many requests it takes to keep the device busy.
+  virtual int streams() const = 0;
+
+  /// The device and the precision that it ended up with, such as "CPU, fp32".
+  virtual std::string placement() const = 0;
+
+  virtual std::unique_ptr<Request> create_request() const = 0;
+};
+
+/// A model as a runtime reads it: a file or, if `path` is empty, bytes that last only until `compile` returns.
+struct ModelContent {
+  std::filesystem::path path;
+  std::span<const std::uint8_t> bytes;
+};
+
+struct CompileOptions {
+  std::string device;       ///< As `parse_device` gives it, and one that the back end's registry entry accepts.
+  bool allow_half = false;  ///< May compute in bf16 or fp16.
+  int threads = 1;
+  bool throughput = false;
+};
+
+/// A runtime. Whatever it throws is an Error: of kind `unavailable` for a missing device, and otherwise `model`.
+class Backend : public Module {
+ public:
+  /// What `device=` can name on this machine.
+  virtual std::vector<std::string> devices() const = 0;
+
+  virtual std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const = 0;
+};
+
+}  // namespace tercel

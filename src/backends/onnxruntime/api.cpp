@@ -1,0 +1,54 @@
+#include "backends/onnxruntime/api.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <string>
+
+#include "base/error.h"
+#include "base/handle.h"
+#include "base/module.h"
+#include "base/text.h"
+
+namespace tercel::ort {
+namespace {
+
+// NOLINTBEGIN(concurrency-mt-unsafe)
+const Entry& open_library() {
+  // The API's own switch comes after the first event has been sent.
+  setenv("ORT_DISABLE_TELEMETRY", "1", 1);
+  void* library = dlopen((module_folder() / TERCEL_ONNXRUNTIME).c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* symbol = library != nullptr ? dlsym(library, "OrtGetApiBase") : nullptr;
+  if (symbol == nullptr) {
+    fail(ErrorKind::unavailable, "ONNX Runtime cannot be loaded ({}); ./run installs it", dlerror());
+  }
+  const Entry& found = *reinterpret_cast<const Entry* (*)()>(symbol)();
+  if (found.table(kApiVersion) == nullptr) {
+    fail(ErrorKind::unavailable, "ONNX Runtime {} is too old; Tercel needs 1.{}", found.version(), kApiVersion);
+  }
+  return found;
+}
+// NOLINTEND(concurrency-mt-unsafe)
+
+}  // namespace
+
+const Entry& entry() {
+  static const Entry& opened = open_library();
+  return opened;
+}
+
+Slot slot(std::size_t index) {
+  static const auto* const table = static_cast<const Slot*>(entry().table(kApiVersion));
+  return table[index];
+}
+
+void check(OrtStatus* status) {
+  if (status == nullptr) return;
+  const Handle<OrtStatus, ReleaseStatus> owned(status);
+  std::string message(trim(GetErrorMessage(status)));
+  std::ranges::replace(message, '\n', ' ');
+  fail(ErrorKind::model, "ONNX Runtime: {}", message);
+}
+
+}  // namespace tercel::ort

@@ -1,0 +1,158 @@
+#include <algorithm>
+
+#include "backends/backend.h"
+#include "backends/onnxruntime/api.h"
+#include "base/error.h"
+#include "base/handle.h"
+
+namespace tercel {
+namespace {
+
+using ValueHandle = Handle<OrtValue, ort::ReleaseValue>;
+using SessionHandle = Handle<OrtSession, ort::ReleaseSession>;
+
+/// Calls a function whose last parameter receives its result.
+template <class Out, class Function, class... Args>
+Out get(Function function, Args... args) {
+  Out out{};
+  function(args..., &out);
+  return out;
+}
+
+Port describe(const ort::ShapeInfo* info) {
+  if (info == nullptr) return {};  // A sequence or a map.
+  Port port{.type = static_cast<ElementType>(get<int>(ort::GetTensorElementType, info)),
+            .shape = Shape(get<std::size_t>(ort::GetDimensionsCount, info))};
+  ort::GetDimensions(info, port.shape.data(), port.shape.size());
+  return port;
+}
+
+std::vector<Port> describe_ports(const OrtSession* session, auto get_count, auto get_name, auto get_type) {
+  auto* allocator = get<OrtAllocator*>(ort::GetAllocatorWithDefaultOptions);
+  std::vector<Port> ports(get<std::size_t>(get_count, session));
+  for (std::size_t i = 0; i < ports.size(); ++i) {
+    const Handle<OrtTypeInfo, ort::ReleaseTypeInfo> type(get<OrtTypeInfo*>(get_type, session, i));
+    ports[i] = describe(get<const ort::ShapeInfo*>(ort::CastTypeInfoToTensorInfo, type.get()));
+    auto* name = get<char*>(get_name, session, i, allocator);
+    ports[i].name = name;
+    ort::AllocatorFree(allocator, name);
+  }
+  return ports;
+}
+
+std::vector<const char*> names_of(const std::vector<Port>& ports) {
+  std::vector<const char*> names(ports.size());
+  std::ranges::transform(ports, names.begin(), [](const Port& port) { return port.name.c_str(); });
+  return names;
+}
+
+Tensor borrow(OrtValue* value) {
+  const Handle<ort::ShapeInfo, ort::ReleaseTensorTypeAndShapeInfo> info(
+      get<ort::ShapeInfo*>(ort::GetTensorTypeAndShape, value));
+  Port port = describe(info.get());
+  return {port.type, std::move(port.shape), get<void*>(ort::GetTensorMutableData, value)};
+}
+
+class OrtRequest final : public Request {
+ public:
+  OrtRequest(OrtSession* session, const Signature& signature)
+      : session_(session),
+        signature_(signature),
+        memory_(get<OrtMemoryInfo*>(ort::CreateCpuMemoryInfo, ort::kArenaAllocator, ort::kDefaultMemory)),
+        buffers_(signature.inputs.size()),
+        inputs_(signature.inputs.size()) {}
+
+  Tensor input(std::size_t index, const Shape& shape) override {
+    const ElementType type = signature_.inputs.at(index).type;
+    const std::size_t bytes = Tensor::byte_size(type, shape);
+    Tensor& buffer = buffers_[index];
+    if (buffer.data() == nullptr || buffer.byte_size() < bytes) buffer = Tensor(type, shape);  // It only grows.
+    inputs_[index].reset(get<OrtValue*>(ort::CreateTensorWithDataAsOrtValue, memory_.get(), buffer.data(), bytes,
+                                        shape.data(), shape.size(), static_cast<int>(type)));
+    return {type, shape, buffer.data()};
+  }
+
+  std::vector<Tensor> run() override {
+    outputs_.clear();  // First, so that this run can reuse their memory.
+    std::vector<const OrtValue*> inputs(inputs_.size());
+    std::ranges::transform(inputs_, inputs.begin(), &ValueHandle::get);
+    std::vector<OrtValue*> values(signature_.outputs.size());
+    ort::Run(session_, nullptr, names_of(signature_.inputs).data(), inputs.data(), inputs.size(),
+             names_of(signature_.outputs).data(), values.size(), values.data());
+    for (OrtValue* value : values) outputs_.emplace_back(value);
+
+    std::vector<Tensor> outputs(values.size());
+    std::ranges::transform(values, outputs.begin(), borrow);
+    return outputs;
+  }
+
+ private:
+  OrtSession* session_;
+  const Signature& signature_;
+  Handle<OrtMemoryInfo, ort::ReleaseMemoryInfo> memory_;
+  std::vector<Tensor> buffers_;  // ONNX Runtime reads its inputs from these in place.
+  std::vector<ValueHandle> inputs_;
+  std::vector<ValueHandle> outputs_;
+};
+
+class OrtProgram final : public Program {
+ public:
+  OrtProgram(SessionHandle session, int streams)
+      : session_(std::move(session)),
+        streams_(streams),
+        signature_{describe_ports(session_.get(), ort::SessionGetInputCount, ort::SessionGetInputName,
+                                  ort::SessionGetInputTypeInfo),
+                   describe_ports(session_.get(), ort::SessionGetOutputCount, ort::SessionGetOutputName,
+                                  ort::SessionGetOutputTypeInfo)} {}
+
+  const Signature& signature() const override { return signature_; }
+  int streams() const override { return streams_; }
+  std::string placement() const override { return "CPU, fp32"; }
+
+  std::unique_ptr<Request> create_request() const override {
+    return std::make_unique<OrtRequest>(session_.get(), signature_);
+  }
+
+ private:
+  SessionHandle session_;
+  int streams_;
+  Signature signature_;
+};
+
+class OrtBackend final : public Backend {
+ public:
+  OrtBackend() : environment_(get<OrtEnv*>(ort::CreateEnv, ort::kLogOnlyFatal, "tercel")) {
+    ort::DisableTelemetryEvents(environment_);
+  }
+
+  std::string version() const override { return fmt::format("ONNX Runtime {}", ort::entry().version()); }
+
+  std::vector<std::string> devices() const override { return {"cpu"}; }
+
+  std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const override {
+    // Each stream holds a whole set of activations, so past this many the other cores form a pool that they share.
+    constexpr int kMostStreams = 8;
+    const int streams = options.throughput ? std::min(options.threads, kMostStreams) : 1;
+
+    const Handle<OrtSessionOptions, ort::ReleaseSessionOptions> settings(
+        get<OrtSessionOptions*>(ort::CreateSessionOptions));
+    ort::SetSessionLogSeverityLevel(settings.get(), ort::kLogOnlyFatal);
+    ort::SetIntraOpNumThreads(settings.get(), options.threads - streams + 1);  // The count includes the caller.
+    // Between runs the cores are needed for decoding.
+    ort::AddSessionConfigEntry(settings.get(), "session.force_spinning_stop", "1");
+
+    SessionHandle session(model.path.empty()
+                              ? get<OrtSession*>(ort::CreateSessionFromArray, environment_, model.bytes.data(),
+                                                 model.bytes.size(), settings.get())
+                              : get<OrtSession*>(ort::CreateSession, environment_, model.path.c_str(), settings.get()));
+    return std::make_unique<OrtProgram>(std::move(session), streams);
+  }
+
+ private:
+  OrtEnv* environment_;  // Lives as long as the module, which is for ever.
+};
+
+}  // namespace
+}  // namespace tercel
+
+TERCEL_MODULE(tercel::OrtBackend)

@@ -1,0 +1,219 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <openvino/core/version.hpp>
+#include <openvino/runtime/core.hpp>
+
+#include "backends/backend.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "base/text.h"
+
+namespace tercel {
+namespace {
+
+constexpr std::string_view kDevicePrefix = "intel:";
+
+/// OpenVINO puts a line of source location before the cause, for each layer that an exception has passed.
+std::string cause_of(const std::exception& error) {
+  constexpr std::size_t kLongest = 400;
+  std::string cause;
+  for (const std::string_view raw : split(error.what(), '\n')) {
+    const std::string_view line = trim(raw);
+    if (line.empty() || line.starts_with("Exception from") || line.starts_with("Check '")) continue;
+    cause.append(cause.empty() ? "" : " ").append(line);
+  }
+  return (cause.empty() ? std::string(trim(error.what())) : cause).substr(0, kLongest);
+}
+
+template <class Action>
+auto calling_openvino(std::string_view purpose, Action action) {
+  try {
+    return action();
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& error) {
+    fail(ErrorKind::model, "OpenVINO could not {}: {}", purpose, cause_of(error));
+  }
+}
+
+ElementType element_type(ov::element::Type_t type) {
+  using Pair = std::pair<ov::element::Type_t, ElementType>;
+  using enum ov::element::Type_t;
+  constexpr auto kTypes = std::to_array<Pair>({
+      {f32, ElementType::float32},
+      {f16, ElementType::float16},
+      {bf16, ElementType::bfloat16},
+      {f64, ElementType::float64},
+      {i8, ElementType::int8},
+      {i16, ElementType::int16},
+      {i32, ElementType::int32},
+      {i64, ElementType::int64},
+      {u8, ElementType::uint8},
+      {u16, ElementType::uint16},
+      {u32, ElementType::uint32},
+      {u64, ElementType::uint64},
+      {boolean, ElementType::boolean},
+  });
+  const auto* found = std::ranges::find(kTypes, type, &Pair::first);
+  return found == kTypes.end() ? ElementType::undefined : found->second;
+}
+
+std::vector<Port> describe(const std::vector<ov::Output<const ov::Node>>& outputs) {
+  std::vector<Port> ports;
+  for (const auto& output : outputs) {
+    Port& port = ports.emplace_back(output.get_names().empty() ? "" : output.get_any_name(),
+                                    element_type(output.get_element_type()));
+    if (output.get_partial_shape().rank().is_dynamic()) continue;
+    for (const ov::Dimension& size : output.get_partial_shape()) {
+      port.shape.push_back(size.is_static() ? size.get_length() : kDynamic);
+    }
+  }
+  return ports;
+}
+
+Tensor borrow(ov::Tensor tensor) {
+  const ov::Shape& shape = tensor.get_shape();
+  return {element_type(tensor.get_element_type()), Shape(shape.begin(), shape.end()), tensor.data()};
+}
+
+class OpenVinoRequest final : public Request {
+ public:
+  OpenVinoRequest(ov::InferRequest request, std::size_t outputs, bool asynchronous)
+      : request_(std::move(request)), outputs_(outputs), asynchronous_(asynchronous) {}
+
+  Tensor input(std::size_t index, const Shape& shape) override {
+    return calling_openvino("take the input", [&] {
+      ov::Tensor tensor = request_.get_input_tensor(index);
+      const ov::Shape wanted(shape.begin(), shape.end());
+      if (tensor.get_shape() != wanted) tensor.set_shape(wanted);
+      return borrow(tensor);
+    });
+  }
+
+  std::vector<Tensor> run() override {
+    return calling_openvino("run the model", [&] {
+      if (asynchronous_) {
+        request_.start_async();
+        request_.wait();
+      } else {
+        request_.infer();
+      }
+      std::vector<Tensor> outputs(outputs_);
+      for (std::size_t i = 0; i < outputs_; ++i) outputs[i] = borrow(request_.get_output_tensor(i));
+      return outputs;
+    });
+  }
+
+ private:
+  ov::InferRequest request_;
+  std::size_t outputs_;
+  bool asynchronous_;
+};
+
+class OpenVinoProgram final : public Program {
+ public:
+  OpenVinoProgram(ov::CompiledModel model, std::string device, bool throughput)
+      : model_(std::move(model)),
+        device_(std::move(device)),
+        throughput_(throughput),
+        signature_{describe(model_.inputs()), describe(model_.outputs())} {}
+
+  const Signature& signature() const override { return signature_; }
+
+  int streams() const override {
+    return throughput_ ? std::max(static_cast<int>(model_.get_property(ov::optimal_number_of_infer_requests)), 1) : 1;
+  }
+
+  std::string placement() const override {
+    if (device_ == "AUTO") return device_;  // It may move the model while it runs.
+    const ov::element::Type precision = model_.get_property(ov::hint::inference_precision);
+    return fmt::format("{}, {}{}", device_, precision == ov::element::bf16 ? "bf" : "fp", precision.bitwidth());
+  }
+
+  std::unique_ptr<Request> create_request() const override {
+    return calling_openvino("make a request", [&] {
+      return std::make_unique<OpenVinoRequest>(ov::CompiledModel(model_).create_infer_request(),
+                                               signature_.outputs.size(), throughput_);
+    });
+  }
+
+ private:
+  ov::CompiledModel model_;
+  std::string device_;
+  bool throughput_;
+  Signature signature_;
+};
+
+ov::AnyMap properties_for(const std::string& device, const CompileOptions& options) {
+  ov::AnyMap properties{
+      ov::hint::performance_mode(options.throughput ? ov::hint::PerformanceMode::THROUGHPUT
+                                                    : ov::hint::PerformanceMode::LATENCY),
+      // Left alone, OpenVINO computes in bf16 or fp16 wherever the device has them.
+      ov::hint::execution_mode(options.allow_half ? ov::hint::ExecutionMode::PERFORMANCE
+                                                  : ov::hint::ExecutionMode::ACCURACY),
+  };
+  // Pinned threads would collide with those that decode, and with other processes.
+  ov::AnyMap cpu{ov::inference_num_threads(options.threads), ov::hint::enable_cpu_pinning(false)};
+  if (!options.allow_half) cpu.insert(ov::hint::inference_precision(ov::element::f32));
+  if (device == "CPU") properties.merge(cpu);
+  if (device == "AUTO") properties.insert(ov::device::properties("CPU", cpu));
+  return properties;
+}
+
+class OpenVinoBackend final : public Backend {
+ public:
+  std::string version() const override {
+    const std::string_view build = ov::get_openvino_version().buildNumber;
+    return fmt::format("OpenVINO {}", build.substr(0, build.find('-')));
+  }
+
+  std::vector<std::string> devices() const override {
+    std::vector<std::string> names = core_.get_available_devices();
+    for (std::string& name : names) name = fmt::format("{}{}", kDevicePrefix, lowercase(name));
+    return names;
+  }
+
+  std::unique_ptr<Program> compile(const ModelContent& content, const CompileOptions& options) const override {
+    const std::string device = resolve(options.device);
+    if (device.starts_with("NPU") && !options.allow_half) warn("an NPU computes in fp16, so its scores will differ");
+    const std::shared_ptr<ov::Model> model = calling_openvino("read the model", [&] {
+      return content.path.empty() ? core_.read_model(std::string(as_text(content.bytes)), ov::Tensor())
+                                  : core_.read_model(content.path);
+    });
+    return calling_openvino("compile the model", [&] {
+      return std::make_unique<OpenVinoProgram>(core_.compile_model(model, device, properties_for(device, options)),
+                                               device, options.throughput);
+    });
+  }
+
+ private:
+  /// OpenVINO's name for a device. With no choice made it is the CPU, or AUTO if there is more than that.
+  std::string resolve(const std::string& device) const {
+    if (device == "cpu" || device == "intel:cpu") return "CPU";
+    if (device == "intel:auto") return "AUTO";
+    const std::vector<std::string> present = devices();
+    if (device.empty()) return present.size() > 1 ? "AUTO" : "CPU";
+
+    // A lone device is listed without its number, and the first of several answers to the bare name.
+    const auto matches = [&](const std::string& name) {
+      return name == device || name == device + ".0" || name + ".0" == device;
+    };
+    if (std::ranges::none_of(present, matches)) {
+      fail(ErrorKind::unavailable, "OpenVINO finds no device {} on this machine, only {}. Is its driver installed?",
+           device, fmt::join(present, ", "));
+    }
+    std::string name = device.substr(kDevicePrefix.size());
+    std::ranges::transform(name, name.begin(), [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
+    return name;
+  }
+
+  mutable ov::Core core_;  // Safe to share between threads.
+};
+
+}  // namespace
+}  // namespace tercel
+
+TERCEL_MODULE(tercel::OpenVinoBackend)

@@ -1,0 +1,72 @@
+#include "backends/registry.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace tercel {
+namespace {
+
+// ONNX Runtime comes first: it is the reference for ONNX's operators, and it starts several times sooner.
+constexpr auto kBackends = std::to_array<BackendEntry>({
+    {{"onnxruntime", "the onnxruntime wheel"}, {"ONNX"}, "", false},
+    {{"openvino", "the openvino wheel"}, {"ONNX", "OpenVINO IR"}, "intel:", true},
+});
+
+bool reads(const BackendEntry& backend, std::string_view format) {
+  return std::ranges::count(backend.formats, format) > 0;
+}
+
+bool runs_on(const BackendEntry& backend, std::string_view device) {
+  return device.empty() || device == "cpu" ||
+         (!backend.device_prefix.empty() && device.starts_with(backend.device_prefix));
+}
+
+const BackendEntry& named_backend(std::string_view name) {
+  std::vector<std::string> names;
+  for (const BackendEntry& backend : kBackends) {
+    if (backend.module.file == lowercase(name)) return backend;
+    names.emplace_back(backend.module.file);
+  }
+  fail(ErrorKind::argument, "'{}' is not a back end ({}).{}", name, fmt::join(names, ", "), did_you_mean(name, names));
+}
+
+}  // namespace
+
+std::span<const BackendEntry> backend_entries() { return kBackends; }
+
+std::string parse_device(std::string_view text) {
+  const std::vector<std::string> known{"cpu", "intel:cpu", "intel:gpu", "intel:npu", "intel:auto"};
+  std::string device = lowercase(trim(text));
+  if (device == "auto" || device == "intel") return "intel:auto";
+  // OpenVINO numbers the devices of one kind: intel:gpu.1.
+  if (device.empty() || std::ranges::count(known, device.substr(0, device.find('.'))) > 0) return device;
+  fail(ErrorKind::unavailable, "Tercel has no back end for device '{}'. It runs on {}.{}", text, fmt::join(known, ", "),
+       did_you_mean(device, known));
+}
+
+const BackendEntry& choose_backend(std::string_view name, std::string_view format, const CompileOptions& options) {
+  if (!name.empty()) {
+    const BackendEntry& backend = named_backend(name);
+    if (!reads(backend, format)) fail(ErrorKind::argument, "backend={} does not read {} models", name, format);
+    if (!runs_on(backend, options.device)) {
+      fail(ErrorKind::argument, "backend={} does not run on device={}", name, options.device);
+    }
+    return backend;
+  }
+
+  const BackendEntry* choice = nullptr;
+  for (const BackendEntry& backend : kBackends) {
+    if (!reads(backend, format) || !runs_on(backend, options.device)) continue;
+    if (!options.allow_half || backend.has_half_precision) return backend;
+    if (choice == nullptr) choice = &backend;
+  }
+  if (choice == nullptr)
+    fail(ErrorKind::unavailable, "no back end runs {} models on device={}", format, options.device);
+  return *choice;
+}
+
+}  // namespace tercel

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "backends/backend.h"
+
+namespace tercel {
+
+/// What is known of a back end without loading it.
+struct BackendEntry {
+  ModuleName module;                        ///< Its file is also its name in `backend=`.
+  std::array<std::string_view, 2> formats;  ///< The names of the model formats that it reads.
+  std::string_view device_prefix;           ///< Of its devices besides "cpu". Empty if it has none.
+  bool has_half_precision;
+
+  const Backend& load() const { return load_module<Backend>(module); }
+};
+
+/// In order of preference.
+std::span<const BackendEntry> backend_entries();
+
+/// The canonical spelling of a `device=` value: empty, "cpu", or "intel:" and a lower-case name.
+std::string parse_device(std::string_view text);
+
+/// The back end of that name or, for no name, the first that runs this format on this device. With several to choose
+/// from, `allow_half` prefers one that can honour it. Throws with the reason if there is none.
+const BackendEntry& choose_backend(std::string_view name, std::string_view format, const CompileOptions& options);
+
+}  // namespace tercel

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <exception>
+#include <new>
+#include <string_view>
+#include <utility>
+
+#include "tercel/error.h"
+
+namespace tercel {
+
+template <class... Args>
+[[noreturn]] void fail(ErrorKind kind, fmt::format_string<Args...> format, Args&&... args) {
+  throw Error(kind, fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// The exception being handled, as an Error that starts with "subject: ". One from a library gets `kind`.
+inline Error current_error(std::string_view subject, ErrorKind kind) {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return {error.kind(), fmt::format("{}: {}", subject, error.what())};
+  } catch (const std::bad_alloc&) {
+    return {ErrorKind::limit, fmt::format("{}: out of memory", subject)};
+  } catch (const std::exception& error) {
+    return {kind, fmt::format("{}: {}", subject, error.what())};
+  }
+}
+
+/// Runs `action`, and names `subject` in whatever it throws. Code further down gives only the cause.
+template <class Action>
+decltype(auto) concerning(std::string_view subject, ErrorKind kind, Action&& action) {
+  try {
+    return std::forward<Action>(action)();
+  } catch (const std::exception&) {
+    throw current_error(subject, kind);
+  }
+}
+
+}  // namespace tercel

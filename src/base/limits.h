@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+/// The most that a file may ask for. Each is checked before memory is set aside for it.
+namespace tercel::limits {
+
+inline constexpr std::int64_t kPixels = std::int64_t{1} << 28;  // 268 megapixels.
+inline constexpr std::size_t kPictureBytes = std::size_t{1} << 31;
+inline constexpr std::size_t kTextBytes = std::size_t{1} << 30;
+inline constexpr std::size_t kDownloadBytes = std::size_t{1} << 33;
+inline constexpr std::size_t kTensorBytes = std::size_t{1} << 33;
+inline constexpr int kNesting = 64;                // Of lists and maps in metadata.
+inline constexpr std::size_t kValues = 1'000'000;  // In one YAML file, with its aliases written out.
+inline constexpr int kClasses = 1'000'000;
+inline constexpr int kInputSide = 1 << 14;  // Of a model's input, in pixels.
+inline constexpr int kBatch = 1 << 12;
+inline constexpr int kJpegScans = 1000;  // Each scan of a progressive JPEG is a pass over the whole picture.
+
+}  // namespace tercel::limits

@@ -1,0 +1,54 @@
+#include "base/module.h"
+
+#include <dlfcn.h>
+
+#include <filesystem>
+#include <map>
+#include <mutex>
+
+#include "base/error.h"
+
+namespace tercel {
+namespace {
+
+std::filesystem::path find_module_folder() {
+  static const char anchor = 0;
+  Dl_info library{};
+  dladdr(&anchor, &library);
+  std::error_code ignored;
+  return std::filesystem::absolute(library.dli_fname, ignored).parent_path() / "tercel";
+}
+
+// Found as the library loads, since its path may be relative to a working folder that changes later.
+const std::filesystem::path kModuleFolder = find_module_folder();
+
+const Module& open_module(const ModuleName& name) {
+  const std::filesystem::path file = kModuleFolder / fmt::format("{}.so", name.file);
+  void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    fail(ErrorKind::unavailable, "the {} module cannot be loaded ({}). It needs {}; ./run installs that", name.file,
+         dlerror(), name.needs);  // NOLINT(concurrency-mt-unsafe): glibc keeps the text per thread.
+  }
+  const auto entry = reinterpret_cast<const Module* (*)(const char*)>(dlsym(library, "tercel_module"));
+  const Module* module = entry != nullptr ? entry(TERCEL_VERSION) : nullptr;
+  if (module == nullptr) {
+    fail(ErrorKind::unavailable, "{} is not a module of Tercel {}; build or install it again", file.string(),
+         TERCEL_VERSION);
+  }
+  return *module;
+}
+
+}  // namespace
+
+const std::filesystem::path& module_folder() { return kModuleFolder; }
+
+const Module& load_any_module(const ModuleName& name) {
+  static std::mutex mutex;
+  static std::map<std::string, const Module*, std::less<>> loaded;
+  const std::scoped_lock lock(mutex);
+  auto found = loaded.find(name.file);
+  if (found == loaded.end()) found = loaded.emplace(name.file, &open_module(name)).first;
+  return *found->second;
+}
+
+}  // namespace tercel

@@ -1,0 +1,107 @@
+#include <algorithm>
+#include <csignal>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/interrupts.h"
+#include "modes/checks.h"
+#include "modes/keys.h"
+#include "modes/predict.h"
+#include "tercel/version.h"
+
+namespace tercel {
+namespace {
+
+constexpr int kAllDone = 0;
+constexpr int kSomeFailed = 1;
+constexpr int kCouldNotStart = 2;
+constexpr int kSignalBase = 128;
+
+constexpr std::string_view kUsage = R"(Tercel runs a trained vision model, from picture to result.
+
+Usage:
+  tercel [TASK] predict model=FILE source=PATH [key=value ...]
+  tercel predict help     The keys of predict, with their defaults
+  tercel checks           The runtimes, devices and formats of this installation
+  tercel version
+
+Examples:
+  tercel predict model=best.onnx source=photos/
+  tercel predict model=best_openvino_model source=clip.mp4 conf=0.4 classes=0,2
+  tercel predict model=best.onnx source='photos/**/*.jpg' jsonl=results.jsonl
+
+Exit status: 0 all done; 1 finished, but an input or output failed; 2 could not start.
+)";
+
+constexpr std::string_view kPredictUsage = R"(Usage: tercel [TASK] predict model=FILE source=PATH [key=value ...]
+
+Runs a model on pictures and videos. A switch on its own, such as save_txt, means True.
+
+)";
+
+int print(std::string_view text) {
+  File::standard_output().write(text);
+  return kAllDone;
+}
+
+/// Whether a command such as "help" is among the words, also as "--help" or "-h", and not as a key's value.
+bool asks_for(const std::vector<std::string>& words, std::string_view command) {
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::string word = lowercase(words[i]);
+    const bool matches =
+        word == command || word == fmt::format("--{}", command) || word == fmt::format("-{}", command[0]);
+    if (matches && (i == 0 || !words[i - 1].ends_with('='))) return true;
+  }
+  return false;
+}
+
+void check_mode(const Arguments& arguments) {
+  const auto mode = arguments.find("mode");
+  if (mode == arguments.end() || mode->second.is_none()) {
+    fail(ErrorKind::argument, "no mode is given. Did you mean 'tercel predict ...'?");
+  }
+  const std::string& name = mode->second.text();
+  if (name == "train") fail(ErrorKind::argument, "Tercel runs trained models. To train one, use 'yolo train'");
+  if (name != "predict") fail(ErrorKind::argument, "Tercel has no mode '{}'; it has predict", name);
+}
+
+int run(const std::vector<std::string>& words) {
+  Console console;
+  int status_on_error = kCouldNotStart;
+  try {
+    if (words.empty() || asks_for(words, "help")) {
+      if (std::ranges::count(words, "predict") == 0) return print(kUsage);
+      return print(std::string(kPredictUsage) + describe_predict_keys());
+    }
+    if (asks_for(words, "version")) return print(fmt::format("{}\n", version()));
+    if (asks_for(words, "checks")) return print(describe_installation());
+
+    const Arguments arguments = parse_arguments(words);
+    check_mode(arguments);
+    const std::stop_source stop;
+    PredictMode mode(read_predict_settings(arguments), console, stop.get_token());
+
+    status_on_error = kSomeFailed;
+    const Interrupts interrupts(stop);
+    const std::size_t failed = mode.run();
+    if (Interrupts::received() == 0) return failed == 0 ? kAllDone : kSomeFailed;
+    console.error("interrupted; what was saved so far is whole");
+    return kSignalBase + Interrupts::received();
+  } catch (const std::exception& error) {
+    console.error(error.what());
+    return status_on_error;
+  }
+}
+
+}  // namespace
+}  // namespace tercel
+
+int main(int argc, char** argv) {
+  // A closed pipe or a file size limit then fails a write, which is reported, and does not kill the process.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  return tercel::run({argv + 1, argv + argc});
+}

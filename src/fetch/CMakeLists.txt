@@ -1,0 +1,1 @@
+tercel_layer(fetch SOURCES download.cpp url.cpp LIBRARIES PkgConfig::curl)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace tercel {
+
+/// Whether the text starts with a scheme and "://".
+bool is_url(std::string_view location);
+
+/// For messages and results: without the user, the password and the query, which can hold a token.
+/// What is not a URL is returned as it is.
+std::string public_name(std::string_view location);
+
+/// The last part of a path, or of a URL's path with its %-escapes decoded.
+std::string file_name_of(std::string_view location);
+
+}  // namespace tercel

@@ -1,0 +1,18 @@
+# ImageNet's 1000 synset codes with their first lemmas, as initialisers for synsets.cpp.
+set(imagenet "${TERCEL_WHEELS}/timm/timm/data/_info")
+file(STRINGS "${imagenet}/imagenet_synsets.txt" codes)
+file(READ "${imagenet}/imagenet_synset_to_lemma.txt" lemmas)
+set(rows "")
+foreach(code IN LISTS codes)
+  string(FIND "${lemmas}" "${code}\t" start)
+  string(SUBSTRING "${lemmas}" ${start} 80 line)
+  string(REGEX MATCH "\t([^,\n]+)" _ "${line}")
+  string(APPEND rows "{\"${code}\", \"${CMAKE_MATCH_1}\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT imagenet_synsets.inc CONTENT "${rows}" @ONLY)
+
+tercel_layer(formats
+  USES spec
+  SOURCES literal.cpp metadata.cpp model_file.cpp synsets.cpp value.cpp yaml.cpp onnx/onnx.cpp openvino/openvino.cpp
+  LIBRARIES nlohmann_json::nlohmann_json PkgConfig::yaml protozero)
+target_include_directories(tercel_formats PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

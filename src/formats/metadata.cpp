@@ -1,0 +1,100 @@
+#include "formats/metadata.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "formats/synsets.h"
+#include "spec/task.h"
+
+namespace tercel {
+namespace {
+
+Value unpacked(const Value& value) { return value.kind() == Value::Kind::scalar ? parse_literal(value.text()) : value; }
+
+std::string read_name(const Value& value, std::size_t label) {
+  return concerning(fmt::format("class {}", label), ErrorKind::argument, [&] {
+    try {
+      static_cast<void>(nlohmann::json(value.text()).dump());  // Checks the encoding.
+    } catch (const nlohmann::json::type_error&) {
+      fail(ErrorKind::argument, "its name is not UTF-8 text; save the file as UTF-8");
+    }
+    return value.text();
+  });
+}
+
+std::vector<std::string> read_names(const Value& packed) {
+  const Value names = unpacked(packed);
+  const bool is_map = names.kind() == Value::Kind::map;
+  if (!is_map && names.kind() != Value::Kind::list && !names.is_none()) {
+    fail(ErrorKind::argument, "expected a list, or a map from index to name");
+  }
+
+  const std::size_t count = names.items().size();
+  std::vector<std::string> by_label(count);
+  std::vector<bool> seen(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t label = is_map ? Value::scalar(names.keys()[i]).integer(0, limits::kClasses) : i;
+    if (label >= count || seen[label]) {
+      fail(ErrorKind::argument, "{} classes must have the indices 0 to {}, once each, but there is {} {}", count,
+           count - 1, label >= count ? "index" : "a second", label);
+    }
+    seen[label] = true;
+    by_label[label] = read_name(names.items()[i], label);
+  }
+  translate_synsets(by_label);
+  return by_label;
+}
+
+KeypointShape read_keypoint_shape(const Value& value) {
+  const std::vector<int> shape = value.integers(1, limits::kClasses);
+  if (shape.size() != 2 || shape[1] < 2 || shape[1] > 3) fail(ErrorKind::argument, "expected [count, 2 or 3]");
+  return {shape[0], shape[1]};
+}
+
+/// Calls `reader` if the key has a value, and names the key in what it throws.
+template <class Reader>
+void read_key(const Value& map, std::string_view key, Reader reader) {
+  const Value* value = map.find(key);
+  if (value == nullptr || (value->kind() == Value::Kind::scalar && value->text() == "None")) return;
+  concerning(key, ErrorKind::argument, [&] { reader(*value); });
+}
+
+}  // namespace
+
+Metadata read_metadata(const Value& map) {
+  Metadata metadata;
+  const auto read_final_rows = [&](const Value& value) { metadata.final_rows |= value.boolean(); };
+  try {
+    read_key(map, "task", [&](const Value& value) { metadata.task = parse_task(value.text()); });
+    read_key(map, "names", [&](const Value& value) { metadata.names = read_names(value); });
+    read_key(map, "stride", [&](const Value& value) { metadata.stride = value.integer(1, limits::kInputSide); });
+    read_key(map, "imgsz", [&](const Value& value) { metadata.imgsz = value.size(limits::kInputSide); });
+    read_key(map, "kpt_shape", [&](const Value& value) { metadata.keypoints = read_keypoint_shape(value); });
+    read_key(map, "head", [&](const Value& value) { metadata.head = value.text(); });
+    read_key(map, "end2end", read_final_rows);
+    read_key(map, "args", [&](const Value& value) { read_key(unpacked(value), "nms", read_final_rows); });
+  } catch (const Error& error) {
+    fail(error.kind() == ErrorKind::limit ? ErrorKind::limit : ErrorKind::model, "metadata: {}", error.what());
+  }
+  return metadata;
+}
+
+std::vector<std::string> read_dataset_names(const fs::path& yaml) {
+  return concerning(yaml.string(), ErrorKind::argument, [&] {
+    const Value dataset = read_yaml_map(yaml, ErrorKind::argument);
+    std::vector<std::string> names;
+    read_key(dataset, "names", [&](const Value& value) { names = read_names(value); });
+    read_key(dataset, "nc", [&](const Value& value) {
+      const std::size_t count = value.integer(1, limits::kClasses);
+      if (!names.empty() && names.size() != count) {
+        fail(ErrorKind::argument, "it is {}, but there are {} names", count, names.size());
+      }
+      while (names.size() < count) names.push_back(fmt::format("class_{}", names.size()));
+    });
+    if (names.empty()) fail(ErrorKind::argument, "it has neither 'names' nor 'nc'");
+    return names;
+  });
+}
+
+}  // namespace tercel

@@ -1,0 +1,15 @@
+tercel_layer(media
+  USES fetch
+  SOURCES
+    files.cpp frames.cpp glob.cpp list_file.cpp orientation.cpp picture.cpp source.cpp
+    codecs/jpeg.cpp codecs/png.cpp
+  LIBRARIES PkgConfig::jpeg PkgConfig::png)
+
+tercel_module(avif SOURCES codecs/avif.cpp LIBRARIES PkgConfig::avif)
+tercel_module(heic SOURCES codecs/heic.cpp LIBRARIES PkgConfig::heif)
+tercel_module(jpeg2000 SOURCES codecs/jpeg2000.cpp LIBRARIES PkgConfig::openjpeg)
+tercel_module(tiff SOURCES codecs/tiff.cpp LIBRARIES PkgConfig::tiff)
+tercel_module(webp SOURCES codecs/webp.cpp LIBRARIES PkgConfig::webp)
+tercel_module(ffmpeg
+  SOURCES ffmpeg/common.cpp ffmpeg/module.cpp ffmpeg/reader.cpp ffmpeg/still.cpp ffmpeg/writer.cpp
+  LIBRARIES PkgConfig::ffmpeg)

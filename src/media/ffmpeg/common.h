@@ -1,0 +1,42 @@
+#pragma once
+
+extern "C" {
+#include <libavcodec/avcodec.h>
+#include <libavformat/avformat.h>
+}
+
+#include "base/handle.h"
+#include "media/video.h"
+#include "tercel/error.h"
+
+namespace tercel::ffmpeg {
+
+using Decoder = Handle<AVCodecContext, avcodec_free_context>;
+using Frame = Handle<AVFrame, av_frame_free>;
+using Packet = Handle<AVPacket, av_packet_free>;
+
+std::string describe(int status);
+
+/// Returns a status that is not negative, and throws the meaning of one that is.
+int check(int status, ErrorKind kind);
+
+template <class T>
+T* allocated(T* object) {
+  if (object == nullptr) throw std::bad_alloc();
+  return object;
+}
+
+/// FFmpeg's name for a local file, whatever characters the path holds.
+std::string file_url(const std::filesystem::path& file);
+
+/// `threads` of 0 lets FFmpeg choose.
+Decoder open_decoder(const AVCodecParameters& stream, int threads);
+
+/// From any thread.
+Image to_bgr(const AVFrame& frame);
+
+std::unique_ptr<VideoReader> open_reader(const std::filesystem::path& file);
+std::unique_ptr<VideoWriter> create_writer(const std::filesystem::path& file, Size size, FrameRate rate);
+Image decode_still(std::span<const std::uint8_t> bytes);
+
+}  // namespace tercel::ffmpeg

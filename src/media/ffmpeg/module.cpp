@@ -1,0 +1,29 @@
+#include <fmt/core.h>
+
+#include "media/ffmpeg/common.h"
+
+namespace tercel::ffmpeg {
+namespace {
+
+class FfmpegModule final : public VideoModule {
+ public:
+  // Failures are reported with their file's name, and FFmpeg would print them again without.
+  FfmpegModule() { av_log_set_level(AV_LOG_QUIET); }
+
+  std::string version() const override { return fmt::format("FFmpeg {}", av_version_info()); }
+
+  StoredPicture decode(std::span<const std::uint8_t> bytes, PixelFormat /*wanted*/) const override {
+    return {decode_still(bytes)};
+  }
+
+  std::unique_ptr<VideoReader> open(const std::filesystem::path& file) const override { return open_reader(file); }
+
+  std::unique_ptr<VideoWriter> create(const std::filesystem::path& file, Size size, FrameRate rate) const override {
+    return create_writer(file, size, rate);
+  }
+};
+
+}  // namespace
+}  // namespace tercel::ffmpeg
+
+TERCEL_MODULE(tercel::ffmpeg::FfmpegModule)

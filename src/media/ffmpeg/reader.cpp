@@ -1,0 +1,178 @@
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <utility>
+
+#include "base/error.h"
+#include "media/ffmpeg/common.h"
+
+namespace tercel::ffmpeg {
+namespace {
+
+using Container = Handle<AVFormatContext, avformat_close_input>;
+
+// Containers that hold their own frames. Playlists and the like would open whatever else they name.
+constexpr const char* kContainers =
+    "asf,avi,flv,gif,h264,hevc,ivf,m4v,matroska,mov,mpeg,mpegts,mpegvideo,ogg,yuv4mpegpipe";
+
+Container open_container(const std::filesystem::path& file) {
+  AVFormatContext* context = allocated(avformat_alloc_context());
+  context->format_whitelist = av_strdup(kContainers);
+  context->protocol_whitelist = av_strdup("file");
+  if (avformat_open_input(&context, file_url(file).c_str(), nullptr, nullptr) < 0) {  // Frees it on failure.
+    fail(ErrorKind::input, "this is not a picture or video that Tercel reads, or it is damaged or cut short");
+  }
+  Container container(context);
+  check(avformat_find_stream_info(context, nullptr), ErrorKind::input);
+  return container;
+}
+
+AVStream* video_stream(AVFormatContext& container) {
+  for (AVStream* stream : std::span(container.streams, container.nb_streams)) {
+    const bool is_cover_art = (stream->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0;
+    if (stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO && !is_cover_art) return stream;
+  }
+  fail(ErrorKind::input, "it holds no video");
+}
+
+const std::int32_t* display_matrix(const AVStream& stream) {
+#if LIBAVFORMAT_VERSION_MAJOR >= 61
+  const AVPacketSideData* data = av_packet_side_data_get(
+      stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
+  return data != nullptr ? reinterpret_cast<const std::int32_t*>(data->data) : nullptr;
+#else
+  return reinterpret_cast<const std::int32_t*>(av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, nullptr));
+#endif
+}
+
+/// The matrix shows the stored point (p, q) at (m[0] p + m[3] q, m[1] p + m[4] q). The nearest quarter turn counts.
+Orientation orientation_of(const AVStream& stream) {
+  const std::int32_t* m = display_matrix(stream);
+  if (m == nullptr) return {};
+  const bool transpose = std::abs(std::int64_t{m[1]}) > std::abs(std::int64_t{m[0]});
+  return {(transpose ? m[1] : m[0]) < 0, (transpose ? m[3] : m[4]) < 0, transpose};
+}
+
+class FfmpegReader final : public VideoReader {
+ public:
+  explicit FfmpegReader(const std::filesystem::path& file)
+      : container_(open_container(file)),
+        stream_(video_stream(*container_)),
+        decoder_(open_decoder(*stream_->codecpar, 0)),
+        orientation_(orientation_of(*stream_)) {}
+
+  // The average keeps the length of a video whose frames are unevenly spaced. But a container with a coarse clock
+  // makes it slightly wrong for an even one, whose exact rate FFmpeg finds from the spacing.
+  FrameRate rate() const override {
+    const AVRational even = av_guess_frame_rate(container_.get(), stream_, nullptr);
+    const AVRational average = stream_->avg_frame_rate;
+    const bool uneven =
+        is_positive(average) && (!is_positive(even) || std::abs(av_q2d(average) / av_q2d(even) - 1) > 5e-4);
+    const AVRational rate = uneven ? average : even;
+    return is_positive(rate) ? FrameRate{rate.num, rate.den} : FrameRate{25, 1};
+  }
+
+  std::int64_t frame_count() const override {
+    if (stream_->nb_frames > 0) return stream_->nb_frames;
+    return std::llround(stated_seconds() * rate().numerator / rate().denominator);
+  }
+
+  std::optional<VideoPicture> next() override {
+    const std::shared_ptr<AVFrame> frame = Frame(allocated(av_frame_alloc()));
+    while (true) {
+      const int status = avcodec_receive_frame(decoder_.get(), frame.get());
+      if (status >= 0) break;
+      if (status != AVERROR(EAGAIN) && status != AVERROR_EOF) note_damage(describe(status));
+      if (status == AVERROR_EOF || (drained_ && ++failures_at_end_ > kMostDelayed)) {
+        if (!damage_.empty()) fail(ErrorKind::input, "{}", std::exchange(damage_, {}));
+        return std::nullopt;
+      }
+      if (status == AVERROR(EAGAIN) && !drained_) feed_decoder();
+    }
+    if (frame->decode_error_flags != 0) note_damage("a frame could not be decoded in full");
+    time_ = time_of(*frame);
+    return VideoPicture{time_, [frame, turn = orientation_] { return upright(to_bgr(*frame), turn); }};
+  }
+
+ private:
+  static constexpr int kMostDelayed = 64;  // Frames inside a decoder, each of which can fail once as it drains.
+
+  static bool is_positive(AVRational rate) { return rate.num > 0 && rate.den > 0; }
+
+  static double seconds(std::int64_t timestamp, const AVStream& stream) {
+    const std::int64_t start = stream.start_time == AV_NOPTS_VALUE ? 0 : stream.start_time;
+    return (static_cast<double>(timestamp) - static_cast<double>(start)) * av_q2d(stream.time_base);
+  }
+
+  double stated_seconds() const {
+    const bool known =
+        container_->duration > 0 && container_->duration_estimation_method != AVFMT_DURATION_FROM_BITRATE;
+    return known ? static_cast<double>(container_->duration) / AV_TIME_BASE : 0;
+  }
+
+  double time_of(const AVFrame& frame) {
+    const bool is_first = std::exchange(at_start_, false);
+    if (frame.best_effort_timestamp != AV_NOPTS_VALUE) return seconds(frame.best_effort_timestamp, *stream_);
+    return is_first ? 0 : time_ + static_cast<double>(rate().denominator) / rate().numerator;
+  }
+
+  void note_damage(std::string_view cause) {
+    if (damage_.empty()) damage_ = fmt::format("the video is damaged after {:.2f} s: {}", time_, cause);
+  }
+
+  /// Sends the decoder the next packet of the video, or tells it that there are no more.
+  void feed_decoder() {
+    int status = 0;
+    do {
+      av_packet_unref(packet_.get());
+      status = av_read_frame(container_.get(), packet_.get());
+      if (status >= 0) note_progress(*packet_);
+    } while (status >= 0 && (packet_->stream_index != stream_->index || packet_->size == 0));
+
+    if (status < 0) {
+      if (status != AVERROR_EOF) note_damage(describe(status));
+      note_if_cut_short();
+      drained_ = true;
+    }
+    status = avcodec_send_packet(decoder_.get(), drained_ ? nullptr : packet_.get());
+    if (status < 0) note_damage(describe(status));
+  }
+
+  void note_progress(const AVPacket& packet) {
+    const AVStream& stream = *container_->streams[packet.stream_index];
+    const std::int64_t timestamp = packet.pts != AV_NOPTS_VALUE ? packet.pts : packet.dts;
+    if (timestamp == AV_NOPTS_VALUE) return;
+    const double length = static_cast<double>(packet.duration) * av_q2d(stream.time_base);
+    read_until_ = std::max(read_until_, static_cast<double>(timestamp) * av_q2d(stream.time_base) + length);
+  }
+
+  /// Demuxers end a cut file as they do a whole one. Its index, or the length in its header, gives it away.
+  void note_if_cut_short() {
+    constexpr double kSlackSeconds = 1;
+    const AVIndexEntry* last = avformat_index_get_entry(stream_, avformat_index_get_entries_count(stream_) - 1);
+    const bool index_overruns = last != nullptr && last->pos + last->size > avio_size(container_->pb);
+    if (index_overruns || (read_until_ > 0 && read_until_ + kSlackSeconds < stated_seconds())) {
+      damage_ = fmt::format("the video is cut short: it ends at {:.2f} s of {:.2f} s", read_until_, stated_seconds());
+    }
+  }
+
+  Container container_;
+  AVStream* stream_;
+  Decoder decoder_;
+  Orientation orientation_;
+  Packet packet_{allocated(av_packet_alloc())};
+  bool at_start_ = true;
+  bool drained_ = false;
+  int failures_at_end_ = 0;
+  double time_ = 0;        // Of the latest frame.
+  double read_until_ = 0;  // The end of the latest packet of any stream: the sound may outlast the picture.
+  std::string damage_;
+};
+
+}  // namespace
+
+std::unique_ptr<VideoReader> open_reader(const std::filesystem::path& file) {
+  return std::make_unique<FfmpegReader>(file);
+}
+
+}  // namespace tercel::ffmpeg

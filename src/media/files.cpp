@@ -1,0 +1,147 @@
+#include "media/files.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "fetch/url.h"
+#include "media/glob.h"
+#include "media/list_file.h"
+
+namespace tercel {
+namespace {
+
+using Files = std::vector<std::string>;
+
+constexpr auto kPictureSuffixes = std::to_array<std::string_view>(
+    {".avif", ".bmp", ".dng", ".heic", ".heif", ".jp2", ".jpeg", ".jpg", ".mpo", ".png", ".tif", ".tiff", ".webp"});
+constexpr auto kVideoSuffixes = std::to_array<std::string_view>(
+    {".asf", ".avi", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".ts", ".webm", ".wmv"});
+
+std::string suffix_of(const fs::path& path) { return lowercase(path.extension().string()); }
+
+bool is_media_name(const fs::path& path) {
+  return std::ranges::count(kPictureSuffixes, suffix_of(path)) > 0 || is_video_name(path.string());
+}
+
+/// False for a path that cannot be looked at, which then fails with that cause when it is opened.
+bool is_absent(const fs::path& path) {
+  std::error_code ignored;
+  return fs::status(path, ignored).type() == fs::file_type::not_found;
+}
+
+bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+/// ".." stays, since what comes before it may be a link.
+fs::path tidy_absolute(const fs::path& path) {
+  fs::path tidy;
+  for (const fs::path& part : fs::absolute(path)) {
+    if (!part.empty() && part != ".") tidy /= part;
+  }
+  return tidy;
+}
+
+bool holds_media(const fs::path& folder) {
+  constexpr int kMostExamined = 10'000;  // A warning is not worth a walk through a whole disk.
+  std::error_code error;
+  fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error);
+  for (int seen = 0; entry != fs::end(entry) && seen < kMostExamined; entry.increment(error), ++seen) {
+    if (is_media_name(entry->path())) return true;
+  }
+  return false;
+}
+
+void add_folder(const fs::path& folder, Files& files) {
+  bool passes_over = false;
+  for (const fs::directory_entry& entry : visible_entries(folder)) {
+    std::error_code ignored;
+    if (entry.is_directory(ignored)) {
+      passes_over = passes_over || holds_media(entry.path());
+    } else if (is_media_name(entry.path())) {
+      files.push_back(entry.path().string());
+    }
+  }
+  if (passes_over) {
+    warn("pictures or videos in the subfolders of {0} are passed over; source='{0}/**' includes them", folder.string());
+  }
+}
+
+/// Adds what a file, folder or glob stands for. False if it is none of them.
+bool add_path(const fs::path& given, Files& files) {
+  const fs::path path = tidy_absolute(given);
+  const std::size_t before = files.size();
+  if (is_folder(path)) {
+    add_folder(path, files);
+    return true;
+  }
+  if (!is_absent(path)) {
+    files.push_back(path.string());
+  } else if (given.string().find('*') != std::string::npos) {
+    for (const fs::path& match : expand_glob(path)) {
+      if (is_media_name(match) && !is_folder(match)) files.push_back(match.string());
+    }
+  }
+  return files.size() > before;
+}
+
+void add_list(const fs::path& list, Files& files) {
+  const std::string text = read_text(list, ErrorKind::input);
+  for (const std::string& entry : suffix_of(list) == ".csv" ? parse_csv_list(text) : parse_text_list(text)) {
+    std::string portable = entry;
+    std::ranges::replace(portable, '\\', '/');  // For a list that was written on Windows.
+    if (is_url(entry)) {
+      files.push_back(entry);
+    } else if (!add_path(entry, files) && !add_path(list.parent_path() / entry, files) && !add_path(portable, files) &&
+               !add_path(list.parent_path() / portable, files)) {
+      files.push_back(tidy_absolute(list.parent_path() / entry).string());
+    }
+  }
+}
+
+[[noreturn]] void refuse_missing(const std::string& location) {
+  if (location.find('*') != std::string::npos) fail(ErrorKind::input, "no picture or video matches");
+  if (parse_number<unsigned>(location) || location == "screen") {
+    fail(ErrorKind::input, "no such file, and Tercel does not read cameras or screens");
+  }
+  fail(ErrorKind::input, "{}", describe_missing(location));
+}
+
+Files list_files(const std::string& location) {
+  const std::string scheme = lowercase(location.substr(0, location.find(':')));
+  if (is_url(location) && (scheme == "http" || scheme == "https")) return {location};
+  if (is_url(location) || suffix_of(location) == ".streams") {
+    fail(ErrorKind::input, "Tercel reads files and http(s) URLs, and no live streams");
+  }
+
+  Files files;
+  const bool is_list = suffix_of(location) == ".txt" || suffix_of(location) == ".csv";
+  if (is_list && !is_absent(location) && !is_folder(location)) {
+    add_list(location, files);
+  } else if (!add_path(location, files)) {
+    refuse_missing(location);
+  }
+  if (files.empty()) fail(ErrorKind::input, "there is no picture or video in it");
+  return files;
+}
+
+}  // namespace
+
+bool is_video_name(const std::string& location) {
+  return std::ranges::count(kVideoSuffixes, suffix_of(public_name(location))) > 0;
+}
+
+std::vector<std::string> find_files(const std::string& location) {
+  if (location.empty()) fail(ErrorKind::argument, "the source is empty");
+  Files files = concerning(public_name(location), ErrorKind::input, [&] { return list_files(location); });
+  std::ranges::sort(files);
+  std::ranges::stable_partition(files, [](const std::string& file) { return !is_video_name(file); });
+  return files;
+}
+
+}  // namespace tercel

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "media/codec.h"
+
+namespace tercel {
+
+struct PictureFormat {
+  std::string_view name;
+  bool (*recognises)(std::string_view head);
+  const PictureCodec& (*codec)();
+};
+
+std::span<const PictureFormat> picture_formats();
+
+/// Enough of a file's start to tell its format.
+inline constexpr std::size_t kSignatureBytes = 64;
+
+/// Null if the bytes start no picture.
+const PictureFormat* find_picture_format(std::span<const std::uint8_t> bytes);
+
+/// The upright picture as `format`, which is bgr or gray. Alpha is dropped, and deeper samples keep their high byte.
+Image decode_picture(std::span<const std::uint8_t> bytes, PixelFormat format);
+
+struct JpegQuality {
+  int quality = 95;
+  bool full_chroma = false;  ///< 4:4:4, in place of 4:2:0.
+};
+
+/// `image` is bgr or gray.
+std::string encode_jpeg(const Image& image, JpegQuality quality = {});
+
+}  // namespace tercel

@@ -1,0 +1,22 @@
+#include "tercel/source.h"
+
+#include <utility>
+
+#include "media/files.h"
+
+namespace tercel {
+
+Source::Source(const std::string& location) : Source(find_files(location)) {}
+
+Source::Source(Input input)
+    : next_([left = std::optional(std::move(input))]() mutable { return std::exchange(left, std::nullopt); }) {}
+
+Source::Next Source::owning(Next next) {
+  return [next = std::move(next)]() -> std::optional<Input> {
+    std::optional<Input> input = next();
+    const bool borrows = input && input->image() != nullptr && !input->image()->owns_pixels();
+    return borrows ? Input(input->image()->clone(), input->name()) : std::move(input);
+  };
+}
+
+}  // namespace tercel

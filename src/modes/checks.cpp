@@ -1,0 +1,58 @@
+#include "modes/checks.h"
+
+#include <fmt/format.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+
+#include "backends/registry.h"
+#include "base/cores.h"
+#include "formats/model_file.h"
+#include "media/picture.h"
+#include "media/video.h"
+#include "spec/task.h"
+#include "tercel/version.h"
+
+namespace tercel {
+namespace {
+
+std::string row(std::string_view name, auto describe) {
+  std::string state;
+  try {
+    state = describe();
+  } catch (const std::exception& error) {
+    state = fmt::format("not available: {}", error.what());
+  }
+  return fmt::format("  {:<14}{}\n", name, state);
+}
+
+}  // namespace
+
+std::string describe_installation() {
+  utsname system{};
+  uname(&system);
+  std::string text =
+      fmt::format("Tercel {} on {} {}, {} cores\n\nTasks\n  {}\n\nModel formats, and the back ends that run them\n",
+                  version(), system.sysname, system.machine, available_cores(), fmt::join(kTaskNames, ", "));
+  for (const ModelFormat& format : model_formats()) {
+    std::vector<std::string_view> names;
+    for (const BackendEntry& backend : backend_entries()) {
+      if (std::ranges::count(backend.formats, format.name) > 0) names.push_back(backend.module.file);
+    }
+    text += row(format.name, [&] { return fmt::format("{}", fmt::join(names, ", ")); });
+  }
+
+  text += "\nBack ends\n";
+  for (const BackendEntry& entry : backend_entries()) {
+    text += row(entry.module.file, [&] {
+      return fmt::format("{}; devices: {}", entry.load().version(), fmt::join(entry.load().devices(), ", "));
+    });
+  }
+
+  text += "\nPictures and video\n";
+  for (const PictureFormat& format : picture_formats())
+    text += row(format.name, [&] { return format.codec().version(); });
+  return text + row("Video", [] { return video_module().version(); });
+}
+
+}  // namespace tercel

@@ -1,0 +1,82 @@
+#include "modes/console.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace tercel {
+namespace {
+
+constexpr const char* kEraseLine = "\r\x1b[K";
+
+bool can_redraw() {
+  const char* terminal = std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe): no other thread has started.
+  return isatty(STDERR_FILENO) == 1 && (terminal == nullptr || std::string_view(terminal) != "dumb");
+}
+
+int terminal_columns() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+/// Never wider than the terminal, since a line that wraps cannot be erased.
+std::string format_bar(double fraction, std::size_t done, double seconds) {
+  constexpr int kWidest = 40;
+  const auto left = static_cast<std::int64_t>(fraction > 0 ? std::min(seconds * (1 - fraction) / fraction, 1e7) : 0);
+  const std::string figures = fmt::format(" {:3.0f}%  {} done  {:.1f}/s  {}:{:02} left", 100 * fraction, done,
+                                          static_cast<double>(done) / seconds, left / 60, left % 60);
+  const int room = terminal_columns() - 1;
+  const int width = std::clamp(room - static_cast<int>(figures.size()), 0, kWidest);
+  std::string bar;
+  for (int cell = 0; cell < width; ++cell) bar += cell < fraction * width ? "█" : "░";
+  return bar + figures.substr(0, room);
+}
+
+}  // namespace
+
+Console::Console() : is_terminal_(can_redraw()) {
+  set_warning_handler([this](std::string_view message) { write(stderr, "tercel: warning: ", message); });
+}
+
+Console::~Console() {
+  set_warning_handler(nullptr);
+  end_progress();
+}
+
+bool Console::write(std::FILE* stream, std::string_view prefix, std::string_view text) {
+  const std::string whole = fmt::format("{}{}\n", prefix, printable(text));
+  const std::scoped_lock lock(mutex_);
+  if (!bar_.empty()) std::fputs(kEraseLine, stderr);
+  const bool written = std::fputs(whole.c_str(), stream) >= 0 && std::fflush(stream) == 0;
+  std::fputs(bar_.c_str(), stderr);
+  return written;
+}
+
+void Console::line(std::string_view text) {
+  if (!write(lines_, "", text)) fail(ErrorKind::output, "the console's output is closed or full");
+}
+
+void Console::error(std::string_view text) { write(stderr, "tercel: error: ", text); }
+
+void Console::progress(double fraction, std::size_t done) {
+  constexpr double kMillisecondsBetweenDraws = 100;
+  if (done == 0) since_start_.lap();
+  if (!is_terminal_ || done == 0 || (done > 1 && since_bar_.elapsed() < kMillisecondsBetweenDraws)) return;
+  since_bar_.lap();
+  show_bar(format_bar(std::clamp(fraction, 0.0, 1.0), done, since_start_.elapsed() / 1000));
+}
+
+void Console::end_progress() { show_bar({}); }
+
+void Console::show_bar(std::string bar) {
+  const std::scoped_lock lock(mutex_);
+  if (!bar_.empty() || !bar.empty()) std::fputs((kEraseLine + bar).c_str(), stderr);
+  bar_ = std::move(bar);
+}
+
+}  // namespace tercel

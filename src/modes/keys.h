@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "modes/arguments.h"
+#include "modes/settings.h"
+
+namespace tercel {
+
+/// Ultralytics' keys, those of its other modes included, and Tercel's own.
+std::vector<std::string> key_names();
+bool is_key(std::string_view name);
+
+/// Whether it is a key of `predict` that is more than a switch.
+bool takes_value(std::string_view name);
+
+/// Throws an Error of kind `argument` that names the key. Warns of every key that has no effect.
+PredictSettings read_predict_settings(const Arguments& arguments);
+
+/// The keys that `predict` honours, with their defaults, a line for each.
+std::string describe_predict_keys();
+
+}  // namespace tercel

@@ -1,0 +1,151 @@
+#include "modes/run_folder.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "fetch/url.h"
+
+namespace tercel {
+namespace {
+
+std::string numbered(std::string_view name, int number) {
+  return number == 1 ? std::string(name) : fmt::format("{}-{}", name, number);
+}
+
+std::string with_frame(std::string_view stem, std::optional<std::int64_t> frame) {
+  return frame ? fmt::format("{}_{}", stem, *frame) : std::string(stem);
+}
+
+/// "a" for "a_12".
+std::optional<std::string> before_number(const std::string& stem) {
+  const std::size_t mark = stem.find_last_not_of("0123456789");
+  if (mark == std::string::npos || stem[mark] != '_' || mark + 1 == stem.size()) return std::nullopt;
+  return stem.substr(0, mark);
+}
+
+/// Text from a model or a URL as one name in a path, which cannot lead out of its folder.
+std::string as_file_name(std::string_view text) {
+  constexpr std::size_t kLongest = 200;  // Of the 255 bytes that file systems allow; numbers and a suffix follow.
+  std::size_t length = std::min(text.size(), kLongest);
+  while (length > 0 && length < text.size() && (as_bytes(text)[length] & 0xC0U) == 0x80U) --length;  // Not mid-letter.
+  std::string name(text.substr(0, length));
+  std::ranges::replace_if(name, [](unsigned char c) { return c == '/' || c == '\\' || c < 0x20 || c == 0x7F; }, '_');
+  return name.find_first_not_of('.') == std::string::npos ? "_" + name : name;
+}
+
+void make_folders(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) fail(ErrorKind::output, "{}: cannot create the folder: {}", folder.string(), lowercase(error.message()));
+}
+
+fs::path create_run_folder(const FolderSettings& settings, Task task) {
+  const bool is_exact = !settings.save_dir.empty();
+  fs::path wanted = fs::absolute(is_exact ? settings.save_dir
+                                          : "runs" / fs::path(to_string(task)) / settings.project / settings.name);
+  if (!wanted.has_filename()) wanted = wanted.parent_path();
+  if (is_exact || settings.exist_ok) {
+    make_folders(wanted);
+    return wanted;
+  }
+
+  make_folders(wanted.parent_path());
+  for (int number = 1;; ++number) {
+    fs::path folder = numbered(wanted.string(), number);
+    std::error_code error;
+    if (fs::create_directory(folder, error)) return folder;
+    if (error && error != std::errc::file_exists) make_folders(folder);  // Fails again, and says why.
+  }
+}
+
+}  // namespace
+
+void ProtectedFiles::add(const fs::path& path) {
+  if (const std::optional<FileIdentity> identity = FileIdentity::of(path)) files_.insert(*identity);
+}
+
+bool ProtectedFiles::contains(const fs::path& path) const {
+  const std::optional<FileIdentity> identity = FileIdentity::of(path);
+  return identity && files_.contains(*identity);
+}
+
+bool ProtectedFiles::any_in(const fs::path& folder) const {
+  std::error_code absent;
+  return std::ranges::any_of(fs::directory_iterator(folder, absent),
+                             [&](const fs::path& path) { return contains(path); });
+}
+
+void ProtectedFiles::check(const fs::path& path) const {
+  if (contains(path)) fail(ErrorKind::output, "{}: this run uses that file, and will not overwrite it", path.string());
+}
+
+RunFolder::RunFolder(const FolderSettings& settings, Task task, const ProtectedFiles& inputs)
+    : inputs_(inputs), path_(create_run_folder(settings, task)) {
+  concerning(path_.string(), ErrorKind::output, [&] { const TemporaryFile can_write(path_); });
+}
+
+bool RunFolder::is_free(const std::string& stem, bool is_video) const {
+  if (stems_.contains(stem)) return false;
+  if (is_video) {
+    return !numbered_picture_stems_.contains(stem) && !inputs_.contains(video(stem)) &&
+           !inputs_.any_in(frames_folder(stem));
+  }
+  const std::optional<std::string> base = before_number(stem);
+  return !(base && video_stems_.contains(*base)) && !inputs_.contains(picture(stem)) &&
+         !inputs_.contains(labels(stem, {}));
+}
+
+std::string RunFolder::claim_stem(std::string_view source, bool is_video) {
+  const std::string name = file_name_of(source);
+  const std::size_t dot = name.rfind('.');
+  const std::string wanted = name.empty() ? "image" : as_file_name(name.substr(0, dot == 0 ? std::string::npos : dot));
+  int& number = repeats_[wanted];
+  std::string stem = numbered(wanted, ++number);
+  while (!is_free(stem, is_video)) stem = numbered(wanted, ++number);
+  if (stem != wanted) warn("the name '{}' is taken, so the results of {} are saved as '{}'", wanted, source, stem);
+
+  stems_.insert(stem);
+  if (is_video) {
+    video_stems_.insert(stem);
+  } else if (const std::optional<std::string> base = before_number(stem)) {
+    numbered_picture_stems_.insert(*base);
+  }
+  return stem;
+}
+
+fs::path RunFolder::picture(std::string_view stem) const { return path_ / fmt::format("{}.jpg", stem); }
+
+fs::path RunFolder::video(std::string_view stem) const { return path_ / fmt::format("{}.avi", stem); }
+
+fs::path RunFolder::frames_folder(std::string_view stem) const { return path_ / fmt::format("{}_frames", stem); }
+
+fs::path RunFolder::frame(std::string_view stem, std::int64_t number) const {
+  return frames_folder(stem) / (with_frame(stem, number) + ".jpg");
+}
+
+fs::path RunFolder::labels(std::string_view stem, std::optional<std::int64_t> frame) const {
+  return labels_folder() / (with_frame(stem, frame) + ".txt");
+}
+
+fs::path RunFolder::new_crop(std::string_view class_name, std::string_view stem,
+                             std::optional<std::int64_t> frame) const {
+  const fs::path folder = path_ / "crops" / as_file_name(class_name);
+  for (int number = 1;; ++number) {
+    fs::path file = folder / (numbered(with_frame(stem, frame), number) + ".jpg");
+    if (!FileIdentity::of(file)) return file;
+  }
+}
+
+void RunFolder::write(const fs::path& file, std::string_view bytes) const {
+  inputs_.check(file);
+  make_folders(file.parent_path());
+  concerning(file.string(), ErrorKind::output, [&] { write_atomically(file, bytes); });
+}
+
+void RunFolder::remove(const fs::path& file) const {
+  if (!inputs_.contains(file)) concerning(file.string(), ErrorKind::output, [&] { fs::remove(file); });
+}
+
+}  // namespace tercel

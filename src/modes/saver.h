@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "media/video.h"
+#include "modes/run_folder.h"
+#include "modes/settings.h"
+
+namespace tercel {
+
+/// A result with the content of its files. Making one is the slow part of saving, and can run on any thread.
+struct Rendered {
+  struct Crop {
+    int label;
+    std::string jpeg;
+  };
+
+  Result result;  ///< Without its picture.
+  std::string drawn;
+  std::string labels;
+  std::vector<Crop> crops;
+};
+
+/// What cannot be drawn or encoded becomes the result's `error`.
+Rendered render(Result result, Names names, const SaveSettings& settings);
+
+/// Writes rendered results into a run's folder, in their order. Throws an Error of kind `output` that names the file.
+class Saver {
+ public:
+  Saver(RunFolder folder, Names names, const SaveSettings& settings)
+      : folder_(std::move(folder)), names_(names), settings_(settings) {}
+
+  void save(const Rendered& rendered);
+
+  /// Completes the video that is being written, if any, and gives it its name.
+  void finish_video();
+
+  const RunFolder& folder() const { return folder_; }
+  std::size_t label_files() const { return label_files_; }
+
+ private:
+  struct Video {
+    fs::path target;
+    TemporaryFile partial;
+    std::unique_ptr<VideoWriter> writer;
+
+    explicit Video(fs::path file) : target(std::move(file)), partial(target.parent_path()) {}
+  };
+
+  void add_to_video(const Rendered& rendered, FrameRate rate);
+
+  RunFolder folder_;
+  Names names_;
+  SaveSettings settings_;
+  std::optional<std::size_t> input_;  // That `stem_` and `video_` belong to.
+  std::string stem_;
+  std::unique_ptr<Video> video_;
+  std::size_t label_files_ = 0;
+};
+
+}  // namespace tercel

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "output/draw.h"
+#include "tercel/options.h"
+
+namespace tercel {
+
+struct FolderSettings {
+  std::filesystem::path project;
+  std::filesystem::path name = "predict";
+  std::filesystem::path save_dir;  ///< Overrides the rest.
+  bool exist_ok = false;
+};
+
+struct SaveSettings {
+  bool drawn = true;  ///< Pictures and videos with the results drawn on them.
+  bool frames = false;
+  bool labels = false;
+  bool label_confidences = false;
+  bool crops = false;
+  DrawOptions drawing;
+
+  bool needs_pixels() const { return drawn || frames || crops; }
+  bool anything() const { return needs_pixels() || labels; }
+};
+
+/// What the keys of `predict` come to.
+struct PredictSettings {
+  std::string model;
+  std::vector<std::string> sources;
+  std::filesystem::path cfg;
+  LoadOptions load;
+  std::optional<Performance> performance;  ///< By default the source decides.
+  PredictOptions predict;
+  FolderSettings folder;
+  SaveSettings save;
+  std::string jsonl;  ///< A path, or "-" for standard output.
+  bool verbose = true;
+};
+
+}  // namespace tercel

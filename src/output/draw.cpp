@@ -1,0 +1,214 @@
+#include "output/draw.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <opencv2/imgproc.hpp>
+
+#include "base/pixels.h"
+#include "geometry/shapes.h"
+#include "output/lettering.h"
+#include "output/opencv_view.h"
+
+namespace tercel {
+namespace {
+
+using Color = std::uint32_t;  // 0xRRGGBB.
+
+// The colours that Ultralytics' users know their classes by.
+constexpr auto kClassColors = std::to_array<Color>({
+    0x042AFF, 0x0BDBEB, 0xF3F3F3, 0x00DFB7, 0x111F68, 0xFF6FDD, 0xFF444F, 0xCCED00, 0x00F344, 0xBD00FF,
+    0x00B4FF, 0xDD00BA, 0x00FFFF, 0x26C000, 0x01FFB3, 0x7D24FF, 0x7B0068, 0xFF1B6C, 0xFC6D2F, 0xA2FF0B,
+});
+constexpr Color kLightInk = 0xFFFFFF;
+constexpr Color kDarkInk = 0x111F68;
+constexpr Color kPanel = 0x303030;
+constexpr Color kHead = 0x00FF00;
+constexpr Color kArms = 0x0080FF;
+constexpr Color kTrunk = 0xFF33FF;
+constexpr Color kLegs = 0xFF9933;
+
+struct Limb {
+  std::size_t from;
+  std::size_t to;
+  Color color;
+};
+
+// COCO's person: nose, then left and right eye, ear, shoulder, elbow, wrist, hip, knee and ankle.
+constexpr std::size_t kPersonKeypoints = 17;
+constexpr auto kLimbs = std::to_array<Limb>({
+    {0, 1, kHead},   {0, 2, kHead},   {1, 2, kHead},   {1, 3, kHead},   {2, 4, kHead},
+    {3, 5, kHead},   {4, 6, kHead},   {5, 6, kArms},   {5, 7, kArms},   {6, 8, kArms},
+    {7, 9, kArms},   {8, 10, kArms},  {5, 11, kTrunk}, {6, 12, kTrunk}, {11, 12, kTrunk},
+    {11, 13, kLegs}, {12, 14, kLegs}, {13, 15, kLegs}, {14, 16, kLegs},
+});
+constexpr float kKeypointThreshold = 0.25F;
+
+Color class_color(std::size_t label) { return kClassColors[label % kClassColors.size()]; }
+
+Color joint_color(std::size_t index) {
+  if (index < 5) return kHead;
+  return index < 11 ? kArms : kLegs;
+}
+
+cv::Scalar to_scalar(Color color) { return cv::Scalar(cv::Vec3b(color & 0xFFU, color >> 8U & 0xFFU, color >> 16U)); }
+
+Color ink_on(Color background) {
+  const double luma = to_scalar(background).dot({0.114, 0.587, 0.299});
+  return luma > 150 ? kDarkInk : kLightInk;
+}
+
+class Canvas {
+ public:
+  Canvas(const Image& picture, int line_width)
+      : image_(copy_as_bgr(picture)), mat_(as_mat(image_)), line_(line_width) {}
+
+  const Image& image() const { return image_; }
+
+  void outline(std::span<const Point> corners, Color color) {
+    std::vector<cv::Point> ring(corners.size());
+    std::ranges::transform(corners, ring.begin(), to_fixed);
+    cv::polylines(mat_, ring, true, to_scalar(color), line_, cv::LINE_AA, kFractionBits);
+  }
+
+  /// Filled bars keep an upright box's edges sharp.
+  void frame(const Box& box, Color color) {
+    const Box near = clamp(box, image_.size());
+    const cv::Rect outer = to_cv(round_to_rect(near)) - cv::Point(line_ / 2, line_ / 2) + cv::Size(line_, line_);
+    for (const cv::Rect bar :
+         {cv::Rect(outer.x, outer.y, outer.width, line_), cv::Rect(outer.x, outer.br().y - line_, outer.width, line_),
+          cv::Rect(outer.x, outer.y, line_, outer.height),
+          cv::Rect(outer.br().x - line_, outer.y, line_, outer.height)}) {
+      cv::rectangle(mat_, bar, to_scalar(color), cv::FILLED);
+    }
+  }
+
+  /// Stands on `anchor`, or hangs from it where the picture's top is too near.
+  void label(const std::string& text, Point anchor, Color background) {
+    const Image ink = letter(text, font_size(), image_.width());
+    const Point at = clamp(anchor, image_.size());
+    const int x = std::clamp(round_half_even(at.x) - line_ / 2, 0, std::max(image_.width() - ink.width(), 0));
+    const int y = round_half_even(at.y);
+    plate(ink, x, y >= ink.height() ? y - ink.height() : y, background, 255);
+  }
+
+  /// A list in the top-left corner.
+  void panel(std::span<const std::string> lines) {
+    const int margin = std::min(font_size() / 2, image_.width() / 20);
+    for (int y = margin; const std::string& line : lines) {
+      const Image ink = letter(line, font_size(), image_.width() - margin);
+      plate(ink, margin, y, kPanel, 170);
+      y += ink.height() + line_;
+    }
+  }
+
+  void tint(const Mask& mask, Color color) {
+    const Rect region = mask.region();
+    const std::uint8_t* set = mask.pixels().data();
+    for (int y = region.y; y < region.bottom(); ++y) {
+      for (int x = region.x; x < region.right(); ++x) {
+        if (*set++ != 0) blend(x, y, color, 128);
+      }
+    }
+  }
+
+  void pose(std::span<const Keypoint> keypoints) {
+    // One that was clamped onto the border is not where it was predicted.
+    const auto is_shown = [&](const Keypoint& keypoint) {
+      const auto [x, y] = keypoint.position;
+      return keypoint.confidence.value_or(1) >= kKeypointThreshold && x > 0 && y > 0 && x < image_.width() &&
+             y < image_.height();
+    };
+    const bool is_person = keypoints.size() == kPersonKeypoints;
+    for (const Limb& limb : kLimbs) {
+      if (!is_person || !is_shown(keypoints[limb.from]) || !is_shown(keypoints[limb.to])) continue;
+      cv::line(mat_, to_fixed(keypoints[limb.from].position), to_fixed(keypoints[limb.to].position),
+               to_scalar(limb.color), (line_ + 1) / 2, cv::LINE_AA, kFractionBits);
+    }
+    for (std::size_t i = 0; i < keypoints.size(); ++i) {
+      if (!is_shown(keypoints[i])) continue;
+      cv::circle(mat_, to_fixed(keypoints[i].position), (line_ + 2) << kFractionBits,
+                 to_scalar(is_person ? joint_color(i) : class_color(i)), cv::FILLED, cv::LINE_AA, kFractionBits);
+    }
+  }
+
+ private:
+  static constexpr int kFractionBits = 3;
+
+  static cv::Rect to_cv(Rect rect) { return {rect.x, rect.y, rect.width, rect.height}; }
+
+  /// OpenCV's coordinates are of pixel centres, in fixed point.
+  static cv::Point to_fixed(Point point) {
+    constexpr double kFarthest = 1 << 24;
+    const auto fixed = [&](double edge) {
+      return cvRound(std::clamp(edge - 0.5, -kFarthest, kFarthest) * (1 << kFractionBits));
+    };
+    return {fixed(point.x), fixed(point.y)};
+  }
+
+  int font_size() const { return 4 + 6 * line_; }
+
+  /// `opacity` is out of 255.
+  void blend(int x, int y, Color color, unsigned opacity) {
+    auto& pixel = mat_.at<cv::Vec3b>(y, x);
+    for (int c = 0; c < 3; ++c, color >>= 8U) {
+      pixel[c] = static_cast<std::uint8_t>((pixel[c] * (255 - opacity) + (color & 0xFFU) * opacity + 127) / 255);
+    }
+  }
+
+  void plate(const Image& ink, int left, int top, Color background, unsigned opacity) {
+    const Rect shown = intersection({left, top, ink.width(), ink.height()}, to_rect(image_.size()));
+    const Color foreground = ink_on(background);
+    for (int y = shown.y; y < shown.bottom(); ++y) {
+      for (int x = shown.x; x < shown.right(); ++x) {
+        blend(x, y, background, opacity);
+        blend(x, y, foreground, ink.row(y - top)[x - left]);
+      }
+    }
+  }
+
+  Image image_;
+  cv::Mat mat_;
+  int line_;
+};
+
+}  // namespace
+
+Image draw(const Result& result, Names names, const DrawOptions& options) {
+  const Size size = result.image.size();
+  Canvas canvas(result.image,
+                options.line_width.value_or(std::max(round_half_even((size.width + size.height) * 0.0015), 2)));
+  const auto caption = [&](int label, float score) {
+    return options.confidences ? fmt::format("{} {:.2f}", names[label], score) : names[label];
+  };
+  // Layer by layer, so that no line crosses a label. Within a layer the best detection comes last, on top.
+  const auto for_each_detection = [&](auto paint) {
+    std::for_each(result.detections.rbegin(), result.detections.rend(),
+                  [&](const Detection& detection) { paint(detection, class_color(detection.label)); });
+  };
+
+  for_each_detection(
+      [&](const Detection& detection, Color color) { canvas.tint(result.original_mask(detection), color); });
+  for_each_detection([&](const Detection& detection, Color color) {
+    if (options.boxes && detection.rotated) canvas.outline(detection.rotated->corners(), color);
+    if (options.boxes && !detection.rotated) canvas.frame(detection.box, color);
+    canvas.pose(detection.keypoints);
+  });
+  if (!options.labels) return canvas.image();
+
+  for_each_detection([&](const Detection& detection, Color color) {
+    if (!options.boxes) return;
+    const Point anchor = detection.rotated
+                             ? std::ranges::min(detection.rotated->corners(), {}, [](Point p) { return p.x + 2 * p.y; })
+                             : Point{detection.box.x1, detection.box.y1};
+    canvas.label(caption(detection.label, detection.score), anchor, color);
+  });
+  std::vector<std::string> lines;
+  for (const int label : result.top(kTopClasses)) lines.push_back(caption(label, result.probabilities[label]));
+  canvas.panel(lines);
+  return canvas.image();
+}
+
+}  // namespace tercel

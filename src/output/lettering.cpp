@@ -1,0 +1,69 @@
+#include "output/lettering.h"
+
+#include <pango/pangoft2.h>
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+#include "base/handle.h"
+#include "base/text.h"
+
+namespace tercel {
+namespace {
+
+template <class T>
+using Object = Handle<T, g_object_unref>;
+
+class Typesetter {
+ public:
+  Image letter(const std::string& text, int size, int max_width) {
+    const int margin = std::max(size / 6, 1);
+    const Handle<gchar, g_free> valid(g_utf8_make_valid(printable(text).c_str(), -1));
+
+    const std::scoped_lock lock(mutex_);  // Pango's objects, and the glyphs that they cache, are for one thread.
+    pango_font_description_set_absolute_size(font_.get(), size * PANGO_SCALE);
+    const Object<PangoLayout> layout(pango_layout_new(context_.get()));
+    pango_layout_set_font_description(layout.get(), font_.get());
+    pango_layout_set_text(layout.get(), valid.get(), -1);
+    pango_layout_set_width(layout.get(), std::clamp(max_width - 2 * margin, size, kWidest) * PANGO_SCALE);
+    pango_layout_set_ellipsize(layout.get(), PANGO_ELLIPSIZE_MIDDLE);
+
+    // A font's own line is tall enough for every script that it has. This one is, for the text at hand.
+    PangoRectangle ink;
+    PangoRectangle line;
+    pango_layout_get_pixel_extents(layout.get(), &ink, &line);
+    const int baseline = PANGO_PIXELS(pango_layout_get_baseline(layout.get()));
+    const int top = std::min(baseline - size * 9 / 10, ink.y - 1);
+    const int bottom = std::max(baseline + size * 3 / 10, ink.y + ink.height + 1);
+
+    Image coverage({line.width + 2 * margin, bottom - top}, PixelFormat::gray);
+    std::memset(coverage.mutable_row(0), 0, coverage.row_stride() * coverage.height());
+    FT_Bitmap bitmap{.rows = static_cast<unsigned>(coverage.height()),
+                     .width = static_cast<unsigned>(coverage.width()),
+                     .pitch = coverage.width(),
+                     .buffer = coverage.mutable_row(0),
+                     .num_grays = 256,
+                     .pixel_mode = FT_PIXEL_MODE_GRAY};
+    pango_ft2_render_layout(&bitmap, layout.get(), margin - line.x, -top);
+    return coverage;
+  }
+
+ private:
+  static constexpr int kWidest = 1 << 20;  // Pixels that Pango's units can hold.
+
+  std::mutex mutex_;
+  Object<PangoFontMap> fonts_{pango_ft2_font_map_new()};
+  Object<PangoContext> context_{pango_font_map_create_context(fonts_.get())};
+  Handle<PangoFontDescription, pango_font_description_free> font_{
+      pango_font_description_from_string("Noto Sans, sans-serif Bold")};
+};
+
+}  // namespace
+
+Image letter(const std::string& text, int size, int max_width) {
+  static Typesetter typesetter;
+  return typesetter.letter(text, size, max_width);
+}
+
+}  // namespace tercel

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "tercel/image.h"
+
+namespace tercel {
+
+/// One line of text as a grey picture of its ink, with a little room around it. Any script is shaped and given a font
+/// that has it. `size` is the font's, in pixels; text wider than `max_width` is shortened. Safe from any thread.
+Image letter(const std::string& text, int size, int max_width);
+
+}  // namespace tercel

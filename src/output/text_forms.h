@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "tercel/result.h"
+
+// A Result as text, in Ultralytics' forms.
+
+namespace tercel {
+
+using Names = std::span<const std::string>;
+
+/// A classifier's results are cut to this many classes.
+inline constexpr std::size_t kTopClasses = 5;
+
+/// For the console: "4 persons, 1 bus", "(no detections)" or "cat 0.91, dog 0.09".
+std::string summary(const Result& result, Names names);
+
+/// A line for each detection, normalised by the picture's size. Empty if there is none.
+std::string label_file(const Result& result, Names names, bool with_confidence);
+
+/// One line of `jsonl=`, with its newline. Bytes that are not UTF-8 become U+FFFD.
+std::string json_line(const Result& result, Names names);
+
+}  // namespace tercel

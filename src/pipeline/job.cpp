@@ -1,0 +1,89 @@
+#include "pipeline/job.h"
+
+#include <limits>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "pipeline/describe.h"
+
+namespace tercel {
+namespace {
+
+template <class T>
+T in_range(std::string_view name, T value, T lowest, T highest) {
+  if (value >= lowest && value <= highest) return value;
+  fail(ErrorKind::argument, "{} is {}, and must be from {} to {}", name, value, lowest, highest);
+}
+
+Selection plan_selection(const ModelInfo& info, const PredictOptions& options) {
+  const bool legacy = info.head.layout == Layout::yolov5;
+  const Selection usual = legacy ? Selection{.iou = 0.45F, .max_det = 1000} : Selection{};
+  const int max_det = options.max_det.value_or(static_cast<int>(usual.max_det));
+  return {
+      .conf = in_range("conf", options.conf, 0.0F, 1.0F),
+      .iou = in_range("iou", options.iou.value_or(usual.iou), 0.0F, 1.0F),
+      .max_det = static_cast<std::size_t>(in_range("max_det", max_det, 1, std::numeric_limits<int>::max())),
+      .classes = options.classes,
+      .agnostic = options.agnostic_nms,
+      .retina_masks = options.retina_masks,
+  };
+}
+
+Recipe plan_recipe(const ModelInfo& info, const PredictOptions& options) {
+  Recipe recipe = info.recipe;
+  if (options.imgsz) {
+    recipe.size = accepted_size(info, {in_range("imgsz", options.imgsz->width, 1, limits::kInputSide),
+                                       in_range("imgsz", options.imgsz->height, 1, limits::kInputSide)});
+  }
+  if (recipe.fit == Fit::rect && options.rect == false) recipe.fit = Fit::letterbox;
+  return recipe;
+}
+
+std::vector<std::string> unmet_options(const ModelInfo& info, const PredictOptions& options, const Recipe& recipe) {
+  std::vector<std::string> unmet;
+  const auto note_if = [&](bool condition, std::string sentence) {
+    if (condition) unmet.push_back(std::move(sentence));
+  };
+  const bool fixed = info.fixed_width || info.fixed_height;
+  const std::string size = fmt::format("{},{}", recipe.size.height, recipe.size.width);
+  note_if(options.imgsz && options.imgsz != recipe.size,
+          fixed ? fmt::format("the model was exported at a fixed size, so it runs at imgsz={}", size)
+                : fmt::format("imgsz must be a multiple of the stride, {}, so it is {}", recipe.stride, size));
+  note_if(
+      options.rect == true && recipe.fit != Fit::rect,
+      fmt::format("rect=True has no effect: the model {}",
+                  recipe.fit == Fit::letterbox ? "was exported at a fixed size" : "takes pictures without padding"));
+  note_if(options.batch > 1 && info.fixed_batch && options.batch != info.fixed_batch,
+          fmt::format("the model was exported with batch={}, so it runs with that", info.fixed_batch.value_or(1)));
+  note_if(options.retina_masks && info.head.task != Task::segment,
+          "retina_masks has no effect: the model has no masks");
+  note_if(options.iou && !needs_nms(info.head.layout), "iou has no effect: the model's output needs no NMS");
+  note_if(options.agnostic_nms && !needs_nms(info.head.layout),
+          "agnostic_nms has no effect: the model's output needs no NMS");
+  if (info.head.task == Task::classify) {
+    note_if(options.classes || options.max_det || options.conf != PredictOptions().conf,
+            "conf, classes and max_det have no effect on a classifier");
+  } else if (options.classes) {
+    for (const int label : *options.classes) {
+      note_if(label < 0 || label >= info.head.classes,
+              fmt::format("classes holds {}, but the model's labels run from 0 to {}", label, info.head.classes - 1));
+    }
+  }
+  return unmet;
+}
+
+}  // namespace
+
+Job plan_job(const ModelInfo& info, const PredictOptions& options) {
+  in_range("vid_stride", options.vid_stride, 1, std::numeric_limits<int>::max());
+  Job job{plan_recipe(info, options), plan_selection(info, options)};
+  job.batch = in_range("batch", options.batch, 1, limits::kBatch);
+  // A fixed batch costs the same full or empty. It is filled unless that would change the padding, and so the answer.
+  if (info.fixed_batch && job.recipe.fit != Fit::rect) job.batch = *info.fixed_batch;
+  job.keep_image = options.keep_image;
+  job.stop = options.stop;
+  job.unmet = unmet_options(info, options, job.recipe);
+  return job;
+}
+
+}  // namespace tercel

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "spec/candidates.h"
+#include "spec/model_info.h"
+
+namespace tercel {
+
+/// One call's options, checked and fitted to the model.
+struct Job {
+  Recipe recipe;
+  Selection selection;
+  std::size_t batch = 1;  ///< Pictures that are worked on together.
+  bool keep_image = false;
+  std::stop_token stop;
+  std::vector<std::string> unmet;  ///< A sentence for each option that this model cannot honour.
+};
+
+/// Throws an Error of kind `argument` for an option that is out of range.
+Job plan_job(const ModelInfo& info, const PredictOptions& options);
+
+}  // namespace tercel

@@ -1,0 +1,67 @@
+#include "tercel/model.h"
+
+#include "base/error.h"
+#include "fetch/download.h"
+#include "fetch/url.h"
+#include "formats/model_file.h"
+#include "pipeline/run.h"
+
+namespace tercel {
+
+Model Model::load(const std::filesystem::path& location, const LoadOptions& options) {
+  const std::string name = public_name(location.string());
+  return concerning(name, ErrorKind::model, [&] {
+    if (!is_url(name)) return Model(std::make_shared<Predictor>(open_model(location), options, name));
+    // Given as bytes, so that it cannot name other files in the temporary folder as its weights.
+    const MappedFile file(File::open(download(location.string(), ErrorKind::model)->path(), ErrorKind::model));
+    return Model(std::make_shared<Predictor>(open_model(file.bytes()), options, name));
+  });
+}
+
+Model Model::load(std::span<const std::uint8_t> bytes, const LoadOptions& options) {
+  constexpr std::string_view kName = "the model in memory";
+  return concerning(kName, ErrorKind::model,
+                    [&] { return Model(std::make_shared<Predictor>(open_model(bytes), options, kName)); });
+}
+
+Results Model::predict(Source source, const PredictOptions& options) const {
+  return Results(std::make_unique<Run>(predictor_, std::move(source), options));
+}
+
+Result Model::predict_one(Input picture, const PredictOptions& options) const {
+  Job job = predictor_->plan(options);
+  const std::string name = public_name(picture.name());
+  std::optional<Frame> frame = FrameReader(std::move(picture), read_options(job, options)).next();
+  if (!frame) fail(ErrorKind::input, "{}: the video has fewer than vid_stride={} frames", name, options.vid_stride);
+  job.stop = {};  // There is no range to end, so a picture that has been read is finished.
+  Result result = std::move(predictor_->predict({std::move(*frame)}, job).front());
+  if (result.error) throw Error(*result.error);
+  return result;
+}
+
+Task Model::task() const { return predictor_->info().head.task; }
+
+const std::vector<std::string>& Model::names() const { return predictor_->info().names; }
+
+Size Model::imgsz() const { return predictor_->info().recipe.size; }
+
+const std::string& Model::runtime() const { return predictor_->runtime(); }
+
+Results::Results(std::unique_ptr<Run> run) : run_(std::move(run)) {}
+Results::Results(Results&& other) noexcept = default;
+Results& Results::operator=(Results&& other) noexcept = default;
+Results::~Results() = default;
+
+std::optional<Result> Results::next() { return run_ ? run_->next() : std::nullopt; }
+
+Results::Iterator& Results::Iterator::operator++() {
+  results_->current_ = {};  // First, so that its picture is freed while the next is awaited.
+  if (std::optional<Result> result = results_->next()) {
+    results_->current_ = std::move(*result);
+  } else {
+    results_ = nullptr;
+  }
+  return *this;
+}
+
+}  // namespace tercel

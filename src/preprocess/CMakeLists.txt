@@ -1,0 +1,4 @@
+tercel_layer(preprocess
+  USES spec
+  SOURCES antialiased.cpp bilinear.cpp kernels.cpp plan.cpp preprocess.cpp
+  LIBRARIES PkgConfig::highway)

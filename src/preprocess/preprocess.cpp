@@ -1,0 +1,131 @@
+#include "preprocess/preprocess.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "base/error.h"
+#include "base/pixels.h"
+#include "geometry/shapes.h"
+#include "preprocess/resampler.h"
+
+namespace tercel {
+namespace {
+
+/// For a picture that already has its size.
+class Unscaled final : public Resampler {
+ public:
+  Unscaled(const Image& image, Rect window) : image_(image), window_(window), out_(planes(image) * pitch(window)) {}
+
+  const std::uint8_t* row(int y) override {
+    const std::uint8_t* pixels = image_.row(window_.y + y) + std::ptrdiff_t{window_.x} * image_.channels();
+    if (image_.channels() == 1) return pixels;
+    kernels::split_planes(pixels, image_.channels(), window_.width, out_.data(), pitch(window_));
+    return out_.data();
+  }
+
+ private:
+  const Image& image_;
+  Rect window_;
+  std::vector<std::uint8_t> out_;
+};
+
+std::unique_ptr<Resampler> make_resampler(const Image& image, Size resized, Rect window, const ImageInfo& geometry) {
+  if (resized == image.size()) return std::make_unique<Unscaled>(image, window);
+  if (geometry.interpolation() == Interpolation::bilinear_antialiased) {
+    return antialiased_resampler(image, resized, window);
+  }
+  return bilinear_resampler(image, resized, window);
+}
+
+/// Turns bytes into one channel's elements. `T` is float, uint8_t, or uint16_t for the bits of a float16.
+template <class T>
+class ChannelWriter {
+ public:
+  ChannelWriter(const Recipe& recipe, int channel, Size canvas, T* tensor)
+      : scale_(1 / recipe.deviation.at(channel)),
+        bias_(-recipe.mean.at(channel) * scale_),
+        step_(recipe.layout == TensorLayout::nhwc ? channel_count(recipe.colors) : 1),
+        next_(tensor + std::ptrdiff_t{channel} * (step_ > 1 ? 1 : canvas.width * canvas.height)) {
+    for (std::size_t byte = 0; byte < table_.size(); ++byte) table_[byte] = element(byte);
+    padding_ = table_[recipe.pad_value];
+  }
+
+  void pad(std::ptrdiff_t count) {
+    if (step_ == 1) {
+      next_ = std::fill_n(next_, count, padding_);
+      return;
+    }
+    for (; count > 0; --count, next_ += step_) *next_ = padding_;
+  }
+
+  void write(const std::uint8_t* bytes, std::size_t count) {
+    if constexpr (std::is_same_v<T, float>) {
+      if (step_ == 1) {
+        kernels::to_floats(bytes, count, scale_, bias_, std::exchange(next_, next_ + count));
+        return;
+      }
+    }
+    for (std::size_t i = 0; i < count; ++i, next_ += step_) *next_ = table_[bytes[i]];
+  }
+
+ private:
+  T element(std::size_t byte) const {
+    const float value = static_cast<float>(byte) * scale_ + bias_;
+    if constexpr (std::is_same_v<T, float>) return value;
+    if constexpr (std::is_same_v<T, std::uint16_t>) return to_float16(value);
+    return static_cast<T>(byte);
+  }
+
+  float scale_;
+  float bias_;
+  std::ptrdiff_t step_;
+  T* next_;
+  std::array<T, 256> table_{};
+  T padding_{};
+};
+
+template <class T>
+void write_input(const Image& image, const Recipe& recipe, const ImageInfo& geometry, const Tensor& target) {
+  // The whole picture on the canvas. A letterbox leaves room around it, and a crop lets it stick out.
+  const Size canvas = geometry.size();
+  const Rect placed = round_to_rect(geometry.to_current(to_box(image.size())));
+  const Rect shown = intersection(placed, to_rect(canvas));
+  const Rect window{shown.x - placed.x, shown.y - placed.y, shown.width, shown.height};
+  const std::unique_ptr<Resampler> resampler = make_resampler(image, placed.size(), window, geometry);
+
+  std::vector<ChannelWriter<T>> channels;
+  std::vector<std::size_t> plane_starts;
+  for (int c = 0; c < channel_count(recipe.colors); ++c) {
+    channels.emplace_back(recipe, c, canvas, target.elements<T>().data());
+    const int color = channel_offset(recipe.colors, c);  // Swapping red and blue is its own inverse.
+    plane_starts.push_back(channel_offset(image.format(), color) * Resampler::pitch(window));
+  }
+
+  std::ptrdiff_t gap = std::ptrdiff_t{shown.y} * canvas.width + shown.x;
+  for (int y = 0; y < shown.height; ++y, gap = canvas.width - shown.width) {
+    const std::uint8_t* planes = resampler->row(y);
+    for (std::size_t c = 0; c < channels.size(); ++c) {
+      channels[c].pad(gap);
+      channels[c].write(planes + plane_starts[c], shown.width);
+    }
+  }
+  for (ChannelWriter<T>& channel : channels) {
+    channel.pad(std::ptrdiff_t{canvas.height - shown.bottom()} * canvas.width + canvas.width - shown.right());
+  }
+}
+
+}  // namespace
+
+void preprocess(const Image& image, const Recipe& recipe, const ImageInfo& geometry, const Tensor& target) {
+  const Image source = recipe.colors == PixelFormat::gray ? to_gray(image, Luma::as_libpng) : image;
+  switch (recipe.type) {
+    case ElementType::float32: write_input<float>(source, recipe, geometry, target); break;
+    case ElementType::float16: write_input<std::uint16_t>(source, recipe, geometry, target); break;
+    case ElementType::uint8: write_input<std::uint8_t>(source, recipe, geometry, target); break;
+    default: fail(ErrorKind::model, "a picture cannot be given as {}", to_string(recipe.type));
+  }
+}
+
+}  // namespace tercel

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/tensor.h"
+#include "spec/recipe.h"
+#include "tercel/image.h"
+#include "tercel/image_info.h"
+
+namespace tercel {
+
+/// Where a picture of this size lands in the model's input. It touches no pixels.
+ImageInfo plan_input(const Recipe& recipe, Size source);
+
+/// Writes every element of one picture's input, padding included, in a single pass. `geometry` is the plan for this
+/// picture, and `target` has the recipe's type and layout at `geometry.size()`, without the batch axis.
+void preprocess(const Image& image, const Recipe& recipe, const ImageInfo& geometry, const Tensor& target);
+
+}  // namespace tercel

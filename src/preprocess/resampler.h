@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "preprocess/kernels.h"
+#include "tercel/image.h"
+
+namespace tercel {
+
+/// Gives a window of a resized picture one row at a time, so that the resized picture never exists as a whole.
+/// It borrows the picture.
+class Resampler {
+ public:
+  virtual ~Resampler() = default;
+
+  /// Row `y` of the window, as planes (see kernels.h) that last until the next call. Rows are asked for from the top.
+  virtual const std::uint8_t* row(int y) = 0;
+
+  static std::size_t pitch(Rect window) { return kernels::padded(window.width); }
+  static std::size_t planes(const Image& image) { return image.channels() == 1 ? 1 : 3; }
+};
+
+/// Bit for bit OpenCV's INTER_LINEAR on bytes.
+std::unique_ptr<Resampler> bilinear_resampler(const Image& image, Size resized, Rect window);
+
+/// Bit for bit Pillow's BILINEAR, which averages over all the pixels that one covers when it shrinks.
+std::unique_ptr<Resampler> antialiased_resampler(const Image& image, Size resized, Rect window);
+
+}  // namespace tercel

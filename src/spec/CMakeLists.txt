@@ -1,0 +1,1 @@
+tercel_layer(spec USES geometry SOURCES result.cpp task.cpp)

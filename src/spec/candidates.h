@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "base/tensor.h"
+#include "geometry/overlap.h"
+
+namespace tercel {
+
+/// A box that passed the score test, in pixels of the model's input.
+struct Candidate {
+  FloatBox box;  ///< For obb, before it is turned.
+  float score = 0;
+  int label = 0;
+  std::size_t row = 0;  ///< Its anchor or row in the output, which finds its extras.
+};
+
+/// The values that follow a box and its scores, left where the runtime wrote them: most are never read.
+struct Extras {
+  const float* first = nullptr;
+  std::size_t row_stride = 0;
+  std::size_t value_stride = 0;
+
+  float operator()(const Candidate& candidate, std::size_t index) const {
+    return first[candidate.row * row_stride + index * value_stride];
+  }
+};
+
+/// One picture's candidates, in the same form for every layout. They borrow from the model's outputs.
+struct Candidates {
+  std::vector<Candidate> boxes;
+  Extras extras;
+  Tensor prototypes;  ///< [coefficients, height, width] in float32, for segment.
+};
+
+/// A call's choices among detections, with the model's defaults filled in.
+struct Selection {
+  float conf = 0.25F;
+  float iou = 0.7F;
+  std::size_t max_det = 300;
+  std::optional<std::vector<int>> classes;
+  bool agnostic = false;
+  bool retina_masks = false;
+};
+
+}  // namespace tercel

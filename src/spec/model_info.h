@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "spec/recipe.h"
+#include "tercel/options.h"
+
+namespace tercel {
+
+/// How the main output is arranged, for one picture. "Extras" are mask coefficients, keypoints or an angle.
+enum class Layout : std::uint8_t {
+  raw,            ///< [4 + classes + extras, anchors]: centre, size, scores. Needs NMS.
+  final_rows,     ///< [rows, 6 + extras]: corners (for obb, centre and size), score, class.
+  detr_rows,      ///< [rows, 6]: centre and size in 0..1, score, class.
+  detr_queries,   ///< [queries, 4 + classes]: centre and size in 0..1, scores.
+  yolov5,         ///< [anchors, 5 + classes + extras]: centre, size, objectness, scores. Needs NMS.
+  probabilities,  ///< [classes].
+};
+
+constexpr bool needs_nms(Layout layout) { return layout == Layout::raw || layout == Layout::yolov5; }
+
+constexpr bool is_detr(Layout layout) { return layout == Layout::detr_rows || layout == Layout::detr_queries; }
+
+struct KeypointShape {
+  int count = 0;
+  int values = 3;  ///< x, y and, if 3, a confidence.
+};
+
+/// What a model's outputs mean.
+struct HeadLayout {
+  Task task = Task::detect;
+  Layout layout = Layout::raw;
+  int classes = 0;
+  int extras = 0;
+  KeypointShape keypoints;
+  std::size_t main_output = 0;
+  std::optional<std::size_t> prototype_output;  ///< [extras, height, width] for one picture.
+};
+
+/// What a file says about its model. Any of it can be missing.
+struct Metadata {
+  std::optional<Task> task;
+  std::vector<std::string> names;
+  std::optional<int> stride;
+  std::optional<Size> imgsz;
+  std::optional<KeypointShape> keypoints;
+  std::string head;         ///< The class of the last layer, such as "Detect" or "RTDETRDecoder".
+  bool final_rows = false;  ///< The head is NMS-free, or the graph holds the NMS.
+};
+
+/// All that the stages need to know about a model, whichever format it came from.
+struct ModelInfo {
+  std::vector<std::string> names;
+  Recipe recipe;
+  HeadLayout head;
+  std::optional<int> fixed_batch;
+  std::optional<int> fixed_width;
+  std::optional<int> fixed_height;
+};
+
+}  // namespace tercel

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "tercel/options.h"
+
+namespace tercel {
+
+/// In the order of Task.
+inline constexpr auto kTaskNames = std::to_array<std::string_view>({"detect", "segment", "pose", "obb", "classify"});
+
+std::optional<Task> find_task(std::string_view name);
+
+/// As `find_task`, but an unknown name is an Error of kind `argument` that lists the known ones.
+Task parse_task(std::string_view name);
+
+}  // namespace tercel

@@ -1,0 +1,136 @@
+#include "tasks/masks.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "geometry/shapes.h"
+#include "tasks/kernels.h"
+
+namespace tercel {
+namespace {
+
+/// A block of a map of logits.
+struct Patch {
+  Rect region;
+  std::vector<float> values;
+
+  explicit Patch(Rect block) : region(block), values(static_cast<std::size_t>(block.width) * block.height) {}
+  float* row(int y) { return values.data() + static_cast<std::size_t>(y - region.y) * region.width; }
+};
+
+struct Tap {
+  int first;
+  int second;
+  float weight;  ///< Of `second`.
+};
+
+/// One axis of a resize, in float32 and with pixel centres aligned, as PyTorch computes it.
+struct Axis {
+  int start;   ///< Of the block that is resized.
+  int source;  ///< Its length.
+  int target;
+
+  Tap operator[](int index) const {
+    const float scale = static_cast<float>(source) / static_cast<float>(target);
+    const float position = std::max(scale * (static_cast<float>(index) + 0.5F) - 0.5F, 0.0F);
+    const int first = std::min(static_cast<int>(position), source - 1);
+    return {start + first, start + std::min(first + 1, source - 1), position - static_cast<float>(first)};
+  }
+};
+
+struct Axes {
+  Axis x;
+  Axis y;
+
+  Axes(Rect from, Size to) : x{from.x, from.width, to.width}, y{from.y, from.height, to.height} {}
+
+  /// The block that these resized pixels are computed from.
+  Rect support(Rect resized) const {
+    const int left = x[resized.x].first;
+    const int top = y[resized.y].first;
+    return {left, top, x[resized.right() - 1].second + 1 - left, y[resized.bottom() - 1].second + 1 - top};
+  }
+};
+
+/// Writes `store(logit)` for each pixel of `region`, row by row.
+template <class T, class Store>
+void resize(Patch& source, const Axes& axes, Rect region, T* out, Store store) {
+  std::vector<Tap> columns(region.width);
+  for (int x = 0; x < region.width; ++x) columns[x] = axes.x[region.x + x];
+  Patch wide({region.x, source.region.y, region.width, source.region.height});
+  for (int y = source.region.y; y < source.region.bottom(); ++y) {
+    const float* row = source.row(y);
+    std::ranges::transform(columns, wide.row(y), [&, left = source.region.x](const Tap& tap) {
+      return row[tap.first - left] * (1 - tap.weight) + row[tap.second - left] * tap.weight;
+    });
+  }
+  for (int y = region.y; y < region.bottom(); ++y) {
+    const Tap tap = axes.y[y];
+    const float* upper = wide.row(tap.first);
+    out = std::transform(upper, upper + region.width, wide.row(tap.second), out, [=](float above, float below) {
+      return store(above * (1 - tap.weight) + below * tap.weight);
+    });
+  }
+}
+
+/// The least of 1, 2 and 4 that puts the edges of the content on whole pixels of the enlarged prototypes.
+int aligning_factor(Size prototypes, const ImageInfo& geometry) {
+  const Padding padding = geometry.padding();
+  const Size input = geometry.size();
+  for (const int factor : {1, 2}) {
+    const auto whole_x = [&](std::int64_t pixels) { return pixels * prototypes.width * factor % input.width == 0; };
+    const auto whole_y = [&](std::int64_t pixels) { return pixels * prototypes.height * factor % input.height == 0; };
+    if (whole_x(padding.left) && whole_x(padding.right) && whole_y(padding.top) && whole_y(padding.bottom))
+      return factor;
+  }
+  return 4;
+}
+
+}  // namespace
+
+MaskDecoder::MaskDecoder(const Tensor& prototypes, const ImageInfo& geometry, bool retina) : prototypes_(prototypes) {
+  const Size size{static_cast<int>(prototypes.shape()[2]), static_cast<int>(prototypes.shape()[1])};
+  if (!retina) {
+    steps_.push_back({to_rect(size), geometry.size()});
+    return;
+  }
+  const int factor = aligning_factor(size, geometry);
+  const Size enlarged{size.width * factor, size.height * factor};
+  if (factor > 1) steps_.push_back({to_rect(size), enlarged});
+
+  Rect content = round_to_rect(geometry.resize(enlarged).content());
+  // With prototypes coarser than a quarter of the input, a sliver of a picture can round to nothing.
+  content = {std::min(content.x, enlarged.width - 1), std::min(content.y, enlarged.height - 1),
+             std::max(content.width, 1), std::max(content.height, 1)};
+  steps_.push_back({content, geometry.original_size()});
+}
+
+Mask MaskDecoder::decode(std::span<const float> coefficients, const Box& box) const {
+  const Size canvas = steps_.back().to;
+  const Rect region = pixels_within(box, canvas);
+  if (region.empty()) return {canvas, region, {}};
+
+  const Axes first(steps_.front().from, steps_.front().to);
+  const Axes last(steps_.back().from, canvas);
+  const bool enlarges = steps_.size() > 1;
+  const Rect before_last = last.support(region);
+
+  Patch logits(enlarges ? first.support(before_last) : before_last);
+  const auto width = static_cast<std::size_t>(prototypes_.shape()[2]);
+  const std::size_t plane = width * prototypes_.shape()[1];
+  for (int y = logits.region.y; y < logits.region.bottom(); ++y) {
+    kernels::weighted_sum(prototypes_.elements<const float>().data() + y * width + logits.region.x, plane,
+                          coefficients.data(), coefficients.size(), logits.region.width, logits.row(y));
+  }
+  if (enlarges) {
+    Patch enlarged(before_last);
+    resize(logits, first, before_last, enlarged.values.data(), [](float logit) { return logit; });
+    logits = std::move(enlarged);
+  }
+
+  std::vector<std::uint8_t> pixels(static_cast<std::size_t>(region.width) * region.height);
+  resize(logits, last, region, pixels.data(), [](float logit) -> std::uint8_t { return logit > 0 ? 1 : 0; });
+  return {canvas, region, std::move(pixels)};
+}
+
+}  // namespace tercel

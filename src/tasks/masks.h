@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/tensor.h"
+#include "tercel/image_info.h"
+
+namespace tercel {
+
+/// Makes one picture's masks from its prototypes. Ultralytics resizes each whole map and then crops it; this works
+/// back from the box to the few prototype pixels that matter, and gives the same pixels.
+class MaskDecoder {
+ public:
+  /// `prototypes` is [coefficients, height, width] in float32, and is borrowed. Masks cover the model's input, or with
+  /// `retina` the original picture.
+  MaskDecoder(const Tensor& prototypes, const ImageInfo& geometry, bool retina);
+
+  /// `box` is in the pixels of the masks' canvas.
+  Mask decode(std::span<const float> coefficients, const Box& box) const;
+
+ private:
+  /// A bilinear resize of one block of a map.
+  struct Resize {
+    Rect from;
+    Size to;
+  };
+
+  const Tensor& prototypes_;
+  std::vector<Resize> steps_;  // From the prototypes to the canvas.
+};
+
+}  // namespace tercel

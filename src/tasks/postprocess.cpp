@@ -1,0 +1,72 @@
+#include "tasks/postprocess.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "base/error.h"
+#include "tasks/detections.h"
+#include "tasks/layouts/layouts.h"
+#include "tasks/nms.h"
+#include "tasks/recognise.h"
+
+namespace tercel {
+namespace {
+
+constexpr std::size_t kMostCandidates = 30'000;  // That go into NMS.
+
+Candidates read_candidates(const HeadOutput& output, float conf) {
+  switch (output.head.layout) {
+    case Layout::raw: return read_raw(output, conf);
+    case Layout::final_rows: return read_final_rows(output, conf);
+    case Layout::detr_rows: return read_detr_rows(output, conf);
+    case Layout::detr_queries: return read_detr_queries(output, conf);
+    case Layout::yolov5: return read_yolov5(output, conf);
+    case Layout::probabilities: break;
+  }
+  return {};
+}
+
+/// Leaves the boxes to report, best first. Returns whether `max_det` cut any.
+bool select(Candidates& candidates, const HeadLayout& head, const Selection& selection) {
+  std::vector<Candidate>& boxes = candidates.boxes;
+  std::erase_if(boxes, [&](const Candidate& candidate) {
+    const bool unwanted = selection.classes && std::ranges::count(*selection.classes, candidate.label) == 0;
+    const float angle = head.task == Task::obb ? candidates.extras(candidate, 0) : 0;
+    return unwanted || !std::isfinite(candidate.box.area() + angle);
+  });
+  std::ranges::stable_sort(boxes, std::greater{}, &Candidate::score);
+  if (needs_nms(head.layout)) {
+    boxes.resize(std::min(boxes.size(), kMostCandidates));
+    boxes = head.task == Task::obb ? suppress_rotated(candidates, selection) : suppress(candidates, selection);
+  }
+  const bool truncated = boxes.size() > selection.max_det;
+  if (truncated) boxes.resize(selection.max_det);
+  return truncated;
+}
+
+}  // namespace
+
+void postprocess(std::span<const Tensor> outputs, const HeadLayout& head, const Selection& selection, Result& result) {
+  check_outputs(outputs, head);
+  const Tensor main = outputs[head.main_output].to_float32();
+  const std::span<const float> values = main.elements<const float>();
+  if (head.layout == Layout::probabilities) {
+    if (std::ranges::any_of(values, [](float value) { return std::isnan(value); })) {
+      fail(ErrorKind::model, "the model's scores are not numbers");
+    }
+    result.probabilities.assign(values.begin(), values.end());
+    return;
+  }
+
+  Candidates candidates = read_candidates({head, values.data(), static_cast<std::size_t>(main.shape()[0]),
+                                           static_cast<std::size_t>(main.shape()[1]), result.geometry.size()},
+                                          selection.conf);
+  result.truncated = select(candidates, head, selection);
+  if (candidates.boxes.empty()) return;
+  if (head.prototype_output) candidates.prototypes = outputs[*head.prototype_output].to_float32();
+  result.retina_masks = selection.retina_masks && head.task == Task::segment;
+  result.detections = to_detections(candidates, head, result.geometry, result.retina_masks);
+}
+
+}  // namespace tercel

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "base/tensor.h"
+#include "spec/candidates.h"
+#include "spec/model_info.h"
+#include "tercel/result.h"
+
+namespace tercel {
+
+/// Fills in the detections or probabilities of `result`, whose `geometry` is set. `outputs` are those of this one
+/// picture, without the batch axis, in any numeric type.
+void postprocess(std::span<const Tensor> outputs, const HeadLayout& head, const Selection& selection, Result& result);
+
+}  // namespace tercel

@@ -1,0 +1,211 @@
+#include "tasks/recognise.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/limits.h"
+
+namespace tercel {
+namespace {
+
+constexpr int kClassesIfUnknown = 999;  // For rows, whose shape does not tell. Ultralytics takes as many.
+
+std::string list_shapes(std::span<const Tensor> outputs) {
+  std::vector<std::string> shapes;
+  for (const Tensor& output : outputs) shapes.push_back(to_string(output.shape()));
+  return fmt::format("{}", fmt::join(shapes, " and "));
+}
+
+std::optional<std::size_t> first_of_rank(std::span<const Tensor> outputs, std::size_t rank) {
+  const auto found = std::ranges::find(outputs, rank, &Tensor::rank);
+  if (found == outputs.end()) return std::nullopt;
+  return found - outputs.begin();
+}
+
+/// The values of a box before its class scores, if it has any, and its extras.
+int leading_values(Layout layout) {
+  if (layout == Layout::yolov5) return 5;
+  return layout == Layout::final_rows || layout == Layout::detr_rows ? 6 : 4;
+}
+
+bool has_scores(Layout layout) { return leading_values(layout) < 6; }
+
+/// Whether `count` is the number of cells in a pyramid of feature maps over the input, times `per_cell`.
+bool is_anchor_count(std::int64_t count, Size input, int per_cell) {
+  for (const int finest : {4, 8, 16}) {
+    std::int64_t cells = 0;
+    for (int stride = finest; stride <= 128; stride *= 2) {
+      cells += std::int64_t{(input.width + stride - 1) / stride} * ((input.height + stride - 1) / stride);
+      if (stride >= 32 && cells * per_cell == count) return true;
+    }
+  }
+  return false;
+}
+
+/// The trial's main output, with the values of one box along `values` whichever axis holds them.
+class Trial {
+ public:
+  Trial(const Tensor& output, bool box_per_column)
+      : tensor_(output.to_float32()),
+        values_(output.shape()[box_per_column ? 0 : 1]),
+        boxes_(output.shape()[box_per_column ? 1 : 0]),
+        box_per_column_(box_per_column) {}
+
+  std::int64_t values() const { return values_; }
+
+  /// Whether this value satisfies the test in every box.
+  bool always(std::int64_t value, auto test) const {
+    const std::span<const float> all = tensor_.elements<const float>();
+    for (std::int64_t box = 0; box < boxes_; ++box) {
+      if (!test(all[box_per_column_ ? value * boxes_ + box : box * values_ + value])) return false;
+    }
+    return true;
+  }
+
+  bool could_be_score(std::int64_t value) const {
+    return always(value, [](float score) { return score >= 0 && score <= 1.001F; });  // Quantising can overshoot.
+  }
+
+  /// Boxes in pixels reach far past 1. A graph that holds its NMS gives zeros where it finds nothing.
+  bool has_normalised_boxes() const {
+    return could_be_score(0) && could_be_score(1) && could_be_score(2) && could_be_score(3) &&
+           !always(2, [](float width) { return width == 0; });
+  }
+
+ private:
+  Tensor tensor_;
+  std::int64_t values_;
+  std::int64_t boxes_;
+  bool box_per_column_;
+};
+
+Layout detr_layout(const Trial& rows, std::size_t names) {
+  if (rows.values() != 6) return Layout::detr_queries;
+  // With two classes both forms have six columns, and the last holds either a class or a score.
+  const bool ends_in_class = rows.always(5, [](float value) { return value == std::floor(value); });
+  return ends_in_class || (names != 0 && names != 2) ? Layout::detr_rows : Layout::detr_queries;
+}
+
+Layout find_layout(const Tensor& main, const Metadata& metadata, Size input, std::int64_t coefficients) {
+  const std::int64_t rows = main.shape()[0];
+  const std::int64_t columns = main.shape()[1];
+  const auto names = static_cast<std::int64_t>(metadata.names.size());
+  const Trial by_row(main, false);
+  if (metadata.head.starts_with("RTDETR")) return detr_layout(by_row, names);
+  if (metadata.final_rows) return Layout::final_rows;
+
+  // Only the legacy YOLOv5 repository writes names without a task, and gives three anchors to a cell.
+  if (!metadata.task && is_anchor_count(rows, input, 3) && rows > columns) return Layout::yolov5;
+  const bool could_be_detr = metadata.head.empty() && columns > 4 && by_row.has_normalised_boxes();
+  if (columns == 6) return could_be_detr ? detr_layout(by_row, names) : Layout::final_rows;
+  if (is_anchor_count(columns, input, 1) || (names != 0 && rows == 4 + names + coefficients)) return Layout::raw;
+  if (could_be_detr && (columns == 4 + names || (names == 0 && rows > columns))) return Layout::detr_queries;
+  if (metadata.head.empty() && names != 0 && columns == 5 + names + coefficients) return Layout::yolov5;
+  if (!metadata.head.empty() || rows <= columns || (metadata.task && names != 0)) return Layout::raw;
+  if (is_anchor_count(rows, input, 3)) return Layout::yolov5;
+  if (is_anchor_count(rows, input, 1)) {
+    fail(ErrorKind::model, "its output {} has a row for each anchor, where Ultralytics' exports have a column",
+         to_string(main.shape()));
+  }
+  return Layout::final_rows;
+}
+
+/// The extras of a detector, pose model or OBB model, in a box of `available` values after the leading ones.
+std::int64_t count_extras(const Trial& trial, Layout layout, const Metadata& metadata, std::int64_t available) {
+  if (!has_scores(layout)) return available;
+  if (metadata.task == Task::detect || layout != Layout::raw) return 0;
+  if (metadata.task == Task::obb) return 1;
+  if (metadata.keypoints) return std::int64_t{metadata.keypoints->count} * metadata.keypoints->values;
+  if (metadata.task && !metadata.names.empty()) return available - std::ssize(metadata.names);
+  // Scores lie in 0..1. Keypoints are in pixels, and angles run from -pi/4 to 3pi/4.
+  std::int64_t scores = 0;
+  while (scores < available && trial.could_be_score(4 + scores)) ++scores;
+  const bool only_angle_left = std::ssize(metadata.names) == available - 1;
+  return only_angle_left ? 1 : available - scores;
+}
+
+KeypointShape keypoint_shape(const Trial& trial, int extras) {
+  bool has_confidence = extras % 3 == 0;
+  for (int value = 2; has_confidence && extras % 2 == 0 && value < extras; value += 3) {
+    has_confidence = trial.could_be_score(trial.values() - extras + value);
+  }
+  const int values = has_confidence ? 3 : 2;
+  return {extras / values, values};
+}
+
+Task task_with_extras(int extras) {
+  if (extras == 0) return Task::detect;
+  return extras == 1 ? Task::obb : Task::pose;
+}
+
+HeadLayout recognise_boxes(std::span<const Tensor> outputs, std::size_t main, const Metadata& metadata, Size input) {
+  HeadLayout head{.main_output = main, .prototype_output = first_of_rank(outputs, 3)};
+  const std::int64_t coefficients = head.prototype_output ? outputs[*head.prototype_output].shape()[0] : 0;
+  head.layout = find_layout(outputs[main], metadata, input, coefficients);
+
+  const Trial trial(outputs[main], head.layout == Layout::raw);
+  const std::int64_t available = trial.values() - leading_values(head.layout);
+  const std::int64_t extras = coefficients > 0 ? coefficients : count_extras(trial, head.layout, metadata, available);
+  const std::int64_t classes = has_scores(head.layout) ? available - extras : kClassesIfUnknown;
+  if (extras < 0 || classes < 1 || std::max(classes, extras) > limits::kClasses) {
+    fail(ErrorKind::model, "its outputs, {}, have no room for a box, scores and what the task adds",
+         list_shapes(outputs));
+  }
+  head.extras = static_cast<int>(extras);
+  head.classes =
+      static_cast<int>(has_scores(head.layout) || metadata.names.empty() ? classes : std::ssize(metadata.names));
+  head.task = coefficients > 0 ? Task::segment : task_with_extras(head.extras);
+  if (head.task == Task::pose) head.keypoints = metadata.keypoints.value_or(keypoint_shape(trial, head.extras));
+  return head;
+}
+
+}  // namespace
+
+HeadLayout recognise_head(std::span<const Tensor> outputs, const Metadata& metadata, Size input) {
+  HeadLayout head;
+  if (const std::optional<std::size_t> boxes = first_of_rank(outputs, 2)) {
+    head = recognise_boxes(outputs, *boxes, metadata, input);
+  } else if (outputs.size() == 1 && outputs[0].rank() == 1 && outputs[0].count() > 0) {
+    head = {Task::classify, Layout::probabilities, static_cast<int>(outputs[0].count())};
+  } else {
+    fail(ErrorKind::model, "its outputs, {} for each picture, are not those of a task that Tercel runs",
+         list_shapes(outputs));
+  }
+
+  if (metadata.task && metadata.task != head.task) {
+    fail(ErrorKind::model, "the task is given as {}, but its outputs, {} for each picture, are those of {}",
+         to_string(*metadata.task), list_shapes(outputs), to_string(head.task));
+  }
+  if (!metadata.names.empty() && std::ssize(metadata.names) != head.classes) {
+    fail(ErrorKind::model, "it has {} class names, but its outputs, {} for each picture, score {} classes",
+         metadata.names.size(), list_shapes(outputs), head.classes);
+  }
+  if (head.task == Task::pose && head.keypoints.count * head.keypoints.values != head.extras) {
+    fail(ErrorKind::model, "its output has {} values for keypoints, which is not {} keypoints of {}", head.extras,
+         head.keypoints.count, head.keypoints.values);
+  }
+  check_outputs(outputs, head);
+  return head;
+}
+
+void check_outputs(std::span<const Tensor> outputs, const HeadLayout& head) {
+  const Shape& main = outputs[head.main_output].shape();
+  bool fits = main == Shape{head.classes};
+  if (head.layout != Layout::probabilities) {
+    const int values = leading_values(head.layout) + (has_scores(head.layout) ? head.classes : 0) + head.extras;
+    fits = main.size() == 2 && main[head.layout == Layout::raw ? 0 : 1] == values;
+  }
+  if (head.prototype_output) {
+    const Tensor& prototypes = outputs[*head.prototype_output];
+    fits = fits && prototypes.rank() == 3 && prototypes.shape()[0] == head.extras && prototypes.count() > 0;
+  }
+  if (!fits) {
+    fail(ErrorKind::model, "its outputs, {} for each picture, do not fit a {} model with {} classes",
+         list_shapes(outputs), to_string(head.task), head.classes);
+  }
+}
+
+}  // namespace tercel
