@@ -97,15 +97,14 @@ Layout find_layout(const Tensor& main, const Metadata& metadata, Size input, std
   if (metadata.head.starts_with("RTDETR")) return detr_layout(by_row, names);
   if (metadata.final_rows) return Layout::final_rows;
 
-  // Only the legacy YOLOv5 repository writes names without a task, and gives three anchors to a cell.
-  if (!metadata.task && is_anchor_count(rows, input, 3) && rows > columns) return Layout::yolov5;
+  // The legacy YOLOv5 repository gives three anchors to a cell. With one class its rows have six columns too.
+  if (metadata.head.empty() && rows > columns && is_anchor_count(rows, input, 3)) return Layout::yolov5;
   const bool could_be_detr = metadata.head.empty() && columns > 4 && by_row.has_normalised_boxes();
   if (columns == 6) return could_be_detr ? detr_layout(by_row, names) : Layout::final_rows;
   if (is_anchor_count(columns, input, 1) || (names != 0 && rows == 4 + names + coefficients)) return Layout::raw;
   if (could_be_detr && (columns == 4 + names || (names == 0 && rows > columns))) return Layout::detr_queries;
   if (metadata.head.empty() && names != 0 && columns == 5 + names + coefficients) return Layout::yolov5;
   if (!metadata.head.empty() || rows <= columns || (metadata.task && names != 0)) return Layout::raw;
-  if (is_anchor_count(rows, input, 3)) return Layout::yolov5;
   if (is_anchor_count(rows, input, 1)) {
     fail(ErrorKind::model, "its output {} has a row for each anchor, where Ultralytics' exports have a column",
          to_string(main.shape()));
@@ -123,8 +122,7 @@ std::int64_t count_extras(const Trial& trial, Layout layout, const Metadata& met
   // Scores lie in 0..1. Keypoints are in pixels, and angles run from -pi/4 to 3pi/4.
   std::int64_t scores = 0;
   while (scores < available && trial.could_be_score(4 + scores)) ++scores;
-  const bool only_angle_left = std::ssize(metadata.names) == available - 1;
-  return only_angle_left ? 1 : available - scores;
+  return available - scores;
 }
 
 KeypointShape keypoint_shape(const Trial& trial, int extras) {

@@ -3,13 +3,14 @@
 #include "base/error.h"
 #include "base/handle.h"
 #include "base/pixels.h"
+#include "base/text.h"
 #include "media/codec.h"
 
 namespace tercel {
 namespace {
 
 void check(const heif_error& error) {
-  if (error.code != heif_error_Ok) fail(ErrorKind::input, "{}", error.message);
+  if (error.code != heif_error_Ok) fail(ErrorKind::input, "{}", trim(error.message));
 }
 
 class HeicCodec final : public PictureCodec {

@@ -1,5 +1,7 @@
 // BMP, PNM, and the first frame of a GIF.
 
+#include <array>
+#include <bit>
 #include <cstring>
 #include <limits>
 
@@ -15,13 +17,66 @@ AVCodecID codec_for(std::uint8_t first_byte) {
   return first_byte == 'G' ? AV_CODEC_ID_GIF : AV_CODEC_ID_PPM;  // The PPM decoder reads PBM and PGM too.
 }
 
-/// OpenCV widens 5 and 6 bits by appending zeros, where swscale repeats the high bits.
-void clear_repeated_bits(Image& image, int green_bits) {
-  for (int y = 0; y < image.height(); ++y) {
-    std::uint8_t* row = image.mutable_row(y);
-    for (int i = 0; i < 3 * image.width(); ++i) row[i] &= 0xFF00U >> (i % 3 == 1 ? green_bits : 5);
+/// The masks that say where red, green and blue lie in the pixels of a 16-bit or 32-bit BMP. FFmpeg knows only the
+/// usual ones, and widens short channels in a third way, so it gives the pixels as words and the masks are applied
+/// here.
+class ColorMasks {
+ public:
+  /// If the file has masks, replaces them with ones that FFmpeg takes.
+  static std::optional<ColorMasks> take_from(std::span<std::uint8_t> file) {
+    constexpr std::size_t kMasksAt = 54;
+    constexpr std::uint32_t kClassicHeaderBytes = 40;
+    constexpr std::uint32_t kBitFields = 3;
+    if (file.size() < kMasksAt + sizeof(Masks) || file[0] != 'B') return std::nullopt;
+    const std::uint32_t header_bytes = word_at(&file[14], 4);
+    const int pixel_bytes = file[28] / 8;
+    const bool stated = word_at(&file[30], 4) == kBitFields;
+    if (header_bytes < kClassicHeaderBytes || (pixel_bytes != 2 && (pixel_bytes != 4 || !stated))) return std::nullopt;
+
+    const Masks usual = pixel_bytes == 2 ? Masks{0x7C00, 0x03E0, 0x001F} : Masks{0xFF0000, 0x00FF00, 0x0000FF};
+    ColorMasks found(usual, pixel_bytes, pixel_bytes == 2 && (!stated || header_bytes == kClassicHeaderBytes));
+    if (stated) {
+      std::memcpy(found.masks_.data(), &file[kMasksAt], sizeof(Masks));
+      std::memcpy(&file[kMasksAt], usual.data(), sizeof(Masks));
+    }
+    return found;
   }
-}
+
+  Image apply(const AVFrame& words) const {
+    Image image(checked_size(words.width, words.height), PixelFormat::rgb);
+    for (int y = 0; y < words.height; ++y) {
+      const std::uint8_t* pixel = words.data[0] + std::ptrdiff_t{y} * words.linesize[0];
+      std::uint8_t* out = image.mutable_row(y);
+      for (int x = 0; x < words.width; ++x, pixel += pixel_bytes_) {
+        for (const std::uint32_t mask : masks_) *out++ = channel(word_at(pixel, pixel_bytes_), mask);
+      }
+    }
+    return image;
+  }
+
+ private:
+  using Masks = std::array<std::uint32_t, 3>;
+
+  ColorMasks(Masks masks, int pixel_bytes, bool appends_zeros)
+      : masks_(masks), pixel_bytes_(pixel_bytes), appends_zeros_(appends_zeros) {}
+
+  static std::uint32_t word_at(const std::uint8_t* bytes, int count) {
+    static_assert(std::endian::native == std::endian::little);
+    std::uint32_t word = 0;
+    std::memcpy(&word, bytes, count);
+    return word;
+  }
+
+  std::uint8_t channel(std::uint64_t word, std::uint32_t mask) const {
+    if (mask == 0) return 0;
+    return static_cast<std::uint8_t>(appends_zeros_ ? ((word & mask) << 8U) >> std::bit_width(mask)
+                                                    : (word & mask) * 255 / mask);
+  }
+
+  Masks masks_;
+  int pixel_bytes_;
+  bool appends_zeros_;  // As OpenCV widens the 16-bit files that it reads. Others are scaled to 255, as by Pillow.
+};
 
 }  // namespace
 
@@ -35,15 +90,13 @@ Image decode_still(std::span<const std::uint8_t> bytes) {
   const Packet packet(allocated(av_packet_alloc()));
   check(av_new_packet(packet.get(), static_cast<int>(bytes.size())), ErrorKind::input);  // With the padding it needs.
   std::memcpy(packet->data, bytes.data(), bytes.size());
+  const std::optional<ColorMasks> masks = ColorMasks::take_from({packet->data, bytes.size()});
   const Frame frame(allocated(av_frame_alloc()));
   if (avcodec_send_packet(decoder.get(), packet.get()) < 0 || avcodec_receive_frame(decoder.get(), frame.get()) < 0) {
     fail(ErrorKind::input, "it is damaged, cut short, too large, or of a rare variant");
   }
 
-  Image image = to_bgr(*frame);
-  if (frame->format == AV_PIX_FMT_RGB555) clear_repeated_bits(image, 5);
-  if (frame->format == AV_PIX_FMT_RGB565) clear_repeated_bits(image, 6);
-  return image;
+  return masks ? masks->apply(*frame) : to_bgr(*frame);
 }
 
 }  // namespace tercel::ffmpeg

@@ -1,0 +1,2 @@
+add_executable(bench_tercel tercel_side.cpp)
+target_link_libraries(bench_tercel PRIVATE tercel tercel_settings)

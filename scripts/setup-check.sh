@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+# The further set-up steps of ./check and bench/run. They follow setup.sh, and keep its rules.
+
+: "${root:?}" "${cache:?}" "${build:?}" "${python:?}"
+data=${TERCEL_DATA:-$root/../shared/data}
+
+digest() { cat "$@" | sha256sum | cut -c1-12; }
+
+tools=$cache/tools-$(digest "$root/scripts/check-requirements.txt")
+peer=$cache/peer-$(digest "$root/scripts/peer-requirements.txt")
+onnxruntime_headers=$cache/onnxruntime-cpp-1.24.2
+
+# Fills a folder with a function, unless that has been done to the end before.
+make_once() {
+  [[ -e $1/.complete ]] && return
+  rm -rf "$1"
+  "$2" >&2
+  touch "$1/.complete"
+}
+
+conda_create() {
+  command -v micromamba >/dev/null ||
+    fail "the peers come from conda-forge. Put micromamba on the PATH, or run ./check without --all"
+  micromamba create --yes --quiet --root-prefix "$cache/conda" --override-channels --channel conda-forge --prefix "$@"
+}
+
+create_tools() {
+  say "installing the linters and pytest"
+  "$python" -m venv "$tools"
+  "$tools/bin/pip" install --quiet --requirement "$root/scripts/check-requirements.txt"
+}
+
+create_peer() {
+  say "installing Ultralytics as a peer, with a CPU build of torch"
+  local packages
+  read -ra packages < <(sed -n 's/^# conda: //p' "$root/scripts/peer-requirements.txt")
+  conda_create "$peer" "${packages[@]}"
+  "$peer/bin/python" -m pip install --quiet --root-user-action ignore --requirement "$root/scripts/peer-requirements.txt"
+  "$peer/bin/python" -m pip uninstall --quiet --yes --root-user-action ignore openvino-telemetry
+}
+
+create_onnxruntime_headers() { conda_create "$onnxruntime_headers" --no-deps 'onnxruntime-cpp=1.24.2=*cpu*'; }
+
+# The peer stays off the network, installs nothing, and keeps its settings to itself.
+install_peer() {
+  locked "$cache" make_once "$peer" create_peer
+  mkdir -p "$peer/settings"
+  export TERCEL_PEER=$peer/bin/python YOLO_CONFIG_DIR=$peer/settings
+  export YOLO_OFFLINE=1 YOLO_AUTOINSTALL=0 ORT_DISABLE_TELEMETRY=1
+}
+
+export_models() {
+  [[ -d $data/models/pt ]] || return 0
+  export TERCEL_EXPORTS
+  TERCEL_EXPORTS=$peer/exports-$(digest "$root/tests/peer/export_models.py" "$data"/models/pt/{*.pt,*/best.pt})
+  locked "$TERCEL_EXPORTS" "$TERCEL_PEER" "$root/tests/peer/export_models.py" "$data/models/pt" "$TERCEL_EXPORTS" \
+    >"$build/exports.log" 2>&1 || fail "the checkpoints could not be exported; see $build/exports.log"
+}
+
+# Builds a preset with its tests. Further arguments go to CMake.
+build_with_tests() {
+  install_packages check
+  install_wheels
+  configure "$@" -DTERCEL_TESTS=ON
+  (cd "$root" && cmake --build --preset "$1" --parallel "$(nproc)") >&2
+}

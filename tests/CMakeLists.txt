@@ -1,0 +1,31 @@
+find_package(GTest REQUIRED)
+
+add_executable(tercel_tests
+  support/onnx_writer.cpp
+  base/base_test.cpp
+  geometry/image_info_test.cpp
+  geometry/properties_test.cpp
+  geometry/shapes_test.cpp
+  formats/metadata_test.cpp
+  backends/conformance_test.cpp
+  media/files_test.cpp
+  preprocess/preprocess_test.cpp
+  tasks/postprocess_test.cpp
+  tasks/recognise_test.cpp
+  pipeline/model_test.cpp)
+target_include_directories(tercel_tests PRIVATE .)
+target_link_libraries(tercel_tests PRIVATE
+  tercel tercel_settings GTest::gmock_main opencv PkgConfig::highway protozero)
+add_test(NAME unit COMMAND tercel_tests --gtest_brief=1)
+
+# Shows the Python tests what the command line does not print: pixels, tensors and masks.
+add_executable(tercel_probe support/probe.cpp)
+target_link_libraries(tercel_probe PRIVATE tercel tercel_settings)
+
+# Compiling this is the test. ./check --all fetches the headers.
+set(TERCEL_ONNXRUNTIME_HEADERS "" CACHE PATH "The folder of onnxruntime_c_api.h")
+if(TERCEL_ONNXRUNTIME_HEADERS)
+  add_library(tercel_onnxruntime_api_test OBJECT backends/onnxruntime_api_test.cpp)
+  target_include_directories(tercel_onnxruntime_api_test SYSTEM PRIVATE "${TERCEL_ONNXRUNTIME_HEADERS}")
+  target_link_libraries(tercel_onnxruntime_api_test PRIVATE tercel_settings)
+endif()

@@ -1,0 +1,154 @@
+// Every back end in the registry sits these, in both performance modes.
+
+#include <future>
+#include <numeric>
+
+#include "backends/registry.h"
+#include "base/text.h"
+#include "support/onnx_writer.h"
+#include "support/testing.h"
+
+namespace tercel::test {
+namespace {
+
+using enum ElementType;
+using testing::Each;
+using testing::ElementsAre;
+
+OnnxModel doubling(const Shape& shape) {
+  return {{{"x", float32, shape}}, {{"Add", {"x", "x"}, "y"}}, {{"y", float32, shape}}};
+}
+
+std::vector<float> floats_of(const Tensor& tensor) {
+  const Tensor converted = tensor.to_float32();
+  return {converted.elements<float>().begin(), converted.elements<float>().end()};
+}
+
+class Conformance : public testing::TestWithParam<std::tuple<BackendEntry, bool>> {
+ protected:
+  static const Backend& backend() { return std::get<BackendEntry>(GetParam()).load(); }
+  static CompileOptions options() { return {.device = "cpu", .threads = 2, .throughput = std::get<bool>(GetParam())}; }
+
+  static std::unique_ptr<Program> compile(const OnnxModel& model) {
+    std::string bytes = model.serialize();
+    std::unique_ptr<Program> program = backend().compile({.bytes = as_bytes(bytes)}, options());
+    std::ranges::fill(bytes, '\0');  // The program may not need them any more.
+    return program;
+  }
+};
+
+TEST_P(Conformance, NamesItselfAndItsDevices) {
+  EXPECT_THAT(backend().version(), testing::ContainsRegex("[0-9]+\\.[0-9]+"));
+  EXPECT_THAT(backend().devices(), testing::Contains(testing::EndsWith("cpu")));
+}
+
+TEST_P(Conformance, ReportsTheSignatureOfAFile) {
+  const Scratch folder;
+  const auto program = backend().compile({folder.write("модель.onnx", doubling({kDynamic, 3}).serialize())}, options());
+  ASSERT_EQ(program->signature().inputs.size(), 1);
+  EXPECT_EQ(program->signature().inputs[0].name, "x");
+  EXPECT_EQ(program->signature().inputs[0].type, float32);
+  EXPECT_THAT(program->signature().inputs[0].shape, ElementsAre(kDynamic, 3));
+  EXPECT_EQ(program->signature().outputs.at(0).name, "y");
+  EXPECT_EQ(program->placement(), "CPU, fp32");
+  EXPECT_TRUE(options().throughput ? program->streams() >= 1 : program->streams() == 1);
+}
+
+TEST_P(Conformance, OneRequestTakesShapesThatGrowAndShrink) {
+  const auto program = compile(doubling({kDynamic, kDynamic}));
+  const auto request = program->create_request();
+  for (const Shape& shape : {Shape{1, 2}, Shape{30, 500}, Shape{2, 1}, Shape{30, 500}}) {
+    const std::span<float> input = request->input(0, shape).elements<float>();
+    std::iota(input.begin(), input.end(), static_cast<float>(shape[0]));
+    const Tensor output = request->run().at(0);
+    ASSERT_EQ(output.shape(), shape);
+    for (std::size_t i = 0; i < output.count(); ++i) ASSERT_EQ(output.elements<float>()[i], 2 * (shape[0] + i));
+  }
+}
+
+TEST_P(Conformance, KeepsTheOrderAndTypesOfSeveralInputsAndOutputs) {
+  const auto to = [](ElementType type) { return std::map<std::string, std::int64_t>{{"to", static_cast<int>(type)}}; };
+  const auto program = compile({{{"z", uint8, {2}}, {"a", float16, {1}}},
+                                {{"Cast", {"z"}, "wide", to(int64)}, {"Neg", {"a"}, "negated"}},
+                                {{"wide", int64, {2}}, {"negated", float16, {1}}}});
+  const auto request = program->create_request();
+  std::ranges::copy(std::array<std::uint8_t, 2>{7, 255}, request->input(0, {2}).elements<std::uint8_t>().begin());
+  request->input(1, {1}).elements<std::uint16_t>()[0] = to_float16(1.5F);
+  const std::vector<Tensor> outputs = request->run();
+  EXPECT_EQ(outputs.at(0).type(), int64);
+  EXPECT_THAT(floats_of(outputs[0]), ElementsAre(7, 255));
+  EXPECT_EQ(outputs.at(1).type(), float16);
+  EXPECT_THAT(floats_of(outputs[1]), ElementsAre(-1.5));
+}
+
+TEST_P(Conformance, AnOutputMayBeEmpty) {
+  const auto program = compile({{{"x", float32, {4}}}, {{"NonZero", {"x"}, "y"}}, {{"y", int64, {1, kDynamic}}}});
+  const auto request = program->create_request();
+  std::ranges::fill(request->input(0, {4}).elements<float>(), 0);
+  EXPECT_THAT(request->run().at(0).shape(), ElementsAre(1, 0));
+}
+
+TEST_P(Conformance, ComputesInFp32UnlessAsked) {
+  constexpr std::int64_t kSide = 64;
+  constexpr float kValue = 1 + 0x1p-11F;  // Neither bf16 nor fp16 can hold it.
+  const Shape square{kSide, kSide};
+  const auto program = compile({{{"x", float32, square}}, {{"MatMul", {"x", "x"}, "y"}}, {{"y", float32, square}}});
+  const auto request = program->create_request();
+  std::ranges::fill(request->input(0, square).elements<float>(), kValue);
+  EXPECT_THAT(floats_of(request->run().at(0)), Each(testing::FloatNear(kSide * kValue * kValue, 1e-4F)));
+}
+
+TEST_P(Conformance, RequestsRunSideBySide) {
+  const auto program = compile(doubling({1000}));
+  const auto work = [&](float value) {
+    const auto request = program->create_request();
+    for (int run = 0; run < 50; ++run, ++value) {
+      std::ranges::fill(request->input(0, {1000}).elements<float>(), value);
+      EXPECT_THAT(floats_of(request->run().at(0)), Each(2 * value));
+    }
+  };
+  const std::array threads{std::async(std::launch::async, work, 0), std::async(std::launch::async, work, 100),
+                           std::async(std::launch::async, work, 200)};
+}
+
+TEST_P(Conformance, FailuresAreErrorsOfOneLine) {
+  const auto one_line = testing::ThrowsMessage<Error>(testing::Not(testing::HasSubstr("\n")));
+  const OnnxModel unknown{{{"x", float32, {1}}}, {{"NoSuchOperator", {"x"}, "y"}}, {{"y", float32, {1}}}};
+  EXPECT_THAT([&] { compile(unknown); }, fails_with(ErrorKind::model, "NoSuchOperator"));
+  EXPECT_THAT([&] { compile(unknown); }, one_line);
+
+  const auto program = compile(
+      {{{"x", float32, {kDynamic, kDynamic}}}, {{"MatMul", {"x", "x"}, "y"}}, {{"y", float32, {kDynamic, kDynamic}}}});
+  const auto request = program->create_request();
+  std::ranges::fill(request->input(0, {2, 3}).elements<float>(), 1);
+  EXPECT_THAT([&] { request->run(); }, one_line);
+  std::ranges::fill(request->input(0, {2, 2}).elements<float>(), 1);
+  EXPECT_THAT(floats_of(request->run().at(0)), Each(2));  // The request is still usable.
+}
+
+INSTANTIATE_TEST_SUITE_P(, Conformance,
+                         testing::Combine(testing::ValuesIn(backend_entries().begin(), backend_entries().end()),
+                                          testing::Bool()),
+                         [](const auto& test) {
+                           return std::string(std::get<BackendEntry>(test.param).module.file) +
+                                  (std::get<bool>(test.param) ? "_throughput" : "_latency");
+                         });
+
+TEST(Registry, ChoosesByFormatDeviceAndPrecision) {
+  const auto choice = [](std::string_view format, std::string_view device, bool half = false) {
+    return choose_backend("", format, {.device = parse_device(device), .allow_half = half}).module.file;
+  };
+  EXPECT_EQ(choice("ONNX", ""), "onnxruntime");
+  EXPECT_EQ(choice("ONNX", "AUTO"), "openvino");
+  EXPECT_EQ(choice("ONNX", "intel:GPU.1"), "openvino");
+  EXPECT_EQ(choice("ONNX", "cpu", true), "openvino");
+  EXPECT_EQ(choice("OpenVINO IR", "cpu"), "openvino");
+  EXPECT_THAT([] { parse_device("cuda:0"); }, fails_with(ErrorKind::unavailable, "cuda:0"));
+  EXPECT_THAT([] { choose_backend("opnvino", "ONNX", {}); },
+              fails_with(ErrorKind::argument, "Did you mean 'openvino'"));
+  EXPECT_THAT([] { choose_backend("onnxruntime", "OpenVINO IR", {}); },
+              fails_with(ErrorKind::argument, "does not read"));
+}
+
+}  // namespace
+}  // namespace tercel::test

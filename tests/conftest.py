@@ -1,0 +1,67 @@
+import functools
+import http.server
+import os
+import threading
+from pathlib import Path
+
+import pytest
+
+from support import stubs
+from support.programs import ROOT
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def data():
+    """Real models, photos and Ultralytics' results, which are not part of the repository."""
+    folder = Path(os.environ.get("TERCEL_DATA", ROOT.parent / "shared/data")).resolve()
+    if not folder.is_dir():
+        pytest.skip(f"the shared test data is not in {folder}")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def photos(data):
+    return data / "photos/coco_val2017/images"
+
+
+@pytest.fixture(scope="session")
+def exports(data):
+    return Path(os.environ["TERCEL_EXPORTS"])
+
+
+@pytest.fixture
+def detector():
+    """Finds a cat at (270, 270, 370, 370) and a dog at (80, 180, 120, 220) of its 640 x 640 input."""
+    return stubs.detector("model.onnx")
+
+
+@pytest.fixture
+def server(tmp_path):
+    """The URL of a loopback server for the test's folder. /to/URL redirects, and /live is an endless camera."""
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def do_GET(self):
+            if self.path.startswith("/to/"):
+                self.send_response(302)
+                self.send_header("Location", self.path.removeprefix("/to/"))
+                self.end_headers()
+            elif self.path == "/live":
+                self.send_response(200)
+                self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+                self.end_headers()
+                self.wfile.write(b"--frame\r\n")
+            else:
+                super().do_GET()
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=tmp_path)) as httpd:
+        threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{httpd.server_port}"
+        httpd.shutdown()

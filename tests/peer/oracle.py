@@ -1,0 +1,33 @@
+"""Predicts with Ultralytics, and stores each picture's to_json rows, console text and masks.
+
+Usage: oracle.py MODEL KEYS_AS_JSON OUTPUT
+"""
+
+import json
+import pickle
+import sys
+from pathlib import Path
+
+import openvino
+from ultralytics import YOLO
+
+
+def force_fp32_in_openvino():
+    """Left alone, it computes in bf16 on a CPU that has it."""
+    compile_model = openvino.Core.compile_model
+
+    def in_fp32(core, model, device_name=None, config=None):
+        return compile_model(core, model, device_name, {**(config or {}), "INFERENCE_PRECISION_HINT": "f32"})
+
+    openvino.Core.compile_model = in_fp32
+
+
+def describe(result):
+    masks = [] if result.masks is None else result.masks.data.numpy()
+    return {"rows": json.loads(result.to_json()), "summary": result.verbose(), "masks": masks}
+
+
+if __name__ == "__main__":
+    force_fp32_in_openvino()
+    results = YOLO(sys.argv[1]).predict(stream=True, device="cpu", verbose=False, **json.loads(sys.argv[2]))
+    Path(sys.argv[3]).write_bytes(pickle.dumps([describe(result) for result in results]))

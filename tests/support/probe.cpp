@@ -1,0 +1,78 @@
+// tercel_probe pixels bgr|gray SOURCE
+// tercel_probe tensor letterbox|center_crop WIDTH HEIGHT SOURCE
+// tercel_probe masks MODEL BACKEND rect|square plain|retina SOURCE
+//
+// For each picture or mask it writes a line "height width channels path" and then that many bytes.
+// A picture that cannot be read gives "0 0 0 path<tab>cause".
+
+#include <iostream>
+
+#include "base/pixels.h"
+#include "media/frames.h"
+#include "preprocess/preprocess.h"
+#include "tercel/model.h"
+
+namespace tercel {
+namespace {
+
+void write(const Image& image, const std::string& path) {
+  std::cout << image.height() << ' ' << image.width() << ' ' << image.channels() << ' ' << path << '\n';
+  for (int y = 0; y < image.height(); ++y) {
+    std::cout.write(reinterpret_cast<const char*>(image.row(y)), std::streamsize{image.width()} * image.channels());
+  }
+}
+
+void write_each(const std::string& source, PixelFormat format, auto transform) {
+  FrameReader frames(source, {.format = format});
+  while (const std::optional<Frame> frame = frames.next()) {
+    try {
+      write(transform(frame->decode()), frame->path);
+    } catch (const Error& error) {
+      std::cout << "0 0 0 " << frame->path << '\t' << error.what() << '\n';
+    }
+  }
+}
+
+Image model_input(const Image& image, Fit fit, Size size) {
+  const Recipe recipe{.fit = fit, .size = size, .layout = TensorLayout::nhwc, .type = ElementType::uint8};
+  Image input(size, PixelFormat::rgb);
+  preprocess(image, recipe, plan_input(recipe, image.size()),
+             Tensor(recipe.type, {size.height, size.width, 3}, input.mutable_row(0)));
+  return input;
+}
+
+Image dense(const Mask& mask) {
+  Image image(mask.canvas(), PixelFormat::gray);
+  for (int y = 0; y < image.height(); ++y) {
+    for (int x = 0; x < image.width(); ++x) image.mutable_row(y)[x] = mask.at(x, y) ? 1 : 0;
+  }
+  return image;
+}
+
+void run(const std::vector<std::string>& words) {
+  if (words.at(0) == "pixels") {
+    write_each(words.at(2), words.at(1) == "gray" ? PixelFormat::gray : PixelFormat::bgr, std::identity());
+  } else if (words.at(0) == "tensor") {
+    const Fit fit = words.at(1) == "letterbox" ? Fit::letterbox : Fit::center_crop;
+    const Size size{std::stoi(words.at(2)), std::stoi(words.at(3))};
+    write_each(words.at(4), PixelFormat::bgr, [&](const Image& image) { return model_input(image, fit, size); });
+  } else {
+    const Model model = Model::load(words.at(1), {.backend = words.at(2), .performance = Performance::throughput});
+    const PredictOptions options{.retina_masks = words.at(4) == "retina", .rect = words.at(3) == "rect"};
+    for (const Result& result : model.predict(words.at(5), options)) {
+      for (const Detection& found : result.detections) write(dense(found.mask.value_or(Mask())), result.path);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tercel
+
+int main(int argc, char** argv) {
+  try {
+    tercel::run({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 2;
+  }
+}
