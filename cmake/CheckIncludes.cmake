@@ -8,3 +8,11 @@ foreach(file IN LISTS files)
     message(FATAL_ERROR "${file}: ${includes}\nThis folder may use only ${VISIBLE}. See docs/architecture.md.")
   endif()
 endforeach()
+
+# Through a depfile, a header that is later removed reruns this check and does not break the build.
+set(stamp "${CMAKE_CURRENT_BINARY_DIR}/includes.checked")
+list(PREPEND files "${stamp}:")
+list(TRANSFORM files REPLACE " " "\\\\ ")
+list(JOIN files " " rule)
+file(WRITE includes.d "${rule}\n")
+file(TOUCH "${stamp}")

@@ -21,13 +21,11 @@ function(tercel_layer name)
   list(REMOVE_DUPLICATES visible)
   list(JOIN visible "|" pattern)
 
-  file(GLOB_RECURSE files "*.h" "*.cpp")
   add_custom_command(
     OUTPUT includes.checked
     COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}" "-DVISIBLE=${pattern}"
             -P "${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake"
-    COMMAND "${CMAKE_COMMAND}" -E touch includes.checked
-    DEPENDS ${files}
+    DEPFILE includes.d
     COMMENT "Checking the includes of ${name}"
     VERBATIM)
 

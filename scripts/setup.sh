@@ -46,10 +46,14 @@ install_packages() {
     as_root=(sudo "${as_root[@]}")
   fi
   say "installing Debian packages: ${missing[*]}"
-  "${as_root[@]}" dpkg --configure -a >&2 # Finishes an install that was interrupted.
-  "${as_root[@]}" apt-get update -qq >&2 || say "the package lists could not be updated; trying with those at hand"
-  "${as_root[@]}" apt-get install -y -qq --fix-broken --no-install-recommends -o DPkg::Lock::Timeout=300 \
-    "${missing[@]}" >&2 </dev/null || fail "the packages could not be installed"
+  local apt_install=("${as_root[@]}" apt-get install -y -qq --no-install-recommends -o DPkg::Lock::Timeout=300)
+  {
+    "${as_root[@]}" apt-get update -qq || say "the package lists could not be updated; trying with those at hand"
+    # These finish an install that was interrupted. If they cannot, the last step says why.
+    "${as_root[@]}" dpkg --configure -a || true
+    "${apt_install[@]}" --fix-broken --no-remove || true
+    "${apt_install[@]}" "${missing[@]}" || fail "the packages could not be installed"
+  } >&2 </dev/null
 }
 
 # Fetches one line of wheels.txt into the cache, unless it is there, and unpacks it into build/wheels.
@@ -83,15 +87,20 @@ install_wheels() {
 # Objects are cached outside the checkout, under relative names, so that another clone finds them.
 export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
 
+# False also for a build folder that was moved or copied with its checkout, since it names the old one's sources.
+is_configured() { grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$root" "$build/CMakeCache.txt" && [[ -e $build/build.ninja ]]; }
+
 configure() {
-  (cd "$root" && cmake --preset "$@" --log-level=WARNING) >&2 ||
+  local fresh=()
+  is_configured || fresh=(--fresh)
+  (cd "$root" && cmake --preset "$@" "${fresh[@]}" --log-level=WARNING) >&2 ||
     fail "the build could not be configured; scripts/packages.txt lists what it needs"
 }
 
 build_product() {
   install_packages run
   install_wheels
-  [[ -e $build/build.ninja && -e $build/CMakeCache.txt ]] || configure release
+  is_configured || configure release
   [[ $(ninja -C "$build" -n src/all 2>&1) == *"no work to do"* ]] && return
   say "building"
   ninja -C "$build" -j "$(nproc)" src/all >&2 || fail "the build failed"

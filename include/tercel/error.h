@@ -16,6 +16,7 @@ enum class ErrorKind : std::uint8_t {
   output,       ///< A result cannot be written.
   unavailable,  ///< A runtime, module or device is not on this machine.
   limit,        ///< A file asks for more than Tercel allows.
+  stopped,      ///< A stop token ended a call that has no range to end.
 };
 
 /// The one exception that Tercel throws. `what()` names the file, where there is one, and the cause.

@@ -43,6 +43,8 @@ struct LoadOptions {
   std::optional<Task> task{};
   /// A dataset's YAML, for the class names of a model that has none.
   std::filesystem::path data{};
+  /// Ends a download early. Compiling cannot be stopped.
+  std::stop_token stop{};
 };
 
 /// What belongs to one call.
@@ -69,7 +71,7 @@ struct PredictOptions {
   int vid_stride = 1;
   /// Keeps each picture in its Result. Left off, results are small enough to collect.
   bool keep_image = false;
-  /// Ends the call early, from any thread: the range then has no more results.
+  /// Ends the call early, from any thread: the range then has no more results, and `predict_one` throws.
   std::stop_token stop{};
 };
 

@@ -8,6 +8,7 @@
 #include <optional>
 #include <ranges>
 #include <string>
+#include <type_traits>
 #include <variant>
 #include <vector>
 
@@ -42,8 +43,8 @@ class Input {
 
 /// A sequence of inputs, which is read once, lazily, and only on the thread that reads the results.
 ///
-/// Prediction reads a few inputs ahead. Borrowed pixels from a range or a function are therefore copied, so that it may
-/// reuse its buffer. A single Image is not copied.
+/// Prediction reads a few inputs ahead. So an input must not wait for an earlier one's result, and the pixels from a
+/// function or a generating range are copied, which lets it reuse its buffer. Those of a container are not.
 class Source {
  public:
   /// Gives the next input, or nothing at the end. What it throws reaches the reader of the results.
@@ -60,18 +61,22 @@ class Source {
 
   template <std::invocable Function>
     requires std::convertible_to<Function, Next>
-  Source(Function next) : next_(owning(std::move(next))) {}
+  Source(Function next) : next_(copying(std::move(next))) {}
 
   /// Any range of paths, pictures or bytes. A temporary is taken over; any other must outlive the results.
   template <std::ranges::input_range Range>
     requires(std::convertible_to<std::ranges::range_reference_t<Range>, Input> && !std::convertible_to<Range, Input>)
   Source(Range&& inputs)  // NOLINT(bugprone-forwarding-reference-overload): a Source is not a range.
-      : next_(owning(walk<Range>(std::forward<Range>(inputs)))) {}
+      : next_(walk<Range>(std::forward<Range>(inputs))) {
+    constexpr bool kStoresItsElements =
+        std::ranges::forward_range<Range> && std::is_lvalue_reference_v<std::ranges::range_reference_t<Range>>;
+    if constexpr (!kStoresItsElements) next_ = copying(std::move(next_));
+  }
 
   std::optional<Input> next() { return next_(); }
 
  private:
-  static Next owning(Next next);
+  static Next copying(Next next);
 
   /// `Range` is a reference for a range that is borrowed.
   template <class Range>

@@ -106,7 +106,7 @@ TemporaryFile::TemporaryFile() : TemporaryFile(fs::temp_directory_path(), kPriva
 TemporaryFile::TemporaryFile(const fs::path& folder) : TemporaryFile(folder, kOrdinaryPermissions) {}
 
 TemporaryFile::TemporaryFile(const fs::path& folder, unsigned permissions) {
-  thread_local std::random_device random;
+  std::random_device random;
   path_ = folder / fmt::format(".tercel-{:08x}{:08x}.partial", random(), random());
   const int descriptor = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
   if (descriptor < 0) fail_with_errno(ErrorKind::output);

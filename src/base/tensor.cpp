@@ -110,7 +110,7 @@ Tensor::Tensor(ElementType type, Shape shape) : Tensor(type, std::move(shape), n
 Tensor::Tensor(ElementType type, Shape shape, void* data, std::shared_ptr<void> owner)
     : type_(type),
       shape_(std::move(shape)),
-      count_(std::accumulate(shape_.begin(), shape_.end(), std::size_t{1}, std::multiplies<std::size_t>())),
+      count_(std::accumulate(shape_.begin(), shape_.end(), std::size_t{1}, std::multiplies())),
       owner_(std::move(owner)),
       data_(data) {}
 

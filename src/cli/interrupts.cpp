@@ -20,15 +20,18 @@ void on_signal(int number) {
   sem_post(&wake);
 }
 
-void handle_both(void (*handler)(int)) {
+void handle_all(void (*handler)(int)) {
   struct sigaction action{};
   action.sa_handler = handler;
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  struct sigaction hangup{};
+  sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);  // `nohup` ignores it, and means to.
 }
 
-void watch(const std::stop_token& done, std::stop_source stop) {
+void watch(const std::stop_token& done, const std::stop_source& stop) {
   constexpr double kMillisecondsToInsist = 1000;  // Tools such as `timeout` send one signal twice.
   Stopwatch since_first;
   while (true) {
@@ -47,11 +50,11 @@ void watch(const std::stop_token& done, std::stop_source stop) {
 Interrupts::Interrupts(std::stop_source stop) {
   sem_init(&wake, 0, 0);
   watcher_ = std::jthread(watch, std::move(stop));
-  handle_both(on_signal);
+  handle_all(on_signal);
 }
 
 Interrupts::~Interrupts() {
-  handle_both(SIG_DFL);
+  handle_all(SIG_DFL);
   watcher_.request_stop();
   sem_post(&wake);
 }

@@ -5,8 +5,8 @@
 
 namespace tercel {
 
-/// While it exists, SIGINT and SIGTERM request a stop, so that files can be finished. Another one, a second or more
-/// later, ends the process at once. There may be only one at a time.
+/// While it exists, SIGINT, SIGTERM and SIGHUP request a stop, so that files can be finished. Another one, a second or
+/// more later, ends the process at once. There may be only one at a time.
 class Interrupts {
  public:
   explicit Interrupts(std::stop_source stop);

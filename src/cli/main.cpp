@@ -76,8 +76,8 @@ int run(const std::vector<std::string>& words) {
       if (std::ranges::count(words, "predict") == 0) return print(kUsage);
       return print(std::string(kPredictUsage) + describe_predict_keys());
     }
-    if (asks_for(words, "version")) return print(fmt::format("{}\n", version()));
-    if (asks_for(words, "checks")) return print(describe_installation());
+    if (asks_for({words.front()}, "version")) return print(fmt::format("{}\n", version()));
+    if (asks_for({words.front()}, "checks")) return print(describe_installation());
 
     const Arguments arguments = parse_arguments(words);
     check_mode(arguments);

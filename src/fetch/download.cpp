@@ -92,6 +92,7 @@ std::unique_ptr<TemporaryFile> download(const std::string& url, ErrorKind kind, 
 
   const CURLcode code = curl_easy_perform(curl);
   if (transfer.failure) std::rethrow_exception(transfer.failure);
+  if (code == CURLE_ABORTED_BY_CALLBACK) fail(ErrorKind::stopped, "the download was stopped");
   if (code == CURLE_HTTP_RETURNED_ERROR) {
     long status = 0;
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);

@@ -3,15 +3,24 @@
 #include <curl/curl.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <filesystem>
+#include <utility>
 
 #include "base/handle.h"
+#include "base/text.h"
 
 namespace tercel {
 namespace {
 
 constexpr std::string_view kAfterScheme = "://";
+
+bool names_a_secret(std::string_view key) {
+  const std::string lower = lowercase(key);
+  return std::ranges::any_of(std::array{"pass", "pwd", "token", "secret", "sig", "key", "auth", "credential"},
+                             [&](const char* part) { return lower.find(part) != std::string::npos; });
+}
 
 }  // namespace
 
@@ -28,12 +37,22 @@ std::string public_name(std::string_view location) {
   std::string_view rest = location.substr(host);
   const std::size_t user_end = rest.substr(0, rest.find('/')).rfind('@');
   if (user_end != std::string_view::npos) rest.remove_prefix(user_end + 1);
-  return std::string(location.substr(0, host)).append(rest.substr(0, rest.find_first_of("?#")));
+  rest = rest.substr(0, rest.find('#'));
+
+  const std::size_t query = std::min(rest.find('?'), rest.size());
+  std::string name = std::string(location.substr(0, host)).append(rest.substr(0, query));
+  if (query == rest.size()) return name;
+  for (char separator = '?'; const std::string_view pair : split(rest.substr(query + 1), '&')) {
+    const std::string_view key = pair.substr(0, pair.find('='));
+    name.append(1, std::exchange(separator, '&')).append(names_a_secret(key) ? std::string(key) + "=***" : pair);
+  }
+  return name;
 }
 
 std::string file_name_of(std::string_view location) {
-  std::string name = std::filesystem::path(public_name(location)).filename().string();
-  if (!is_url(location)) return name;
+  if (!is_url(location)) return std::filesystem::path(location).filename().string();
+  const std::string url = public_name(location);
+  const std::string name = std::filesystem::path(url.substr(0, url.find('?'))).filename().string();
   const Handle<char, curl_free> decoded(curl_easy_unescape(nullptr, name.c_str(), 0, nullptr));
   return decoded ? decoded.get() : name;
 }

@@ -8,7 +8,7 @@ namespace tercel {
 /// Whether the text starts with a scheme and "://".
 bool is_url(std::string_view location);
 
-/// For messages and results: without the user, the password and the query, which can hold a token.
+/// For messages and results: without the user and password, and with *** for what looks like a secret in the query.
 /// What is not a URL is returned as it is.
 std::string public_name(std::string_view location);
 

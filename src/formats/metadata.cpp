@@ -64,7 +64,6 @@ void read_key(const Value& map, std::string_view key, Reader reader) {
 
 Metadata read_metadata(const Value& map) {
   Metadata metadata;
-  const auto read_final_rows = [&](const Value& value) { metadata.final_rows |= value.boolean(); };
   try {
     read_key(map, "task", [&](const Value& value) { metadata.task = parse_task(value.text()); });
     read_key(map, "names", [&](const Value& value) { metadata.names = read_names(value); });
@@ -72,8 +71,11 @@ Metadata read_metadata(const Value& map) {
     read_key(map, "imgsz", [&](const Value& value) { metadata.imgsz = value.size(limits::kInputSide); });
     read_key(map, "kpt_shape", [&](const Value& value) { metadata.keypoints = read_keypoint_shape(value); });
     read_key(map, "head", [&](const Value& value) { metadata.head = value.text(); });
-    read_key(map, "end2end", read_final_rows);
-    read_key(map, "args", [&](const Value& value) { read_key(unpacked(value), "nms", read_final_rows); });
+    read_key(map, "channels", [&](const Value& value) { metadata.channels = value.integer(1, limits::kInputSide); });
+    read_key(map, "end2end", [&](const Value& value) { metadata.end2end = value.boolean(); });
+    read_key(map, "args", [&](const Value& value) {
+      read_key(unpacked(value), "nms", [&](const Value& nms) { metadata.holds_nms = nms.boolean(); });
+    });
   } catch (const Error& error) {
     fail(error.kind() == ErrorKind::limit ? ErrorKind::limit : ErrorKind::model, "metadata: {}", error.what());
   }

@@ -62,10 +62,10 @@ constexpr auto kOtherFormats = std::to_array<Clue>({
   for (const Clue& clue : kOtherFormats) {
     if (name.ends_with(clue.text)) fail(ErrorKind::model, "this looks like a {} model. {}", clue.verdict, kAdvice);
   }
-  const std::string_view what = head.starts_with("PK") ? "this is a zip archive, such as a PyTorch checkpoint"
-                                : is_folder            ? "this folder holds no OpenVINO .xml file"
-                                                       : "this is not a model that Tercel knows";
-  fail(ErrorKind::model, "{}. {}", what, kAdvice);
+  if (is_folder) fail(ErrorKind::model, "this folder holds no OpenVINO .xml file. {}", kAdvice);
+  if (head.starts_with("PK"))
+    fail(ErrorKind::model, "this is a zip archive, such as a PyTorch checkpoint. {}", kAdvice);
+  fail(ErrorKind::model, "this is not a model that Tercel knows. {}", kAdvice);
 }
 
 }  // namespace

@@ -133,7 +133,7 @@ Files list_files(const std::string& location) {
 }  // namespace
 
 bool is_video_name(const std::string& location) {
-  return std::ranges::count(kVideoSuffixes, suffix_of(public_name(location))) > 0;
+  return std::ranges::count(kVideoSuffixes, suffix_of(file_name_of(location))) > 0;
 }
 
 std::vector<std::string> find_files(const std::string& location) {

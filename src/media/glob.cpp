@@ -57,7 +57,7 @@ std::vector<fs::path> expand_glob(const fs::path& pattern) {
   std::vector<fs::path> found;
   match(whole.root_path(), parts.begin(), parts.end(), found);
   std::ranges::sort(found);
-  found.erase(std::unique(found.begin(), found.end()), found.end());
+  found.erase(std::ranges::unique(found).begin(), found.end());
   return found;
 }
 

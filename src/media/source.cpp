@@ -11,11 +11,11 @@ Source::Source(const std::string& location) : Source(find_files(location)) {}
 Source::Source(Input input)
     : next_([left = std::optional(std::move(input))]() mutable { return std::exchange(left, std::nullopt); }) {}
 
-Source::Next Source::owning(Next next) {
+Source::Next Source::copying(Next next) {
   return [next = std::move(next)]() -> std::optional<Input> {
     std::optional<Input> input = next();
-    const bool borrows = input && input->image() != nullptr && !input->image()->owns_pixels();
-    return borrows ? Input(input->image()->clone(), input->name()) : std::move(input);
+    if (!input || input->image() == nullptr) return input;
+    return Input(input->image()->clone(), input->name());
   };
 }
 

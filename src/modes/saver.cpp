@@ -68,7 +68,14 @@ void Saver::finish_video() {
   const std::unique_ptr<Video> video = std::move(video_);
   if (!video) return;
   concerning(video->target.string(), ErrorKind::output, [&] {
-    video->writer->finish();
+    try {
+      video->writer->finish();
+    } catch (const Error& error) {
+      // On a full disk, hours of frames are worth keeping. They play without an index, under a name that says so.
+      const fs::path kept = video->target.string() + ".incomplete";
+      video->partial.rename(kept);
+      fail(error.kind(), "{}; the frames so far are in {}", error.what(), kept.filename().string());
+    }
     video->partial.rename(video->target);
   });
 }

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <opencv2/imgproc.hpp>
+#include <utility>
 
 #include "base/pixels.h"
 #include "geometry/shapes.h"
@@ -53,10 +54,11 @@ Color joint_color(std::size_t index) {
   return index < 11 ? kArms : kLegs;
 }
 
-cv::Scalar to_scalar(Color color) { return cv::Scalar(cv::Vec3b(color & 0xFFU, color >> 8U & 0xFFU, color >> 16U)); }
+cv::Scalar to_scalar(Color color) { return CV_RGB(color >> 16U, color >> 8U & 0xFFU, color & 0xFFU); }
 
 Color ink_on(Color background) {
-  const double luma = to_scalar(background).dot({0.114, 0.587, 0.299});
+  const cv::Scalar bgr = to_scalar(background);
+  const double luma = 0.114 * bgr[0] + 0.587 * bgr[1] + 0.299 * bgr[2];
   return luma > 150 ? kDarkInk : kLightInk;
 }
 
@@ -75,12 +77,13 @@ class Canvas {
 
   /// Filled bars keep an upright box's edges sharp.
   void frame(const Box& box, Color color) {
-    const Box near = clamp(box, image_.size());
-    const cv::Rect outer = to_cv(round_to_rect(near)) - cv::Point(line_ / 2, line_ / 2) + cv::Size(line_, line_);
+    const int thick = line_ | 1;  // Odd, as OpenCV's lines are, so that it is centred on a pixel.
+    const Rect edges = round_to_rect(clamp(box, image_.size()));
+    const cv::Rect outer(edges.x - thick / 2, edges.y - thick / 2, edges.width + thick, edges.height + thick);
     for (const cv::Rect bar :
-         {cv::Rect(outer.x, outer.y, outer.width, line_), cv::Rect(outer.x, outer.br().y - line_, outer.width, line_),
-          cv::Rect(outer.x, outer.y, line_, outer.height),
-          cv::Rect(outer.br().x - line_, outer.y, line_, outer.height)}) {
+         {cv::Rect(outer.x, outer.y, outer.width, thick), cv::Rect(outer.x, outer.br().y - thick, outer.width, thick),
+          cv::Rect(outer.x, outer.y, thick, outer.height),
+          cv::Rect(outer.br().x - thick, outer.y, thick, outer.height)}) {
       cv::rectangle(mat_, bar, to_scalar(color), cv::FILLED);
     }
   }
@@ -104,12 +107,14 @@ class Canvas {
     }
   }
 
+  /// A pixel takes only the first tint, so that the picture shows through where masks overlap.
   void tint(const Mask& mask, Color color) {
+    if (tinted_.empty()) tinted_ = cv::Mat1b::zeros(mat_.size());
     const Rect region = mask.region();
     const std::uint8_t* set = mask.pixels().data();
     for (int y = region.y; y < region.bottom(); ++y) {
       for (int x = region.x; x < region.right(); ++x) {
-        if (*set++ != 0) blend(x, y, color, 128);
+        if (*set++ != 0 && std::exchange(tinted_(y, x), 1) == 0) blend(x, y, color, 128);
       }
     }
   }
@@ -136,8 +141,6 @@ class Canvas {
 
  private:
   static constexpr int kFractionBits = 3;
-
-  static cv::Rect to_cv(Rect rect) { return {rect.x, rect.y, rect.width, rect.height}; }
 
   /// OpenCV's coordinates are of pixel centres, in fixed point.
   static cv::Point to_fixed(Point point) {
@@ -171,6 +174,7 @@ class Canvas {
 
   Image image_;
   cv::Mat mat_;
+  cv::Mat1b tinted_;
   int line_;
 };
 
@@ -189,8 +193,9 @@ Image draw(const Result& result, Names names, const DrawOptions& options) {
                   [&](const Detection& detection) { paint(detection, class_color(detection.label)); });
   };
 
-  for_each_detection(
-      [&](const Detection& detection, Color color) { canvas.tint(result.original_mask(detection), color); });
+  for (const Detection& detection : result.detections) {
+    if (detection.mask) canvas.tint(result.original_mask(detection), class_color(detection.label));
+  }
   for_each_detection([&](const Detection& detection, Color color) {
     if (options.boxes && detection.rotated) canvas.outline(detection.rotated->corners(), color);
     if (options.boxes && !detection.rotated) canvas.frame(detection.box, color);

@@ -21,9 +21,9 @@ ModelInfo describe_input(const Signature& signature, const Metadata& metadata) {
     fail(ErrorKind::model, "it has {} inputs, and Tercel runs models that take only a picture",
          signature.inputs.size());
   }
-  const auto& [name, type, shape] = signature.inputs.front();
-  const bool is_picture =
-      shape.size() == 4 && (shape[1] == kDynamic || is_color_count(shape[1]) || is_color_count(shape[3]));
+  auto [name, type, shape] = signature.inputs.front();
+  if (shape.size() == 4 && shape[1] == kDynamic && !is_color_count(shape[3])) shape[1] = metadata.channels.value_or(3);
+  const bool is_picture = shape.size() == 4 && (is_color_count(shape[1]) || is_color_count(shape[3]));
   if (!is_picture) {
     fail(ErrorKind::model, "its input '{}' has the shape {}, which is not a batch of grey or colour pictures", name,
          to_string(shape));

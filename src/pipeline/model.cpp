@@ -13,7 +13,8 @@ Model Model::load(const std::filesystem::path& location, const LoadOptions& opti
   return concerning(name, ErrorKind::model, [&] {
     if (!is_url(name)) return Model(std::make_shared<Predictor>(open_model(location), options, name));
     // Given as bytes, so that it cannot name other files in the temporary folder as its weights.
-    const MappedFile file(File::open(download(location.string(), ErrorKind::model)->path(), ErrorKind::model));
+    const MappedFile file(
+        File::open(download(location.string(), ErrorKind::model, options.stop)->path(), ErrorKind::model));
     return Model(std::make_shared<Predictor>(open_model(file.bytes()), options, name));
   });
 }
@@ -29,14 +30,17 @@ Results Model::predict(Source source, const PredictOptions& options) const {
 }
 
 Result Model::predict_one(Input picture, const PredictOptions& options) const {
-  Job job = predictor_->plan(options);
+  const Job job = predictor_->plan(options);
   const std::string name = public_name(picture.name());
   std::optional<Frame> frame = FrameReader(std::move(picture), read_options(job, options)).next();
-  if (!frame) fail(ErrorKind::input, "{}: the video has fewer than vid_stride={} frames", name, options.vid_stride);
-  job.stop = {};  // There is no range to end, so a picture that has been read is finished.
-  Result result = std::move(predictor_->predict({std::move(*frame)}, job).front());
-  if (result.error) throw Error(*result.error);
-  return result;
+  std::vector<Frame> frames;
+  if (frame) frames.push_back(std::move(*frame));
+  std::vector<Result> results = predictor_->predict(std::move(frames), job);
+  if (job.stop.stop_requested()) fail(ErrorKind::stopped, "the prediction was stopped");
+  if (results.empty())
+    fail(ErrorKind::input, "{}: the video has fewer than vid_stride={} frames", name, options.vid_stride);
+  if (const std::optional<Error>& error = results.front().error) throw Error(*error);
+  return std::move(results.front());
 }
 
 Task Model::task() const { return predictor_->info().head.task; }

@@ -92,13 +92,14 @@ Predictor::Predictor(const ModelFile& file, const LoadOptions& options, std::str
   describe_head(info_, trial_run(metadata), metadata);
 
   if (compile.allow_half && runtime_.ends_with("fp32")) warn("quantize=16 has no effect: it runs with {}", runtime_);
-  if (options.nms == false && info_.head.layout == Layout::raw) {
+  if (options.nms == false && (needs_nms(info_.head.layout) || metadata.holds_nms)) {
     warn("nms=False has no effect: {} holds only the head that needs NMS. Export it with nms=False", name);
   }
-  if (metadata.names.empty()) {
-    warn("{} has no class names. It is run as a {} model with class0, class1 and so on; data= can name them", name,
+  if (!metadata.task)
+    warn("{} does not state its task, and its outputs suggest {}; task= can say otherwise", name,
          to_string(info_.head.task));
-  }
+  if (metadata.names.empty())
+    warn("{} has no class names, so they are class0, class1 and so on; data= can give them", name);
 }
 
 HeadLayout Predictor::trial_run(const Metadata& metadata) const {

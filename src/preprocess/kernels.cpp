@@ -9,6 +9,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace tercel::kernels::HWY_NAMESPACE {
+namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -71,18 +72,19 @@ void blend_rows(const std::int16_t* upper, std::int16_t upper_weight, const std:
   }
 }
 
-void to_floats(const std::uint8_t* bytes, std::size_t count, float scale, float bias, float* out) {
+void to_floats(const std::uint8_t* bytes, std::size_t count, float mean, float deviation, float* out) {
   const hn::ScalableTag<float> d;
   const hn::Rebind<std::int32_t, decltype(d)> integers;
   const hn::Rebind<std::uint8_t, decltype(d)> narrow;
   std::size_t i = 0;
   for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
     const auto value = hn::ConvertTo(d, hn::PromoteTo(integers, hn::LoadU(narrow, bytes + i)));
-    hn::StoreU(hn::Add(hn::Mul(value, hn::Set(d, scale)), hn::Set(d, bias)), d, out + i);
+    hn::StoreU(hn::Div(hn::Sub(value, hn::Set(d, mean)), hn::Set(d, deviation)), d, out + i);
   }
-  for (; i < count; ++i) out[i] = static_cast<float>(bytes[i]) * scale + bias;
+  for (; i < count; ++i) out[i] = (static_cast<float>(bytes[i]) - mean) / deviation;
 }
 
+}  // namespace
 }  // namespace tercel::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -109,8 +111,8 @@ void blend_rows(const std::int16_t* upper, std::int16_t upper_weight, const std:
   HWY_DYNAMIC_DISPATCH(blend_rows)(upper, upper_weight, lower, lower_weight, count, out);
 }
 
-void to_floats(const std::uint8_t* bytes, std::size_t count, float scale, float bias, float* out) {
-  HWY_DYNAMIC_DISPATCH(to_floats)(bytes, count, scale, bias, out);
+void to_floats(const std::uint8_t* bytes, std::size_t count, float mean, float deviation, float* out) {
+  HWY_DYNAMIC_DISPATCH(to_floats)(bytes, count, mean, deviation, out);
 }
 
 }  // namespace tercel::kernels

@@ -27,7 +27,8 @@ void blend_columns(const std::uint8_t* pixels, int channels, const std::int32_t*
 void blend_rows(const std::int16_t* upper, std::int16_t upper_weight, const std::int16_t* lower,
                 std::int16_t lower_weight, std::size_t count, std::uint8_t* out);
 
-/// out[i] = bytes[i] * scale + bias, for exactly `count` elements.
-void to_floats(const std::uint8_t* bytes, std::size_t count, float scale, float bias, float* out);
+/// out[i] = (bytes[i] - mean) / deviation, for exactly `count` elements. It divides as PyTorch does: a reciprocal would
+/// change the last bit, which fp16 and quantised models magnify.
+void to_floats(const std::uint8_t* bytes, std::size_t count, float mean, float deviation, float* out);
 
 }  // namespace tercel::kernels

@@ -35,7 +35,7 @@ ImageInfo fitted(const ImageInfo& start, const Recipe& recipe) {
 }  // namespace
 
 ImageInfo plan_input(const Recipe& recipe, Size source) {
-  const ImageInfo geometry = fitted(ImageInfo(source, recipe.colors), recipe);
+  ImageInfo geometry = fitted(ImageInfo(source, recipe.colors), recipe);
   if (recipe.type == ElementType::uint8) return geometry;
   const int channels = channel_count(recipe.colors);
   return geometry.normalize({recipe.mean.begin(), recipe.mean.begin() + channels},

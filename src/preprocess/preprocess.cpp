@@ -44,8 +44,8 @@ template <class T>
 class ChannelWriter {
  public:
   ChannelWriter(const Recipe& recipe, int channel, Size canvas, T* tensor)
-      : scale_(1 / recipe.deviation.at(channel)),
-        bias_(-recipe.mean.at(channel) * scale_),
+      : mean_(recipe.mean.at(channel)),
+        deviation_(recipe.deviation.at(channel)),
         step_(recipe.layout == TensorLayout::nhwc ? channel_count(recipe.colors) : 1),
         next_(tensor + std::ptrdiff_t{channel} * (step_ > 1 ? 1 : canvas.width * canvas.height)) {
     for (std::size_t byte = 0; byte < table_.size(); ++byte) table_[byte] = element(byte);
@@ -63,7 +63,7 @@ class ChannelWriter {
   void write(const std::uint8_t* bytes, std::size_t count) {
     if constexpr (std::is_same_v<T, float>) {
       if (step_ == 1) {
-        kernels::to_floats(bytes, count, scale_, bias_, std::exchange(next_, next_ + count));
+        kernels::to_floats(bytes, count, mean_, deviation_, std::exchange(next_, next_ + count));
         return;
       }
     }
@@ -72,14 +72,14 @@ class ChannelWriter {
 
  private:
   T element(std::size_t byte) const {
-    const float value = static_cast<float>(byte) * scale_ + bias_;
+    const float value = (static_cast<float>(byte) - mean_) / deviation_;
     if constexpr (std::is_same_v<T, float>) return value;
     if constexpr (std::is_same_v<T, std::uint16_t>) return to_float16(value);
     return static_cast<T>(byte);
   }
 
-  float scale_;
-  float bias_;
+  float mean_;
+  float deviation_;
   std::ptrdiff_t step_;
   T* next_;
   std::array<T, 256> table_{};

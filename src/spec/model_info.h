@@ -46,10 +46,12 @@ struct Metadata {
   std::optional<Task> task;
   std::vector<std::string> names;
   std::optional<int> stride;
+  std::optional<int> channels;
   std::optional<Size> imgsz;
   std::optional<KeypointShape> keypoints;
-  std::string head;         ///< The class of the last layer, such as "Detect" or "RTDETRDecoder".
-  bool final_rows = false;  ///< The head is NMS-free, or the graph holds the NMS.
+  std::string head;        ///< The class of the last layer, such as "Detect" or "RTDETRDecoder".
+  bool end2end = false;    ///< The head is NMS-free.
+  bool holds_nms = false;  ///< The graph does the NMS.
 };
 
 /// All that the stages need to know about a model, whichever format it came from.

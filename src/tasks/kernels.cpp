@@ -9,6 +9,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace tercel::kernels::HWY_NAMESPACE {
+namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -59,6 +60,7 @@ void weighted_sum(const float* rows, std::size_t stride, const float* weights, s
   }
 }
 
+}  // namespace
 }  // namespace tercel::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

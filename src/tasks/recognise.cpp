@@ -66,7 +66,7 @@ class Trial {
   }
 
   bool could_be_score(std::int64_t value) const {
-    return always(value, [](float score) { return score >= 0 && score <= 1.001F; });  // Quantising can overshoot.
+    return always(value, [](float score) { return score > -0.02F && score < 1.02F; });  // Quantising overshoots.
   }
 
   /// Boxes in pixels reach far past 1. A graph that holds its NMS gives zeros where it finds nothing.
@@ -95,7 +95,7 @@ Layout find_layout(const Tensor& main, const Metadata& metadata, Size input, std
   const auto names = static_cast<std::int64_t>(metadata.names.size());
   const Trial by_row(main, false);
   if (metadata.head.starts_with("RTDETR")) return detr_layout(by_row, names);
-  if (metadata.final_rows) return Layout::final_rows;
+  if (metadata.end2end || metadata.holds_nms) return Layout::final_rows;
 
   // The legacy YOLOv5 repository gives three anchors to a cell. With one class its rows have six columns too.
   if (metadata.head.empty() && rows > columns && is_anchor_count(rows, input, 3)) return Layout::yolov5;
@@ -118,7 +118,8 @@ std::int64_t count_extras(const Trial& trial, Layout layout, const Metadata& met
   if (metadata.task == Task::detect || layout != Layout::raw) return 0;
   if (metadata.task == Task::obb) return 1;
   if (metadata.keypoints) return std::int64_t{metadata.keypoints->count} * metadata.keypoints->values;
-  if (metadata.task && !metadata.names.empty()) return available - std::ssize(metadata.names);
+  const std::int64_t names = std::ssize(metadata.names);
+  if (names != 0 && metadata.task) return available - names;
   // Scores lie in 0..1. Keypoints are in pixels, and angles run from -pi/4 to 3pi/4.
   std::int64_t scores = 0;
   while (scores < available && trial.could_be_score(4 + scores)) ++scores;
@@ -178,8 +179,9 @@ HeadLayout recognise_head(std::span<const Tensor> outputs, const Metadata& metad
          to_string(*metadata.task), list_shapes(outputs), to_string(head.task));
   }
   if (!metadata.names.empty() && std::ssize(metadata.names) != head.classes) {
-    fail(ErrorKind::model, "it has {} class names, but its outputs, {} for each picture, score {} classes",
-         metadata.names.size(), list_shapes(outputs), head.classes);
+    fail(ErrorKind::model, "it has {} class names, but its outputs, {} for each picture, score {} classes{}",
+         metadata.names.size(), list_shapes(outputs), head.classes,
+         metadata.task ? "" : ". If it is a pose or obb model, give task=");
   }
   if (head.task == Task::pose && head.keypoints.count * head.keypoints.values != head.extras) {
     fail(ErrorKind::model, "its output has {} values for keypoints, which is not {} keypoints of {}", head.extras,

@@ -33,13 +33,13 @@ TEST(Metadata, TheThreeSpellingsAgree) {
     EXPECT_THAT(metadata.names, ElementsAre("猫", "it's"));
     EXPECT_EQ(metadata.keypoints.value_or(KeypointShape()).count, 17);
     EXPECT_EQ(metadata.head, "Pose");
-    EXPECT_TRUE(metadata.final_rows);
+    EXPECT_TRUE(metadata.holds_nms);
   }
 }
 
 TEST(Metadata, EveryKeyIsOptional) {
   const Metadata metadata = read_metadata(parse_literal("{'args': {'nms': None}, 'end2end': False, 'license': ''}"));
-  EXPECT_FALSE(metadata.task || metadata.imgsz || metadata.stride || metadata.final_rows);
+  EXPECT_FALSE(metadata.task || metadata.imgsz || metadata.stride || metadata.end2end || metadata.holds_nms);
   EXPECT_TRUE(metadata.names.empty());
 }
 

@@ -76,7 +76,8 @@ TEST(ListFile, CsvCellsMayBeQuotedAndSeparatedAsSpreadsheetsDo) {
 }
 
 TEST(Url, PublicNamesHoldNoSecrets) {
-  EXPECT_EQ(public_name("https://me:p@ss@127.0.0.1:8/a@b/c%20d.jpg?token=1#x"), "https://127.0.0.1:8/a@b/c%20d.jpg");
+  EXPECT_EQ(public_name("https://me:p@ss@127.0.0.1:8/a@b/c%20d.jpg?id=2&X-Token=1#x"),
+            "https://127.0.0.1:8/a@b/c%20d.jpg?id=2&X-Token=***");
   EXPECT_EQ(file_name_of("https://127.0.0.1/c%20d.jpg?token=1"), "c d.jpg");
   EXPECT_EQ(public_name("what?/me@home.jpg"), "what?/me@home.jpg");
 }

@@ -59,6 +59,8 @@ def test_every_shared_file_decodes_as_a_peer_does_or_is_refused_for_a_reason(dat
         if must_fail or isinstance(ours, str):
             if must_fail != isinstance(ours, str):
                 wrong[file.name] = "was decoded" if must_fail else ours
+        elif file.name == "rgb32bf.bmp":  # OpenCV ignores its masks. It holds the suite's usual picture.
+            assert np.array_equal(ours, cv2.imread(str(file.with_name("rgb24.bmp"))))
         elif file.name.startswith(BEYOND_PEERS):
             assert not peers_decodes(file)
         elif (distance := distance_to_peers(file, ours)) > LEVELS_ALLOWED.get(file.suffix, 0):

@@ -80,6 +80,17 @@ def test_sound_that_outlasts_the_picture_is_no_damage(detector):
     assert len(predict(model=detector, source="a.mkv")) == 5
 
 
+@pytest.mark.parametrize("name", ["a.wmv", "a.flv", "a.mkv"])
+def test_a_time_lapse_is_not_taken_for_a_cut_file(detector, name):
+    assert len(predict(model=detector, source=make_video(name, 4, "64x48", "0.5"))) == 4
+
+
+def test_an_avi_padded_with_empty_chunks_keeps_its_length(detector):
+    ffmpeg("-i", make_video("a.mp4", 40, "64x48", "10"), "-c", "copy", "a.avi")
+    assert "(frame 40/40)" in tercel("predict", model=detector, source="a.avi").stdout
+    assert video_facts("runs/detect/predict/a.avi")["duration"] == "4.000000"
+
+
 def test_a_playlist_cannot_open_other_files(detector):
     make_video("private.mp4")
     Path("a.mp4").write_text("ffconcat version 1.0\nfile private.mp4\n")

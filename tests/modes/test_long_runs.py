@@ -15,10 +15,12 @@ from support.programs import command, make_video, tercel, video_facts
 
 @pytest.fixture
 def small_model():
-    return stubs.model("m.onnx", stubs.raw([[32, 32, 20, 20, 0.9]], 84), shape=(1, 3, 64, 64), names={0: "cat"})
+    return stubs.model(
+        "m.onnx", stubs.raw([[32, 32, 20, 20, 0.9]], 84), shape=(1, 3, 64, 64), task="detect", names={0: "cat"}
+    )
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_leaves_a_playable_video(small_model, number):
     # The unread pipe fills up, which keeps the run from ending by itself.
     words = command("predict", model=small_model, source=make_video("a.mp4", 3000))
@@ -56,6 +58,17 @@ def test_an_output_that_cannot_be_written_is_named_and_leaves_no_part(small_mode
     result = subprocess.run(command("predict", **keys), capture_output=True, text=True, preexec_fn=limit_file_size)
     assert (result.returncode, list(Path("runs/detect/predict").iterdir())) == (1, [])
     assert "a.jpg: file too large" in result.stderr
+
+
+def test_a_video_that_outgrows_the_disk_keeps_its_frames(small_model):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    words = command("predict", model=small_model, source=make_video("a.mp4", 300))
+    result = subprocess.run(words, capture_output=True, text=True, preexec_fn=limit_file_size)
+    assert result.returncode == 1
+    assert "file too large; the frames so far are in a.avi.incomplete" in result.stderr
+    assert int(video_facts("runs/detect/predict/a.avi.incomplete")["nb_read_frames"]) > 10
 
 
 def test_a_terminal_gets_a_progress_bar_that_is_erased_at_the_end(small_model):

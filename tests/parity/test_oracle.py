@@ -30,14 +30,14 @@ def sample(photos):
 
 def compare(model, imgsz=640, **keys):
     """Checks rows and console text. Returns our line, Ultralytics' result and their pairs for each picture."""
-    words = [
+    oracle = [
         os.environ["TERCEL_PEER"],
         ROOT / "tests/peer/oracle.py",
         model,
         json.dumps({"imgsz": imgsz, "save_dir": "theirs", **keys}),
         "oracle",
     ]
-    subprocess.run(words, check=True)
+    subprocess.run(oracle, check=True)
     expected = pickle.loads(Path("oracle").read_bytes())
 
     console = tercel("predict", model=model, imgsz=imgsz, jsonl="ours.jsonl", save_dir="ours", **keys).stdout
@@ -80,7 +80,7 @@ def test_rotated_boxes_and_their_files(data, exports, export):
     Path("in").mkdir()
     for i, tile in enumerate(sorted((data / "photos/dota8/images").rglob("*.jpg"))):
         Image.open(tile).crop((0, 0, 1024 - 37 * i, 1024)).save(f"in/{i}.png")
-    compare(exports / export, 416, source="in", save_txt=True, save_crop=True)
+    compare(exports / export, imgsz=416, source="in", save_txt=True, save_crop=True)
     assert_same_files()
 
 
@@ -97,7 +97,7 @@ def test_keys(exports, sample, keys):
 
 
 def test_a_classifier_on_large_photos(exports, sample):
-    compare(exports / "yolo11n-cls_dog_cat.onnx", 64, source=sample)
+    compare(exports / "yolo11n-cls_dog_cat.onnx", imgsz=64, source=sample)
 
 
 @pytest.mark.parametrize(

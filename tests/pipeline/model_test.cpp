@@ -105,13 +105,13 @@ TEST(Model, AFailedInputIsAResultAndTheRestGoOn) {
 }
 
 TEST(Model, AnIteratorMayReuseItsBufferAndRunsOnTheCallersThread) {
-  std::uint8_t buffer = 0;
+  Image buffer({1, 1}, PixelFormat::gray);
   int next = 0;
   const auto camera = [&, caller = std::this_thread::get_id()]() -> std::optional<Input> {
     EXPECT_EQ(std::this_thread::get_id(), caller);
     if (next == 100) return std::nullopt;
-    buffer = next++;
-    return Image::view(&buffer, {1, 1}, PixelFormat::gray);
+    *buffer.mutable_row(0) = next++;
+    return next % 2 == 0 ? buffer : Image::view(buffer.row(0), {1, 1}, PixelFormat::gray);
   };
   EXPECT_EQ(levels_of(mean_color().predict(camera)), counting(100));
 }
@@ -145,6 +145,8 @@ TEST(Model, AStopTokenEndsTheRange) {
     if (++seen == 7) stop.request_stop();
   }
   EXPECT_EQ(seen, 7);
+  EXPECT_THAT([&] { mean_color().predict_one(plain(1), {.stop = stop.get_token()}); },
+              fails_with(ErrorKind::stopped, "stopped"));
 }
 
 TEST(Model, ThreadsShareOneModel) {

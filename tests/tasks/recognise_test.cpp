@@ -49,7 +49,7 @@ TEST(Recognise, FinalRowsByMetadataOrShape) {
   EXPECT_THAT(head_of({filled({300, 6}, 0)}), is(Task::detect, Layout::final_rows, 999));
   EXPECT_THAT(head_of({filled({300, 7}, 0)}), is(Task::obb, Layout::final_rows, 999));
   EXPECT_THAT(head_of({filled({300, 38}, 0), filled({32, 160, 160}, 0)}), is(Task::segment, Layout::final_rows, 999));
-  EXPECT_THAT(head_of({filled({10, 57}, 0)}, {.final_rows = true}), is(Task::pose, Layout::final_rows, 999));
+  EXPECT_THAT(head_of({filled({10, 57}, 0)}, {.end2end = true}), is(Task::pose, Layout::final_rows, 999));
 }
 
 TEST(Recognise, RtDetrInBothFormsEvenWithTwoClasses) {

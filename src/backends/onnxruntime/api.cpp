@@ -17,7 +17,8 @@ namespace {
 // NOLINTBEGIN(concurrency-mt-unsafe)
 const Entry& open_library() {
   // The API's own switch comes after the first event has been sent.
-  setenv("ORT_DISABLE_TELEMETRY", "1", 1);
+  const char* disabled = std::getenv("ORT_DISABLE_TELEMETRY");
+  if (disabled == nullptr || std::string_view(disabled) != "1") setenv("ORT_DISABLE_TELEMETRY", "1", 1);
   void* library = dlopen((module_folder() / TERCEL_ONNXRUNTIME).c_str(), RTLD_NOW | RTLD_LOCAL);
   void* symbol = library != nullptr ? dlsym(library, "OrtGetApiBase") : nullptr;
   if (symbol == nullptr) {

@@ -47,8 +47,9 @@ Metadata read_onnx_metadata(std::span<const std::uint8_t> bytes) {
   Value properties = Value::map();
   bool has_graph = false;
   bool has_opset = false;
+  const std::string_view text = as_text(bytes);
   try {
-    for (protozero::pbf_reader model(as_text(bytes).data(), bytes.size()); model.next();) {
+    for (protozero::pbf_reader model(text.data(), text.size()); model.next();) {
       has_graph |= model.tag_and_type() == kGraph;
       has_opset |= model.tag_and_type() == kOpsetImport;
       if (model.tag_and_type() == kMetadataProps) {

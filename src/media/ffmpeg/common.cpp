@@ -70,7 +70,7 @@ Decoder open_decoder(const AVCodecParameters& stream, int threads) {
 Image to_bgr(const AVFrame& frame) {
   // swscale writes whole vectors. Given rows with no room for the last one, it overruns them or skips their ends.
   constexpr int kVectorPixels = 32;
-  thread_local Converter converter;
+  static thread_local Converter converter;
   const Size size = checked_size(frame.width, frame.height);
   Image padded({(size.width + kVectorPixels - 1) / kVectorPixels * kVectorPixels, size.height}, PixelFormat::bgr);
   const std::array<std::uint8_t*, 4> planes{padded.mutable_row(0)};

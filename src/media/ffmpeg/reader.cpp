@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <climits>
 #include <cmath>
 #include <cstdlib>
 #include <utility>
@@ -53,19 +54,31 @@ Orientation orientation_of(const AVStream& stream) {
   return {(transpose ? m[1] : m[0]) < 0, (transpose ? m[3] : m[4]) < 0, transpose};
 }
 
+/// The share of the header's frames that are pictures. An AVI keeps time with empty chunks, which its index leaves out.
+AVRational real_share(const AVFormatContext& container, AVStream& stream) {
+  const int indexed = avformat_index_get_entries_count(&stream);
+  // Without an index at its end, FFmpeg lists only the few frames that it has read.
+  const AVIndexEntry* last = avformat_index_get_entry(&stream, indexed - 1);
+  const bool reaches_end = last != nullptr && last->timestamp >= stream.nb_frames - stream.nb_frames / 10 - 2;
+  const bool pads = container.iformat->name == std::string_view("avi") && reaches_end && indexed < stream.nb_frames;
+  return pads && stream.nb_frames <= INT_MAX ? AVRational{indexed, static_cast<int>(stream.nb_frames)}
+                                             : AVRational{1, 1};
+}
+
 class FfmpegReader final : public VideoReader {
  public:
   explicit FfmpegReader(const std::filesystem::path& file)
       : container_(open_container(file)),
         stream_(video_stream(*container_)),
         decoder_(open_decoder(*stream_->codecpar, 0)),
-        orientation_(orientation_of(*stream_)) {}
+        orientation_(orientation_of(*stream_)),
+        real_share_(real_share(*container_, *stream_)) {}
 
   // The average keeps the length of a video whose frames are unevenly spaced. But a container with a coarse clock
   // makes it slightly wrong for an even one, whose exact rate FFmpeg finds from the spacing.
   FrameRate rate() const override {
     const AVRational even = av_guess_frame_rate(container_.get(), stream_, nullptr);
-    const AVRational average = stream_->avg_frame_rate;
+    const AVRational average = av_mul_q(stream_->avg_frame_rate, real_share_);
     const bool uneven =
         is_positive(average) && (!is_positive(even) || std::abs(av_q2d(average) / av_q2d(even) - 1) > 5e-4);
     const AVRational rate = uneven ? average : even;
@@ -73,7 +86,7 @@ class FfmpegReader final : public VideoReader {
   }
 
   std::int64_t frame_count() const override {
-    if (stream_->nb_frames > 0) return stream_->nb_frames;
+    if (stream_->nb_frames > 0) return stream_->nb_frames * real_share_.num / real_share_.den;
     return std::llround(stated_seconds() * rate().numerator / rate().denominator);
   }
 
@@ -143,15 +156,17 @@ class FfmpegReader final : public VideoReader {
     const std::int64_t timestamp = packet.pts != AV_NOPTS_VALUE ? packet.pts : packet.dts;
     if (timestamp == AV_NOPTS_VALUE) return;
     const double length = static_cast<double>(packet.duration) * av_q2d(stream.time_base);
-    read_until_ = std::max(read_until_, static_cast<double>(timestamp) * av_q2d(stream.time_base) + length);
+    const double end = static_cast<double>(timestamp) * av_q2d(stream.time_base) + length;
+    if (packets_++ > 0) longest_gap_ = std::max(longest_gap_, end - read_until_);
+    read_until_ = std::max(read_until_, end);
   }
 
   /// Demuxers end a cut file as they do a whole one. Its index, or the length in its header, gives it away.
   void note_if_cut_short() {
-    constexpr double kSlackSeconds = 1;
+    const double slack = 1 + longest_gap_;  // Some containers do not say how long the last frame is shown.
     const AVIndexEntry* last = avformat_index_get_entry(stream_, avformat_index_get_entries_count(stream_) - 1);
     const bool index_overruns = last != nullptr && last->pos + last->size > avio_size(container_->pb);
-    if (index_overruns || (read_until_ > 0 && read_until_ + kSlackSeconds < stated_seconds())) {
+    if (index_overruns || (read_until_ > 0 && read_until_ + slack < stated_seconds())) {
       damage_ = fmt::format("the video is cut short: it ends at {:.2f} s of {:.2f} s", read_until_, stated_seconds());
     }
   }
@@ -160,12 +175,15 @@ class FfmpegReader final : public VideoReader {
   AVStream* stream_;
   Decoder decoder_;
   Orientation orientation_;
+  AVRational real_share_;
   Packet packet_{allocated(av_packet_alloc())};
   bool at_start_ = true;
   bool drained_ = false;
   int failures_at_end_ = 0;
   double time_ = 0;        // Of the latest frame.
   double read_until_ = 0;  // The end of the latest packet of any stream: the sound may outlast the picture.
+  double longest_gap_ = 0;
+  std::int64_t packets_ = 0;
   std::string damage_;
 };
 
