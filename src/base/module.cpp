@@ -20,7 +20,7 @@ std::filesystem::path find_module_folder() {
 }
 
 // Found as the library loads, since its path may be relative to a working folder that changes later.
-const std::filesystem::path kModuleFolder = find_module_folder();
+const std::filesystem::path kModuleFolder = find_module_folder();  // NOLINT(bugprone-throwing-static-initialization)
 
 const Module& open_module(const ModuleName& name) {
   const std::filesystem::path file = kModuleFolder / fmt::format("{}.so", name.file);

@@ -24,7 +24,7 @@ void add_masks(std::vector<Detection>& detections, const Candidates& candidates,
 std::vector<Keypoint> keypoints_of(const Candidate& candidate, const Extras& extras, KeypointShape shape,
                                    const ImageInfo& geometry) {
   std::vector<Keypoint> keypoints(shape.count);
-  for (std::size_t at = 0; Keypoint & keypoint : keypoints) {
+  for (std::size_t at = 0; Keypoint& keypoint : keypoints) {
     const Point position = geometry.to_original(Point{extras(candidate, at), extras(candidate, at + 1)});
     keypoint.position = clamp(position, geometry.original_size());
     if (shape.values == 3) keypoint.confidence = extras(candidate, at + 2);

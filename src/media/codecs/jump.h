@@ -10,7 +10,7 @@ namespace tercel {
 
 /// libjpeg's and libpng's error handlers must not return, and an exception must not cross their C frames. This jumps
 /// out of them, and throws once it is back in C++.
-// NOLINTBEGIN(cert-err52-cpp)
+// NOLINTBEGIN(modernize-avoid-setjmp-longjmp)
 class ErrorJump {
  public:
   /// `calls` may call the library, and must hold no object with a destructor while it does.
@@ -30,6 +30,6 @@ class ErrorJump {
   std::jmp_buf target_{};
   std::array<char, 256> message_{};
 };
-// NOLINTEND(cert-err52-cpp)
+// NOLINTEND(modernize-avoid-setjmp-longjmp)
 
 }  // namespace tercel
