@@ -34,7 +34,7 @@ class Side:
         assert self.process.stdout
         time.sleep(0.3)  # Lets the thread pool of the contender before stop spinning.
         print(question, file=self.process.stdin, flush=True)
-        figures: Figures = json.loads(self.process.stdout.readline())
+        figures: Figures = json.loads(next(line for line in self.process.stdout if line.startswith("{")))  # Not a log.
         return figures
 
     def close(self) -> None:

@@ -4,7 +4,6 @@ Usage: ultralytics_side.py MODEL
 """
 
 import json
-import os
 import statistics
 import sys
 import time
@@ -13,15 +12,13 @@ from ultralytics import YOLO
 
 
 def main(path: str) -> None:
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Ultralytics logs to standard output.
     model = YOLO(path, task="detect")
     for line in sys.stdin:
         start = time.perf_counter()
         speeds = [result.speed for result in model.predict(line.strip(), stream=True, verbose=False, device="cpu")]
         total = (time.perf_counter() - start) * 1000 / len(speeds)
         stages = {stage: statistics.mean(speed[stage] for speed in speeds) for stage in ("preprocess", "postprocess")}
-        print(json.dumps({"total": total, **stages}), file=answers, flush=True)
+        print(json.dumps({"total": total, **stages}), flush=True)
 
 
 if __name__ == "__main__":
