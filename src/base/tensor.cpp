@@ -23,23 +23,12 @@ struct TypeFacts {
 
 // In the order of ElementType.
 constexpr auto kTypes = std::to_array<TypeFacts>({
-    {"undefined", 0},
-    {"float32", 4},
-    {"uint8", 1},
-    {"int8", 1},
-    {"uint16", 2},
-    {"int16", 2},
-    {"int32", 4},
-    {"int64", 8},
-    {"string", 0},
-    {"bool", 1},
-    {"float16", 2},
-    {"float64", 8},
-    {"uint32", 4},
-    {"uint64", 8},
-    {"complex64", 8},
-    {"complex128", 16},
-    {"bfloat16", 2},
+    {"undefined", 0},      {"float32", 4},  {"uint8", 1},        {"int8", 1},           {"uint16", 2},
+    {"int16", 2},          {"int32", 4},    {"int64", 8},        {"string", 0},         {"bool", 1},
+    {"float16", 2},        {"float64", 8},  {"uint32", 4},       {"uint64", 8},         {"complex64", 8},
+    {"complex128", 16},    {"bfloat16", 2}, {"float8e4m3fn", 1}, {"float8e4m3fnuz", 1}, {"float8e5m2", 1},
+    {"float8e5m2fnuz", 1}, {"uint4", 0},    {"int4", 0},         {"float4e2m1", 0},     {"float8e8m0", 1},
+    {"uint2", 0},          {"int2", 0},     {"float6e2m3", 0},   {"float6e3m2", 0},
 });
 
 constexpr std::uint32_t kExponentBiasGap = (127U - 15U) << 23U;  // Between float32 and float16.
@@ -60,6 +49,11 @@ Tensor converted(const Tensor& source, Convert convert = {}) {
 }  // namespace
 
 std::string_view to_string(ElementType type) { return facts(type).name; }
+
+std::optional<ElementType> find_element_type(std::string_view name) {
+  const auto* found = std::ranges::find(kTypes, name, &TypeFacts::name);
+  return found == kTypes.end() ? std::nullopt : std::optional(static_cast<ElementType>(found - kTypes.begin()));
+}
 
 std::size_t element_size(ElementType type) { return facts(type).size; }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,7 +11,7 @@
 
 namespace tercel {
 
-/// The values are ONNX's.
+/// The values are ONNX's. Its types of under 16 bits that follow these have a name, but no enumerator.
 enum class ElementType : std::uint8_t {
   undefined = 0,
   float32 = 1,
@@ -32,6 +33,7 @@ enum class ElementType : std::uint8_t {
 };
 
 std::string_view to_string(ElementType type);
+std::optional<ElementType> find_element_type(std::string_view name);
 
 /// 0 for a type whose elements have no fixed size in bytes.
 std::size_t element_size(ElementType type);

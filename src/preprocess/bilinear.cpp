@@ -44,8 +44,10 @@ class BilinearResampler final : public Resampler {
 
   const std::uint8_t* row(int y) override {
     const Tap tap = tap_for(window_.y + y, image_.height(), resized_.height);
-    const std::int16_t* upper = blended(tap.first);
-    const std::int16_t* lower = tap.weight == 0 ? upper : blended(tap.first + 1);
+    // Shrinking skips rows, which the CPU's own prefetcher cannot foresee.
+    const int next = tap_for(window_.y + y + 1, image_.height(), resized_.height).first;
+    const std::int16_t* upper = blended(tap.first, next);
+    const std::int16_t* lower = tap.weight == 0 ? upper : blended(tap.first + 1, next + 1);
     kernels::blend_rows(upper, static_cast<std::int16_t>(kOne - tap.weight), lower,
                         static_cast<std::int16_t>(tap.weight), out_.size(), out_.data());
     return out_.data();
@@ -58,17 +60,19 @@ class BilinearResampler final : public Resampler {
   };
 
   /// A source row, resized along x. Neighbours have a slot each, and are kept for the next output row.
-  const std::int16_t* blended(int wanted) {
+  const std::int16_t* blended(int wanted, int upcoming) {
     const int y = std::clamp(wanted, 0, image_.height() - 1);
     BlendedRow& row = rows_[y % 2];
-    if (row.y != y) blend_columns(image_.row(y), row.planes.data());
+    if (row.y != y)
+      blend_columns(image_.row(y), image_.row(std::clamp(upcoming, 0, image_.height() - 1)), row.planes.data());
     row.y = y;
     return row.planes.data();
   }
 
-  void blend_columns(const std::uint8_t* pixels, std::int16_t* out) const {
+  void blend_columns(const std::uint8_t* pixels, const std::uint8_t* upcoming, std::int16_t* out) const {
     if (image_.channels() > 1 && image_.width() > 1) {
-      kernels::blend_columns(pixels, image_.channels(), offsets_.data(), weights_.data(), out, offsets_.size());
+      kernels::blend_columns(pixels, upcoming, image_.channels(), offsets_.data(), weights_.data(), out,
+                             offsets_.size());
       return;
     }
     const int next = image_.width() > 1 ? image_.channels() : 0;

@@ -4,6 +4,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "preprocess/kernels.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>  // Includes this file once for each instruction set.
 #include <hwy/highway.h>
 
@@ -36,17 +37,20 @@ void split_planes(const std::uint8_t* pixels, int channels, std::size_t count, s
   }
 }
 
-void blend_columns(const std::uint8_t* pixels, int channels, const std::int32_t* offsets, const std::int32_t* weights,
-                   std::int16_t* planes, std::size_t pitch) {
+void blend_columns(const std::uint8_t* pixels, const std::uint8_t* upcoming, int channels, const std::int32_t* offsets,
+                   const std::int32_t* weights, std::int16_t* planes, std::size_t pitch) {
   static_assert(std::endian::native == std::endian::little);
   const hn::CappedTag<std::int32_t, kBlock> d;
   const hn::Rebind<std::int16_t, decltype(d)> narrow;
+  constexpr std::int32_t kCacheLine = 64;
   const auto low_byte = hn::Set(d, 0xFF);
   // A pixel is fetched as four bytes. The next one's four start a byte early, so that they never pass the row's end.
   const auto* left_words = reinterpret_cast<const std::int32_t*>(pixels);
   const auto* right_words = reinterpret_cast<const std::int32_t*>(pixels + channels - 1);
 
   for (std::size_t i = 0; i < pitch; i += hn::Lanes(d)) {
+    for (std::int32_t byte = offsets[i]; byte <= offsets[i + hn::Lanes(d) - 1]; byte += kCacheLine)
+      hwy::Prefetch(upcoming + byte);
     const auto offset = hn::LoadU(d, offsets + i);
     const auto weight = hn::LoadU(d, weights + i);
     auto left = hn::GatherOffset(d, left_words, offset);
@@ -101,9 +105,9 @@ void split_planes(const std::uint8_t* pixels, int channels, std::size_t count, s
   HWY_DYNAMIC_DISPATCH(split_planes)(pixels, channels, count, planes, pitch);
 }
 
-void blend_columns(const std::uint8_t* pixels, int channels, const std::int32_t* offsets, const std::int32_t* weights,
-                   std::int16_t* planes, std::size_t pitch) {
-  HWY_DYNAMIC_DISPATCH(blend_columns)(pixels, channels, offsets, weights, planes, pitch);
+void blend_columns(const std::uint8_t* pixels, const std::uint8_t* upcoming, int channels, const std::int32_t* offsets,
+                   const std::int32_t* weights, std::int16_t* planes, std::size_t pitch) {
+  HWY_DYNAMIC_DISPATCH(blend_columns)(pixels, upcoming, channels, offsets, weights, planes, pitch);
 }
 
 void blend_rows(const std::int16_t* upper, std::int16_t upper_weight, const std::int16_t* lower,

@@ -19,9 +19,9 @@ void split_planes(const std::uint8_t* pixels, int channels, std::size_t count, s
 
 /// The first half of a bilinear resize, for pixels of 3 or 4 channels. Element i of each plane blends the pixel at
 /// byte `offsets[i]` with the next one, which must exist, giving the next `weights[i]` parts in 2048. The low four
-/// bits are dropped.
-void blend_columns(const std::uint8_t* pixels, int channels, const std::int32_t* offsets, const std::int32_t* weights,
-                   std::int16_t* planes, std::size_t pitch);
+/// bits are dropped. `upcoming` is a row that will be blended soon, and is fetched into the cache meanwhile.
+void blend_columns(const std::uint8_t* pixels, const std::uint8_t* upcoming, int channels, const std::int32_t* offsets,
+                   const std::int32_t* weights, std::int16_t* planes, std::size_t pitch);
 
 /// The second half: blends two rows from `blend_columns`, with weights that add up to 2048. `count` is padded.
 void blend_rows(const std::int16_t* upper, std::int16_t upper_weight, const std::int16_t* lower,

@@ -33,7 +33,6 @@ MATCHES(CreateSession);
 MATCHES(CreateSessionFromArray);
 MATCHES(Run);
 MATCHES(CreateSessionOptions);
-MATCHES(DisableMemPattern);
 MATCHES(SetSessionLogSeverityLevel);
 MATCHES(SetIntraOpNumThreads);
 MATCHES(SessionGetInputCount);
@@ -59,7 +58,6 @@ MATCHES(ReleaseValue);
 MATCHES(ReleaseTypeInfo);
 MATCHES(ReleaseTensorTypeAndShapeInfo);
 MATCHES(ReleaseSessionOptions);
-MATCHES(AddSessionConfigEntry);
 
 static_assert(offsetof(Entry, table) == offsetof(OrtApiBase, GetApi));
 static_assert(offsetof(Entry, version) == offsetof(OrtApiBase, GetVersionString));

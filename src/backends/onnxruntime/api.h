@@ -75,7 +75,6 @@ inline constexpr Checked<9, OrtSession*, const OrtRunOptions*, Names, const OrtV
                          std::size_t, OrtValue**>
     Run;
 inline constexpr Checked<10, OrtSessionOptions**> CreateSessionOptions;
-inline constexpr Checked<17, OrtSessionOptions*> DisableMemPattern;
 inline constexpr Checked<22, OrtSessionOptions*, int> SetSessionLogSeverityLevel;
 inline constexpr Checked<24, OrtSessionOptions*, int> SetIntraOpNumThreads;
 inline constexpr Checked<30, const OrtSession*, std::size_t*> SessionGetInputCount;
@@ -103,7 +102,6 @@ inline constexpr Function<96, void(OrtValue*)> ReleaseValue;
 inline constexpr Function<98, void(OrtTypeInfo*)> ReleaseTypeInfo;
 inline constexpr Function<99, void(ShapeInfo*)> ReleaseTensorTypeAndShapeInfo;
 inline constexpr Function<100, void(OrtSessionOptions*)> ReleaseSessionOptions;
-inline constexpr Checked<130, OrtSessionOptions*, const char*, const char*> AddSessionConfigEntry;
 // NOLINTEND(readability-identifier-naming)
 
 }  // namespace tercel::ort

@@ -138,8 +138,6 @@ class OrtBackend final : public Backend {
         get<OrtSessionOptions*>(ort::CreateSessionOptions));
     ort::SetSessionLogSeverityLevel(settings.get(), ort::kLogOnlyFatal);
     ort::SetIntraOpNumThreads(settings.get(), options.threads - streams + 1);  // The count includes the caller.
-    // Between runs the cores are needed for decoding.
-    ort::AddSessionConfigEntry(settings.get(), "session.force_spinning_stop", "1");
 
     SessionHandle session(model.path.empty()
                               ? get<OrtSession*>(ort::CreateSessionFromArray, environment_, model.bytes.data(),
