@@ -6,6 +6,9 @@ add_executable(tercel_tests
   geometry/image_info_test.cpp
   geometry/properties_test.cpp
   geometry/shapes_test.cpp
+  symbolic/dim_test.cpp
+  graph/graph_test.cpp
+  graph/inference_test.cpp
   formats/metadata_test.cpp
   backends/conformance_test.cpp
   media/files_test.cpp

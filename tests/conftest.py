@@ -9,6 +9,8 @@ import pytest
 from support import stubs
 from support.programs import ROOT
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Before any test imports onnxruntime.
+
 
 @pytest.fixture(autouse=True)
 def _in_scratch_folder(tmp_path, monkeypatch):

@@ -9,6 +9,7 @@
 #include "tercel/model.h"
 #include "tercel/options.h"
 #include "tercel/result.h"
+#include "tercel/shapes.h"
 #include "tercel/size.h"
 #include "tercel/source.h"
 #include "tercel/version.h"

@@ -8,8 +8,10 @@
 #include "base/text.h"
 #include "cli/interrupts.h"
 #include "modes/checks.h"
+#include "modes/inspect.h"
 #include "modes/keys.h"
 #include "modes/predict.h"
+#include "modes/shapes.h"
 #include "tercel/version.h"
 
 namespace tercel {
@@ -24,7 +26,9 @@ constexpr std::string_view kUsage = R"(Tercel runs a trained vision model, from 
 
 Usage:
   tercel [TASK] predict model=FILE source=PATH [key=value ...]
-  tercel predict help     The keys of predict, with their defaults
+  tercel inspect model=FILE
+  tercel shapes --input MODEL.onnx --output ANNOTATED.onnx
+  tercel MODE help        The keys or flags of that mode, with their defaults
   tercel checks           The runtimes, devices and formats of this installation
   tercel version
 
@@ -65,7 +69,7 @@ void check_mode(const Arguments& arguments) {
   }
   const std::string& name = mode->second.text();
   if (name == "train") fail(ErrorKind::argument, "Tercel runs trained models. To train one, use 'yolo train'");
-  if (name != "predict") fail(ErrorKind::argument, "Tercel has no mode '{}'; it has predict", name);
+  if (name != "predict") fail(ErrorKind::argument, "Tercel has no mode '{}'; it has predict, inspect and shapes", name);
 }
 
 int run(const std::vector<std::string>& words) {
@@ -73,11 +77,16 @@ int run(const std::vector<std::string>& words) {
   int status_on_error = kCouldNotStart;
   try {
     if (words.empty() || asks_for(words, "help")) {
+      if (std::ranges::count(words, "shapes") > 0) return print(kShapesUsage);
+      if (std::ranges::count(words, "inspect") > 0) return print(kInspectUsage);
       if (std::ranges::count(words, "predict") == 0) return print(kUsage);
       return print(std::string(kPredictUsage) + describe_predict_keys());
     }
     if (asks_for({words.front()}, "version")) return print(fmt::format("{}\n", version()));
     if (asks_for({words.front()}, "checks")) return print(describe_installation());
+
+    if (words.front() == "inspect") return print(run_inspect(std::span(words).subspan(1)));
+    if (words.front() == "shapes") return run_shapes(std::span(words).subspan(1), console) ? kAllDone : kSomeFailed;
 
     const Arguments arguments = parse_arguments(words);
     check_mode(arguments);

@@ -12,7 +12,7 @@ endforeach()
 file(CONFIGURE OUTPUT imagenet_synsets.inc CONTENT "${rows}" @ONLY)
 
 tercel_layer(formats
-  USES spec
+  USES graph spec
   SOURCES literal.cpp metadata.cpp model_file.cpp synsets.cpp value.cpp yaml.cpp onnx/onnx.cpp openvino/openvino.cpp
-  LIBRARIES nlohmann_json::nlohmann_json PkgConfig::yaml protozero)
+  LIBRARIES nlohmann_json::nlohmann_json PkgConfig::yaml)
 target_include_directories(tercel_formats PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

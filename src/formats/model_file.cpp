@@ -85,7 +85,7 @@ ModelFile open_model(const fs::path& path) {
 ModelFile open_model(std::span<const std::uint8_t> bytes) {
   const std::string_view head = as_text(bytes).substr(0, kHeadBytes);
   if (!is_onnx({}, head)) refuse({}, head, false);
-  return {kOnnxFormat, {}, bytes, read_onnx_metadata(bytes)};
+  return open_onnx(bytes);
 }
 
 }  // namespace tercel

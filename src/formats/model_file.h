@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -9,12 +10,15 @@
 
 namespace tercel {
 
+struct GraphModel;
+
 /// A model that has been recognised and whose metadata has been read.
 struct ModelFile {
   std::string_view format;              ///< The name of one of `model_formats()`.
   fs::path path;                        ///< The file for the runtime to open. Empty for a model in memory.
   std::span<const std::uint8_t> bytes;  ///< A model in memory, borrowed.
   Metadata metadata;
+  std::shared_ptr<const GraphModel> graph;  ///< Null if only its runtime reads the model.
 };
 
 struct ModelFormat {

@@ -83,7 +83,7 @@ std::string without_stray_marks(const std::string& word) {
 [[noreturn]] void refuse_unknown(std::string_view word, bool has_value) {
   std::vector<std::string> known = key_names();
   if (!has_value) {
-    known.insert(known.begin(), {"help", "version", "checks"});
+    known.insert(known.begin(), {"help", "version", "checks", "inspect", "shapes"});
     known.insert(known.begin(), kModes.begin(), kModes.end());
     known.insert(known.begin(), kTaskNames.begin(), kTaskNames.end());
   }

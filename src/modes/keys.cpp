@@ -142,11 +142,12 @@ constexpr auto kPredictKeys = std::to_array<Key>({
 constexpr auto kUnsupportedKeys = std::to_array<std::string_view>(
     {"augment", "channels_last", "compile", "dnn", "embed", "show", "stream_buffer", "visualize"});
 
-// For train, val, track and export. A cfg= file holds them all, so they are accepted.
+// For train, val, track, export and inspect. A cfg= file holds them all, so they are accepted.
 constexpr std::string_view kOtherModesKeys =
     "amp angle auto_augment bgr box cache close_mosaic cls cls_pw cls_remap copy_paste copy_paste_mode cos_lr cutmix "
     "degrees deterministic dfl dgrad dis distill_model dlam dlog dropout dynamic epochs erasing fliplr flipud format "
-    "fraction freeze hsv_h hsv_s hsv_v kobj lr0 lrf mask_ratio mixup momentum mosaic multi_scale nbs opset optimize "
+    "fraction freeze hsv_h hsv_s hsv_v json kobj lr0 lrf mask_ratio mixup momentum mosaic multi_scale nbs opset "
+    "optimize "
     "optimizer overlap_mask patience perspective plots pose pretrained profile resume rle save_json save_period scale "
     "seed shear simplify single_cls split time tracker translate val warmup_bias_lr warmup_epochs warmup_momentum "
     "weight_decay workers workspace";

@@ -134,7 +134,7 @@ def test_a_cut_or_foreign_model_gives_one_message(detector, photo, backend):
 
 
 def test_help_version_and_checks():
-    assert "tercel predict help" in tercel().stdout == tercel("--help").stdout
+    assert "tercel MODE help" in tercel().stdout == tercel("--help").stdout
     assert re.fullmatch(r"\d+\.\d+\.\d+\n", tercel("version").stdout)
     checks = tercel("checks").stdout
     assert all(part in checks for part in ("ONNX Runtime 1.", "intel:cpu", "HEIC", "FFmpeg"))

@@ -1,5 +1,6 @@
 """Signals, terminals, outputs that fail, and memory."""
 
+import functools
 import os
 import pty
 import resource
@@ -24,7 +25,8 @@ def small_model():
 def test_an_interrupt_leaves_a_playable_video(small_model, number):
     # The unread pipe fills up, which keeps the run from ending by itself.
     words = command("predict", model=small_model, source=make_video("a.mp4", 3000))
-    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
+    heed = functools.partial(signal.signal, number, signal.SIG_DFL)  # The tests themselves may run under nohup.
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as run:
         lines = [run.stdout.readline() for _ in range(10)]
         run.send_signal(number)
         lines += run.stdout.readlines()

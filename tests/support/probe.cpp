@@ -1,16 +1,22 @@
 // tercel_probe pixels bgr|gray SOURCE
 // tercel_probe tensor letterbox|center_crop WIDTH HEIGHT SOURCE
 // tercel_probe masks MODEL BACKEND rect|square plain|retina SOURCE
+// tercel_probe shapes FILE...
 //
-// For each picture or mask it writes a line "height width channels path" and then that many bytes.
+// `shapes` replaces each ONNX file with its annotated form, and prints a line of its stops or its error.
+// Otherwise, for each picture or mask it writes a line "height width channels path" and then that many bytes.
 // A picture that cannot be read gives "0 0 0 path<tab>cause".
 
+#include <algorithm>
 #include <iostream>
 
+#include "base/limits.h"
 #include "base/pixels.h"
+#include "base/text.h"
 #include "media/frames.h"
 #include "preprocess/preprocess.h"
 #include "tercel/model.h"
+#include "tercel/shapes.h"
 
 namespace tercel {
 namespace {
@@ -49,8 +55,20 @@ Image dense(const Mask& mask) {
   return image;
 }
 
+void annotate_in_place(const std::string& file) {
+  try {
+    const InferredShapes inferred = infer_shapes(File::open(file, ErrorKind::model).read(limits::kPictureBytes));
+    File::create(file).write(as_text(inferred.model));
+    std::cout << (inferred.stops.empty() ? "" : printable(inferred.stops.front())) << '\n';
+  } catch (const Error& error) {
+    std::cout << "error: " << printable(error.what()) << '\n';
+  }
+}
+
 void run(const std::vector<std::string>& words) {
-  if (words.at(0) == "pixels") {
+  if (words.at(0) == "shapes") {
+    std::for_each(words.begin() + 1, words.end(), annotate_in_place);
+  } else if (words.at(0) == "pixels") {
     write_each(words.at(2), words.at(1) == "gray" ? PixelFormat::gray : PixelFormat::bgr, std::identity());
   } else if (words.at(0) == "tensor") {
     const Fit fit = words.at(1) == "letterbox" ? Fit::letterbox : Fit::center_crop;

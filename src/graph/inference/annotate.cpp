@@ -1,0 +1,57 @@
+#include "graph/inference/inference.h"
+
+namespace tercel {
+namespace {
+
+/// What inference left open keeps its declaration, and denotations stay.
+void refine(Type& declared, const Type& inferred) {
+  if (inferred.kind == Type::Kind::unknown) return;
+  if (inferred.kind != declared.kind) declared = {.kind = inferred.kind};
+  if (inferred.element != ElementType::undefined) declared.element = inferred.element;
+  if (inferred.shape) declared.shape = inferred.shape;
+  if (inferred.inner) {
+    Type inner = declared.inner ? *declared.inner : Type();
+    refine(inner, *inferred.inner);
+    declared.inner = std::make_shared<Type>(std::move(inner));
+  }
+}
+
+/// A tensor type without an element type is not valid ONNX.
+bool can_be_declared(const Type& type) {
+  if (type.inner) return can_be_declared(*type.inner);
+  return type.element != ElementType::undefined;
+}
+
+void annotate_graph(Graph& graph, const Inference& inference, const ValueTypes* input_types) {
+  const auto found = inference.types.find(&graph);
+  if (found == inference.types.end()) return;
+  const auto apply = [](ValueInfo& value, const ValueTypes& types) {
+    if (const auto type = types.find(value.name); type != types.end() && can_be_declared(type->second)) {
+      refine(value.type, type->second);
+    }
+  };
+  for (ValueInfo& input : graph.inputs) apply(input, input_types != nullptr ? *input_types : found->second);
+  for (ValueInfo& output : graph.outputs) apply(output, found->second);
+
+  std::unordered_map<std::string, RawFields> notes;
+  for (ValueInfo& old : graph.annotations) notes.emplace(old.name, std::move(old.raw));
+  graph.annotations.clear();
+  for (Node& node : graph.nodes) {
+    for (const std::string& output : node.outputs) {
+      ValueInfo value{output, {}, notes[output]};
+      apply(value, found->second);
+      if (value.type.kind != Type::Kind::unknown) graph.annotations.push_back(std::move(value));
+    }
+    for (Attribute& attribute : node.attributes) {
+      for (Graph& subgraph : attribute.graphs) annotate_graph(subgraph, inference, nullptr);
+    }
+  }
+}
+
+}  // namespace
+
+void annotate(GraphModel& model, const Inference& inference) {
+  annotate_graph(model.graph, inference, &inference.inputs);
+}
+
+}  // namespace tercel

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "graph/graph.h"
+#include "symbolic/constraint.h"
+#include "tercel/shapes.h"
+
+namespace tercel {
+
+struct InferenceOptions : ShapeOptions {
+  /// From 1, `trace` gets a line for each merge and guess; from 3, lines for each node.
+  int trace_level = 0;
+  std::function<void(const std::string& line)> trace;
+};
+
+using ValueTypes = std::unordered_map<std::string, Type>;
+
+/// What holds in every run of a model that succeeds.
+struct Inference {
+  /// Each value of the main graph, and of each subgraph that can run.
+  std::map<const Graph*, ValueTypes> types;
+  /// The main graph's inputs as they are to be declared: with a name for each open size.
+  ValueTypes inputs;
+  /// What the inputs' sizes must satisfy. Conditions on data, and those inside a branch or loop, are not listed.
+  std::vector<Constraint> constraints;
+  /// For each node that left a type or rank open by itself, its name and why.
+  std::vector<std::string> stops;
+};
+
+/// Throws an Error of kind `model` that names the node if the graph is malformed, or its shapes contradict each other.
+/// What the file declares of values other than inputs is not trusted.
+Inference infer_shapes(const GraphModel& model, const InferenceOptions& options = {});
+
+/// Writes the inferred types into the model that they came from.
+void annotate(GraphModel& model, const Inference& inference);
+
+}  // namespace tercel

@@ -1,0 +1,190 @@
+#include "modes/inspect.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "backends/registry.h"
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "formats/model_file.h"
+#include "graph/cost.h"
+#include "modes/arguments.h"
+#include "tercel/model.h"
+
+namespace tercel {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json number_or_text(const Dim& dim) {
+  if (dim.is_unknown()) return nullptr;
+  return dim.constant() ? Json(*dim.constant()) : Json(dim.to_string());
+}
+
+Json port(const std::string& name, const Type& type) {
+  Json shape = type.shape ? Json::array() : Json();
+  for (const Dim& dim : type.shape.value_or(Dims{})) shape.push_back(number_or_text(dim));
+  const bool is_tensor = type.kind == Type::Kind::tensor;
+  return {
+      {"name", name}, {"type", is_tensor ? std::string(to_string(type.element)) : type.to_string()}, {"shape", shape}};
+}
+
+/// One picture of this size, for a model that takes pictures.
+SymbolValues sizes_at(const std::vector<Dims>& inputs, Size& imgsz) {
+  SymbolValues values;
+  const auto bind = [&](const Dim& dim, int& size) {
+    if (dim.name()) values.emplace(*dim.name(), size);
+    if (dim.constant()) size = static_cast<int>(*dim.constant());
+  };
+  for (const Dims& shape : inputs) {
+    if (shape.size() != 3 && shape.size() != 4) continue;
+    const bool channels_last = shape.back() == 1 || shape.back() == 3;
+    const Dim& channels = shape[shape.size() - (channels_last ? 1 : 3)];
+    if (channels != 1 && channels != 3) continue;
+    if (int one = 1; shape.size() == 4) bind(shape[0], one);
+    bind(shape[shape.size() - (channels_last ? 3 : 2)], imgsz.height);
+    bind(shape[shape.size() - (channels_last ? 2 : 1)], imgsz.width);
+  }
+  return values;
+}
+
+void describe_graph(const GraphModel& model, Size imgsz, Json& report) {
+  const Inference inference = infer_shapes(model);
+  for (const std::string& stop : inference.stops) warn("{}", stop);
+  std::vector<Dims> input_shapes;
+  for (const ValueInfo* input : model.graph.required_inputs()) {
+    const Type& type = inference.inputs.at(input->name);
+    report["inputs"].push_back(port(input->name, type));
+    input_shapes.push_back(type.shape.value_or(Dims{}));
+  }
+  for (const ValueInfo& output : model.graph.outputs) {
+    report["outputs"].push_back(port(output.name, inference.types.at(&model.graph).at(output.name)));
+  }
+  report["constraints"] = summarise(inference.constraints);
+  report["parameters"] = number_or_text(count_parameters(model));
+
+  const Dims flops = count_flops(model, inference);
+  const SymbolValues sizes = sizes_at(input_shapes, imgsz);
+  Dim value = 0;
+  for (const Dim& each : flops) value = value + (each.evaluate(sizes) ? Dim(*each.evaluate(sizes)) : Dim::unknown());
+  const Dim formula = std::accumulate(flops.begin(), flops.end(), Dim(0));
+  report["flops"] = {{"formula", formula.is_unknown() ? Json() : Json(formula.to_string())},
+                     {"imgsz", {imgsz.height, imgsz.width}},
+                     {"value", number_or_text(value)}};
+}
+
+/// For a model that only its runtime reads.
+void describe_signature(const Signature& signature, Json& report) {
+  for (const auto& [key, ports] : {std::pair("inputs", &signature.inputs), std::pair("outputs", &signature.outputs)}) {
+    for (const Port& each : *ports) {
+      Dims shape;
+      for (const std::int64_t size : each.shape) shape.push_back(size == kDynamic ? Dim::unknown() : size);
+      report[key].push_back(port(each.name, Type::tensor(each.type, shape)));
+    }
+  }
+}
+
+/// Each back end is asked to compile the model, since only it knows what it supports.
+void try_backends(const ModelFile& file, Json& report) {
+  for (const BackendEntry& entry : backend_entries()) {
+    Json& verdict = report["backends"].emplace_back(Json{{"name", entry.module.file}, {"runs", true}});
+    try {
+      const CompileOptions options{.device = "cpu"};
+      const auto program = choose_backend(entry.module.file, file.format, options).load().compile({file.path}, options);
+      if (!file.graph && report["inputs"].empty()) describe_signature(program->signature(), report);
+    } catch (const Error& error) {
+      verdict["runs"] = false;
+      verdict["reason"] = error.what();
+    }
+  }
+}
+
+/// Where the file does not state its task, running it shows whether it has one.
+std::optional<Task> task_of(const ModelFile& file) {
+  if (file.metadata.task) return file.metadata.task;
+  try {
+    return Model::load(file.path).task();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::string plain(const Json& value) {
+  if (value.is_null()) return "?";
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+std::string listed(const Json& values, std::size_t most) {
+  std::vector<std::string> texts;
+  for (std::size_t i = 0; i < std::min(values.size(), most); ++i) texts.push_back(plain(values[i]));
+  if (values.size() > most) texts.push_back(fmt::format("and {} more", values.size() - most));
+  return fmt::format("{}", fmt::join(texts, ", "));
+}
+
+std::string as_text(const Json& report) {
+  constexpr std::size_t kMostNames = 10;
+  std::string text;
+  const auto row = [&](std::string_view title, const std::string& content) {
+    text += fmt::format("{:<12}{}\n", title, printable(content));
+  };
+  row("Format", plain(report["format"]));
+  row("Task", report["task"].is_null() ? "none that Tercel predicts" : plain(report["task"]));
+  if (!report["names"].empty()) row("Names", listed(report["names"], kMostNames));
+  for (const auto& [title, key] : {std::pair("Input", "inputs"), std::pair("Output", "outputs")}) {
+    for (const Json& each : report[key]) {
+      const Json& shape = each["shape"];
+      row(title, fmt::format("{}: {}[{}]", plain(each["name"]), plain(each["type"]),
+                             shape.is_null() ? "..." : listed(shape, shape.size())));
+    }
+  }
+  for (const Json& sentence : report["constraints"]) row("Constraint", plain(sentence));
+  if (!report["parameters"].is_null()) row("Parameters", plain(report["parameters"]));
+  if (const Json& flops = report["flops"]; !flops.is_null()) {
+    row("FLOPs", plain(flops["formula"]));
+    if (!flops["value"].is_null())
+      row("", fmt::format("= {:.3g} G at imgsz={},{}", flops["value"].get<double>() / 1e9, plain(flops["imgsz"][0]),
+                          plain(flops["imgsz"][1])));
+  }
+  for (const Json& backend : report["backends"]) {
+    row("Back end",
+        fmt::format("{}: {}", plain(backend["name"]), backend["runs"] ? "runs it" : "no. " + plain(backend["reason"])));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string run_inspect(std::span<const std::string> words) {
+  std::string path;
+  std::optional<Size> imgsz;
+  bool as_json = false;
+  for (const auto& [key, value] : parse_arguments(words)) {
+    if (value.is_none()) continue;
+    concerning(key, ErrorKind::argument, [&] {
+      if (key == "model") path = value.text();
+      if (key == "imgsz") imgsz = value.size(limits::kInputSide);
+      if (key == "json") as_json = value.boolean();
+    });
+    if (key != "model" && key != "imgsz" && key != "json" && key != "cfg") warn("{} has no effect in inspect", key);
+  }
+  if (path.empty()) fail(ErrorKind::argument, "inspect needs a model, as in model=best.onnx");
+
+  return concerning(path, ErrorKind::model, [&] {
+    const ModelFile file = open_model(path);
+    const std::optional<Task> task = task_of(file);
+    Json report{{"format", file.format},        {"task", task ? Json(to_string(*task)) : Json()},
+                {"names", file.metadata.names}, {"inputs", Json::array()},
+                {"outputs", Json::array()},     {"constraints", Json::array()},
+                {"parameters", nullptr},        {"flops", nullptr}};
+    if (file.graph) describe_graph(*file.graph, imgsz.value_or(file.metadata.imgsz.value_or(Recipe().size)), report);
+    try_backends(file, report);
+    return as_json ? report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n' : as_text(report);
+  });
+}
+
+}  // namespace tercel

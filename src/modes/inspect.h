@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace tercel {
+
+inline constexpr std::string_view kInspectUsage = R"(Usage: tercel inspect model=FILE [imgsz=640] [json=True]
+
+Describes a model: its format, task, class names, inputs and outputs, what the inputs' sizes must satisfy, its
+parameters and FLOPs, and which back ends can run it.
+
+  model=              An ONNX file, or an OpenVINO folder or .xml file
+  imgsz=              The size to count a dynamic model's FLOPs at; by default the export's, else 640
+  json=False          Print one JSON object
+)";
+
+/// The `inspect` mode. Returns what to print.
+std::string run_inspect(std::span<const std::string> words);
+
+}  // namespace tercel
