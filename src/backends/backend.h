@@ -23,6 +23,15 @@ struct Signature {
   std::vector<Port> outputs;
 };
 
+/// Where a program ended up.
+struct Placement {
+  std::string device;
+  ElementType precision = ElementType::undefined;  ///< That it computes in. Undefined if that can change as it runs.
+};
+
+/// "CPU, fp32".
+std::string to_string(const Placement& placement);
+
 /// One inference at a time, and the memory for it. It may move between threads, and must not outlive its Program.
 class Request {
  public:
@@ -45,8 +54,7 @@ class Program {
   /// How many requests it takes to keep the device busy.
   virtual int streams() const = 0;
 
-  /// The device and the precision that it ended up with, such as "CPU, fp32".
-  virtual std::string placement() const = 0;
+  virtual Placement placement() const = 0;
 
   virtual std::unique_ptr<Request> create_request() const = 0;
 };

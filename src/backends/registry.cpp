@@ -36,6 +36,12 @@ const BackendEntry& named_backend(std::string_view name) {
 
 }  // namespace
 
+std::string to_string(const Placement& placement) {
+  if (placement.precision == ElementType::undefined) return placement.device;
+  return fmt::format("{}, {}{}", placement.device, placement.precision == ElementType::bfloat16 ? "bf" : "fp",
+                     8 * element_size(placement.precision));
+}
+
 std::span<const BackendEntry> backend_entries() { return kBackends; }
 
 std::string parse_device(std::string_view text) {

@@ -17,6 +17,7 @@ inline constexpr std::size_t kNodeVisits = 1'000'000;  // By shape inference, as
 inline constexpr int kClasses = 1'000'000;
 inline constexpr int kInputSide = 1 << 14;  // Of a model's input, in pixels.
 inline constexpr int kBatch = 1 << 12;
+inline constexpr int kThreads = 1 << 10;
 inline constexpr int kJpegScans = 1000;  // Each scan of a progressive JPEG is a pass over the whole picture.
 
 }  // namespace tercel::limits

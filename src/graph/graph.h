@@ -146,6 +146,7 @@ struct GraphModel {
   Properties metadata;
   RawFields raw;
   std::optional<std::filesystem::path> folder;  ///< That external data is in. A model from memory has none.
+  std::filesystem::path real_folder;            ///< Differs if the file is a link, as in a Hub cache.
 };
 
 /// "ai.onnx" is another name for "".

@@ -18,7 +18,6 @@ namespace {
 using Settings = PredictSettings;
 
 constexpr int kAnyCount = std::numeric_limits<int>::max();
-constexpr int kMostThreads = 1024;
 constexpr int kWidestLine = 200;
 
 std::vector<std::string> read_sources(const Value& value) {
@@ -102,7 +101,7 @@ constexpr auto kPredictKeys = std::to_array<Key>({
     {"quantize", "32", "16 allows bf16 or fp16, where the device has them",
      [](Settings& s, const Value& v) { s.load.quantize = read_quantize(v); }},
     {"threads", "0", "Threads for inference; 0 takes every core",
-     [](Settings& s, const Value& v) { s.load.threads = v.integer(0, kMostThreads); }},
+     [](Settings& s, const Value& v) { s.load.threads = v.integer(0, limits::kThreads); }},
     {"performance", "", "latency or throughput; by default latency for one picture",
      [](Settings& s, const Value& v) { s.performance = read_performance(v); }},
     {"jsonl", "", "Write a line of JSON for each picture to this file, or - for standard output",

@@ -6,6 +6,7 @@
 #include "backends/registry.h"
 #include "base/cores.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/log.h"
 #include "base/stopwatch.h"
 #include "formats/metadata.h"
@@ -18,12 +19,11 @@ namespace tercel {
 namespace {
 
 CompileOptions compile_options(const LoadOptions& options) {
-  constexpr int kMostThreads = 1024;
   if (options.quantize != 32 && options.quantize != 16) {
     fail(ErrorKind::argument, "quantize is {}, and must be 32 or 16", options.quantize);
   }
-  if (options.threads < 0 || options.threads > kMostThreads) {
-    fail(ErrorKind::argument, "threads is {}, and must be from 0 to {}", options.threads, kMostThreads);
+  if (options.threads < 0 || options.threads > limits::kThreads) {
+    fail(ErrorKind::argument, "threads is {}, and must be from 0 to {}", options.threads, limits::kThreads);
   }
   return {.device = parse_device(options.device),
           .allow_half = options.quantize == 16,
@@ -86,12 +86,13 @@ Predictor::Predictor(const ModelFile& file, const LoadOptions& options, std::str
   const Backend& backend = choose_backend(options.backend, file.format, compile).load();
   program_ = backend.compile({file.path, file.bytes}, compile);
   requests_ = std::make_unique<RequestPool>(*program_);
-  runtime_ = fmt::format("{} on {}", backend.version(), program_->placement());
+  runtime_ = fmt::format("{} on {}", backend.version(), to_string(program_->placement()));
 
   info_ = describe_input(program_->signature(), metadata);
   describe_head(info_, trial_run(metadata), metadata);
 
-  if (compile.allow_half && runtime_.ends_with("fp32")) warn("quantize=16 has no effect: it runs with {}", runtime_);
+  if (compile.allow_half && program_->placement().precision == ElementType::float32)
+    warn("quantize=16 has no effect: it runs with {}", runtime_);
   if (options.nms == false && (needs_nms(info_.head.layout) || metadata.holds_nms)) {
     warn("nms=False has no effect: {} holds only the head that needs NMS. Export it with nms=False", name);
   }

@@ -4,11 +4,10 @@
 #include <cmath>
 #include <functional>
 
-#include "base/error.h"
-#include "tasks/detections.h"
 #include "tasks/layouts/layouts.h"
 #include "tasks/nms.h"
 #include "tasks/recognise.h"
+#include "tasks/results/results.h"
 
 namespace tercel {
 namespace {
@@ -51,22 +50,20 @@ void postprocess(std::span<const Tensor> outputs, const HeadLayout& head, const 
   check_outputs(outputs, head);
   const Tensor main = outputs[head.main_output].to_float32();
   const std::span<const float> values = main.elements<const float>();
-  if (head.layout == Layout::probabilities) {
-    if (std::ranges::any_of(values, [](float value) { return std::isnan(value); })) {
-      fail(ErrorKind::model, "the model's scores are not numbers");
-    }
-    result.probabilities.assign(values.begin(), values.end());
-    return;
-  }
+  if (head.task == Task::classify) return add_probabilities(values, result);
 
   Candidates candidates = read_candidates({head, values.data(), static_cast<std::size_t>(main.shape()[0]),
                                            static_cast<std::size_t>(main.shape()[1]), result.geometry.size()},
                                           selection.conf);
   result.truncated = select(candidates, head, selection);
   if (candidates.boxes.empty()) return;
-  if (head.prototype_output) candidates.prototypes = outputs[*head.prototype_output].to_float32();
-  result.retina_masks = selection.retina_masks && head.task == Task::segment;
-  result.detections = to_detections(candidates, head, result.geometry, result.retina_masks);
+  add_boxes(candidates, head, result);
+  if (head.task == Task::obb) add_rotated_boxes(candidates, result);
+  if (head.task == Task::pose) add_keypoints(candidates, head.keypoints, result);
+  if (head.prototype_output) {
+    candidates.prototypes = outputs[*head.prototype_output].to_float32();
+    add_masks(candidates, selection.retina_masks, result);
+  }
 }
 
 }  // namespace tercel

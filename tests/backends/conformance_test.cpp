@@ -15,8 +15,8 @@ using enum ElementType;
 using testing::Each;
 using testing::ElementsAre;
 
-OnnxModel doubling(const Shape& shape) {
-  return {{{"x", float32, shape}}, {{"Add", {"x", "x"}, "y"}}, {{"y", float32, shape}}};
+OnnxModel doubling(const std::string& sizes) {
+  return {"input x: float32[" + sizes + "]  y = Add(x, x)  output y: float32[" + sizes + "]"};
 }
 
 std::vector<float> floats_of(const Tensor& tensor) {
@@ -44,18 +44,18 @@ TEST_P(Conformance, NamesItselfAndItsDevices) {
 
 TEST_P(Conformance, ReportsTheSignatureOfAFile) {
   const Scratch folder;
-  const auto program = backend().compile({folder.write("модель.onnx", doubling({kDynamic, 3}).serialize())}, options());
+  const auto program = backend().compile({folder.write("модель.onnx", doubling("N, 3").serialize())}, options());
   ASSERT_EQ(program->signature().inputs.size(), 1);
   EXPECT_EQ(program->signature().inputs[0].name, "x");
   EXPECT_EQ(program->signature().inputs[0].type, float32);
   EXPECT_THAT(program->signature().inputs[0].shape, ElementsAre(kDynamic, 3));
   EXPECT_EQ(program->signature().outputs.at(0).name, "y");
-  EXPECT_EQ(program->placement(), "CPU, fp32");
+  EXPECT_EQ(to_string(program->placement()), "CPU, fp32");
   EXPECT_TRUE(options().throughput ? program->streams() >= 1 : program->streams() == 1);
 }
 
 TEST_P(Conformance, OneRequestTakesShapesThatGrowAndShrink) {
-  const auto program = compile(doubling({kDynamic, kDynamic}));
+  const auto program = compile(doubling("N, M"));
   const auto request = program->create_request();
   for (const Shape& shape : {Shape{1, 2}, Shape{30, 500}, Shape{2, 1}, Shape{30, 500}}) {
     const std::span<float> input = request->input(0, shape).elements<float>();
@@ -67,10 +67,9 @@ TEST_P(Conformance, OneRequestTakesShapesThatGrowAndShrink) {
 }
 
 TEST_P(Conformance, KeepsTheOrderAndTypesOfSeveralInputsAndOutputs) {
-  const auto to = [](ElementType type) { return std::map<std::string, std::int64_t>{{"to", static_cast<int>(type)}}; };
-  const auto program = compile({{{"z", uint8, {2}}, {"a", float16, {1}}},
-                                {{"Cast", {"z"}, "wide", to(int64)}, {"Neg", {"a"}, "negated"}},
-                                {{"wide", int64, {2}}, {"negated", float16, {1}}}});
+  const auto program =
+      compile({"input z: uint8[2]  input a: float16[1]  wide = Cast(z, to=7)  negated = Neg(a) "
+               "output wide: int64[2]  output negated: float16[1]"});
   const auto request = program->create_request();
   std::ranges::copy(std::array<std::uint8_t, 2>{7, 255}, request->input(0, {2}).elements<std::uint8_t>().begin());
   request->input(1, {1}).elements<std::uint16_t>()[0] = to_float16(1.5F);
@@ -82,7 +81,7 @@ TEST_P(Conformance, KeepsTheOrderAndTypesOfSeveralInputsAndOutputs) {
 }
 
 TEST_P(Conformance, AnOutputMayBeEmpty) {
-  const auto program = compile({{{"x", float32, {4}}}, {{"NonZero", {"x"}, "y"}}, {{"y", int64, {1, kDynamic}}}});
+  const auto program = compile({"input x: float32[4]  y = NonZero(x)  output y: int64[1, N]"});
   const auto request = program->create_request();
   std::ranges::fill(request->input(0, {4}).elements<float>(), 0);
   EXPECT_THAT(request->run().at(0).shape(), ElementsAre(1, 0));
@@ -92,14 +91,14 @@ TEST_P(Conformance, ComputesInFp32UnlessAsked) {
   constexpr std::int64_t kSide = 64;
   constexpr float kValue = 1 + 0x1p-11F;  // Neither bf16 nor fp16 can hold it.
   const Shape square{kSide, kSide};
-  const auto program = compile({{{"x", float32, square}}, {{"MatMul", {"x", "x"}, "y"}}, {{"y", float32, square}}});
+  const auto program = compile({"input x: float32[64, 64]  y = MatMul(x, x)  output y: float32[64, 64]"});
   const auto request = program->create_request();
   std::ranges::fill(request->input(0, square).elements<float>(), kValue);
   EXPECT_THAT(floats_of(request->run().at(0)), Each(testing::FloatNear(kSide * kValue * kValue, 1e-4F)));
 }
 
 TEST_P(Conformance, RequestsRunSideBySide) {
-  const auto program = compile(doubling({1000}));
+  const auto program = compile(doubling("1000"));
   const auto work = [&](float value) {
     const auto request = program->create_request();
     for (int run = 0; run < 50; ++run, ++value) {
@@ -113,12 +112,11 @@ TEST_P(Conformance, RequestsRunSideBySide) {
 
 TEST_P(Conformance, FailuresAreErrorsOfOneLine) {
   const auto one_line = testing::ThrowsMessage<Error>(testing::Not(testing::HasSubstr("\n")));
-  const OnnxModel unknown{{{"x", float32, {1}}}, {{"NoSuchOperator", {"x"}, "y"}}, {{"y", float32, {1}}}};
+  const OnnxModel unknown{"input x: float32[1]  y = NoSuchOperator(x)  output y: float32[1]"};
   EXPECT_THAT([&] { compile(unknown); }, fails_with(ErrorKind::model, "NoSuchOperator"));
   EXPECT_THAT([&] { compile(unknown); }, one_line);
 
-  const auto program = compile(
-      {{{"x", float32, {kDynamic, kDynamic}}}, {{"MatMul", {"x", "x"}, "y"}}, {{"y", float32, {kDynamic, kDynamic}}}});
+  const auto program = compile({"input x: float32[N, M]  y = MatMul(x, x)  output y: float32[N, M]"});
   const auto request = program->create_request();
   std::ranges::fill(request->input(0, {2, 3}).elements<float>(), 1);
   EXPECT_THAT([&] { request->run(); }, one_line);

@@ -92,14 +92,14 @@ TEST(Names, ADatasetGivesThemAsItWroteThem) {
 
 TEST(ModelFile, TheContentDecidesTheFormat) {
   const Scratch folder;
-  const ModelFile file = open_model(folder.write("x-seg.pt", mean_color_model({1, 3, 32, 32}).serialize()));
+  const ModelFile file = open_model(folder.write("x-seg.pt", mean_color_model("1, 3, 32, 32").serialize()));
   EXPECT_EQ(file.format, "ONNX");
   EXPECT_EQ(file.metadata.task, Task::classify);
   EXPECT_EQ(file.metadata.imgsz, (Size{32, 32}));
 }
 
 TEST(ModelFile, EveryCutBeforeTheMetadataIsRefused) {
-  OnnxModel model = mean_color_model({1, 3, 32, 32});
+  OnnxModel model = mean_color_model("1, 3, 32, 32");
   model.metadata.clear();
   const std::string whole = model.serialize();
   for (std::size_t length = 1; length < whole.size(); ++length) {

@@ -192,6 +192,36 @@ TEST(Inference, AFloatScaleThatIsPaddedAwayIsRightOrHasNoValue) {
   EXPECT_LT(without_value, 330);
 }
 
+TEST(Inference, AComputedTargetThatCanBeZeroNarrowsNoInput) {
+  const Inferred rest(
+      "input x: float32[H]  const eight: int64[1] = [8]  s = Shape(x)  r = Mod(s, eight) "
+      "w = Mul(r, i2) "
+      "v = ConstantOfShape(w)  p = Concat(r, i2, axis=0)  y = Reshape(v, p)");
+  EXPECT_THAT(rest.constraints(), testing::Not(Contains(HasSubstr("at least 1"))));
+}
+
+TEST(Inference, FollowsTheRuntimeWhereNoConstraintCanBeStated) {
+  EXPECT_THAT(Inferred("input x: float32[1,1,2]  input c: bool[]  y = If(c, else_branch={ b = Identity(x) output b }, "
+                       "then_branch={ a = MaxPool(x, kernel_shape=[3], strides=[2]) output a })")
+                  .at({}),
+              ElementsAre(1, 1, -1));
+  EXPECT_THAT(Inferred("input b: float32[0,1]  input x: float32[3,N]  input m: bool[N]  k = Compress(x, m, axis=1) "
+                       "y = Concat(b, k, axis=0)")
+                  .at({{"N", 4}}),
+              ElementsAre(3, -1));
+  EXPECT_THAT(
+      Inferred(R"(input x: float32[1,1,8] y = MaxPool(x, kernel_shape=[3], dilations=[2], auto_pad="SAME_UPPER"))")
+          .at({}),
+      ElementsAre(1, 1, -1));
+}
+
+TEST(Inference, RefusesTypesThatNestWithoutEnd) {
+  std::string graph = "input v: float32[1] ";
+  for (std::string name = "v"; name.size() < 20; name += 'v')
+    graph.append(name).append("v = Optional(").append(name).append(") ");
+  EXPECT_THAT([&] { return Inferred(graph).text("v"); }, fails_with(ErrorKind::limit, "nests too deeply"));
+}
+
 TEST(Inference, AnUnknownOperatorStopsOnlyWhatDependsOnIt) {
   const std::string graph = "input x: float32[N]  a = com.example.Op(x)  b = Relu(a)  y = Relu(x)";
   const Inferred stopped(graph);
@@ -209,6 +239,9 @@ TEST(Inference, WhatCanNeverRunIsAnErrorWithTheNodeAndTheValues) {
       {"input a: float32[2,3]  y = Concat(a, a, axis=2)", "axis 2 is outside a tensor of rank 2"},
       {"input a: float32[2,3]  y = Concat(a, a, axis=1.0)", "'axis' has the wrong type"},
       {"input a: float32[1,1,H]  y = MaxPool(a, kernel_shape=[2], strides=[0])", "'strides' is [0]"},
+      {"input a: float32[2]  input c: bool[]  y = If(c, then_branch={ b = Concat(a) output b }, else_branch={ output a "
+       "})",
+       "'axis' is missing"},
       {"input a: float32[2]  y = Add(a)", "its input 1 is missing"},
   };
   for (const Case& each : cases)

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <thread>
 
+#include "base/tensor.h"
 #include "base/text.h"
 #include "media/picture.h"
 #include "support/onnx_writer.h"
@@ -24,7 +25,8 @@ Model load(const OnnxModel& model, const LoadOptions& options = {}) {
 }
 
 Model mean_color(std::int64_t batch = 1) {
-  return load(mean_color_model({batch, 3, 32, 32}), {.performance = Performance::throughput});
+  return load(mean_color_model((batch == kDynamic ? "N" : std::to_string(batch)) + ", 3, 32, 32"),
+              {.performance = Performance::throughput});
 }
 
 Image plain(int level, Size size = {40, 30}) {
@@ -129,7 +131,7 @@ TEST(Model, WhatAnIteratorThrowsComesAfterTheResultsBeforeIt) {
 
 TEST(Model, ReadsOnlyAFewPicturesAheadOfASlowReader) {
   int taken = 0;
-  Results results = load(mean_color_model({1, 3, 32, 32})).predict(ramp(1'000'000, &taken));
+  Results results = load(mean_color_model("1, 3, 32, 32")).predict(ramp(1'000'000, &taken));
   EXPECT_EQ(taken, 0);
   for (int read = 1; read <= 100; ++read) {
     ASSERT_TRUE(results.next());
@@ -160,7 +162,7 @@ TEST(Model, ThreadsShareOneModel) {
 }
 
 TEST(Model, OptionsLastOneCall) {
-  const Model model = load(mean_color_model({kDynamic, 3, kDynamic, kDynamic}));
+  const Model model = load(mean_color_model("N, 3, H, W"));
   const Result large = model.predict_one(plain(1), {.imgsz = Size{64, 64}, .keep_image = true});
   EXPECT_EQ(large.geometry.size(), (Size{64, 64}));
   EXPECT_EQ(large.image.size(), (Size{40, 30}));
@@ -180,9 +182,9 @@ TEST(Model, RefusesBadOptionsAndForeignModels) {
   const Model model = mean_color();
   EXPECT_THAT([&] { model.predict(plain(1), {.conf = NAN}); }, fails_with(ErrorKind::argument, "conf"));
   EXPECT_THAT([&] { model.predict(plain(1), {.max_det = 0}); }, fails_with(ErrorKind::argument, "max_det is 0"));
-  EXPECT_THAT([] { load(mean_color_model({1, 3, 32, 32}), {.quantize = 4}); },
+  EXPECT_THAT([] { load(mean_color_model("1, 3, 32, 32"), {.quantize = 4}); },
               fails_with(ErrorKind::argument, "quantize"));
-  EXPECT_THAT([] { load(mean_color_model({1, 3, 32})); }, fails_with(ErrorKind::model, "[1, 3, 32]"));
+  EXPECT_THAT([] { load(mean_color_model("1, 3, 32")); }, fails_with(ErrorKind::model, "[1, 3, 32]"));
   EXPECT_THAT([] { Model::load(Bytes{'h', 'i'}); }, fails_with(ErrorKind::model, "the model in memory: "));
 }
 

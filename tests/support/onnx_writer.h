@@ -2,30 +2,18 @@
 
 #include <map>
 #include <string>
-#include <vector>
-
-#include "backends/backend.h"
 
 namespace tercel::test {
 
-struct OnnxNode {
-  std::string type;
-  std::vector<std::string> inputs;
-  std::string output;
-  std::map<std::string, std::int64_t> attributes;
-};
-
 /// A small ONNX model, at opset 13.
 struct OnnxModel {
-  std::vector<Port> inputs;
-  std::vector<OnnxNode> nodes;
-  std::vector<Port> outputs;
+  std::string graph;  ///< In the form of graph/text.h.
   std::map<std::string, std::string> metadata;
 
   std::string serialize() const;
 };
 
-/// A classifier whose "probabilities" are the mean red, green and blue of its input.
-OnnxModel mean_color_model(const Shape& input);
+/// A classifier whose "probabilities" are the mean red, green and blue of its input, which has these sizes.
+OnnxModel mean_color_model(const std::string& sizes);
 
 }  // namespace tercel::test

@@ -107,7 +107,7 @@ class OrtProgram final : public Program {
 
   const Signature& signature() const override { return signature_; }
   int streams() const override { return streams_; }
-  std::string placement() const override { return "CPU, fp32"; }
+  Placement placement() const override { return {"CPU", ElementType::float32}; }
 
   std::unique_ptr<Request> create_request() const override {
     return std::make_unique<OrtRequest>(session_.get(), signature_);

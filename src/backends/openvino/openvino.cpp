@@ -127,10 +127,9 @@ class OpenVinoProgram final : public Program {
     return throughput_ ? std::max(static_cast<int>(model_.get_property(ov::optimal_number_of_infer_requests)), 1) : 1;
   }
 
-  std::string placement() const override {
-    if (device_ == "AUTO") return device_;  // It may move the model while it runs.
-    const ov::element::Type precision = model_.get_property(ov::hint::inference_precision);
-    return fmt::format("{}, {}{}", device_, precision == ov::element::bf16 ? "bf" : "fp", precision.bitwidth());
+  Placement placement() const override {
+    if (device_ == "AUTO") return {device_};  // It may move the model while it runs.
+    return {device_, element_type(model_.get_property(ov::hint::inference_precision))};
   }
 
   std::unique_ptr<Request> create_request() const override {

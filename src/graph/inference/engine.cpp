@@ -23,6 +23,18 @@ bool is_complete(const Type& type) {
   return type.kind != Type::Kind::unknown;
 }
 
+/// Rules take time in the rank, and a type is copied with all that it holds.
+void check_limits(const Type& type, const auto& subject) {
+  constexpr int kDeepestType = 8;
+  if (type.shape && type.shape->size() > kHighestRank) {
+    fail(ErrorKind::limit, "{} gives a tensor of rank {}, and the limit is {}", subject(), type.shape->size(),
+         kHighestRank);
+  }
+  int depth = 0;
+  for (const Type* inner = type.inner.get(); inner != nullptr; inner = inner->inner.get()) ++depth;
+  if (depth > kDeepestType) fail(ErrorKind::limit, "{} gives a type that nests too deeply", subject());
+}
+
 std::size_t count_nodes(const Graph& graph) {
   std::size_t count = graph.nodes.size() + graph.constants.size();
   for (const Node& node : graph.nodes) {
@@ -60,7 +72,7 @@ const Fact& Frame::find(std::string_view name) const {
 }
 
 Engine::Engine(const GraphModel& model, const InferenceOptions& options)
-    : model_(model), options_(options), symbols_(model.graph, options), external_(model.folder) {
+    : model_(model), options_(options), symbols_(model.graph, options), external_(model) {
   for (const Function& function : model.functions) {
     functions_.try_emplace({canonical_domain(function.domain), function.name, function.overload}, &function);
   }
@@ -106,8 +118,11 @@ std::vector<Fact> Engine::walk(const Graph& graph, std::vector<Fact> inputs, Fra
     fail(ErrorKind::model, "the graph '{}' has {} inputs, and is given {}", graph.name, required.size(), inputs.size());
   }
   for (std::size_t i = 0; i < inputs.size(); ++i) frame.facts[required[i]->name] = std::move(inputs[i]);
+  spend(graph.constants.size());
   for (const Constant& constant : graph.constants) frame.facts[constant.name] = fact_of(constant);
   for (const ValueInfo& constant : graph.sparse_constants) frame.facts[constant.name] = {constant.type};
+  for (const auto& entry : frame.facts)
+    check_limits(entry.second.type, [&] { return fmt::format("'{}'", entry.first); });
 
   const auto [order, is_new] = orders_.try_emplace(&graph);
   if (is_new) order->second = execution_order(graph);
@@ -118,6 +133,9 @@ std::vector<Fact> Engine::walk(const Graph& graph, std::vector<Fact> inputs, Fra
   for (const ValueInfo& output : graph.outputs) outputs.push_back(frame.find(output.name));
   if (frame.arguments == nullptr) {  // A function's values differ from call to call.
     ValueTypes& types = result_.types[&graph] = {};
+    for (const auto& [name, fact] : frame.facts) {
+      if (&graph == &model_.graph && fact.values) result_.values.emplace(name, *fact.values);
+    }
     for (auto& [name, fact] : frame.facts) types.emplace(name, std::move(fact.type));
     for (std::size_t i = 0; i < outputs.size(); ++i) types.emplace(graph.outputs[i].name, outputs[i].type);
   }
@@ -142,8 +160,13 @@ std::vector<Fact> Engine::call(const Function& function, const Node& node, const
               {&function.opsets, &arguments, nullptr, label + '_', frame.conditional, frame.depth + 1});
 }
 
+void Engine::spend(std::size_t work) {
+  if (work > work_left_) fail(ErrorKind::limit, "its functions and loops expand to too many nodes");
+  work_left_ -= work;
+}
+
 void Engine::visit(const Node& node, std::size_t index, Frame& frame) {
-  if (work_left_-- == 0) fail(ErrorKind::limit, "its functions and loops expand to too many nodes");
+  spend(1);
   Site site(*this, node, frame, fmt::format("{}{}_{}", frame.prefix, node.op_type, index));
   const std::size_t stops_before = result_.stops.size();
   const std::string_view domain = canonical_domain(node.domain);
@@ -172,10 +195,7 @@ void Engine::visit(const Node& node, std::size_t index, Frame& frame) {
     if (node.outputs[i].empty()) continue;
     const Fact& fact = frame.facts[node.outputs[i]] = site.finish(i);
     complete = complete && is_complete(fact.type);
-    if (fact.type.shape && fact.type.shape->size() > kHighestRank) {
-      fail(ErrorKind::limit, "{} gives a tensor of rank {}, and the limit is {}", node.describe(),
-           fact.type.shape->size(), kHighestRank);
-    }
+    check_limits(fact.type, [&] { return node.describe(); });
   }
   const auto is_known = [&](const std::string& input) { return input.empty() || is_complete(frame.find(input).type); };
   if (!complete && result_.stops.size() == stops_before &&

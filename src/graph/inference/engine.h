@@ -39,11 +39,15 @@ class Engine {
   /// Drops what a walk found, for a graph that turns out not to run.
   void forget(const Graph& graph) { result_.types.erase(&graph); }
 
+  /// Set once a node is wrong in itself, and not only for the shapes that reach it.
+  bool found_malformed = false;
+
   Fact fact_of(const Constant& constant);
   Symbols& symbols() { return symbols_; }
   const InferenceOptions& options() const { return options_; }
 
  private:
+  void spend(std::size_t work);
   void visit(const Node& node, std::size_t index, Frame& frame);
   std::vector<Fact> call(const Function& function, const Node& node, const std::string& label, const Frame& frame);
   void trace(const Node& node, const Frame& frame) const;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "graph/inference/number.h"
 #include "symbolic/constraint.h"
 #include "tercel/shapes.h"
 
@@ -25,6 +26,8 @@ using ValueTypes = std::unordered_map<std::string, Type>;
 struct Inference {
   /// Each value of the main graph, and of each subgraph that can run.
   std::map<const Graph*, ValueTypes> types;
+  /// The elements of the main graph's small tensors, of which any may be unknown.
+  std::unordered_map<std::string, std::vector<Number>> values;
   /// The main graph's inputs as they are to be declared: with a name for each open size.
   ValueTypes inputs;
   /// What the inputs' sizes must satisfy. Conditions on data, and those inside a branch or loop, are not listed.

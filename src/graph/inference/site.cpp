@@ -22,12 +22,17 @@ std::int64_t Site::opset() const {
   refuse("the model imports no operator set for its domain, '{}'", node_.domain);
 }
 
+void Site::refuse_malformed(const std::string& cause) const {
+  engine_.found_malformed = true;
+  refuse("{}", cause);
+}
+
 bool Site::has(std::size_t input) const {
   return input < inputs() && !node_.inputs[input].empty() && !frame_.find(node_.inputs[input]).is_absent;
 }
 
 const Fact& Site::fact(std::size_t input) const {
-  if (!has(input)) refuse("its input {} is missing", input);
+  if (!has(input)) refuse_malformed(fmt::format("its input {} is missing", input));
   return frame_.find(node_.inputs[input]);
 }
 
@@ -91,10 +96,10 @@ const Attribute* Site::attribute(std::string_view name) const {
 
 const Attribute& Site::attribute(std::string_view name, Attribute::Kind kind) const {
   const Attribute* found = attribute(name);
-  if (found == nullptr) refuse("its attribute '{}' is missing", name);
+  if (found == nullptr) refuse_malformed(fmt::format("its attribute '{}' is missing", name));
   const bool is_empty = (kind == Attribute::Kind::graph && found->graphs.empty()) ||
                         (kind == Attribute::Kind::tensor && found->tensors.empty());
-  if (found->kind != kind || is_empty) refuse("its attribute '{}' has the wrong type", name);
+  if (found->kind != kind || is_empty) refuse_malformed(fmt::format("its attribute '{}' has the wrong type", name));
   return *found;
 }
 

@@ -115,6 +115,8 @@ class Site {
   Fact finish(std::size_t output);
 
  private:
+  [[noreturn]] void refuse_malformed(const std::string& cause) const;
+
   Engine& engine_;
   const Node& node_;
   const Frame& frame_;

@@ -29,7 +29,8 @@ Symbols::Symbols(const Graph& graph, const InferenceOptions& options) : options_
   }
   for (const std::string& name : inputs_) {
     const std::optional<Dim> parsed = is_identifier(name) ? std::nullopt : parse_dim(name);
-    if (parsed && !parsed->is_unknown() && std::ranges::includes(inputs_, parsed->symbols())) expressions_.insert(name);
+    const bool is_size = parsed && !parsed->is_unknown() && parsed->constant().value_or(0) >= 0;
+    if (is_size && std::ranges::includes(inputs_, parsed->symbols())) expressions_.insert(name);
   }
   for (const ValueInfo* input : inputs) {
     std::vector<std::string>& names = axis_names_[input->name] = {};

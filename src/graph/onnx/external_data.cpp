@@ -39,7 +39,8 @@ std::optional<Constant> ExternalFiles::load(const Constant& constant) {
   const auto [entry, is_new] = files_.try_emplace(location);
   if (is_new && fs::exists(*folder_ / location)) {
     const fs::path real = fs::canonical(*folder_ / location);
-    if (!stays_inside(real.lexically_relative(fs::canonical(*folder_)))) refuse_location(constant, real.string());
+    const auto is_in = [&](const fs::path& folder) { return stays_inside(real.lexically_relative(folder)); };
+    if (!is_in(fs::canonical(*folder_)) && !is_in(real_folder_)) refuse_location(constant, real.string());
     entry->second = concerning(location.string(), ErrorKind::model,
                                [&] { return std::make_shared<MappedFile>(File::open(real, ErrorKind::model)); });
   }
@@ -73,7 +74,7 @@ bool ExternalData::is_reachable() const {
 }
 
 void ExternalData::bring_inside() {
-  ExternalFiles files(model_.folder);
+  ExternalFiles files(model_);
   for_each_constant(model_, [&](Constant& constant) {
     if (!constant.external.empty()) constant = files.load(constant).value_or(constant);
   });

@@ -12,16 +12,17 @@ namespace tercel {
 /// The file that holds a constant's elements, relative to the model's folder. Throws if it lies outside that.
 fs::path external_location(const Constant& constant);
 
-/// Opens the files beside a model, each once. Links may not lead out of its folder either.
+/// Opens the files beside a model, each once. Links may lead only where the model's own file is.
 class ExternalFiles {
  public:
-  explicit ExternalFiles(std::optional<fs::path> folder) : folder_(std::move(folder)) {}
+  explicit ExternalFiles(const GraphModel& model) : folder_(model.folder), real_folder_(model.real_folder) {}
 
   /// The constant with its elements mapped, as if they were inside. Nothing if their file is absent.
   std::optional<Constant> load(const Constant& constant);
 
  private:
   std::optional<fs::path> folder_;
+  fs::path real_folder_;
   std::map<fs::path, std::shared_ptr<const MappedFile>> files_;
 };
 

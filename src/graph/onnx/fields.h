@@ -22,7 +22,7 @@ struct AttributeField { enum : std::uint32_t { name = 1, real = 2, integer = 3, 
                                                reference = 21, sparse_tensor = 22 }; };
 struct TensorField { enum : std::uint32_t { dims = 1, element = 2, floats = 4, int32s = 5, int64s = 7, name = 8, bytes = 9,
                                             doubles = 10, uint64s = 11, external = 13, location = 14 }; };
-struct SparseField { enum : std::uint32_t { values = 1, dims = 3 }; };
+struct SparseField { enum : std::uint32_t { values = 1, indices = 2, dims = 3 }; };
 struct ValueField { enum : std::uint32_t { name = 1, type = 2 }; };
 struct TypeField { enum : std::uint32_t { tensor = 1, sequence = 4, map = 5, opaque = 7, sparse_tensor = 8, optional = 9 }; };
 struct KindField { enum : std::uint32_t { element = 1, held = 1, shape = 2, map_value = 2 }; };

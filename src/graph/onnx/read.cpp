@@ -147,6 +147,12 @@ class Reader {
     return value;
   }
 
+  static void check_sizes(const Constant& constant) {
+    if (std::ranges::any_of(constant.shape, [](std::int64_t size) { return size < 0; })) {
+      fail(ErrorKind::model, "the constant '{}' has a negative size", constant.name);
+    }
+  }
+
   Constant constant(std::string_view bytes) {
     Constant constant;
     bool is_external = false;
@@ -160,9 +166,7 @@ class Reader {
         default: return false;
       }
     });
-    if (std::ranges::any_of(constant.shape, [](std::int64_t size) { return size < 0; })) {
-      fail(ErrorKind::model, "the constant '{}' has a negative size", constant.name);
-    }
+    check_sizes(constant);
     if (is_external) {
       external_location(constant);  // Refuses one outside the folder before any runtime sees it.
     } else {
@@ -173,13 +177,19 @@ class Reader {
 
   ValueInfo sparse_constant(std::string_view bytes) {
     Constant values;
+    Constant indices;
     Shape dense;
     read(bytes, [&](const Field& field) {
       if (field.number() == SparseField::values) values = constant(field.bytes());
+      if (field.number() == SparseField::indices) indices = constant(field.bytes());
       if (field.number() == SparseField::dims) field.append_to(dense);
       return true;
     });
+    if (!values.external.empty() || !indices.external.empty()) {
+      fail(ErrorKind::model, "the sparse constant '{}' has external data, which is not supported", values.name);
+    }
     values.shape = dense;
+    check_sizes(values);
     return {values.name, values.type()};
   }
 
@@ -283,6 +293,7 @@ GraphModel read_onnx_file(const fs::path& file) {
   const auto mapped = std::make_shared<MappedFile>(File::open(file, ErrorKind::model));
   GraphModel model = read_onnx(as_text(mapped->bytes()), mapped);
   model.folder = fs::absolute(file).parent_path();
+  model.real_folder = fs::canonical(file).parent_path();
   return model;
 }
 

@@ -21,7 +21,8 @@ void branch(Site& site) {
     try {
       sides.push_back(site.walk(name, {}, true));
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::limit || (name == "else_branch" && sides.empty())) throw;
+      const bool is_of_shapes = error.kind() != ErrorKind::limit && !site.engine().found_malformed;
+      if (!is_of_shapes || (name == "else_branch" && sides.empty())) throw;
       site.engine().forget(side);
     }
   }

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "graph/ops/rules.h"
 
@@ -39,7 +38,7 @@ void gather_nd(Site& site) {
   if (!indices.back().constant()) throw Undetermined{"the length of its index tuples is unknown"};
   const std::int64_t batch = site.integer("batch_dims", 0);
   const Dim consumed = indices.back() + batch;
-  if (batch < 0 || is_at_least(std::ssize(data), consumed) != Truth::yes) {
+  if (batch < 0 || *indices.back().constant() < 0 || is_at_least(std::ssize(data), consumed) != Truth::yes) {
     refuse("indices of shape {} with batch_dims={} do not fit data of shape {}", to_string(indices), batch,
            to_string(data));
   }
@@ -74,9 +73,8 @@ void slice(Site& site) {
   const std::optional<Dims> starts = site.list_or_attribute(1, "starts");
   const std::optional<Dims> ends = site.list_or_attribute(2, "ends");
   if (!starts || !ends) refuse("its starts or ends are missing");
-  Dims leading(starts->size());
-  std::iota(leading.begin(), leading.end(), std::int64_t{0});
-  const auto axes = Site::axes(site.list_or_attribute(3, "axes").value_or(leading), shape.size());
+  const auto axes =
+      Site::axes(site.list_or_attribute(3, "axes").value_or(first_axes<Dims>(starts->size())), shape.size());
   if (!axes) return;
   const Dims steps = site.has(4) ? site.list(4, starts->size()) : Dims(starts->size(), 1);
   if (ends->size() != starts->size() || axes->size() != starts->size() || std::ranges::count(steps, Dim(0)) > 0) {

@@ -26,15 +26,19 @@ std::pair<Dim, Dim> cancelled_products(Dims top, Dims bottom) {
   return {product(top), product(bottom)};
 }
 
+/// Whether the size is at least 1 wherever all of its symbols are.
+bool is_positive_unless_empty(const Dim& size) {
+  const auto filled = parse_dim(size.to_string(), [](const std::string& name) { return Dim::symbol(name, {1}); });
+  return filled && is_at_least(*filled, 1) == Truth::yes;
+}
+
 /// One size of a Reshape's target, other than -1. A 0 there copies the input's size.
 Dim reshape_size(Site& site, const Dim& wanted, const Dim& copied) {
   const bool never_negative = is_at_least(wanted, 0) == Truth::yes;
   if (never_negative && (wanted == copied || site.flag("allowzero"))) return wanted;
 
   // A size that is 0 only for an empty input is ruled out by a constraint, which keeps every later size simple.
-  SymbolValues ones;
-  for (const std::string& name : wanted.symbols()) ones[name] = 1;
-  if (never_negative && site.can_require(wanted) && wanted.evaluate(ones) >= 1) {
+  if (never_negative && site.can_require(wanted) && is_positive_unless_empty(wanted)) {
     site.at_least(wanted, 1, "its target shape");
     return wanted;
   }
@@ -217,10 +221,7 @@ void tile(Site& site) {
 
 void pad(Site& site) {
   Dims shape = site.shape(0);
-  Dims given(shape.size());
-  std::iota(given.begin(), given.end(), std::int64_t{0});
-  if (site.has(3)) given = site.list(3);
-  const auto axes = Site::axes(given, shape.size());
+  const auto axes = Site::axes(site.has(3) ? site.list(3) : first_axes<Dims>(shape.size()), shape.size());
   if (!axes) return site.set(0, unknown_dims(shape.size()));
   const Dims pads = site.has(1) ? site.list(1, 2 * axes->size()) : site.list_or_attribute(1, "pads").value_or(Dims{});
   if (pads.size() != 2 * axes->size())
@@ -235,9 +236,7 @@ void pad(Site& site) {
 
 void center_crop_pad(Site& site) {
   Dims shape = site.shape(0);
-  Index axes(shape.size());
-  std::iota(axes.begin(), axes.end(), 0);
-  axes = site.integers("axes", axes);
+  const Index axes = site.integers("axes", first_axes<Index>(shape.size()));
   const Dims sizes = site.list(1, axes.size());
   for (std::size_t i = 0; i < axes.size(); ++i) shape[Site::axis(axes[i], shape.size())] = sizes[i];
   site.set(0, shape);
@@ -307,6 +306,15 @@ Dims concat_shape(Site& site, const std::vector<std::size_t>& inputs) {
     length = length + next[axis];
     for (std::size_t i = 0; i < shape.size(); ++i) {
       if (i == axis || shape[i] == next[i]) continue;
+      if (!site.can_require(shape[i]) || !site.can_require(next[i])) {
+        // ONNX Runtime passes over an empty input whatever its other sizes, and no constraint can rule that out here.
+        const auto is_filled = [&](std::size_t each) { return product(site.shape(each)).bounds().lowest > 0; };
+        if (!std::ranges::all_of(inputs, is_filled)) {
+          const auto filled = std::ranges::find_if(inputs, is_filled);
+          shape[i] = filled == inputs.end() ? Dim::unknown() : site.shape(*filled, shape.size())[i];
+          continue;
+        }
+      }
       shape[i] =
           site.equal(shape[i], next[i],
                      fmt::format("axis {} of {} and {}", i, to_string(site.shape(inputs.front())), to_string(next)));

@@ -117,7 +117,8 @@ void cache_outputs(Site& site, const Dim& heads, const Dim& key_width, const Dim
 void multi_head_attention(Site& site) {
   const Dims& query = site.shape(0, 3, 5);
   const Dim heads = site.positive("num_heads");
-  const Dim key_width = query.size() == 5 ? query[4] : floor_div(query[2], heads);
+  const Dim packed = site.has(1) ? 1 : 3;  // Without a key, the query holds all three.
+  const Dim key_width = query.size() == 5 ? query[4] : floor_div(query[2], packed * heads);
   Dim value_width = key_width;
   if (site.has(2))
     value_width = site.shape(2, 3, 4).size() == 4 ? site.shape(2)[3] : floor_div(site.shape(2)[2], heads);

@@ -19,7 +19,7 @@ void batch_normalization(Site& site) {
 void layer_normalization(Site& site) {
   for (const std::size_t output : {1, 2})
     site.set_element(output, site.element_attribute("stash_type", ElementType::float32));
-  if (site.node().op_type != "LayerNormalization") site.set_element(0, site.element(1));
+  if (site.has(1)) site.set_element(0, site.element(1));
   Dims shape = site.shape(0);
   site.set(0, shape);
   std::fill(shape.begin() + static_cast<std::ptrdiff_t>(Site::axis(site.integer("axis", -1), shape.size())),

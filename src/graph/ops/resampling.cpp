@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
 
 #include "graph/ops/rules.h"
 
@@ -38,9 +37,7 @@ bool is_empty(const Site& site, std::size_t input) {
 void resize(Site& site) {
   Dims shape = site.shape(0);
   site.set(0, unknown_dims(shape.size()));
-  Index given(shape.size());
-  std::iota(given.begin(), given.end(), 0);
-  given = site.integers("axes", given);
+  const Index given = site.integers("axes", first_axes<Index>(shape.size()));
   const std::vector<std::size_t> axes = *Site::axes({given.begin(), given.end()}, shape.size());
 
   if (!is_empty(site, 3)) {

@@ -59,6 +59,14 @@ Dims global_pool_shape(Dims input);
 /// Sets the outputs of an RNN, GRU or LSTM.
 void recurrent_outputs(Site& site, const Dim& hidden);
 
+/// 0 to `count` - 1, the default of most lists of axes.
+template <class List>
+List first_axes(std::size_t count) {
+  List axes;
+  for (std::size_t axis = 0; axis < count; ++axis) axes.emplace_back(static_cast<std::int64_t>(axis));
+  return axes;
+}
+
 inline Dims unknown_dims(std::size_t rank) {
   Dims dims(rank, Dim::unknown());
   return dims;

@@ -73,6 +73,9 @@ void item_at(Site& site) {
 
 void split_to_sequence(Site& site) {
   site.out() = {Type::holding(Kind::sequence, Type::tensor(site.element(0), std::nullopt))};
+  if (site.has(1) && site.shape(1).empty() && !site.flag("keepdims", true)) {
+    throw Undetermined{"with one split size and keepdims=0 the standard keeps the axis, and ONNX Runtime drops it"};
+  }
   Dims shape = site.shape(0);
   const std::size_t axis = Site::axis(site.integer("axis", 0), shape.size());
   const Dim whole = shape[axis];

@@ -34,6 +34,7 @@ class Window {
 
   std::size_t rank() const { return kernel_.size(); }
   bool is_same() const { return auto_pad_ == "SAME_UPPER" || auto_pad_ == "SAME_LOWER"; }
+  bool is_dilated(std::size_t axis) const { return dilations_[axis] != 1; }
   Dim span(std::size_t axis) const { return (kernel_[axis] - 1) * dilations_[axis] + 1; }
   Dim padding(std::size_t axis) const { return pads_[axis] + pads_[axis + rank()]; }
 
@@ -42,8 +43,10 @@ class Window {
     if (is_same()) return ceil_div(size, stride);
     const Dim room = size + padding(axis) - span(axis);
     // With ceil_mode a window may hang over the end, but one that would start in the padding there is dropped.
-    site.at_least(size + padding(axis), ceil_mode ? span(axis) - stride + 1 : span(axis),
-                  "the padded input and the window");
+    if (site.can_require(room)) {
+      site.at_least(size + padding(axis), ceil_mode ? span(axis) - stride + 1 : span(axis),
+                    "the padded input and the window");
+    }
     // ONNX Runtime truncates, which matters only past that requirement: so only where it cannot be stated.
     if (!ceil_mode) return (site.can_require(room) ? floor_div(room, stride) : trunc_div(room, stride)) + 1;
     const Dim last = ceil_div(room, stride);
@@ -170,7 +173,13 @@ Dims conv_shape(Site& site, const Dims& input, const Dims& weights) {
 }
 
 Dims pool_shape(Site& site, const Dims& input) {
-  return slide(site, Window(site, kernel_attribute(site, input)), input, site.flag("ceil_mode"));
+  const Window window(site, kernel_attribute(site, input));
+  Dims shape = slide(site, window, input, site.flag("ceil_mode"));
+  // For SAME the standard pads for the dilated window, and ONNX Runtime for the plain one.
+  for (std::size_t axis = 0; window.is_same() && axis < window.rank(); ++axis) {
+    if (window.is_dilated(axis)) shape[axis + 2] = Dim::unknown();
+  }
+  return shape;
 }
 
 Dims global_pool_shape(Dims input) {

@@ -1,0 +1,17 @@
+#include "tasks/results/results.h"
+
+namespace tercel {
+
+void add_keypoints(const Candidates& chosen, KeypointShape shape, Result& result) {
+  for (std::size_t i = 0; i < chosen.boxes.size(); ++i) {
+    const auto value = [&](std::size_t index) { return chosen.extras(chosen.boxes[i], index); };
+    result.detections[i].keypoints.resize(shape.count);
+    for (std::size_t at = 0; Keypoint& keypoint : result.detections[i].keypoints) {
+      keypoint.position = clamp(result.geometry.to_original(Point{value(at), value(at + 1)}), result.size());
+      if (shape.values == 3) keypoint.confidence = value(at + 2);
+      at += shape.values;
+    }
+  }
+}
+
+}  // namespace tercel

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+
+#include "spec/candidates.h"
+#include "spec/model_info.h"
+#include "tercel/result.h"
+
+// What each task puts into a Result whose `geometry` is set, in pixels of the original picture.
+
+namespace tercel {
+
+void add_probabilities(std::span<const float> scores, Result& result);
+
+/// Makes a detection of each candidate. The next three add to those.
+void add_boxes(const Candidates& chosen, const HeadLayout& head, Result& result);
+void add_rotated_boxes(const Candidates& chosen, Result& result);
+void add_keypoints(const Candidates& chosen, KeypointShape shape, Result& result);
+/// Drops the detections whose mask is empty.
+void add_masks(const Candidates& chosen, bool retina, Result& result);
+
+}  // namespace tercel
