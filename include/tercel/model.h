@@ -63,11 +63,11 @@ class Results {
 /// A trained model, ready to run. It is immutable and cheap to copy, and any number of threads may use it at once.
 class Model {
  public:
-  /// Opens an ONNX file, an OpenVINO folder or .xml file, or the http(s) URL of an ONNX file. It is compiled and warmed
-  /// up before this returns. Throws Error.
+  /// Opens a model's file or folder, an http(s) URL, "hf://OWNER/NAME[/FILE]", or an official name such as
+  /// "yolo11n.pt", which is downloaded if there is no such file. It is compiled before this returns. Throws Error.
   static Model load(const std::filesystem::path& location, const LoadOptions& options = {});
 
-  /// Opens the content of an ONNX file. The bytes are not needed afterwards.
+  /// Opens the content of an ONNX file or a checkpoint. The bytes are not needed afterwards.
   static Model load(std::span<const std::uint8_t> bytes, const LoadOptions& options = {});
 
   /// Throws for options that are out of range. An input that fails gives a Result with an `error`, and the rest go on.
@@ -81,6 +81,8 @@ class Model {
   const std::vector<std::string>& names() const;
   /// The input's size unless `imgsz` says otherwise.
   Size imgsz() const;
+  /// Of its input: 3, or 1 for a grey model, or the bands of a multispectral one.
+  int channels() const;
   /// The runtime, its version, the device and the precision, for people to read.
   const std::string& runtime() const;
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -12,7 +13,7 @@
 
 namespace tercel {
 
-enum class Task : std::uint8_t { detect, segment, pose, obb, classify };
+enum class Task : std::uint8_t { detect, segment, pose, obb, classify, semantic, depth };
 
 /// The task's word on the command line: "detect", "segment" and so on.
 std::string_view to_string(Task task);
@@ -21,6 +22,13 @@ std::string_view to_string(Task task);
 enum class Performance : std::uint8_t {
   latency,     ///< All of them work on one picture: for single pictures and live input.
   throughput,  ///< Several pictures run side by side: for folders, videos, and calls from many threads.
+};
+
+/// How far the download of one of a model's files has come.
+struct DownloadProgress {
+  std::string_view name;
+  std::uint64_t received = 0;  ///< Bytes.
+  std::uint64_t total = 0;     ///< 0 if the server does not say.
 };
 
 // The `{}` after members lets callers name only some of them without a compiler's warning.
@@ -34,7 +42,7 @@ struct LoadOptions {
   std::string backend{};
   /// 32 computes in fp32. 16 allows bf16 or fp16, where the device has them. A quantised file runs as it was saved.
   int quantize = 32;
-  /// False asks for an NMS-free head. An export has the head that it was made with, so a mismatch is a warning.
+  /// False takes the NMS-free head of a checkpoint that has two. An export has the head that it was made with.
   std::optional<bool> nms{};
   /// For inference. 0 takes every core that this process may use.
   int threads = 0;
@@ -43,6 +51,10 @@ struct LoadOptions {
   std::optional<Task> task{};
   /// A dataset's YAML, for the class names of a model that has none.
   std::filesystem::path data{};
+  /// For what Tercel can fetch or compute again. By default `tercel` in XDG_CACHE_HOME, or in ~/.cache.
+  std::filesystem::path cache_folder{};
+  /// Called often while a file is being downloaded, on the thread that loads the model.
+  std::function<void(const DownloadProgress&)> on_download{};
   /// Ends a download early. Compiling cannot be stopped.
   std::stop_token stop{};
 };
@@ -61,7 +73,8 @@ struct PredictOptions {
   bool agnostic_nms = false;
   /// Masks cover the original picture, and not the model's input.
   bool retina_masks = false;
-  /// The input size of a model that allows a choice, rounded up to its stride. By default the size it was exported at.
+  /// The input size of a model that allows a choice, rounded up to its stride. By default the size that it was
+  /// trained or exported at.
   std::optional<Size> imgsz{};
   /// Pads only up to the stride, and not to `imgsz`. By default on, where the model allows it.
   std::optional<bool> rect{};
@@ -69,6 +82,12 @@ struct PredictOptions {
   int batch = 1;
   /// Takes frames n, 2n, 3n... of a video.
   int vid_stride = 1;
+  /// Also looks at the picture smaller and mirrored, and merges what it finds. For a detection checkpoint with NMS.
+  bool augment = false;
+  /// Layers of a checkpoint, from 0 or from the head backwards. The result then holds only their `embedding`.
+  std::vector<int> embed{};
+  /// Adds a checkpoint's `feature_maps` to each result.
+  bool visualize = false;
   /// Keeps each picture in its Result. Left off, results are small enough to collect.
   bool keep_image = false;
   /// Ends the call early, from any thread: the range then has no more results, and `predict_one` throws.

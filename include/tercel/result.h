@@ -30,6 +30,26 @@ struct Detection {
   std::optional<Mask> mask;
 };
 
+/// A value for each pixel, row by row.
+template <class T>
+struct PixelMap {
+  Size size;
+  std::vector<T> values;
+
+  bool empty() const { return values.empty(); }
+  T at(int x, int y) const { return values[static_cast<std::size_t>(y) * size.width + x]; }
+};
+
+/// In a semantic map: the background of a model with one class, or a class that `classes` leaves out.
+inline constexpr std::uint16_t kNoLabel = 0xFFFF;
+
+/// What one layer of a checkpoint made of the model's input.
+struct FeatureMap {
+  int layer = 0;
+  std::string type;                       ///< The layer's class, such as "C3k2".
+  std::vector<PixelMap<float>> channels;  ///< The first 32.
+};
+
 /// Milliseconds spent on one picture. Pictures overlap, so these add up to more than a run takes.
 struct Speed {
   double decode = 0;
@@ -45,12 +65,17 @@ struct Result {
   std::optional<VideoFrame> frame;  ///< Present for a video.
   std::optional<Error> error;       ///< Present if this input failed. What follows is then empty.
 
-  Image image;         ///< Upright, and only with `keep_image`. Decoded files are BGR, or grey for a grey model.
+  Image image;         ///< Upright, and only with `keep_image`. Decoded files are BGR, unless the model is grey or
+                       ///< multispectral.
   ImageInfo geometry;  ///< From the upright picture to the model's input.
-  std::vector<Detection> detections;  ///< Best first.
-  std::vector<float> probabilities;   ///< From a classifier: one for each class.
-  bool truncated = false;             ///< `max_det` cut detections off.
-  bool retina_masks = false;          ///< The masks cover the original picture.
+  std::vector<Detection> detections;     ///< Best first.
+  std::vector<float> probabilities;      ///< From a classifier: one for each class.
+  PixelMap<std::uint16_t> semantic;      ///< From a semantic model: the label of each pixel of the picture.
+  PixelMap<float> depth;                 ///< From a depth model: metres, for each pixel of the picture.
+  std::vector<float> embedding;          ///< With `embed`: the mean of each channel of each layer, first layer first.
+  std::vector<FeatureMap> feature_maps;  ///< With `visualize`.
+  bool truncated = false;                ///< `max_det` cut detections off.
+  bool retina_masks = false;             ///< The masks cover the original picture.
   Speed speed;
 
   /// The size of the upright picture.

@@ -65,6 +65,12 @@ struct ModelContent {
   std::span<const std::uint8_t> bytes;
 };
 
+/// A model in a runtime's own format.
+struct NativeModel {
+  std::string graph;
+  std::string weights;
+};
+
 struct CompileOptions {
   std::string device;       ///< As `parse_device` gives it, and one that the back end's registry entry accepts.
   bool allow_half = false;  ///< May compute in bf16 or fp16.
@@ -79,6 +85,9 @@ class Backend : public Module {
   virtual std::vector<std::string> devices() const = 0;
 
   virtual std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const = 0;
+
+  /// For a runtime that has a format of its own.
+  virtual NativeModel convert(const ModelContent& model, bool half_weights) const;
 };
 
 }  // namespace tercel

@@ -36,6 +36,10 @@ const BackendEntry& named_backend(std::string_view name) {
 
 }  // namespace
 
+NativeModel Backend::convert(const ModelContent& /*model*/, bool /*half_weights*/) const {
+  fail(ErrorKind::argument, "{} has no format of its own", version());
+}
+
 std::string to_string(const Placement& placement) {
   if (placement.precision == ElementType::undefined) return placement.device;
   return fmt::format("{}, {}{}", placement.device, placement.precision == ElementType::bfloat16 ? "bf" : "fp",

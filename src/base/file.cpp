@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <random>
 #include <system_error>
 #include <utility>
@@ -122,6 +123,17 @@ void TemporaryFile::rename(const fs::path& target) {
   path_.clear();
 }
 
+TemporaryFolder::TemporaryFolder() {
+  std::string name = (fs::temp_directory_path() / "tercel-XXXXXX").string();
+  if (mkdtemp(name.data()) == nullptr) fail_with_errno(ErrorKind::output);
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
 std::optional<FileIdentity> FileIdentity::of(const fs::path& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) return std::nullopt;
@@ -141,6 +153,12 @@ void write_atomically(const fs::path& path, std::string_view bytes) {
   TemporaryFile partial(path.parent_path());
   File::create(partial.path()).write(bytes);
   partial.rename(path);
+}
+
+void make_folders(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) fail(ErrorKind::output, "{}: cannot create the folder: {}", folder.string(), lowercase(error.message()));
 }
 
 std::string describe_missing(const fs::path& path) {

@@ -93,11 +93,28 @@ class TemporaryFile {
   fs::path path_;
 };
 
+/// A new folder for this user alone, among the system's temporary files. It is removed with its content on destruction.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
 /// A UTF-8 text file, less its byte-order mark.
 std::string read_text(const fs::path& path, ErrorKind kind);
 
 /// Afterwards `path` has either all of `bytes` or what it had before.
 void write_atomically(const fs::path& path, std::string_view bytes);
+
+/// Names the folder in its error.
+void make_folders(const fs::path& folder);
 
 /// "no such file", with the names beside it that may have been meant.
 std::string describe_missing(const fs::path& path);

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -48,8 +49,23 @@ Size checked_size(std::int64_t width, std::int64_t height) {
   return {static_cast<int>(width), static_cast<int>(height)};
 }
 
-Image::Image(Size size, PixelFormat format)
-    : size_(checked_size(size.width, size.height)), format_(format), row_stride_(row_bytes(size, format)) {
+Image::Image(Size size, PixelFormat format) : Image(size, format, channel_count(format)) {}
+
+Image Image::with_bands(Size size, int bands) {
+  if (bands < 1 || bands > limits::kBands)
+    fail(ErrorKind::limit, "a picture has from 1 to {} bands, not {}", limits::kBands, bands);
+  if (std::cmp_greater(std::int64_t{size.width} * size.height, limits::kPictureBytes / bands)) {
+    fail(ErrorKind::limit, "{} bands of {}x{} pass the limit of {} bytes", bands, size.width, size.height,
+         limits::kPictureBytes);
+  }
+  return {size, PixelFormat::bands, bands};
+}
+
+Image::Image(Size size, PixelFormat format, int channels)
+    : size_(checked_size(size.width, size.height)),
+      format_(format),
+      channels_(channels),
+      row_stride_(std::ptrdiff_t{size.width} * channels) {
   storage_ = allocate_aligned(row_stride_ * size.height);
   pixels_ = storage_.get();
 }
@@ -65,6 +81,7 @@ Image Image::view(const std::uint8_t* pixels, Size size, PixelFormat format, std
   image.pixels_ = pixels;
   image.size_ = size;
   image.format_ = format;
+  image.channels_ = channel_count(format);
   image.row_stride_ = row_stride == 0 ? needed : row_stride;
   return image;
 }
@@ -91,13 +108,14 @@ std::uint8_t* Image::mutable_row(int y) {
 
 Image Image::clone() const {
   if (empty()) return {};
-  Image copy(size_, format_);
-  for (int y = 0; y < height(); ++y) std::memcpy(copy.mutable_row(y), row(y), row_bytes(size_, format_));
+  Image copy(size_, format_, channels_);
+  for (int y = 0; y < height(); ++y) std::memcpy(copy.mutable_row(y), row(y), copy.row_stride());
   return copy;
 }
 
 Image to_gray(const Image& image, Luma luma) {
   if (image.format() == PixelFormat::gray) return image;
+  if (image.format() == PixelFormat::bands) return to_gray(copy_as_bgr(image), luma);
   // 0.299, 0.587 and 0.114 in 15 bits, and what is added before the shift.
   const auto [red, green, blue, bias] =
       luma == Luma::rounded ? std::array{9798, 19235, 3735, 1 << 14} : std::array{9797, 19234, 3737, 0};
@@ -116,7 +134,17 @@ Image to_gray(const Image& image, Luma luma) {
   return gray;
 }
 
+Image band_of(const Image& image, int band) {
+  return Image::from_array(image.row(0) + band, image.size(), PixelFormat::gray,
+                           {image.row_stride(), image.channels()});
+}
+
 Image copy_as_bgr(const Image& image) {
+  if (image.format() == PixelFormat::bands) {
+    Image copy(image.size(), PixelFormat::bgr);
+    gather_pixels<3>(image.row(0), {image.row_stride(), image.channels(), image.channels() < 3 ? 0 : 1}, copy);
+    return copy;
+  }
   if (image.format() == PixelFormat::bgr) return image.clone();
   const int blue = channel_offset(image.format(), 2);
   const int green = channel_offset(image.format(), 1);

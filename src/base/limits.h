@@ -14,6 +14,13 @@ inline constexpr std::size_t kTensorBytes = std::size_t{1} << 33;
 inline constexpr int kNesting = 64;                    // Of lists and maps in metadata, and of subgraphs.
 inline constexpr std::size_t kValues = 1'000'000;      // In one YAML file, with its aliases written out.
 inline constexpr std::size_t kNodeVisits = 1'000'000;  // By shape inference, as it expands functions and loops.
+inline constexpr std::size_t kPickleObjects = 2'000'000;
+inline constexpr std::size_t kPickleBytes = std::size_t{1} << 28;
+// A checkpoint's tensors may take this many times the size of its file, and the spare bytes besides.
+inline constexpr std::size_t kWeightGrowth = 16;
+inline constexpr std::size_t kSpareWeightBytes = std::size_t{1} << 28;
+inline constexpr std::size_t kImportedNodes = 100'000;
+inline constexpr int kBands = 512;  // Of a multispectral picture.
 inline constexpr int kClasses = 1'000'000;
 inline constexpr int kInputSide = 1 << 14;  // Of a model's input, in pixels.
 inline constexpr int kBatch = 1 << 12;

@@ -21,7 +21,10 @@ enum class Luma : std::uint8_t { rounded, as_libpng };
 /// A grey picture is returned as it is.
 Image to_gray(const Image& image, Luma luma);
 
-/// Always a new picture, which can be drawn on.
+/// One channel, as a grey picture that may borrow from `image`.
+Image band_of(const Image& image, int band);
+
+/// Always a new picture, which can be drawn on. Of bands it takes the first three, or else the first.
 Image copy_as_bgr(const Image& image);
 
 }  // namespace tercel

@@ -117,10 +117,26 @@ Tensor Tensor::operator[](std::int64_t index) const {
           owner_};
 }
 
+Tensor Tensor::of(Shape shape, std::span<const float> elements) {
+  const Tensor list(ElementType::float32, {std::ssize(elements)});
+  std::ranges::copy(elements, list.elements<float>().begin());
+  return list.reshaped(std::move(shape));
+}
+
+Tensor Tensor::reshaped(Shape shape) const {
+  if (byte_size(type_, shape) != byte_size()) {
+    fail(ErrorKind::model, "a tensor has the shape {}, where {} is needed", to_string(shape_), to_string(shape));
+  }
+  return {type_, std::move(shape), data_, owner_};
+}
+
 Tensor Tensor::to_float32() const {
   switch (type_) {
     case ElementType::float32: return *this;
     case ElementType::float16: return converted<std::uint16_t>(*this, [](auto bits) { return from_float16(bits); });
+    case ElementType::bfloat16:
+      return converted<std::uint16_t>(*this, [](std::uint32_t bits) { return std::bit_cast<float>(bits << 16U); });
+    case ElementType::uint8: return converted<std::uint8_t>(*this);
     case ElementType::float64: return converted<double>(*this);
     case ElementType::int32: return converted<std::int32_t>(*this);
     case ElementType::int64: return converted<std::int64_t>(*this);

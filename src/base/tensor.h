@@ -59,6 +59,9 @@ class Tensor {
   /// Uses memory that `owner` keeps alive; with no owner, the caller does.
   Tensor(ElementType type, Shape shape, void* data, std::shared_ptr<void> owner = nullptr);
 
+  /// Allocates, and copies these elements.
+  static Tensor of(Shape shape, std::span<const float> elements);
+
   /// Throws for a negative size or a tensor past the limit.
   static std::size_t byte_size(ElementType type, const Shape& shape);
 
@@ -77,6 +80,9 @@ class Tensor {
 
   /// One item along the first axis, which is dropped. It shares the elements.
   Tensor operator[](std::int64_t index) const;
+
+  /// The same elements in another shape, which must have as many.
+  Tensor reshaped(Shape shape) const;
 
   /// This tensor if it is float32 already, else a converted copy.
   Tensor to_float32() const;

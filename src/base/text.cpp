@@ -54,6 +54,10 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return pieces;
 }
 
+bool is_one_of(std::string_view word, std::string_view words) {
+  return std::ranges::count(split(words, ' '), word) > 0;
+}
+
 std::string printable(std::string_view text) {
   const std::span<const std::uint8_t> bytes = as_bytes(text);
   std::string shown;

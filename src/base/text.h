@@ -24,6 +24,9 @@ std::string printable(std::string_view text);
 /// " Did you mean 'a' or 'b'?" for the choices that are a slip of the keyboard away from `word`; else nothing.
 std::string did_you_mean(std::string_view word, std::span<const std::string> choices);
 
+/// Whether `word` is one of these, which are separated by spaces.
+bool is_one_of(std::string_view word, std::string_view words);
+
 /// The number, if it is all of `text`.
 template <class Number>
 std::optional<Number> parse_number(std::string_view text) {

@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "cli/interrupts.h"
 #include "modes/checks.h"
+#include "modes/export.h"
+#include "modes/export_keys.h"
 #include "modes/inspect.h"
 #include "modes/keys.h"
 #include "modes/predict.h"
@@ -26,6 +28,7 @@ constexpr std::string_view kUsage = R"(Tercel runs a trained vision model, from 
 
 Usage:
   tercel [TASK] predict model=FILE source=PATH [key=value ...]
+  tercel export model=FILE format=onnx|openvino [key=value ...]
   tercel inspect model=FILE
   tercel shapes --input MODEL.onnx --output ANNOTATED.onnx
   tercel MODE help        The keys or flags of that mode, with their defaults
@@ -33,9 +36,11 @@ Usage:
   tercel version
 
 Examples:
-  tercel predict model=best.onnx source=photos/
+  tercel predict model=best.pt source=photos/
+  tercel predict model=hf://facebook/detr-resnet-50 source=photo.jpg
   tercel predict model=best_openvino_model source=clip.mp4 conf=0.4 classes=0,2
   tercel predict model=best.onnx source='photos/**/*.jpg' jsonl=results.jsonl
+  tercel export model=best.pt format=onnx dynamic=True
 
 Exit status: 0 all done; 1 finished, but an input or output failed; 2 could not start.
 )";
@@ -43,6 +48,12 @@ Exit status: 0 all done; 1 finished, but an input or output failed; 2 could not 
 constexpr std::string_view kPredictUsage = R"(Usage: tercel [TASK] predict model=FILE source=PATH [key=value ...]
 
 Runs a model on pictures and videos. A switch on its own, such as save_txt, means True.
+
+)";
+
+constexpr std::string_view kExportUsage = R"(Usage: tercel export model=FILE format=onnx|openvino [key=value ...]
+
+Writes a model in a format that other programs run, Ultralytics included.
 
 )";
 
@@ -62,14 +73,15 @@ bool asks_for(const std::vector<std::string>& words, std::string_view command) {
   return false;
 }
 
-void check_mode(const Arguments& arguments) {
+std::string mode_of(const Arguments& arguments) {
   const auto mode = arguments.find("mode");
   if (mode == arguments.end() || mode->second.is_none()) {
     fail(ErrorKind::argument, "no mode is given. Did you mean 'tercel predict ...'?");
   }
   const std::string& name = mode->second.text();
   if (name == "train") fail(ErrorKind::argument, "Tercel runs trained models. To train one, use 'yolo train'");
-  if (name != "predict") fail(ErrorKind::argument, "Tercel has no mode '{}'; it has predict, inspect and shapes", name);
+  if (name == "predict" || name == "export") return name;
+  fail(ErrorKind::argument, "Tercel has no mode '{}'; it has predict, export, inspect and shapes", name);
 }
 
 int run(const std::vector<std::string>& words) {
@@ -79,29 +91,33 @@ int run(const std::vector<std::string>& words) {
     if (words.empty() || asks_for(words, "help")) {
       if (std::ranges::count(words, "shapes") > 0) return print(kShapesUsage);
       if (std::ranges::count(words, "inspect") > 0) return print(kInspectUsage);
+      if (std::ranges::count(words, "export") > 0) return print(std::string(kExportUsage) + describe_export_keys());
       if (std::ranges::count(words, "predict") == 0) return print(kUsage);
       return print(std::string(kPredictUsage) + describe_predict_keys());
     }
     if (asks_for({words.front()}, "version")) return print(fmt::format("{}\n", version()));
     if (asks_for({words.front()}, "checks")) return print(describe_installation());
 
-    if (words.front() == "inspect") return print(run_inspect(std::span(words).subspan(1)));
     if (words.front() == "shapes") return run_shapes(std::span(words).subspan(1), console) ? kAllDone : kSomeFailed;
 
-    const Arguments arguments = parse_arguments(words);
-    check_mode(arguments);
     const std::stop_source stop;
+    const Interrupts interrupts(stop);
+    if (words.front() == "inspect") return print(run_inspect(std::span(words).subspan(1), console, stop.get_token()));
+    const Arguments arguments = parse_arguments(words);
+    if (mode_of(arguments) == "export") {
+      run_export(arguments, console, stop.get_token());
+      return kAllDone;
+    }
     PredictMode mode(read_predict_settings(arguments), console, stop.get_token());
 
     status_on_error = kSomeFailed;
-    const Interrupts interrupts(stop);
     const std::size_t failed = mode.run();
     if (Interrupts::received() == 0) return failed == 0 ? kAllDone : kSomeFailed;
     console.error("interrupted; what was saved so far is whole");
     return kSignalBase + Interrupts::received();
   } catch (const std::exception& error) {
     console.error(error.what());
-    return status_on_error;
+    return Interrupts::received() == 0 ? status_on_error : kSignalBase + Interrupts::received();
   }
 }
 

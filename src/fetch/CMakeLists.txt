@@ -1,1 +1,3 @@
-tercel_layer(fetch SOURCES download.cpp url.cpp LIBRARIES PkgConfig::curl)
+tercel_layer(fetch
+  SOURCES download.cpp hub.cpp official.cpp url.cpp
+  LIBRARIES PkgConfig::curl nlohmann_json::nlohmann_json)

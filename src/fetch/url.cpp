@@ -49,6 +49,12 @@ std::string public_name(std::string_view location) {
   return name;
 }
 
+std::string url_escaped(std::string_view text) {
+  const Handle<char, curl_free> escaped(curl_easy_escape(nullptr, std::string(text).c_str(), 0));
+  if (!escaped) throw std::bad_alloc();
+  return escaped.get();
+}
+
 std::string file_name_of(std::string_view location) {
   if (!is_url(location)) return std::filesystem::path(location).filename().string();
   const std::string url = public_name(location);

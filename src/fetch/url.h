@@ -12,6 +12,9 @@ bool is_url(std::string_view location);
 /// What is not a URL is returned as it is.
 std::string public_name(std::string_view location);
 
+/// With %-escapes for all but letters, digits and "-._~".
+std::string url_escaped(std::string_view text);
+
 /// The last part of a path, or of a URL's path with its %-escapes decoded.
 std::string file_name_of(std::string_view location);
 

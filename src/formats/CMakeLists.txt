@@ -13,6 +13,15 @@ file(CONFIGURE OUTPUT imagenet_synsets.inc CONTENT "${rows}" @ONLY)
 
 tercel_layer(formats
   USES graph spec
-  SOURCES literal.cpp metadata.cpp model_file.cpp synsets.cpp value.cpp yaml.cpp onnx/onnx.cpp openvino/openvino.cpp
-  LIBRARIES nlohmann_json::nlohmann_json PkgConfig::yaml)
+  SOURCES
+    exported_metadata.cpp literal.cpp metadata.cpp model_file.cpp synsets.cpp value.cpp yaml.cpp zip_archive.cpp
+    network/layers.cpp network/network.cpp
+    onnx/onnx.cpp
+    openvino/openvino.cpp
+    pytorch/anchor_head.cpp pytorch/attention_blocks.cpp pytorch/checkpoint.cpp pytorch/convolution_blocks.cpp
+    pytorch/description.cpp pytorch/heads.cpp pytorch/modules.cpp pytorch/part.cpp pytorch/pickle.cpp
+    pytorch/rtdetr_head.cpp pytorch/torch_file.cpp pytorch/torch_modules.cpp
+    transformers/config.cpp transformers/detr.cpp transformers/processor.cpp transformers/resnet.cpp
+    transformers/safetensors.cpp transformers/transformers.cpp transformers/vit.cpp
+  LIBRARIES nlohmann_json::nlohmann_json PkgConfig::yaml PkgConfig::zip)
 target_include_directories(tercel_formats PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

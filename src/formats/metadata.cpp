@@ -1,9 +1,13 @@
 #include "formats/metadata.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "formats/synsets.h"
 #include "spec/task.h"
 
@@ -60,6 +64,36 @@ void read_key(const Value& map, std::string_view key, Reader reader) {
   concerning(key, ErrorKind::argument, [&] { reader(*value); });
 }
 
+template <class Enum>
+Enum read_choice(const Value& value, std::span<const std::string_view> names) {
+  const auto found = std::ranges::find(names, value.text());
+  if (found == names.end()) fail(ErrorKind::argument, "'{}' is not one of {}", value.text(), fmt::join(names, ", "));
+  return static_cast<Enum>(found - names.begin());
+}
+
+void read_preprocess(const Value& map, Metadata& metadata) {
+  Resampling& resampling = metadata.resampling;
+  read_key(map, "fit", [&](const Value& value) { metadata.fit = read_choice<Fit>(value, kFitNames); });
+  read_key(map, "interpolation", [&](const Value& value) {
+    resampling.interpolation = read_choice<Interpolation>(value, kInterpolationNames);
+  });
+  read_key(map, "as_transformers", [&](const Value& value) { resampling.as_transformers = value.boolean(); });
+  read_key(map, "crop_fraction", [&](const Value& value) { resampling.crop_fraction = value.number(0.1, 1); });
+  read_key(map, "longest_ratio", [&](const Value& value) { resampling.longest_ratio = value.number(1, 16); });
+}
+
+/// Only exports need them, so those of another form are passed over.
+std::map<int, std::vector<std::string>> read_keypoint_names(const Value& map) {
+  std::map<int, std::vector<std::string>> by_label;
+  for (std::size_t i = 0; i < map.keys().size(); ++i) {
+    const std::optional<int> label = parse_number<int>(map.keys()[i]);
+    for (const Value& name : map.items()[i].items()) {
+      if (label && name.kind() == Value::Kind::scalar) by_label[*label].push_back(name.text());
+    }
+  }
+  return by_label;
+}
+
 }  // namespace
 
 Metadata read_metadata(const Value& map) {
@@ -73,6 +107,11 @@ Metadata read_metadata(const Value& map) {
     read_key(map, "head", [&](const Value& value) { metadata.head = value.text(); });
     read_key(map, "channels", [&](const Value& value) { metadata.channels = value.integer(1, limits::kInputSide); });
     read_key(map, "end2end", [&](const Value& value) { metadata.end2end = value.boolean(); });
+    read_key(map, "preprocess", [&](const Value& value) { read_preprocess(unpacked(value), metadata); });
+    read_key(map, "kpt_names",
+             [&](const Value& value) { metadata.keypoint_names = read_keypoint_names(unpacked(value)); });
+    read_key(map, "license",
+             [&](const Value& value) { metadata.license = value.kind() == Value::Kind::scalar ? value.text() : ""; });
     read_key(map, "args", [&](const Value& value) {
       read_key(unpacked(value), "nms", [&](const Value& nms) { metadata.holds_nms = nms.boolean(); });
     });

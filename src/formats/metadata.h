@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,12 @@ namespace tercel {
 /// Reads Ultralytics' keys from a map, in any spelling. A list or map may also be a scalar that holds its Python
 /// literal, as in an ONNX file. Keys that Tercel does not need are not looked at.
 Metadata read_metadata(const Value& map);
+
+/// The spellings of Tercel's own key, `preprocess`, in the order of Fit and of Interpolation.
+inline constexpr auto kFitNames =
+    std::to_array<std::string_view>({"letterbox", "rect", "stretch", "center_crop", "shorter_side"});
+inline constexpr auto kInterpolationNames =
+    std::to_array<std::string_view>({"nearest", "bilinear", "bilinear_antialiased", "bicubic"});
 
 /// The class names in a dataset's YAML, from `names` or else from `nc`.
 std::vector<std::string> read_dataset_names(const fs::path& yaml);

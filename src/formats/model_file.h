@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/file.h"
 #include "spec/model_info.h"
@@ -15,23 +17,45 @@ struct GraphModel;
 /// A model that has been recognised and whose metadata has been read.
 struct ModelFile {
   std::string_view format;              ///< The name of one of `model_formats()`.
-  fs::path path;                        ///< The file for the runtime to open. Empty for a model in memory.
-  std::span<const std::uint8_t> bytes;  ///< A model in memory, borrowed.
+  fs::path path;                        ///< The file for the runtime to open, if it reads this format itself.
+  std::span<const std::uint8_t> bytes;  ///< Or that file in memory, borrowed.
   Metadata metadata;
   std::shared_ptr<const GraphModel> graph;  ///< Null if only its runtime reads the model.
+  std::vector<Layer> layers;
+  int levels = 0;  ///< The maps that a checkpoint's head reads.
+
+  bool is_imported() const { return path.empty() && bytes.empty(); }
+  /// The format in which a back end gets it.
+  std::string_view runs_as() const;
+};
+
+struct OpenOptions {
+  bool nms_free = false;  ///< Of a checkpoint with two heads, takes the one that needs no NMS.
 };
 
 struct ModelFormat {
   std::string_view name;
+  std::string_view runs_as;
   /// `head` is the start of the file, and empty for a folder.
   bool (*recognises)(const fs::path& path, std::string_view head);
-  ModelFile (*open)(const fs::path& path);
+  ModelFile (*open)(const fs::path& path, const OpenOptions& options);
+  /// The other files that this one may need, from its folder. Null if there are none.
+  std::vector<std::string> (*companions)(const fs::path& file);
 };
 
 std::span<const ModelFormat> model_formats();
 
 /// The content decides the format. Errors give the cause, and leave naming the model to the caller.
-ModelFile open_model(const fs::path& path);
-ModelFile open_model(std::span<const std::uint8_t> bytes);
+ModelFile open_model(const fs::path& path, const OpenOptions& options = {});
+ModelFile open_model(std::span<const std::uint8_t> bytes, const OpenOptions& options = {});
+
+/// Throws if a file starts like something that people pass for a model by accident, such as a Git LFS pointer.
+void check_for_mistake(std::string_view head);
+
+/// Those of the file's format.
+std::vector<std::string> companions_of(const fs::path& file);
+
+/// The one model among the files of a folder or a repository. Throws if there is none, or a choice.
+std::string choose_model(std::span<const std::string> files);
 
 }  // namespace tercel

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "graph/check.h"
 #include "graph/constant.h"
@@ -29,9 +30,15 @@ Attribute graph_attribute(std::string name, Graph value) {
   return {.name = std::move(name), .kind = Attribute::Kind::graph, .graphs = {std::move(value)}};
 }
 
+GraphBuilder::GraphBuilder(Graph graph, std::string scope) : graph_(std::move(graph)), scope_(std::move(scope)) {
+  for (const ValueInfo& input : graph_.inputs) names_.insert(input.name);
+  for (const Constant& constant : graph_.constants) names_.insert(constant.name);
+  for (const Node& node : graph_.nodes) names_.insert(node.outputs.begin(), node.outputs.end());
+}
+
 std::string GraphBuilder::free_name(std::string_view kind) {
   for (std::size_t number = names_.size();; ++number) {
-    std::string name = fmt::format("{}_{}_{}", graph_.name, kind, number);
+    std::string name = fmt::format("{}_{}_{}", scope_, kind, number);
     if (names_.insert(name).second) return name;
   }
 }
@@ -42,7 +49,16 @@ std::string GraphBuilder::input(std::string name, Type type) {
 }
 
 std::string GraphBuilder::constant(const Tensor& tensor) {
-  return graph_.constants.emplace_back(make_constant(free_name("constant"), tensor)).name;
+  constexpr std::size_t kMostCopied = 64;
+  const std::string_view bytes(static_cast<const char*>(tensor.data()), tensor.byte_size());
+  if (bytes.size() > kMostCopied) {
+    const Constant empty{free_name("weights"), tensor.type(), tensor.shape()};
+    return graph_.constants.emplace_back(with_bytes(empty, bytes, std::make_shared<Tensor>(tensor))).name;
+  }
+  std::string& name =
+      small_constants_[fmt::format("{}{}{}", to_string(tensor.type()), to_string(tensor.shape()), bytes)];
+  if (name.empty()) name = graph_.constants.emplace_back(make_constant(free_name("constant"), tensor)).name;
+  return name;
 }
 
 std::string GraphBuilder::integers(const std::vector<std::int64_t>& values) {
@@ -68,8 +84,18 @@ void GraphBuilder::output(std::string value, Type type) {
   graph_.outputs.emplace_back(std::move(value), std::move(type));
 }
 
+void GraphBuilder::stand_in(const std::string& value, const std::string& output) {
+  std::ranges::replace(graph_.nodes.back().outputs, value, output);
+}
+
+std::vector<std::string> GraphBuilder::take_outputs() {
+  std::vector<std::string> names;
+  for (ValueInfo& output : std::exchange(graph_.outputs, {})) names.push_back(std::move(output.name));
+  return names;
+}
+
 GraphModel GraphBuilder::model(Opsets opsets) && {
-  constexpr std::int64_t kIrVersion = 10;
+  constexpr std::int64_t kIrVersion = 8;  // The oldest that has the builder's operators, so that old runtimes read it.
   GraphModel model{kIrVersion, std::move(opsets), std::move(graph_)};
   check_structure(model);
   return model;

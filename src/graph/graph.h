@@ -23,6 +23,9 @@ struct RawFields {
   std::shared_ptr<const void> owner;
 };
 
+/// Axes, or a position in a tensor.
+using Index = std::vector<std::int64_t>;
+
 using Properties = std::vector<std::pair<std::string, std::string>>;
 
 /// The version of each operator set, by domain. The standard one is "".

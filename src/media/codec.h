@@ -21,6 +21,9 @@ class PictureCodec : public Module {
  public:
   /// `wanted` is bgr or gray. It is a hint: the caller converts any other format.
   virtual StoredPicture decode(std::span<const std::uint8_t> bytes, PixelFormat wanted) const = 0;
+
+  /// All of its channels, in the order in which OpenCV gives them. Empty for a format that has only grey and colour.
+  virtual Image decode_bands(std::span<const std::uint8_t> /*bytes*/) const { return {}; }
 };
 
 const PictureCodec& jpeg_codec();

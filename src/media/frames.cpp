@@ -61,7 +61,8 @@ std::function<Image()> FrameReader::open(Input input) {
     return [input = std::move(input), format = options_.format] { return decode_picture(*input.bytes(), format); };
   }
   // The download is removed at once, and lasts for as long as it is open.
-  if (is_url(input.name())) return open_file(download(input.name(), ErrorKind::input, options_.stop)->path());
+  if (is_url(input.name()))
+    return open_file(download({.url = input.name(), .kind = ErrorKind::input, .stop = options_.stop})->path());
   return open_file(input.name());
 }
 

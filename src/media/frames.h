@@ -24,7 +24,7 @@ struct Frame {
 };
 
 struct ReadOptions {
-  PixelFormat format = PixelFormat::bgr;  ///< That files are decoded to: bgr or gray.
+  PixelFormat format = PixelFormat::bgr;  ///< That files are decoded to: bgr, gray or bands.
   int vid_stride = 1;
   std::stop_token stop;
 };

@@ -79,8 +79,15 @@ Image decode_picture(std::span<const std::uint8_t> bytes, PixelFormat format) {
   const PictureFormat* kind = find_picture_format(bytes);
   if (kind == nullptr) fail(ErrorKind::input, "this is not a picture in a format that Tercel reads");
 
-  auto [image, orientation] = concerning(fmt::format("this {} cannot be read", kind->name), ErrorKind::input,
-                                         [&] { return kind->codec().decode(bytes, format); });
+  const std::string subject = fmt::format("this {} cannot be read", kind->name);
+  if (format == PixelFormat::bands) {
+    Image bands = concerning(subject, ErrorKind::input, [&] { return kind->codec().decode_bands(bytes); });
+    if (bands.empty())
+      fail(ErrorKind::input, "the model is multispectral, and this {} has only grey or colour", kind->name);
+    return bands;
+  }
+  auto [image, orientation] =
+      concerning(subject, ErrorKind::input, [&] { return kind->codec().decode(bytes, format); });
   if (image.format() != format)
     image = format == PixelFormat::gray ? to_gray(image, Luma::rounded) : copy_as_bgr(image);
   return upright(image, orientation);

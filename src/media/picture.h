@@ -24,7 +24,8 @@ inline constexpr std::size_t kSignatureBytes = 64;
 /// Null if the bytes start no picture.
 const PictureFormat* find_picture_format(std::span<const std::uint8_t> bytes);
 
-/// The upright picture as `format`, which is bgr or gray. Alpha is dropped, and deeper samples keep their high byte.
+/// The upright picture as `format`, which is bgr or gray; or its bands, as they are stored. Alpha is dropped, and
+/// deeper samples keep their high byte.
 Image decode_picture(std::span<const std::uint8_t> bytes, PixelFormat format);
 
 struct JpegQuality {
@@ -34,5 +35,8 @@ struct JpegQuality {
 
 /// `image` is bgr or gray.
 std::string encode_jpeg(const Image& image, JpegQuality quality = {});
+std::string encode_png(const Image& image);
+/// Grey, with 16 bits.
+std::string encode_png(std::span<const std::uint16_t> samples, Size size);
 
 }  // namespace tercel

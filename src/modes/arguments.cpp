@@ -13,7 +13,6 @@ namespace tercel {
 namespace {
 
 constexpr auto kModes = std::to_array<std::string_view>({"predict", "train", "val", "export", "track", "benchmark"});
-constexpr auto kOtherTasks = std::to_array<std::string_view>({"semantic", "depth"});
 
 /// A key of earlier Ultralytics releases.
 struct OldKey {
@@ -99,7 +98,7 @@ std::pair<std::string, Value> read_word(const std::string& word) {
     if (equals + 1 == word.size()) fail(ErrorKind::argument, "'{}' has no value", word);
     return {key, to_value(key, std::string_view(word).substr(equals + 1))};
   }
-  if (find_task(word) || std::ranges::count(kOtherTasks, word) > 0) return {"task", Value::scalar(word)};
+  if (find_task(word)) return {"task", Value::scalar(word)};
   if (std::ranges::count(kModes, word) > 0) return {"mode", Value::scalar(word)};
   if (!is_known(word)) refuse_unknown(word, false);
   if (takes_value(word)) fail(ErrorKind::argument, "'{0}' needs a value, as in {0}=...", word);

@@ -37,7 +37,7 @@ std::string describe_installation() {
   for (const ModelFormat& format : model_formats()) {
     std::vector<std::string_view> names;
     for (const BackendEntry& backend : backend_entries()) {
-      if (std::ranges::count(backend.formats, format.name) > 0) names.push_back(backend.module.file);
+      if (std::ranges::count(backend.formats, format.runs_as) > 0) names.push_back(backend.module.file);
     }
     text += row(format.name, [&] { return fmt::format("{}", fmt::join(names, ", ")); });
   }

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -14,10 +14,9 @@ namespace {
 
 constexpr const char* kEraseLine = "\r\x1b[K";
 
-bool can_redraw() {
-  const char* terminal = std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe): no other thread has started.
-  return isatty(STDERR_FILENO) == 1 && (terminal == nullptr || std::string_view(terminal) != "dumb");
-}
+constexpr double kMillisecondsBetweenDraws = 100;
+
+bool can_redraw() { return isatty(STDERR_FILENO) == 1 && environment("TERM") != "dumb"; }
 
 int terminal_columns() {
   winsize size{};
@@ -25,11 +24,10 @@ int terminal_columns() {
 }
 
 /// Never wider than the terminal, since a line that wraps cannot be erased.
-std::string format_bar(double fraction, std::size_t done, double seconds) {
+std::string format_bar(double fraction, const std::string& amount, double seconds) {
   constexpr int kWidest = 40;
   const auto left = static_cast<std::int64_t>(fraction > 0 ? std::min(seconds * (1 - fraction) / fraction, 1e7) : 0);
-  const std::string figures = fmt::format(" {:3.0f}%  {} done  {:.1f}/s  {}:{:02} left", 100 * fraction, done,
-                                          static_cast<double>(done) / seconds, left / 60, left % 60);
+  const std::string figures = fmt::format(" {:3.0f}%  {}  {}:{:02} left", 100 * fraction, amount, left / 60, left % 60);
   const int room = terminal_columns() - 1;
   const int width = std::clamp(room - static_cast<int>(figures.size()), 0, kWidest);
   std::string bar;
@@ -64,11 +62,29 @@ void Console::line(std::string_view text) {
 void Console::error(std::string_view text) { write(stderr, "tercel: error: ", text); }
 
 void Console::progress(double fraction, std::size_t done) {
-  constexpr double kMillisecondsBetweenDraws = 100;
   if (done == 0) since_start_.lap();
   if (!is_terminal_ || done == 0 || (done > 1 && since_bar_.elapsed() < kMillisecondsBetweenDraws)) return;
   since_bar_.lap();
-  show_bar(format_bar(std::clamp(fraction, 0.0, 1.0), done, since_start_.elapsed() / 1000));
+  const double seconds = since_start_.elapsed() / 1000;
+  show_bar(format_bar(std::clamp(fraction, 0.0, 1.0),
+                      fmt::format("{} done  {:.1f}/s", done, static_cast<double>(done) / seconds), seconds));
+}
+
+void Console::download(const DownloadProgress& progress) {
+  constexpr double kMegabytesWorthNaming = 0.1;
+  const double received = static_cast<double>(progress.received) / 1e6;
+  const double total = static_cast<double>(progress.total) / 1e6;
+  if (std::max(received, total) < kMegabytesWorthNaming) return;
+  if (download_ != progress.name) {
+    download_ = progress.name;
+    since_start_.lap();
+    write(stderr, "tercel: downloading ", total > 0 ? fmt::format("{}, {:.1f} MB", download_, total) : download_);
+  }
+  if (progress.received == progress.total) return end_progress();
+  if (!is_terminal_ || since_bar_.elapsed() < kMillisecondsBetweenDraws) return;
+  since_bar_.lap();
+  show_bar(format_bar(total > 0 ? std::min(received / total, 1.0) : 0, fmt::format("{:.1f} MB", received),
+                      since_start_.elapsed() / 1000));
 }
 
 void Console::end_progress() { show_bar({}); }

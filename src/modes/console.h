@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/stopwatch.h"
+#include "tercel/options.h"
 
 namespace tercel {
 
@@ -28,6 +29,8 @@ class Console {
 
   /// `fraction` is of the whole run, and `done` counts pictures and frames.
   void progress(double fraction, std::size_t done);
+  /// Names each large file once, on stderr, and shows a bar for it.
+  void download(const DownloadProgress& progress);
   void end_progress();
 
  private:
@@ -37,7 +40,8 @@ class Console {
   std::mutex mutex_;
   std::FILE* lines_ = stdout;
   bool is_terminal_;
-  std::string bar_;  // As it is on the screen; empty if it is not.
+  std::string bar_;       // As it is on the screen; empty if it is not.
+  std::string download_;  // The name of the latest.
   Stopwatch since_start_;
   Stopwatch since_bar_;
 };

@@ -11,10 +11,11 @@
 #include "base/limits.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "formats/model_file.h"
+#include "fetch/url.h"
 #include "graph/cost.h"
 #include "modes/arguments.h"
-#include "tercel/model.h"
+#include "pipeline/describe.h"
+#include "pipeline/locate.h"
 
 namespace tercel {
 namespace {
@@ -35,7 +36,7 @@ Json port(const std::string& name, const Type& type) {
 }
 
 /// One picture of this size, for a model that takes pictures.
-SymbolValues sizes_at(const std::vector<Dims>& inputs, Size& imgsz) {
+SymbolValues sizes_at(const std::vector<Dims>& inputs, std::optional<int> stated_channels, Size& imgsz) {
   SymbolValues values;
   const auto bind = [&](const Dim& dim, int& size) {
     if (dim.name()) values.emplace(*dim.name(), size);
@@ -45,7 +46,7 @@ SymbolValues sizes_at(const std::vector<Dims>& inputs, Size& imgsz) {
     if (shape.size() != 3 && shape.size() != 4) continue;
     const bool channels_last = shape.back() == 1 || shape.back() == 3;
     const Dim& channels = shape[shape.size() - (channels_last ? 1 : 3)];
-    if (channels != 1 && channels != 3) continue;
+    if (channels != 1 && channels != 3 && channels != stated_channels.value_or(3)) continue;
     if (int one = 1; shape.size() == 4) bind(shape[0], one);
     bind(shape[shape.size() - (channels_last ? 3 : 2)], imgsz.height);
     bind(shape[shape.size() - (channels_last ? 2 : 1)], imgsz.width);
@@ -53,9 +54,9 @@ SymbolValues sizes_at(const std::vector<Dims>& inputs, Size& imgsz) {
   return values;
 }
 
-void describe_graph(const GraphModel& model, Size imgsz, Json& report) {
+void describe_graph(const GraphModel& model, std::optional<int> channels, Size imgsz, Json& report) {
   const Inference inference = infer_shapes(model);
-  for (const std::string& stop : inference.stops) warn("{}", stop);
+  for (const std::string& reason : inference.stops) warn("{}", reason);
   std::vector<Dims> input_shapes;
   for (const ValueInfo* input : model.graph.required_inputs()) {
     const Type& type = inference.inputs.at(input->name);
@@ -69,7 +70,7 @@ void describe_graph(const GraphModel& model, Size imgsz, Json& report) {
   report["parameters"] = number_or_text(count_parameters(model));
 
   const Dims flops = count_flops(model, inference);
-  const SymbolValues sizes = sizes_at(input_shapes, imgsz);
+  const SymbolValues sizes = sizes_at(input_shapes, channels, imgsz);
   Dim value = 0;
   for (const Dim& each : flops) value = value + (each.evaluate(sizes) ? Dim(*each.evaluate(sizes)) : Dim::unknown());
   const Dim formula = std::accumulate(flops.begin(), flops.end(), Dim(0));
@@ -89,28 +90,28 @@ void describe_signature(const Signature& signature, Json& report) {
   }
 }
 
+/// Where the file does not state its task, a trial run shows whether it has one.
+Json task_from_trial(const Executable& executable, const Metadata& metadata) {
+  try {
+    return to_string(describe(executable, metadata).head.task);
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
 /// Each back end is asked to compile the model, since only it knows what it supports.
 void try_backends(const ModelFile& file, Json& report) {
   for (const BackendEntry& entry : backend_entries()) {
     Json& verdict = report["backends"].emplace_back(Json{{"name", entry.module.file}, {"runs", true}});
     try {
       const CompileOptions options{.device = "cpu"};
-      const auto program = choose_backend(entry.module.file, file.format, options).load().compile({file.path}, options);
-      if (!file.graph && report["inputs"].empty()) describe_signature(program->signature(), report);
+      const Executable executable(file, choose_backend(entry.module.file, file.runs_as(), options).load(), options);
+      if (!file.graph && report["inputs"].empty()) describe_signature(executable.program().signature(), report);
+      if (report["task"].is_null()) report["task"] = task_from_trial(executable, file.metadata);
     } catch (const Error& error) {
       verdict["runs"] = false;
       verdict["reason"] = error.what();
     }
-  }
-}
-
-/// Where the file does not state its task, running it shows whether it has one.
-std::optional<Task> task_of(const ModelFile& file) {
-  if (file.metadata.task) return file.metadata.task;
-  try {
-    return Model::load(file.path).task();
-  } catch (const Error&) {
-    return std::nullopt;
   }
 }
 
@@ -159,29 +160,34 @@ std::string as_text(const Json& report) {
 
 }  // namespace
 
-std::string run_inspect(std::span<const std::string> words) {
+std::string run_inspect(std::span<const std::string> words, Console& console, const std::stop_token& stop) {
   std::string path;
   std::optional<Size> imgsz;
   bool as_json = false;
+  LoadOptions load{.on_download = [&](const DownloadProgress& progress) { console.download(progress); }, .stop = stop};
   for (const auto& [key, value] : parse_arguments(words)) {
     if (value.is_none()) continue;
     concerning(key, ErrorKind::argument, [&] {
       if (key == "model") path = value.text();
       if (key == "imgsz") imgsz = value.size(limits::kInputSide);
+      if (key == "nms") load.nms = value.boolean();
       if (key == "json") as_json = value.boolean();
     });
-    if (key != "model" && key != "imgsz" && key != "json" && key != "cfg") warn("{} has no effect in inspect", key);
+    if (!is_one_of(key, "model imgsz nms json cfg")) warn("{} has no effect in inspect", key);
   }
   if (path.empty()) fail(ErrorKind::argument, "inspect needs a model, as in model=best.onnx");
 
-  return concerning(path, ErrorKind::model, [&] {
-    const ModelFile file = open_model(path);
-    const std::optional<Task> task = task_of(file);
+  return concerning(public_name(path), ErrorKind::model, [&] {
+    const LocatedModel located = locate_model(path, load);
+    const ModelFile& file = located.file;
+    const std::optional<Task> task = file.metadata.task;
     Json report{{"format", file.format},        {"task", task ? Json(to_string(*task)) : Json()},
                 {"names", file.metadata.names}, {"inputs", Json::array()},
                 {"outputs", Json::array()},     {"constraints", Json::array()},
                 {"parameters", nullptr},        {"flops", nullptr}};
-    if (file.graph) describe_graph(*file.graph, imgsz.value_or(file.metadata.imgsz.value_or(Recipe().size)), report);
+    if (file.graph)
+      describe_graph(*file.graph, file.metadata.channels, imgsz.value_or(file.metadata.imgsz.value_or(Recipe().size)),
+                     report);
     try_backends(file, report);
     return as_json ? report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n' : as_text(report);
   });

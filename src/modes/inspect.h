@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "modes/console.h"
+
 namespace tercel {
 
 inline constexpr std::string_view kInspectUsage = R"(Usage: tercel inspect model=FILE [imgsz=640] [json=True]
@@ -17,6 +19,6 @@ parameters and FLOPs, and which back ends can run it.
 )";
 
 /// The `inspect` mode. Returns what to print.
-std::string run_inspect(std::span<const std::string> words);
+std::string run_inspect(std::span<const std::string> words, Console& console, const std::stop_token& stop);
 
 }  // namespace tercel

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <utility>
 
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "modes/key_table.h"
 #include "spec/task.h"
 
 namespace tercel {
@@ -31,17 +33,18 @@ std::vector<std::string> read_sources(const Value& value) {
 }
 
 int read_quantize(const Value& value) {
-  const std::vector<std::string> full{"32", "fp32", "w32a32"};
-  const std::vector<std::string> half{"16", "fp16", "w16a16"};
-  const std::vector<std::string> integer{"8", "int8", "w8a8", "w8a16", "w8a32"};
-  const std::string word = lowercase(value.text());
-  if (std::ranges::count(half, word) > 0) return 16;
-  if (std::ranges::count(integer, word) > 0) {
-    warn("quantize={} has no effect here: 8 bits are chosen at export, and a model runs as it was saved", word);
-  } else if (std::ranges::count(full, word) == 0) {
-    fail(ErrorKind::argument, "expected 32, 16 or 8, but found '{}'", value.text());
-  }
-  return 32;
+  const int bits = read_bits(value);
+  if (bits == 8)
+    warn("quantize={} has no effect here: 8 bits are chosen at export, and a model runs as it was saved",
+         lowercase(value.text()));
+  return bits == 16 ? 16 : 32;
+}
+
+/// True means the layer before the head.
+std::vector<int> read_layers(const Value& value) {
+  const std::string word = value.kind() == Value::Kind::scalar ? lowercase(value.text()) : "";
+  if (word == "true") return {-2};
+  return word == "false" ? std::vector<int>() : value.integers(-kAnyCount, kAnyCount);
 }
 
 Performance read_performance(const Value& value) {
@@ -50,23 +53,14 @@ Performance read_performance(const Value& value) {
   fail(ErrorKind::argument, "expected latency or throughput, but found '{}'", value.text());
 }
 
-float read_fraction(const Value& value) { return static_cast<float>(value.number(0, 1)); }
-
-struct Key {
-  std::string_view name;
-  std::string_view usual;  ///< The default, for the help. A switch has True or False.
-  std::string_view help;
-  void (*apply)(Settings& s, const Value& v);
-};
-
 // In the order of the help, and of reading: `save` comes after `jsonl`, which changes its default.
 // clang-format off
-constexpr auto kPredictKeys = std::to_array<Key>({
-    {"model", "", "An ONNX file, an OpenVINO folder or .xml file, or the URL of an ONNX file",
+constexpr auto kPredictKeys = std::to_array<Key<Settings>>({
+    {"model", "", "A .pt or ONNX file, a model's folder, a URL, hf://OWNER/NAME[/FILE], or an official name",
      [](Settings& s, const Value& v) { s.model = v.text(); }},
     {"source", "", "A picture, video, folder, glob, .txt or .csv list, or http(s) URL",
      [](Settings& s, const Value& v) { s.sources = read_sources(v); }},
-    {"task", "", "detect, segment, pose, obb or classify, for a model that does not say",
+    {"task", "", "detect, segment, pose, obb, classify, semantic or depth, for a model that does not say",
      [](Settings& s, const Value& v) { s.load.task = parse_task(v.text()); }},
     {"data", "", "A dataset's YAML, for a model without class names",
      [](Settings& s, const Value& v) { s.load.data = v.text(); }},
@@ -84,9 +78,15 @@ constexpr auto kPredictKeys = std::to_array<Key>({
      [](Settings& s, const Value& v) { s.predict.agnostic_nms = v.boolean(); }},
     {"retina_masks", "False", "Compute masks at the picture's own size",
      [](Settings& s, const Value& v) { s.predict.retina_masks = v.boolean(); }},
-    {"nms", "", "False asks for an NMS-free head; an export has the one it was made with",
+    {"nms", "", "False takes a checkpoint's NMS-free head; an export has the one it was made with",
      [](Settings& s, const Value& v) { s.load.nms = v.boolean(); }},
-    {"imgsz", "", "One side, or height,width, for a dynamic model; by default the export's",
+    {"augment", "False", "Also look at the picture smaller and mirrored, with a detection checkpoint",
+     [](Settings& s, const Value& v) { s.predict.augment = v.boolean(); }},
+    {"embed", "", "Give the feature vector of these layers of a checkpoint; True is the last before the head",
+     [](Settings& s, const Value& v) { s.predict.embed = read_layers(v); }},
+    {"visualize", "False", "Save a picture of the feature maps of each layer of a checkpoint",
+     [](Settings& s, const Value& v) { s.save.features = s.predict.visualize = v.boolean(); }},
+    {"imgsz", "", "One side, or height,width, for a dynamic model; by default the model's own",
      [](Settings& s, const Value& v) { s.predict.imgsz = v.size(limits::kInputSide); }},
     {"rect", "True", "Pad only up to the stride, for a dynamic model",
      [](Settings& s, const Value& v) { s.predict.rect = v.boolean(); }},
@@ -110,7 +110,7 @@ constexpr auto kPredictKeys = std::to_array<Key>({
      [](Settings& s, const Value& v) { s.save.drawn = v.boolean(); }},
     {"save_frames", "False", "Save each drawn frame of a video as a picture",
      [](Settings& s, const Value& v) { s.save.frames = v.boolean(); }},
-    {"save_txt", "False", "Save label files",
+    {"save_txt", "False", "Save label files; for semantic and depth, PNG maps",
      [](Settings& s, const Value& v) { s.save.labels = v.boolean(); }},
     {"save_conf", "False", "End each line of a label file with its score",
      [](Settings& s, const Value& v) { s.save.label_confidences = v.boolean(); }},
@@ -138,43 +138,42 @@ constexpr auto kPredictKeys = std::to_array<Key>({
 // clang-format on
 
 // Ultralytics' predict has these too. Each is off by default, and Tercel cannot switch it on.
-constexpr auto kUnsupportedKeys = std::to_array<std::string_view>(
-    {"augment", "channels_last", "compile", "dnn", "embed", "show", "stream_buffer", "visualize"});
+constexpr auto kUnsupportedKeys =
+    std::to_array<std::string_view>({"channels_last", "compile", "dnn", "show", "stream_buffer"});
 
 // For train, val, track, export and inspect. A cfg= file holds them all, so they are accepted.
 constexpr std::string_view kOtherModesKeys =
     "amp angle auto_augment bgr box cache close_mosaic cls cls_pw cls_remap copy_paste copy_paste_mode cos_lr cutmix "
     "degrees deterministic dfl dgrad dis distill_model dlam dlog dropout dynamic epochs erasing fliplr flipud format "
     "fraction freeze hsv_h hsv_s hsv_v json kobj lr0 lrf mask_ratio mixup momentum mosaic multi_scale nbs opset "
-    "optimize "
-    "optimizer overlap_mask patience perspective plots pose pretrained profile resume rle save_json save_period scale "
-    "seed shear simplify single_cls split time tracker translate val warmup_bias_lr warmup_epochs warmup_momentum "
-    "weight_decay workers workspace";
+    "optimize optimizer output overlap_mask patience perspective plots pose pretrained profile resume rle save_json "
+    "save_period scale seed shear simplify single_cls split time tracker translate val warmup_bias_lr warmup_epochs "
+    "warmup_momentum weight_decay workers workspace";
 
 bool is_off(const Value& value) {
   return value.is_none() || (value.kind() == Value::Kind::scalar && lowercase(value.text()) == "false");
 }
 
 void warn_of_idle_keys(const Arguments& arguments) {
-  constexpr std::size_t kMostNamed = 8;
   for (const std::string_view key : kUnsupportedKeys) {
     const auto found = arguments.find(key);
     if (found != arguments.end() && !is_off(found->second)) warn("{} is not supported, and has no effect", key);
   }
-  std::vector<std::string_view> idle = split(kOtherModesKeys, ' ');
-  std::erase_if(
-      idle, [&](std::string_view key) { return !arguments.contains(key) || arguments.find(key)->second.is_none(); });
-  if (idle.empty()) return;
-  const std::size_t named = std::min(idle.size(), kMostNamed);
-  warn("keys of other modes have no effect in predict: {}{}", fmt::join(std::span(idle).first(named), ", "),
-       idle.size() > named ? fmt::format(" and {} more", idle.size() - named) : "");
+  const std::vector<std::string_view> idle = split(kOtherModesKeys, ' ');
+  warn_of_other_modes_keys("predict", {idle.begin(), idle.end()}, arguments);
+}
+
+/// Ultralytics' choice for a task.
+std::string default_model(Task task) {
+  constexpr auto kSuffixes = std::to_array<std::string_view>({"", "-seg", "-pose", "-obb", "-cls", "-sem", "-depth"});
+  return fmt::format("yolo26n{}.pt", kSuffixes.at(static_cast<std::size_t>(task)));
 }
 
 }  // namespace
 
 std::vector<std::string> key_names() {
   std::vector<std::string> names{"mode"};
-  for (const Key& key : kPredictKeys) names.emplace_back(key.name);
+  for (const auto& key : kPredictKeys) names.emplace_back(key.name);
   for (const std::string_view key : kUnsupportedKeys) names.emplace_back(key);
   for (const std::string_view key : split(kOtherModesKeys, ' ')) names.emplace_back(key);
   return names;
@@ -183,29 +182,26 @@ std::vector<std::string> key_names() {
 bool is_key(std::string_view name) { return std::ranges::count(key_names(), name) > 0; }
 
 bool takes_value(std::string_view name) {
-  const auto* key = std::ranges::find(kPredictKeys, name, &Key::name);
-  return key != kPredictKeys.end() && key->usual != "True" && key->usual != "False" && name != "nms";
+  const auto* key = std::ranges::find(kPredictKeys, name, &Key<Settings>::name);
+  if (key == kPredictKeys.end()) return is_one_of(name, "format opset output");
+  return key->usual != "True" && key->usual != "False" && !is_one_of(name, "nms embed");
 }
 
 PredictSettings read_predict_settings(const Arguments& arguments) {
-  PredictSettings settings;
-  for (const Key& key : kPredictKeys) {
-    const auto found = arguments.find(key.name);
-    if (found == arguments.end() || found->second.is_none()) continue;
-    concerning(key.name, ErrorKind::argument, [&] { key.apply(settings, found->second); });
-  }
-  if (settings.model.empty()) fail(ErrorKind::argument, "predict needs a model, as in model=best.onnx");
+  PredictSettings settings = read_keys(kPredictKeys, arguments);
   if (settings.sources.empty()) fail(ErrorKind::argument, "predict needs a source, as in source=photos/");
+  if (settings.model.empty()) {
+    settings.model = default_model(settings.load.task.value_or(Task::detect));
+    warn("no model is given, so it is model={}", settings.model);
+  }
+  if (!settings.predict.embed.empty()) {  // There is nothing to draw, so the vectors are what is saved.
+    settings.save.labels = std::exchange(settings.save.drawn, false) || settings.save.labels;
+  }
   warn_of_idle_keys(arguments);
   if (settings.save.label_confidences && !settings.save.labels) warn("save_conf has no effect without save_txt");
   return settings;
 }
 
-std::string describe_predict_keys() {
-  std::string text;
-  for (const Key& key : kPredictKeys)
-    text += fmt::format("  {:<20}{}\n", fmt::format("{}={}", key.name, key.usual), key.help);
-  return text;
-}
+std::string describe_predict_keys() { return describe_keys(kPredictKeys); }
 
 }  // namespace tercel

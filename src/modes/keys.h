@@ -13,7 +13,7 @@ namespace tercel {
 std::vector<std::string> key_names();
 bool is_key(std::string_view name);
 
-/// Whether it is a key of `predict` that is more than a switch.
+/// Whether it is a key of `predict` or `export` that is more than a switch.
 bool takes_value(std::string_view name);
 
 /// Throws an Error of kind `argument` that names the key. Warns of every key that has no effect.

@@ -12,6 +12,7 @@
 #include "base/tensor.h"
 #include "fetch/url.h"
 #include "media/files.h"
+#include "spec/task.h"
 #include "tercel/version.h"
 
 namespace tercel {
@@ -23,10 +24,13 @@ std::vector<std::string> find_all_files(const std::vector<std::string>& sources)
   return files;
 }
 
-Model load_model(const PredictSettings& settings, const std::vector<std::string>& files) {
+Model load_model(const PredictSettings& settings, const std::vector<std::string>& files, Console& console,
+                 std::stop_token stop) {
   const bool one_picture = files.size() == 1 && !is_video_name(files.front());
   LoadOptions options = settings.load;
   options.performance = settings.performance.value_or(one_picture ? Performance::latency : Performance::throughput);
+  options.on_download = [&](const DownloadProgress& progress) { console.download(progress); };
+  options.stop = std::move(stop);
   return Model::load(settings.model, options);
 }
 
@@ -35,20 +39,6 @@ PredictOptions call_options(const PredictSettings& settings, std::stop_token sto
   options.keep_image = settings.save.needs_pixels();
   options.stop = std::move(stop);
   return options;
-}
-
-/// The model's own file and those that may belong to it: an IR's weights and metadata, or ONNX's external data.
-void protect_model(const fs::path& model, ProtectedFiles& files) {
-  std::error_code unreadable;
-  const bool is_folder = fs::is_directory(model, unreadable);
-  for (const fs::path& path :
-       fs::directory_iterator(is_folder ? model : fs::absolute(model).parent_path(), unreadable)) {
-    const fs::path suffix = path.extension();
-    const bool is_part =
-        suffix == ".xml" || suffix == ".bin" || suffix == ".data" || path.filename() == "metadata.yaml";
-    if (is_part) files.add(path);
-  }
-  files.add(model);
 }
 
 std::string plural(std::size_t count, std::string_view noun) {
@@ -61,9 +51,11 @@ PredictMode::PredictMode(PredictSettings settings, Console& console, std::stop_t
     : settings_(std::move(settings)),
       console_(console),
       files_(find_all_files(settings_.sources)),
-      model_(load_model(settings_, files_)),
+      model_(load_model(settings_, files_, console, stop)),
       results_(model_.predict(files_, call_options(settings_, std::move(stop)))) {
-  if (settings_.save.crops && model_.task() == Task::classify) warn("save_crop has no effect on a classifier");
+  console.end_progress();
+  if (settings_.save.crops && !finds_objects(model_.task()))
+    warn("save_crop has no effect on the task {}", to_string(model_.task()));
   open_outputs();
 }
 
@@ -73,7 +65,7 @@ void PredictMode::open_outputs() {
     for (const std::string& file : files_) protected_.add(file);
     for (const std::string& source : settings_.sources) protected_.add(source);
     for (const fs::path& file : {settings_.cfg, settings_.load.data}) protected_.add(file);
-    protect_model(settings_.model, protected_);
+    protected_.add_model(settings_.model);
   }
   if (writes_jsonl_file) protected_.check(settings_.jsonl);
   if (settings_.save.anything()) {
@@ -173,8 +165,7 @@ void PredictMode::print_totals(double seconds) {
   if (settings_.verbose && done_ > 0) {
     const auto count = static_cast<double>(done_);
     const Shape shape{std::min<std::int64_t>(settings_.predict.batch, static_cast<std::int64_t>(done_)),
-                      channel_count(last_geometry_.color_order()), last_geometry_.size().height,
-                      last_geometry_.size().width};
+                      model_.channels(), last_geometry_.size().height, last_geometry_.size().width};
     console_.line(fmt::format(
         "Speed: {:.1f}ms preprocess, {:.1f}ms inference, {:.1f}ms postprocess per image at shape ({})",
         total_.preprocess / count, total_.inference / count, total_.postprocess / count, fmt::join(shape, ", ")));

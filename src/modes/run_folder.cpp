@@ -35,12 +35,6 @@ std::string as_file_name(std::string_view text) {
   return name.find_first_not_of('.') == std::string::npos ? "_" + name : name;
 }
 
-void make_folders(const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) fail(ErrorKind::output, "{}: cannot create the folder: {}", folder.string(), lowercase(error.message()));
-}
-
 fs::path create_run_folder(const FolderSettings& settings, Task task) {
   const bool is_exact = !settings.save_dir.empty();
   fs::path wanted = fs::absolute(is_exact ? settings.save_dir
@@ -64,6 +58,21 @@ fs::path create_run_folder(const FolderSettings& settings, Task task) {
 
 void ProtectedFiles::add(const fs::path& path) {
   if (const std::optional<FileIdentity> identity = FileIdentity::of(path)) files_.insert(*identity);
+}
+
+void ProtectedFiles::add_model(const fs::path& model) {
+  std::error_code unreadable;
+  const bool is_folder = fs::is_directory(model, unreadable);
+  // An export may replace an earlier one beside a checkpoint, which has no such parts.
+  const bool may_have_parts = is_folder || (!model.empty() && model.extension() != ".pt");
+  for (const fs::path& path :
+       fs::directory_iterator(may_have_parts && !is_folder ? fs::absolute(model).parent_path() : model, unreadable)) {
+    if (is_one_of(path.extension().string(),
+                  is_folder ? ".xml .bin .data .json .safetensors .pt .onnx" : ".xml .bin .data") ||
+        path.filename() == "metadata.yaml")
+      add(path);
+  }
+  add(model);
 }
 
 bool ProtectedFiles::contains(const fs::path& path) const {
@@ -127,6 +136,10 @@ fs::path RunFolder::frame(std::string_view stem, std::int64_t number) const {
 
 fs::path RunFolder::labels(std::string_view stem, std::optional<std::int64_t> frame) const {
   return labels_folder() / (with_frame(stem, frame) + ".txt");
+}
+
+fs::path RunFolder::features(std::string_view stem, std::optional<std::int64_t> frame, std::string_view layer) const {
+  return path_ / with_frame(stem, frame) / (as_file_name(layer) + "_features.png");
 }
 
 fs::path RunFolder::new_crop(std::string_view class_name, std::string_view stem,

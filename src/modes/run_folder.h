@@ -18,6 +18,8 @@ class ProtectedFiles {
  public:
   /// What is not a file is passed over.
   void add(const fs::path& path);
+  /// The model's own file and those that may belong to it: an IR's weights and metadata, or ONNX's external data.
+  void add_model(const fs::path& model);
   bool contains(const fs::path& path) const;
   /// Whether a protected file lies directly in this folder.
   bool any_in(const fs::path& folder) const;
@@ -44,6 +46,7 @@ class RunFolder {
   fs::path video(std::string_view stem) const;
   fs::path frame(std::string_view stem, std::int64_t number) const;
   fs::path labels(std::string_view stem, std::optional<std::int64_t> frame) const;
+  fs::path features(std::string_view stem, std::optional<std::int64_t> frame, std::string_view layer) const;
   /// A name that no file has yet.
   fs::path new_crop(std::string_view class_name, std::string_view stem, std::optional<std::int64_t> frame) const;
 

@@ -1,14 +1,23 @@
 #include "modes/saver.h"
 
+#include <utility>
+
 #include "base/error.h"
+#include "base/pixels.h"
 #include "media/picture.h"
 #include "output/crop.h"
+#include "output/pixel_maps.h"
 
 namespace tercel {
 
 Rendered render(Result result, Names names, const SaveSettings& settings) {
   Rendered rendered;
   try {
+    if (result.image.format() == PixelFormat::bands) result.image = copy_as_bgr(result.image);
+    for (const FeatureMap& map : std::exchange(result.feature_maps, {})) {
+      rendered.features.push_back({fmt::format("stage{}_{}", map.layer, map.type), encode_png(draw_feature_map(map))});
+    }
+    if (settings.labels) rendered.label_picture = label_picture(result, names.size());
     if (!result.error && (settings.drawn || (settings.frames && result.frame))) {
       rendered.drawn = encode_jpeg(draw(result, names, settings.drawing));
     }
@@ -43,7 +52,11 @@ void Saver::save(const Rendered& rendered) {
     folder_.write(folder_.picture(stem_), rendered.drawn);
   }
 
-  if (!rendered.labels.empty()) {
+  for (const auto& [layer, png] : rendered.features) folder_.write(folder_.features(stem_, number, layer), png);
+  if (!rendered.label_picture.empty()) {
+    folder_.write(folder_.labels(stem_, number).replace_extension(".png"), rendered.label_picture);
+    ++label_files_;
+  } else if (!rendered.labels.empty()) {
     folder_.write(folder_.labels(stem_, number), rendered.labels);
     ++label_files_;
   } else if (settings_.labels) {

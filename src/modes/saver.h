@@ -14,14 +14,20 @@ namespace tercel {
 
 /// A result with the content of its files. Making one is the slow part of saving, and can run on any thread.
 struct Rendered {
+  struct Features {
+    std::string layer;
+    std::string png;
+  };
   struct Crop {
     int label;
     std::string jpeg;
   };
 
-  Result result;  ///< Without its picture.
+  Result result;  ///< Without its picture and its feature maps.
   std::string drawn;
   std::string labels;
+  std::string label_picture;
+  std::vector<Features> features;
   std::vector<Crop> crops;
 };
 

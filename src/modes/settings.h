@@ -23,10 +23,11 @@ struct SaveSettings {
   bool labels = false;
   bool label_confidences = false;
   bool crops = false;
+  bool features = false;
   DrawOptions drawing;
 
   bool needs_pixels() const { return drawn || frames || crops; }
-  bool anything() const { return needs_pixels() || labels; }
+  bool anything() const { return needs_pixels() || labels || features; }
 };
 
 /// What the keys of `predict` come to.

@@ -12,6 +12,7 @@
 #include "geometry/shapes.h"
 #include "output/lettering.h"
 #include "output/opencv_view.h"
+#include "output/pixel_maps.h"
 
 namespace tercel {
 namespace {
@@ -97,12 +98,17 @@ class Canvas {
     plate(ink, x, y >= ink.height() ? y - ink.height() : y, background, 255);
   }
 
+  struct Line {
+    std::string text;
+    Color color = kPanel;
+  };
+
   /// A list in the top-left corner.
-  void panel(std::span<const std::string> lines) {
+  void panel(std::span<const Line> lines) {
     const int margin = std::min(font_size() / 2, image_.width() / 20);
-    for (int y = margin; const std::string& line : lines) {
-      const Image ink = letter(line, font_size(), image_.width() - margin);
-      plate(ink, margin, y, kPanel, 170);
+    for (int y = margin; const Line& line : lines) {
+      const Image ink = letter(line.text, font_size(), image_.width() - margin);
+      plate(ink, margin, y, line.color, line.color == kPanel ? 170 : 255);
       y += ink.height() + line_;
     }
   }
@@ -117,6 +123,20 @@ class Canvas {
         if (*set++ != 0 && std::exchange(tinted_(y, x), 1) == 0) blend(x, y, color, 128);
       }
     }
+  }
+
+  void tint(const PixelMap<std::uint16_t>& labels) {
+    for (int y = 0; y < labels.size.height; ++y) {
+      for (int x = 0; x < labels.size.width; ++x) {
+        if (labels.at(x, y) != kNoLabel) blend(x, y, class_color(labels.at(x, y)), 128);
+      }
+    }
+  }
+
+  /// Red is near, and blue is far.
+  void tint(const PixelMap<float>& depth) {
+    Image colors = false_colors(depth, true);
+    cv::addWeighted(mat_, 0.3, as_mat(colors), 0.7, 0, mat_);
   }
 
   void pose(std::span<const Keypoint> keypoints) {
@@ -193,6 +213,8 @@ Image draw(const Result& result, Names names, const DrawOptions& options) {
                   [&](const Detection& detection) { paint(detection, class_color(detection.label)); });
   };
 
+  canvas.tint(result.semantic);
+  if (!result.depth.empty()) canvas.tint(result.depth);
   for (const Detection& detection : result.detections) {
     if (detection.mask) canvas.tint(result.original_mask(detection), class_color(detection.label));
   }
@@ -210,8 +232,11 @@ Image draw(const Result& result, Names names, const DrawOptions& options) {
                              : Point{detection.box.x1, detection.box.y1};
     canvas.label(caption(detection.label, detection.score), anchor, color);
   });
-  std::vector<std::string> lines;
-  for (const int label : result.top(kTopClasses)) lines.push_back(caption(label, result.probabilities[label]));
+  std::vector<Canvas::Line> lines;
+  for (const int label : result.top(kTopClasses)) lines.push_back({caption(label, result.probabilities[label])});
+  for (const auto& [label, share] : largest_shares(result.semantic))
+    lines.push_back({names[label], class_color(label)});
+  if (!result.depth.empty()) lines.push_back({summary(result, names)});
   canvas.panel(lines);
   return canvas.image();
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "output/pixel_maps.h"
 #include "output/text_forms.h"
 
 namespace tercel {
@@ -48,6 +49,9 @@ Json keypoint_lists(std::span<const Keypoint> keypoints) {
 Json rows_of(const Result& result, Names names) {
   Json rows = Json::array();
   for (const int label : result.top(kTopClasses)) rows.push_back(class_row(names, label, result.probabilities[label]));
+  for (const auto& [label, share] : label_shares(result.semantic)) {
+    rows.push_back({{"name", names[label]}, {"class", label}, {"pixel_ratio", rounded(share)}});
+  }
   for (const Detection& detection : result.detections) {
     Json row = class_row(names, detection.label, detection.score);
     const Box& box = detection.box;
@@ -74,6 +78,11 @@ std::string json_line(const Result& result, Names names) {
     line["width"] = result.size().width;
     line["height"] = result.size().height;
     line["results"] = rows_of(result, names);
+    if (!result.depth.empty()) {
+      const auto [nearest, farthest] = value_range(result.depth);
+      line["depth"] = {{"min", rounded(nearest)}, {"max", rounded(farthest)}};
+    }
+    if (!result.embedding.empty()) line["embedding"] = result.embedding;
     if (result.truncated) line["truncated"] = true;
   }
   return line.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';

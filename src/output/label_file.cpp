@@ -34,6 +34,7 @@ std::vector<double> shape_fields(const Result& result, const Detection& detectio
 }  // namespace
 
 std::string label_file(const Result& result, Names names, bool with_confidence) {
+  if (!result.embedding.empty()) return fmt::format("{}\n", fmt::join(result.embedding, " "));
   std::string text;
   for (const int label : result.top(kTopClasses)) {
     text += fmt::format("{:.2f} {}\n", result.probabilities[label], printable(names[label]));

@@ -3,12 +3,20 @@
 #include <map>
 #include <vector>
 
+#include "output/pixel_maps.h"
 #include "output/text_forms.h"
 
 namespace tercel {
 
 std::string summary(const Result& result, Names names) {
+  if (!result.embedding.empty()) return fmt::format("an embedding of {} values", result.embedding.size());
+  if (!result.depth.empty()) {
+    const auto [nearest, farthest] = value_range(result.depth);
+    return fmt::format("depth {:.2f}-{:.2f}m", nearest, farthest);
+  }
   std::vector<std::string> parts;
+  for (const auto& [label, share] : largest_shares(result.semantic))
+    parts.push_back(fmt::format("{} {:.0f}%", names[label], 100 * share));
   for (const int label : result.top(kTopClasses)) {
     parts.push_back(fmt::format("{} {:.2f}", names[label], result.probabilities[label]));
   }

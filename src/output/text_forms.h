@@ -18,7 +18,8 @@ inline constexpr std::size_t kTopClasses = 5;
 /// For the console: "4 persons, 1 bus", "(no detections)" or "cat 0.91, dog 0.09".
 std::string summary(const Result& result, Names names);
 
-/// A line for each detection, normalised by the picture's size. Empty if there is none.
+/// A line for each detection, normalised by the picture's size. Empty if there is none. An embedding is one line
+/// of its values.
 std::string label_file(const Result& result, Names names, bool with_confidence);
 
 /// One line of `jsonl=`, with its newline. Bytes that are not UTF-8 become U+FFFD.

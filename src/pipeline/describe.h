@@ -1,17 +1,16 @@
 #pragma once
 
-#include "backends/backend.h"
+#include "pipeline/executable.h"
 #include "spec/model_info.h"
-
-// Completes what a file says about its model from the compiled program, in two steps with a trial run between them.
 
 namespace tercel {
 
-/// The input's side: enough to make a tensor that the program accepts.
-ModelInfo describe_input(const Signature& signature, const Metadata& metadata);
+/// The file's metadata, with what the caller adds or overrides.
+Metadata completed(Metadata metadata, const LoadOptions& options);
 
-/// The rest, once the trial run has shown the head.
-void describe_head(ModelInfo& info, const HeadLayout& head, const Metadata& metadata);
+/// Completes the metadata from the compiled program. Unless an importer has said what the outputs mean, a trial run
+/// shows it.
+ModelInfo describe(const Executable& executable, const Metadata& metadata);
 
 /// The size that a model runs at when asked for `wanted`: its fixed sides, and the others rounded up to its stride.
 Size accepted_size(const ModelInfo& info, Size wanted);

@@ -1,10 +1,12 @@
 #include "pipeline/job.h"
 
 #include <limits>
+#include <set>
 
 #include "base/error.h"
 #include "base/limits.h"
 #include "pipeline/describe.h"
+#include "spec/task.h"
 
 namespace tercel {
 namespace {
@@ -39,6 +41,26 @@ Recipe plan_recipe(const ModelInfo& info, const PredictOptions& options) {
   return recipe;
 }
 
+bool can_augment(const ModelInfo& info) {
+  return !info.layers.empty() && info.head.task == Task::detect && info.head.layout == Layout::raw;
+}
+
+Variant plan_variant(const ModelInfo& info, const PredictOptions& options) {
+  const auto layers = static_cast<int>(info.layers.size());
+  if (!options.embed.empty() && layers == 0)
+    fail(ErrorKind::argument, "embed needs a .pt checkpoint, since only that has numbered layers");
+  std::set<int> embed;
+  for (const int layer : options.embed) {
+    const int index = layer < 0 ? layer + layers + 1 : layer;  // -1 is the head.
+    if (index < 0 || index >= layers)
+      fail(ErrorKind::argument, "embed holds {}, but the layers before the head run from 0 to {}", layer, layers - 1);
+    embed.insert(index);
+  }
+  return {options.augment && can_augment(info) && embed.empty(),
+          {embed.begin(), embed.end()},
+          options.visualize && layers > 0};
+}
+
 std::vector<std::string> unmet_options(const ModelInfo& info, const PredictOptions& options, const Recipe& recipe) {
   std::vector<std::string> unmet;
   const auto note_if = [&](bool condition, std::string sentence) {
@@ -58,12 +80,17 @@ std::vector<std::string> unmet_options(const ModelInfo& info, const PredictOptio
   note_if(options.retina_masks && info.head.task != Task::segment,
           "retina_masks has no effect: the model has no masks");
   note_if(options.iou && !needs_nms(info.head.layout), "iou has no effect: the model's output needs no NMS");
-  note_if(options.agnostic_nms && !needs_nms(info.head.layout),
+  note_if(options.augment && (!can_augment(info) || !options.embed.empty()),
+          "augment has no effect: it is for the boxes of a detection checkpoint's head with NMS");
+  note_if(options.visualize && info.layers.empty(), "visualize has no effect: it needs a .pt checkpoint");
+  note_if(options.agnostic_nms && !needs_nms(info.head.layout) && info.head.layout != Layout::one_to_one,
           "agnostic_nms has no effect: the model's output needs no NMS");
-  if (info.head.task == Task::classify) {
-    note_if(options.classes || options.max_det || options.conf != PredictOptions().conf,
-            "conf, classes and max_det have no effect on a classifier");
-  } else if (options.classes) {
+  const bool has_labels = finds_objects(info.head.task) || info.head.task == Task::semantic;
+  note_if(!finds_objects(info.head.task) && (options.max_det || options.conf != PredictOptions().conf),
+          fmt::format("conf and max_det have no effect on the task {}", to_string(info.head.task)));
+  note_if(!has_labels && options.classes,
+          fmt::format("classes has no effect on the task {}", to_string(info.head.task)));
+  if (has_labels && options.classes) {
     for (const int label : *options.classes) {
       note_if(label < 0 || label >= info.head.classes,
               fmt::format("classes holds {}, but the model's labels run from 0 to {}", label, info.head.classes - 1));
@@ -76,7 +103,7 @@ std::vector<std::string> unmet_options(const ModelInfo& info, const PredictOptio
 
 Job plan_job(const ModelInfo& info, const PredictOptions& options) {
   in_range("vid_stride", options.vid_stride, 1, std::numeric_limits<int>::max());
-  Job job{plan_recipe(info, options), plan_selection(info, options)};
+  Job job{plan_recipe(info, options), plan_selection(info, options), plan_variant(info, options)};
   job.batch = in_range("batch", options.batch, 1, limits::kBatch);
   // A fixed batch costs the same full or empty. It is filled unless that would change the padding, and so the answer.
   if (info.fixed_batch && job.recipe.fit != Fit::rect) job.batch = *info.fixed_batch;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/variants.h"
 #include "spec/candidates.h"
 #include "spec/model_info.h"
 
@@ -14,7 +15,9 @@ namespace tercel {
 struct Job {
   Recipe recipe;
   Selection selection;
-  std::size_t batch = 1;  ///< Pictures that are worked on together.
+  Variant variant;
+  std::shared_ptr<const Executable> executable;  ///< For the variant. The Predictor sets it.
+  std::size_t batch = 1;                         ///< Pictures that are worked on together.
   bool keep_image = false;
   std::stop_token stop;
   std::vector<std::string> unmet;  ///< A sentence for each option that this model cannot honour.

@@ -1,9 +1,8 @@
 #include "tercel/model.h"
 
 #include "base/error.h"
-#include "fetch/download.h"
 #include "fetch/url.h"
-#include "formats/model_file.h"
+#include "pipeline/locate.h"
 #include "pipeline/run.h"
 
 namespace tercel {
@@ -11,18 +10,15 @@ namespace tercel {
 Model Model::load(const std::filesystem::path& location, const LoadOptions& options) {
   const std::string name = public_name(location.string());
   return concerning(name, ErrorKind::model, [&] {
-    if (!is_url(name)) return Model(std::make_shared<Predictor>(open_model(location), options, name));
-    // Given as bytes, so that it cannot name other files in the temporary folder as its weights.
-    const MappedFile file(
-        File::open(download(location.string(), ErrorKind::model, options.stop)->path(), ErrorKind::model));
-    return Model(std::make_shared<Predictor>(open_model(file.bytes()), options, name));
+    return Model(std::make_shared<Predictor>(locate_model(location, options).file, options, name));
   });
 }
 
 Model Model::load(std::span<const std::uint8_t> bytes, const LoadOptions& options) {
   constexpr std::string_view kName = "the model in memory";
-  return concerning(kName, ErrorKind::model,
-                    [&] { return Model(std::make_shared<Predictor>(open_model(bytes), options, kName)); });
+  return concerning(kName, ErrorKind::model, [&] {
+    return Model(std::make_shared<Predictor>(open_model(bytes, open_options(options)), options, kName));
+  });
 }
 
 Results Model::predict(Source source, const PredictOptions& options) const {
@@ -48,6 +44,8 @@ Task Model::task() const { return predictor_->info().head.task; }
 const std::vector<std::string>& Model::names() const { return predictor_->info().names; }
 
 Size Model::imgsz() const { return predictor_->info().recipe.size; }
+
+int Model::channels() const { return predictor_->info().recipe.channels(); }
 
 const std::string& Model::runtime() const { return predictor_->runtime(); }
 

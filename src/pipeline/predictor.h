@@ -11,7 +11,6 @@
 #include "formats/model_file.h"
 #include "media/frames.h"
 #include "pipeline/job.h"
-#include "pipeline/request_pool.h"
 #include "tercel/result.h"
 
 namespace tercel {
@@ -20,12 +19,12 @@ namespace tercel {
 /// between threads.
 class Predictor {
  public:
-  /// Compiles the model and runs it once, which warms it up and shows its outputs. `name` is for warnings.
+  /// Compiles the model. Unless it was imported, a trial run shows what its outputs mean. `name` is for warnings.
   Predictor(const ModelFile& file, const LoadOptions& options, std::string_view name);
 
   const ModelInfo& info() const { return info_; }
   const std::string& runtime() const { return runtime_; }
-  int streams() const { return program_->streams(); }
+  int streams() const { return plain_->program().streams(); }
 
   /// Checks a call's options, and warns once for each that this model cannot honour.
   Job plan(const PredictOptions& options) const;
@@ -35,11 +34,10 @@ class Predictor {
 
  private:
   void run_batch(std::span<Result* const> batch, const Job& job) const;
-  HeadLayout trial_run(const Metadata& metadata) const;
 
   std::string runtime_;
-  std::unique_ptr<Program> program_;
-  std::unique_ptr<RequestPool> requests_;
+  std::shared_ptr<const Executable> plain_;
+  std::optional<Variants> variants_;  // Of a checkpoint.
   ModelInfo info_;
   mutable std::mutex warned_mutex_;
   mutable std::set<std::string> warned_;

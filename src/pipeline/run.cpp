@@ -16,7 +16,7 @@ std::size_t worker_count(const Predictor& predictor) {
 }  // namespace
 
 ReadOptions read_options(const Job& job, const PredictOptions& options) {
-  return {job.recipe.colors == PixelFormat::gray ? PixelFormat::gray : PixelFormat::bgr, options.vid_stride, job.stop};
+  return {job.recipe.colors == PixelFormat::rgb ? PixelFormat::bgr : job.recipe.colors, options.vid_stride, job.stop};
 }
 
 Run::Run(std::shared_ptr<const Predictor> predictor, Source source, const PredictOptions& options)

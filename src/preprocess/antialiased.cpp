@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <vector>
 
@@ -9,50 +10,89 @@
 namespace tercel {
 namespace {
 
-constexpr int kWeightBits = 22;
-constexpr std::int32_t kHalf = 1 << (kWeightBits - 1);
+double triangle(double x) { return std::max(1 - std::abs(x), 0.0); }
 
-std::uint8_t to_byte(std::int32_t sum) { return static_cast<std::uint8_t>(std::min(sum >> kWeightBits, 255)); }
+/// Keys' kernel, with a = -0.5.
+double cubic(double x) {
+  x = std::abs(x);
+  if (x < 1) return (1.5 * x - 2.5) * x * x + 1;
+  return x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0;
+}
 
-/// The source pixels under a triangle that is as wide as two target pixels, and never narrower than two source pixels.
-struct Filter {
-  int first = 0;
-  std::vector<std::int32_t> weights;
+/// For each target pixel along one axis, the source pixels under a kernel that widens as the picture shrinks.
+class Filters {
+ public:
+  struct Filter {
+    int first = 0;
+    std::vector<std::int32_t> weights;
+  };
 
-  Filter(int index, int source, int target) {
-    const double scale = static_cast<double>(source) / target;
-    const double radius = std::max(scale, 1.0);
-    const double center = (index + 0.5) * scale;
-    first = std::max(static_cast<int>(std::floor(center - radius + 0.5)), 0);
-    const int end = std::min(static_cast<int>(std::floor(center + radius + 0.5)), source);
-
-    std::vector<double> heights;
-    for (int i = first; i < end; ++i) heights.push_back(std::max(1 - std::abs((i - center + 0.5) * (1 / radius)), 0.0));
-    const double total = std::accumulate(heights.begin(), heights.end(), 0.0);
-    for (const double height : heights) {
-      weights.push_back(static_cast<std::int32_t>(std::floor(height / total * (1 << kWeightBits) + 0.5)));
-    }
+  Filters(int source, int target, AntialiasedFilter kind)
+      : source_(source), scale_(static_cast<double>(source) / target), cubic_(kind.cubic) {
+    double largest = 0;
+    for (int index = 0; kind.short_weights && index < target; ++index)
+      largest = std::max(largest, std::ranges::max(shares(index)));
+    while (std::lround(std::ldexp(largest, bits_)) > std::numeric_limits<std::int16_t>::max()) --bits_;
   }
+
+  int longest() const { return static_cast<int>(2 * radius()) + 2; }
+
+  Filter operator[](int index) const {
+    Filter filter{first(index)};
+    for (const double share : shares(index))
+      filter.weights.push_back(static_cast<std::int32_t>(std::lround(std::ldexp(share, bits_))));
+    return filter;
+  }
+
+  std::uint8_t to_byte(std::int32_t sum) const {
+    return static_cast<std::uint8_t>(std::clamp((sum + (1 << (bits_ - 1))) >> bits_, 0, 255));
+  }
+
+ private:
+  double radius() const { return std::max(scale_, 1.0) * (cubic_ ? 2 : 1); }
+  double center(int index) const { return (index + 0.5) * scale_; }
+  int first(int index) const { return std::max(static_cast<int>(std::floor(center(index) - radius() + 0.5)), 0); }
+
+  std::vector<double> shares(int index) const {
+    const int end = std::min(static_cast<int>(std::floor(center(index) + radius() + 0.5)), source_);
+    std::vector<double> heights;
+    for (int i = first(index); i < end; ++i) {
+      const double x = (i - center(index) + 0.5) * (1 / std::max(scale_, 1.0));
+      heights.push_back(cubic_ ? cubic(x) : triangle(x));
+    }
+    const double total = std::accumulate(heights.begin(), heights.end(), 0.0);
+    for (double& height : heights) height /= total;
+    return heights;
+  }
+
+  int source_;
+  double scale_;
+  bool cubic_;
+  int bits_ = 22;  // Of a weight, after the point.
 };
 
 /// Filters along x, rounds to bytes, and filters along y.
 class AntialiasedResampler final : public Resampler {
  public:
-  AntialiasedResampler(const Image& image, Size resized, Rect window)
-      : image_(image), resized_(resized), window_(window), out_(planes(image) * pitch(window)), sums_(out_.size()) {
-    for (int x = window.x; x < window.right(); ++x) columns_.emplace_back(x, image.width(), resized.width);
-    const int tallest_filter = 2 * (image.height() / resized.height + 2);
-    rows_.resize(tallest_filter);
+  AntialiasedResampler(const Image& image, Size resized, Rect window, AntialiasedFilter filter)
+      : image_(image),
+        across_(image.width(), resized.width, filter),
+        down_(image.height(), resized.height, filter),
+        window_(window),
+        rows_(down_.longest()),
+        out_(planes(image) * pitch(window)),
+        sums_(out_.size()) {
+    for (int x = window.x; x < window.right(); ++x) columns_.push_back(across_[x]);
   }
 
   const std::uint8_t* row(int y) override {
-    const Filter filter(window_.y + y, image_.height(), resized_.height);
-    std::ranges::fill(sums_, kHalf);
+    const Filters::Filter filter = down_[window_.y + y];
+    std::ranges::fill(sums_, 0);
     for (int source_y = filter.first; const std::int32_t weight : filter.weights) {
       std::ranges::transform(sums_, narrowed(source_y++), sums_.begin(),
                              [weight](std::int32_t sum, std::uint8_t value) { return sum + value * weight; });
     }
-    std::ranges::transform(sums_, out_.begin(), to_byte);
+    std::ranges::transform(sums_, out_.begin(), [this](std::int32_t sum) { return down_.to_byte(sum); });
     return out_.data();
   }
 
@@ -80,22 +120,23 @@ class AntialiasedResampler final : public Resampler {
   void filter_row(const std::uint8_t* pixels, std::uint8_t* out) const {
     const std::ptrdiff_t step = image_.channels();
     const std::size_t plane_pitch = pitch(window_);
-    for (const Filter& filter : columns_) {
+    for (const Filters::Filter& filter : columns_) {
       std::array<std::int32_t, kPlanes> sums{};
       const std::uint8_t* pixel = pixels + filter.first * step;
       for (const std::int32_t weight : filter.weights) {
         for (std::size_t c = 0; c < kPlanes; ++c) sums[c] += pixel[c] * weight;
         pixel += step;
       }
-      for (std::size_t c = 0; c < kPlanes; ++c) out[c * plane_pitch] = to_byte(sums[c] + kHalf);
+      for (std::size_t c = 0; c < kPlanes; ++c) out[c * plane_pitch] = across_.to_byte(sums[c]);
       ++out;
     }
   }
 
   const Image& image_;
-  Size resized_;
+  Filters across_;
+  Filters down_;
   Rect window_;
-  std::vector<Filter> columns_;
+  std::vector<Filters::Filter> columns_;
   std::vector<NarrowedRow> rows_;
   std::vector<std::uint8_t> out_;
   std::vector<std::int32_t> sums_;
@@ -103,8 +144,9 @@ class AntialiasedResampler final : public Resampler {
 
 }  // namespace
 
-std::unique_ptr<Resampler> antialiased_resampler(const Image& image, Size resized, Rect window) {
-  return std::make_unique<AntialiasedResampler>(image, resized, window);
+std::unique_ptr<Resampler> antialiased_resampler(const Image& image, Size resized, Rect window,
+                                                 AntialiasedFilter filter) {
+  return std::make_unique<AntialiasedResampler>(image, resized, window, filter);
 }
 
 }  // namespace tercel

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "geometry/shapes.h"
 #include "preprocess/preprocess.h"
@@ -19,15 +20,48 @@ ImageInfo letterbox(const ImageInfo& start, const Recipe& recipe) {
   return start.resize(content).pad({left, top, spare.width - left, spare.height - top});
 }
 
-ImageInfo center_crop(const ImageInfo& start, Size size) {
-  if (size.width != size.height) return start.resize(size, Interpolation::bilinear_antialiased);
-  return start.resize_shorter(size.width, std::nullopt, Interpolation::bilinear_antialiased).center_crop(size);
+ImageInfo cropped(const ImageInfo& resized, const Recipe& recipe) {
+  if (!recipe.resampling.as_transformers) return resized.center_crop(recipe.size);
+  const auto [width, height] = recipe.size;
+  return resized.crop({(resized.size().width - width) / 2, (resized.size().height - height) / 2, width, height});
+}
+
+int before_crop(int side, const Recipe& recipe) { return round_half_even(side / recipe.resampling.crop_fraction); }
+
+ImageInfo stretch(const ImageInfo& start, const Recipe& recipe, Interpolation usual) {
+  const Size size{before_crop(recipe.size.width, recipe), before_crop(recipe.size.height, recipe)};
+  return cropped(start.resize(size, recipe.resampling.interpolation.value_or(usual)), recipe);
+}
+
+ImageInfo center_crop(const ImageInfo& start, const Recipe& recipe) {
+  constexpr Interpolation kUsual = Interpolation::bilinear_antialiased;
+  if (recipe.size.width != recipe.size.height) return stretch(start, recipe, kUsual);
+  return cropped(start.resize_shorter(before_crop(recipe.size.width, recipe), std::nullopt,
+                                      recipe.resampling.interpolation.value_or(kUsual)),
+                 recipe);
+}
+
+/// Transformers' sizes: where the longer side is the limit, the shorter one is rounded and the longer one truncated.
+ImageInfo shorter_side(const ImageInfo& start, const Recipe& recipe) {
+  const auto [width, height] = start.size();
+  const double shorter = std::min(width, height);
+  const double longer = std::max(width, height);
+  double side = std::min(recipe.size.width, recipe.size.height);
+  const double longest = std::round(side * recipe.resampling.longest_ratio);
+  if (longer / shorter * side > longest) side = longest * shorter / longer;
+
+  const int new_shorter = std::max(round_half_even(side), 1);
+  const auto new_longer =
+      static_cast<int>(new_shorter == shorter ? std::min(longer, 2 * longest) : side * longer / shorter);
+  return start.resize(width < height ? Size{new_shorter, new_longer} : Size{new_longer, new_shorter},
+                      recipe.resampling.interpolation.value_or(Interpolation::bilinear));
 }
 
 ImageInfo fitted(const ImageInfo& start, const Recipe& recipe) {
   switch (recipe.fit) {
-    case Fit::stretch: return start.resize(recipe.size);
-    case Fit::center_crop: return center_crop(start, recipe.size);
+    case Fit::stretch: return stretch(start, recipe, Interpolation::bilinear);
+    case Fit::center_crop: return center_crop(start, recipe);
+    case Fit::shorter_side: return shorter_side(start, recipe);
     default: return letterbox(start, recipe);
   }
 }

@@ -31,10 +31,12 @@ class Unscaled final : public Resampler {
   std::vector<std::uint8_t> out_;
 };
 
-std::unique_ptr<Resampler> make_resampler(const Image& image, Size resized, Rect window, const ImageInfo& geometry) {
+std::unique_ptr<Resampler> make_resampler(const Image& image, Size resized, Rect window, const Recipe& recipe,
+                                          const ImageInfo& geometry) {
   if (resized == image.size()) return std::make_unique<Unscaled>(image, window);
-  if (geometry.interpolation() == Interpolation::bilinear_antialiased) {
-    return antialiased_resampler(image, resized, window);
+  const bool cubic = geometry.interpolation() == Interpolation::bicubic;
+  if (cubic || geometry.interpolation() == Interpolation::bilinear_antialiased) {
+    return antialiased_resampler(image, resized, window, {cubic, recipe.resampling.as_transformers});
   }
   return bilinear_resampler(image, resized, window);
 }
@@ -93,7 +95,7 @@ void write_input(const Image& image, const Recipe& recipe, const ImageInfo& geom
   const Rect placed = round_to_rect(geometry.to_current(to_box(image.size())));
   const Rect shown = intersection(placed, to_rect(canvas));
   const Rect window{shown.x - placed.x, shown.y - placed.y, shown.width, shown.height};
-  const std::unique_ptr<Resampler> resampler = make_resampler(image, placed.size(), window, geometry);
+  const std::unique_ptr<Resampler> resampler = make_resampler(image, placed.size(), window, recipe, geometry);
 
   std::vector<ChannelWriter<T>> channels;
   std::vector<std::size_t> plane_starts;
@@ -116,9 +118,26 @@ void write_input(const Image& image, const Recipe& recipe, const ImageInfo& geom
   }
 }
 
+/// Each band is a grey picture to its own plane.
+void write_bands(const Image& image, Recipe recipe, const ImageInfo& geometry, const Tensor& target) {
+  recipe.colors = PixelFormat::gray;
+  for (int band = 0; band < image.channels(); ++band) preprocess(band_of(image, band), recipe, geometry, target[band]);
+}
+
 }  // namespace
 
+void check_channels(const Image& image, const Recipe& recipe) {
+  const bool has_bands = recipe.colors == PixelFormat::bands || image.format() == PixelFormat::bands;
+  if (has_bands && (image.channels() != recipe.channels() || recipe.colors != PixelFormat::bands)) {
+    fail(ErrorKind::input, "the picture has {} {}, and the model takes {} {}", image.channels(),
+         image.format() == PixelFormat::bands ? "bands" : "channels", recipe.channels(),
+         recipe.colors == PixelFormat::bands ? "bands" : "channels of grey or colour");
+  }
+}
+
 void preprocess(const Image& image, const Recipe& recipe, const ImageInfo& geometry, const Tensor& target) {
+  check_channels(image, recipe);
+  if (recipe.colors == PixelFormat::bands) return write_bands(image, recipe, geometry, target);
   const Image source = recipe.colors == PixelFormat::gray ? to_gray(image, Luma::as_libpng) : image;
   switch (recipe.type) {
     case ElementType::float32: write_input<float>(source, recipe, geometry, target); break;

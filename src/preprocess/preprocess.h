@@ -10,6 +10,9 @@ namespace tercel {
 /// Where a picture of this size lands in the model's input. It touches no pixels.
 ImageInfo plan_input(const Recipe& recipe, Size source);
 
+/// Throws an Error of kind `input` unless the picture has a multispectral model's bands, or neither has any.
+void check_channels(const Image& image, const Recipe& recipe);
+
 /// Writes every element of one picture's input, padding included, in a single pass. `geometry` is the plan for this
 /// picture, and `target` has the recipe's type and layout at `geometry.size()`, without the batch axis.
 void preprocess(const Image& image, const Recipe& recipe, const ImageInfo& geometry, const Tensor& target);

@@ -25,7 +25,13 @@ class Resampler {
 /// Bit for bit OpenCV's INTER_LINEAR on bytes.
 std::unique_ptr<Resampler> bilinear_resampler(const Image& image, Size resized, Rect window);
 
-/// Bit for bit Pillow's BILINEAR, which averages over all the pixels that one covers when it shrinks.
-std::unique_ptr<Resampler> antialiased_resampler(const Image& image, Size resized, Rect window);
+/// Averages over all the pixels that one covers when it shrinks.
+struct AntialiasedFilter {
+  bool cubic = false;
+  bool short_weights = false;  ///< Bit for bit PyTorch's resize of bytes, where it is otherwise Pillow's.
+};
+
+std::unique_ptr<Resampler> antialiased_resampler(const Image& image, Size resized, Rect window,
+                                                 AntialiasedFilter filter);
 
 }  // namespace tercel

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,11 +15,15 @@ namespace tercel {
 /// How the main output is arranged, for one picture. "Extras" are mask coefficients, keypoints or an angle.
 enum class Layout : std::uint8_t {
   raw,            ///< [4 + classes + extras, anchors]: centre, size, scores. Needs NMS.
+  one_to_one,     ///< As `raw`, from an NMS-free head: the best pairs of an anchor and a class are the result.
   final_rows,     ///< [rows, 6 + extras]: corners (for obb, centre and size), score, class.
   detr_rows,      ///< [rows, 6]: centre and size in 0..1, score, class.
   detr_queries,   ///< [queries, 4 + classes]: centre and size in 0..1, scores.
   yolov5,         ///< [anchors, 5 + classes + extras]: centre, size, objectness, scores. Needs NMS.
   probabilities,  ///< [classes].
+  class_scores,   ///< [classes, height, width]: logits, over the whole input at any resolution.
+  class_map,      ///< [height, width]: labels.
+  depths,         ///< [1, height, width]: metres.
 };
 
 constexpr bool needs_nms(Layout layout) { return layout == Layout::raw || layout == Layout::yolov5; }
@@ -52,6 +57,27 @@ struct Metadata {
   std::string head;        ///< The class of the last layer, such as "Detect" or "RTDETRDecoder".
   bool end2end = false;    ///< The head is NMS-free.
   bool holds_nms = false;  ///< The graph does the NMS.
+  std::optional<Fit> fit;  ///< Where it is not that of Ultralytics for this task.
+  Resampling resampling;
+  /// From an importer, which made the outputs and so needs no trial run to know them.
+  std::optional<HeadLayout> layout;
+  // Only carried into exports.
+  std::string license;
+  std::map<int, std::vector<std::string>> keypoint_names;  ///< By label.
+
+  /// Also sets what follows from it.
+  void set_layout(const HeadLayout& known) {
+    layout = known;
+    task = known.task;
+    end2end = known.layout == Layout::one_to_one;
+    if (known.task == Task::pose) keypoints = known.keypoints;
+  }
+};
+
+/// A step of a checkpoint's network, before its head.
+struct Layer {
+  std::string type;   ///< Its class.
+  std::string value;  ///< The name of its output in the graph.
 };
 
 /// All that the stages need to know about a model, whichever format it came from.
@@ -59,6 +85,7 @@ struct ModelInfo {
   std::vector<std::string> names;
   Recipe recipe;
   HeadLayout head;
+  std::vector<Layer> layers;  ///< Empty unless it is a checkpoint.
   std::optional<int> fixed_batch;
   std::optional<int> fixed_width;
   std::optional<int> fixed_height;

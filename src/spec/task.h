@@ -9,7 +9,13 @@
 namespace tercel {
 
 /// In the order of Task.
-inline constexpr auto kTaskNames = std::to_array<std::string_view>({"detect", "segment", "pose", "obb", "classify"});
+inline constexpr auto kTaskNames =
+    std::to_array<std::string_view>({"detect", "segment", "pose", "obb", "classify", "semantic", "depth"});
+
+/// Whether its results are detections.
+constexpr bool finds_objects(Task task) {
+  return task != Task::classify && task != Task::semantic && task != Task::depth;
+}
 
 std::optional<Task> find_task(std::string_view name);
 

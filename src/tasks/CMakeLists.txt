@@ -1,7 +1,8 @@
 tercel_layer(tasks
   USES spec
   SOURCES
-    kernels.cpp masks.cpp nms.cpp postprocess.cpp recognise.cpp
-    results/classify.cpp results/detect.cpp results/obb.cpp results/pose.cpp results/segment.cpp
-    layouts/detr.cpp layouts/final_rows.cpp layouts/raw.cpp layouts/yolov5.cpp
+    kernels.cpp map_rows.cpp masks.cpp nms.cpp postprocess.cpp recognise.cpp
+    results/classify.cpp results/depth.cpp results/detect.cpp results/features.cpp results/obb.cpp results/pose.cpp
+    results/segment.cpp results/semantic.cpp
+    layouts/detr.cpp layouts/final_rows.cpp layouts/one_to_one.cpp layouts/raw.cpp layouts/yolov5.cpp
   LIBRARIES PkgConfig::highway)

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "geometry/shapes.h"
+#include "tasks/bilinear.h"
 #include "tasks/kernels.h"
 
 namespace tercel {
@@ -18,29 +19,9 @@ struct Patch {
   float* row(int y) { return values.data() + static_cast<std::size_t>(y - region.y) * region.width; }
 };
 
-struct Tap {
-  int first;
-  int second;
-  float weight;  ///< Of `second`.
-};
-
-/// One axis of a resize, in float32 and with pixel centres aligned, as PyTorch computes it.
-struct Axis {
-  int start;   ///< Of the block that is resized.
-  int source;  ///< Its length.
-  int target;
-
-  Tap operator[](int index) const {
-    const float scale = static_cast<float>(source) / static_cast<float>(target);
-    const float position = std::max(scale * (static_cast<float>(index) + 0.5F) - 0.5F, 0.0F);
-    const int first = std::min(static_cast<int>(position), source - 1);
-    return {start + first, start + std::min(first + 1, source - 1), position - static_cast<float>(first)};
-  }
-};
-
 struct Axes {
-  Axis x;
-  Axis y;
+  ResizeAxis x;
+  ResizeAxis y;
 
   Axes(Rect from, Size to) : x{from.x, from.width, to.width}, y{from.y, from.height, to.height} {}
 

@@ -14,16 +14,17 @@ namespace {
 
 constexpr std::size_t kMostCandidates = 30'000;  // That go into NMS.
 
-Candidates read_candidates(const HeadOutput& output, float conf) {
+Candidates read_candidates(const HeadOutput& output, const Selection& selection) {
+  const float conf = selection.conf;
   switch (output.head.layout) {
     case Layout::raw: return read_raw(output, conf);
+    case Layout::one_to_one: return read_one_to_one(output, selection);
     case Layout::final_rows: return read_final_rows(output, conf);
     case Layout::detr_rows: return read_detr_rows(output, conf);
     case Layout::detr_queries: return read_detr_queries(output, conf);
     case Layout::yolov5: return read_yolov5(output, conf);
-    case Layout::probabilities: break;
+    default: return {};
   }
-  return {};
 }
 
 /// Leaves the boxes to report, best first. Returns whether `max_det` cut any.
@@ -51,10 +52,12 @@ void postprocess(std::span<const Tensor> outputs, const HeadLayout& head, const 
   const Tensor main = outputs[head.main_output].to_float32();
   const std::span<const float> values = main.elements<const float>();
   if (head.task == Task::classify) return add_probabilities(values, result);
+  if (head.task == Task::semantic) return add_semantic_map(main, head, selection, result);
+  if (head.task == Task::depth) return add_depth_map(main, result);
 
   Candidates candidates = read_candidates({head, values.data(), static_cast<std::size_t>(main.shape()[0]),
                                            static_cast<std::size_t>(main.shape()[1]), result.geometry.size()},
-                                          selection.conf);
+                                          selection);
   result.truncated = select(candidates, head, selection);
   if (candidates.boxes.empty()) return;
   add_boxes(candidates, head, result);

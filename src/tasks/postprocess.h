@@ -9,7 +9,7 @@
 
 namespace tercel {
 
-/// Fills in the detections or probabilities of `result`, whose `geometry` is set. `outputs` are those of this one
+/// Fills in what the task gives of `result`, whose `geometry` is set. `outputs` are those of this one
 /// picture, without the batch axis, in any numeric type.
 void postprocess(std::span<const Tensor> outputs, const HeadLayout& head, const Selection& selection, Result& result);
 

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "spec/task.h"
 
 namespace tercel {
 namespace {
@@ -161,11 +162,40 @@ HeadLayout recognise_boxes(std::span<const Tensor> outputs, std::size_t main, co
   return head;
 }
 
+/// A lone output with a value for each pixel.
+std::optional<HeadLayout> recognise_map(std::span<const Tensor> outputs, const Metadata& metadata) {
+  if (outputs.size() != 1 || outputs[0].count() == 0) return std::nullopt;
+  const Tensor& map = outputs[0];
+  const bool holds_labels =
+      map.type() == ElementType::uint8 || map.type() == ElementType::int32 || map.type() == ElementType::int64;
+  if (map.rank() == 2 && (holds_labels || metadata.task == Task::semantic)) {
+    return HeadLayout{Task::semantic, Layout::class_map,
+                      metadata.names.empty() ? kClassesIfUnknown : static_cast<int>(metadata.names.size())};
+  }
+  // Without the task, any network from picture to picture would pass for one of these.
+  if (map.rank() != 3 || map.shape()[0] > limits::kClasses) return std::nullopt;
+  if (metadata.task == Task::semantic)
+    return HeadLayout{Task::semantic, Layout::class_scores, static_cast<int>(map.shape()[0])};
+  if (metadata.task == Task::depth) return HeadLayout{Task::depth, Layout::depths, 1};
+  return std::nullopt;
+}
+
+bool fits_main_output(const Tensor& main, const HeadLayout& head) {
+  const Shape& shape = main.shape();
+  if (head.layout == Layout::probabilities) return shape == Shape{head.classes};
+  if (head.layout == Layout::class_map) return main.rank() == 2 && main.count() > 0;
+  if (!finds_objects(head.task)) return main.rank() == 3 && main.count() > 0 && shape[0] == head.classes;
+  const int values = leading_values(head.layout) + (has_scores(head.layout) ? head.classes : 0) + head.extras;
+  return main.rank() == 2 && shape[head.layout == Layout::raw || head.layout == Layout::one_to_one ? 0 : 1] == values;
+}
+
 }  // namespace
 
 HeadLayout recognise_head(std::span<const Tensor> outputs, const Metadata& metadata, Size input) {
   HeadLayout head;
-  if (const std::optional<std::size_t> boxes = first_of_rank(outputs, 2)) {
+  if (const std::optional<HeadLayout> map = recognise_map(outputs, metadata)) {
+    head = *map;
+  } else if (const std::optional<std::size_t> boxes = first_of_rank(outputs, 2)) {
     head = recognise_boxes(outputs, *boxes, metadata, input);
   } else if (outputs.size() == 1 && outputs[0].rank() == 1 && outputs[0].count() > 0) {
     head = {Task::classify, Layout::probabilities, static_cast<int>(outputs[0].count())};
@@ -178,7 +208,7 @@ HeadLayout recognise_head(std::span<const Tensor> outputs, const Metadata& metad
     fail(ErrorKind::model, "the task is given as {}, but its outputs, {} for each picture, are those of {}",
          to_string(*metadata.task), list_shapes(outputs), to_string(head.task));
   }
-  if (!metadata.names.empty() && std::ssize(metadata.names) != head.classes) {
+  if (!metadata.names.empty() && std::ssize(metadata.names) != head.classes && head.task != Task::depth) {
     fail(ErrorKind::model, "it has {} class names, but its outputs, {} for each picture, score {} classes{}",
          metadata.names.size(), list_shapes(outputs), head.classes,
          metadata.task ? "" : ". If it is a pose or obb model, give task=");
@@ -192,12 +222,7 @@ HeadLayout recognise_head(std::span<const Tensor> outputs, const Metadata& metad
 }
 
 void check_outputs(std::span<const Tensor> outputs, const HeadLayout& head) {
-  const Shape& main = outputs[head.main_output].shape();
-  bool fits = main == Shape{head.classes};
-  if (head.layout != Layout::probabilities) {
-    const int values = leading_values(head.layout) + (has_scores(head.layout) ? head.classes : 0) + head.extras;
-    fits = main.size() == 2 && main[head.layout == Layout::raw ? 0 : 1] == values;
-  }
+  bool fits = fits_main_output(outputs[head.main_output], head);
   if (head.prototype_output) {
     const Tensor& prototypes = outputs[*head.prototype_output];
     fits = fits && prototypes.rank() == 3 && prototypes.shape()[0] == head.extras && prototypes.count() > 0;

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <openvino/core/graph_util.hpp>
 #include <openvino/core/version.hpp>
 #include <openvino/runtime/core.hpp>
 
 #include "backends/backend.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -178,17 +180,35 @@ class OpenVinoBackend final : public Backend {
   std::unique_ptr<Program> compile(const ModelContent& content, const CompileOptions& options) const override {
     const std::string device = resolve(options.device);
     if (device.starts_with("NPU") && !options.allow_half) warn("an NPU computes in fp16, so its scores will differ");
-    const std::shared_ptr<ov::Model> model = calling_openvino("read the model", [&] {
-      return content.path.empty() ? core_.read_model(std::string(as_text(content.bytes)), ov::Tensor())
-                                  : core_.read_model(content.path);
-    });
+    const std::shared_ptr<ov::Model> model = read(content);
     return calling_openvino("compile the model", [&] {
       return std::make_unique<OpenVinoProgram>(core_.compile_model(model, device, properties_for(device, options)),
                                                device, options.throughput);
     });
   }
 
+  NativeModel convert(const ModelContent& content, bool half_weights) const override {
+    const std::shared_ptr<ov::Model> model = read(content);
+    return calling_openvino("convert the model", [&] {
+      // Only `save_model` compresses, and it writes only to files whose names it chooses.
+      const TemporaryFolder scratch;
+      const fs::path xml = scratch.path() / "model.xml";
+      ov::save_model(model, xml, half_weights);
+      const auto content_of = [](const fs::path& file) {
+        return std::string(as_text(MappedFile(File::open(file, ErrorKind::output)).bytes()));
+      };
+      return NativeModel{content_of(xml), content_of(scratch.path() / "model.bin")};
+    });
+  }
+
  private:
+  std::shared_ptr<ov::Model> read(const ModelContent& content) const {
+    return calling_openvino("read the model", [&] {
+      return content.path.empty() ? core_.read_model(std::string(as_text(content.bytes)), ov::Tensor())
+                                  : core_.read_model(content.path);
+    });
+  }
+
   /// OpenVINO's name for a device. With no choice made it is the CPU, or AUTO if there is more than that.
   std::string resolve(const std::string& device) const {
     if (device == "cpu" || device == "intel:cpu") return "CPU";

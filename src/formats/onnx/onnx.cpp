@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "formats/metadata.h"
+#include "graph/onnx/external_data.h"
 #include "graph/onnx/onnx.h"
 
 namespace tercel {
@@ -19,8 +20,19 @@ ModelFile described(GraphModel graph, fs::path path, std::span<const std::uint8_
 // ONNX has no magic number, but every writer starts with field 1, the IR version.
 bool is_onnx(const fs::path& /*path*/, std::string_view head) { return head.starts_with('\x08'); }
 
-ModelFile open_onnx(const fs::path& path) { return described(read_onnx_file(path), path, {}); }
+ModelFile open_onnx(const fs::path& path, const OpenOptions& /*options*/) {
+  return described(read_onnx_file(path), path, {});
+}
 
 ModelFile open_onnx(std::span<const std::uint8_t> bytes) { return described(read_onnx(as_text(bytes)), {}, bytes); }
+
+std::vector<std::string> onnx_companions(const fs::path& file) {
+  std::set<std::string> locations;
+  const GraphModel model = read_onnx_file(file);
+  for_each_constant(model, [&](const Constant& constant) {
+    if (!constant.external.empty()) locations.insert(external_location(constant).lexically_normal().generic_string());
+  });
+  return {locations.begin(), locations.end()};
+}
 
 }  // namespace tercel

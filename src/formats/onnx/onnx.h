@@ -8,7 +8,10 @@ inline constexpr std::string_view kOnnxFormat = "ONNX";
 
 bool is_onnx(const fs::path& path, std::string_view head);
 
-ModelFile open_onnx(const fs::path& path);
+ModelFile open_onnx(const fs::path& path, const OpenOptions& options);
 ModelFile open_onnx(std::span<const std::uint8_t> bytes);
+
+/// Its external data.
+std::vector<std::string> onnx_companions(const fs::path& file);
 
 }  // namespace tercel

@@ -6,9 +6,7 @@
 #include "formats/metadata.h"
 
 namespace tercel {
-namespace {
 
-/// By name. Hidden files, such as the "._model.xml" that macOS adds to archives, do not count.
 std::optional<fs::path> first_xml(const fs::path& folder) {
   std::optional<fs::path> first;
   for (const fs::path& path : fs::directory_iterator(folder)) {
@@ -18,14 +16,12 @@ std::optional<fs::path> first_xml(const fs::path& folder) {
   return first;
 }
 
-}  // namespace
-
 bool is_openvino(const fs::path& path, std::string_view head) {
   if (fs::is_directory(path)) return first_xml(path).has_value();
   return head.find("<net ") != std::string_view::npos;
 }
 
-ModelFile open_openvino(const fs::path& path) {
+ModelFile open_openvino(const fs::path& path, const OpenOptions& /*options*/) {
   ModelFile file{kOpenVinoFormat, fs::is_directory(path) ? first_xml(path).value_or(path) : path};
   const fs::path weights = fs::path(file.path).replace_extension(".bin");
   if (!fs::exists(weights)) fail(ErrorKind::model, "its weights, {}, are missing", weights.filename().string());
@@ -36,6 +32,10 @@ ModelFile open_openvino(const fs::path& path) {
         concerning("metadata.yaml", ErrorKind::model, [&] { return read_yaml_map(yaml, ErrorKind::model); }));
   }
   return file;
+}
+
+std::vector<std::string> openvino_companions(const fs::path& file) {
+  return {file.filename().replace_extension(".bin").string(), "metadata.yaml"};
 }
 
 }  // namespace tercel

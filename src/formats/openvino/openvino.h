@@ -7,9 +7,14 @@ namespace tercel {
 inline constexpr std::string_view kOpenVinoFormat = "OpenVINO IR";
 
 /// An IR's .xml file, or a folder with one.
+/// By name. Hidden files, such as the "._model.xml" that macOS adds to archives, do not count.
+std::optional<fs::path> first_xml(const fs::path& folder);
+
 bool is_openvino(const fs::path& path, std::string_view head);
 
 /// The metadata is the `metadata.yaml` beside the .xml, if there is one.
-ModelFile open_openvino(const fs::path& path);
+ModelFile open_openvino(const fs::path& path, const OpenOptions& options);
+
+std::vector<std::string> openvino_companions(const fs::path& file);
 
 }  // namespace tercel

@@ -19,7 +19,6 @@ struct Undetermined {
 
 class Site;
 using ShapeRule = void (*)(Site& site);
-using Index = std::vector<std::int64_t>;
 
 /// Null for a reference to an attribute that the function's caller left out.
 const Attribute* resolve(const Attribute& attribute, const Frame& frame);

@@ -6,6 +6,7 @@
 #include "base/pixels.h"
 #include "media/codec.h"
 #include "media/codecs/jump.h"
+#include "media/picture.h"
 
 namespace tercel {
 namespace {
@@ -44,19 +45,27 @@ class PngCodec final : public PictureCodec {
  public:
   std::string version() const override { return fmt::format("libpng {}", png_get_libpng_ver(nullptr)); }
 
+  /// Blue, green, red and alpha, if it has alpha.
+  Image decode_bands(std::span<const std::uint8_t> bytes) const override {
+    return decode(bytes, PixelFormat::bands).image;
+  }
+
   StoredPicture decode(std::span<const std::uint8_t> bytes, PixelFormat wanted) const override {
     Reader reader(bytes);
     png_structp png = reader.png;
     png_infop info = reader.info;
     reader.jump.guard(ErrorKind::input, [&] { png_read_info(png, info); });
 
-    Image image(checked_size(png_get_image_width(png, info), png_get_image_height(png, info)), wanted);
+    const bool keeps_alpha = wanted == PixelFormat::bands;
+    if (keeps_alpha && (png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA) == 0) return {};
+    const Size size = checked_size(png_get_image_width(png, info), png_get_image_height(png, info));
+    Image image = keeps_alpha ? Image::with_bands(size, 4) : Image(size, wanted);
     std::vector<png_bytep> rows(image.height());
     for (int y = 0; y < image.height(); ++y) rows[y] = image.mutable_row(y);
     reader.jump.guard(ErrorKind::input, [&] {
       png_set_expand(png);
       png_set_strip_16(png);
-      png_set_strip_alpha(png);
+      if (!keeps_alpha) png_set_strip_alpha(png);
       if (wanted == PixelFormat::gray) {
         png_set_rgb_to_gray(png, PNG_ERROR_ACTION_NONE, 0.299, 0.587);
       } else {
@@ -77,7 +86,32 @@ class PngCodec final : public PictureCodec {
   }
 };
 
+std::string encode(const void* pixels, Size size, png_uint_32 format, std::ptrdiff_t row_stride) {
+  png_image picture{.version = PNG_IMAGE_VERSION,
+                    .width = static_cast<png_uint_32>(size.width),
+                    .height = static_cast<png_uint_32>(size.height),
+                    .format = format,
+                    .flags = PNG_IMAGE_FLAG_FAST};
+  png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(picture);
+  std::string bytes(length, '\0');
+  if (png_image_write_to_memory(&picture, bytes.data(), &length, 0, pixels, static_cast<png_int_32>(row_stride),
+                                nullptr) == 0) {
+    fail(ErrorKind::output, "libpng could not encode it: {}", static_cast<const char*>(picture.message));
+  }
+  bytes.resize(length);
+  return bytes;
+}
+
 }  // namespace
+
+std::string encode_png(const Image& image) {
+  return encode(image.row(0), image.size(), image.channels() == 1 ? PNG_FORMAT_GRAY : PNG_FORMAT_BGR,
+                image.row_stride());
+}
+
+std::string encode_png(std::span<const std::uint16_t> samples, Size size) {
+  return encode(samples.data(), size, PNG_FORMAT_LINEAR_Y, size.width);
+}
 
 const PictureCodec& png_codec() {
   static const PngCodec codec;

@@ -69,6 +69,74 @@ void keep_high_byte_and_ignore_alpha(TIFFRGBAImage& reader) {
   }
 }
 
+/// One page's samples, when they are taken as they are stored.
+class Page {
+ public:
+  explicit Page(TIFF* tiff)
+      : tiff_(tiff),
+        size_(checked_size(field<std::uint32_t>(TIFFTAG_IMAGEWIDTH), field<std::uint32_t>(TIFFTAG_IMAGELENGTH))) {
+    const auto bits = field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
+    if ((bits != 8 && bits != 16) || field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT) != SAMPLEFORMAT_UINT) {
+      fail(ErrorKind::input, "its bands are not unsigned integers of 8 or 16 bits");
+    }
+  }
+
+  Size size() const { return size_; }
+  int samples() const { return field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL); }
+
+  /// Into the bands from `first` on. False if it is damaged.
+  bool read(Image& image, int first) const {
+    const bool is_tiled = TIFFIsTiled(tiff_) != 0;
+    const bool is_planar = field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+    const std::int64_t width = is_tiled ? field<std::uint32_t>(TIFFTAG_TILEWIDTH) : size_.width;
+    const std::int64_t height = is_tiled
+                                    ? field<std::uint32_t>(TIFFTAG_TILELENGTH)
+                                    : std::min<std::int64_t>(field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP), size_.height);
+    const std::int64_t sample_bytes = field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE) / 8;
+    const int together = is_planar ? 1 : samples();
+    Image block = Image::with_bands(checked_size(width * sample_bytes, height), together);
+
+    for (int plane = 0; plane < samples(); plane += together) {
+      for (std::int64_t top = 0; top < size_.height; top += height) {
+        for (std::int64_t left = 0; left < size_.width; left += width) {
+          const Rect part{static_cast<int>(left), static_cast<int>(top),
+                          static_cast<int>(std::min(width, size_.width - left)),
+                          static_cast<int>(std::min(height, size_.height - top))};
+          const tmsize_t wanted = block.row_stride() * part.height;
+          const tmsize_t got =
+              is_tiled ? TIFFReadEncodedTile(tiff_, TIFFComputeTile(tiff_, left, top, 0, plane), block.mutable_row(0),
+                                             wanted)
+                       : TIFFReadEncodedStrip(tiff_, TIFFComputeStrip(tiff_, top, plane), block.mutable_row(0), wanted);
+          if (got != wanted) return false;
+          copy_high_bytes(block, sample_bytes, part, image, first + plane);
+        }
+      }
+    }
+    return true;
+  }
+
+ private:
+  template <class T>
+  T field(std::uint32_t tag) const {
+    T value = 0;
+    TIFFGetFieldDefaulted(tiff_, tag, &value);
+    return value;
+  }
+
+  static void copy_high_bytes(const Image& block, std::int64_t sample_bytes, Rect part, Image& image, int first) {
+    for (int y = 0; y < part.height; ++y) {
+      const std::uint8_t* from = block.row(y) + sample_bytes - 1;
+      std::uint8_t* to = image.mutable_row(part.y + y) + std::ptrdiff_t{part.x} * image.channels() + first;
+      for (int x = 0; x < part.width; ++x, to += image.channels()) {
+        for (int band = 0; band < block.channels(); ++band, from += sample_bytes) to[band] = *from;
+      }
+    }
+  }
+
+  TIFF* tiff_;
+  Size size_;
+};
+
 class TiffCodec final : public PictureCodec {
  public:
   std::string version() const override {
@@ -90,6 +158,34 @@ class TiffCodec final : public PictureCodec {
     auto* raster = reinterpret_cast<std::uint32_t*>(image.mutable_row(0));
     if (TIFFRGBAImageGet(&reader, raster, reader.width, reader.height) == 0) file.refuse();
     return {image, Orientation::from_tag(reader.orientation)};
+  }
+
+  /// The samples of its first page, or a band for each grey page of the first one's size.
+  Image decode_bands(std::span<const std::uint8_t> bytes) const override {
+    MemoryFile file{bytes};
+    const Handle<TIFF, TIFFClose> tiff = file.open();
+    if (!tiff) file.refuse();
+    const Page first(tiff.get());
+    const int samples = first.samples();
+    int pages = 1;
+    while (samples == 1 && pages <= limits::kBands && TIFFReadDirectory(tiff.get()) != 0 &&
+           Page(tiff.get()).size() == first.size())
+      ++pages;
+
+    Image image = Image::with_bands(first.size(), pages * samples);
+    for (int index = 0; index < pages; ++index) {
+      if (TIFFSetDirectory(tiff.get(), index) == 0) file.refuse();
+      const Page page(tiff.get());
+      if (page.samples() != samples || page.size() != image.size())
+        fail(ErrorKind::input, "its pages differ in their channels");
+      if (!page.read(image, index)) file.refuse();
+    }
+    // OpenCV gives a page of four samples as blue, green, red and alpha, and so they were in training.
+    for (int y = 0; samples == 4 && y < image.height(); ++y) {
+      for (std::ptrdiff_t at = 0; at < image.row_stride(); at += samples)
+        std::swap(image.mutable_row(y)[at], image.mutable_row(y)[at + 2]);
+    }
+    return image;
   }
 };
 

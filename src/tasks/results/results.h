@@ -12,6 +12,14 @@ namespace tercel {
 
 void add_probabilities(std::span<const float> scores, Result& result);
 
+/// These take the main output in float32.
+void add_semantic_map(const Tensor& output, const HeadLayout& head, const Selection& selection, Result& result);
+void add_depth_map(const Tensor& depths, Result& result);
+
+/// These take the outputs that a call can add to a checkpoint, whatever its task.
+void add_embedding(const Tensor& means, Result& result);
+void add_feature_maps(std::span<const Tensor> maps, std::span<const Layer> layers, Result& result);
+
 /// Makes a detection of each candidate. The next three add to those.
 void add_boxes(const Candidates& chosen, const HeadLayout& head, Result& result);
 void add_rotated_boxes(const Candidates& chosen, Result& result);

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fetch/download.h"
+
+namespace tercel {
+
+/// Whether it starts with "hf://".
+bool is_hub_location(std::string_view location);
+
+/// A model's repository on the Hugging Face Hub, seen through a copy in the cache. A file that is there is fetched
+/// again only if its ETag has changed. Offline, or with the Hub out of reach, the copy is all there is.
+///
+/// It honours HF_ENDPOINT, HF_TOKEN, HF_HUB_OFFLINE and TRANSFORMERS_OFFLINE. Errors give the cause alone.
+class HubRepository {
+ public:
+  /// "hf://OWNER/NAME[@REVISION][/FILE]".
+  HubRepository(std::string_view location, const LoadOptions& options);
+
+  /// The FILE of the location, or nothing.
+  const std::string& named_file() const { return named_file_; }
+
+  /// The local copy of a file, in a folder laid out as the repository is. Nothing if it has no such file.
+  std::optional<fs::path> find(const std::string& file);
+
+  /// The names of all its files.
+  std::vector<std::string> list();
+
+  /// Why `find` gave nothing.
+  std::string describe_absent(const std::string& file) const;
+
+ private:
+  /// Brings `copy`, under `folder_`, up to date with a URL. False if there is nothing there.
+  bool refresh(const std::string& url, const fs::path& copy, const std::string& name);
+
+  const LoadOptions& options_;
+  std::string endpoint_;
+  std::string token_;
+  std::string repository_;
+  std::string revision_ = "main";
+  std::string named_file_;
+  fs::path folder_;
+  std::map<std::string, bool> checked_;  // Whether each file that was asked for is there.
+  std::string offline_;                  // Why, if it is.
+};
+
+}  // namespace tercel

@@ -1,0 +1,107 @@
+#include "formats/exported_metadata.h"
+
+#include <fmt/format.h>
+#include <yaml-cpp/yaml.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "formats/metadata.h"
+
+namespace tercel {
+namespace {
+
+/// A key that spells a number stands for that number.
+using Json = nlohmann::ordered_json;
+
+Json preprocess_of(const Metadata& metadata) {
+  const Resampling& resampling = metadata.resampling;
+  const Resampling usual;
+  Json map = Json::object();
+  if (metadata.fit) map["fit"] = kFitNames.at(static_cast<std::size_t>(*metadata.fit));
+  if (resampling.interpolation)
+    map["interpolation"] = kInterpolationNames.at(static_cast<std::size_t>(*resampling.interpolation));
+  if (resampling.as_transformers) map["as_transformers"] = true;
+  if (resampling.crop_fraction != usual.crop_fraction) map["crop_fraction"] = resampling.crop_fraction;
+  if (resampling.longest_ratio != usual.longest_ratio) map["longest_ratio"] = resampling.longest_ratio;
+  return map;
+}
+
+Json keys_of(const Metadata& metadata, const ExportRecord& record) {
+  Json map{{"description", record.description}};
+  if (!metadata.license.empty()) map["license"] = metadata.license;
+  if (metadata.stride) map["stride"] = *metadata.stride;
+  if (metadata.task) map["task"] = to_string(*metadata.task);
+  if (!metadata.head.empty()) map["head"] = metadata.head;
+  map["batch"] = record.batch;
+  if (metadata.imgsz) map["imgsz"] = {metadata.imgsz->height, metadata.imgsz->width};
+
+  Json::object_t names;  // Appended to as the list that it is: a search for each key would take quadratic time.
+  for (const std::string& name : metadata.names) names.Container::emplace_back(std::to_string(names.size()), name);
+  if (!names.empty()) map["names"] = std::move(names);
+
+  Json nms = metadata.end2end ? Json(false) : Json();
+  if (metadata.holds_nms) nms = true;
+  map["args"] = {{"batch", record.batch},
+                 {"quantize", record.quantize == 32 ? Json() : Json(record.quantize)},
+                 {"nms", nms},
+                 {"dynamic", record.dynamic}};
+  if (metadata.channels) map["channels"] = *metadata.channels;
+  map["end2end"] = metadata.end2end;
+  if (metadata.keypoints) map["kpt_shape"] = {metadata.keypoints->count, metadata.keypoints->values};
+  for (const auto& [label, list] : metadata.keypoint_names) map["kpt_names"][std::to_string(label)] = list;
+  if (const Json preprocess = preprocess_of(metadata); !preprocess.empty()) map["preprocess"] = preprocess;
+  return map;
+}
+
+/// JSON's strings and numbers are also Python's.
+std::string as_literal(const Json& value) {
+  if (value.is_null()) return "None";
+  if (value.is_boolean()) return value.get<bool>() ? "True" : "False";
+  if (!value.is_structured()) return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  std::vector<std::string> parts;
+  for (const auto& item : value.items()) {
+    const std::string key = parse_number<int>(item.key()) ? item.key() : as_literal(item.key());
+    parts.push_back((value.is_object() ? key + ": " : "") + as_literal(item.value()));
+  }
+  return fmt::format(fmt::runtime(value.is_object() ? "{{{}}}" : "[{}]"), fmt::join(parts, ", "));
+}
+
+void emit(const Json& value, YAML::Emitter& out) {
+  if (value.is_object()) {
+    out << YAML::BeginMap;
+    for (const auto& item : value.items()) emit(item.value(), out << YAML::Key << item.key() << YAML::Value);
+    out << YAML::EndMap;
+  } else if (value.is_array()) {
+    out << YAML::Flow << YAML::BeginSeq;
+    for (const Json& item : value) emit(item, out);
+    out << YAML::EndSeq;
+  } else if (value.is_string()) {
+    out << YAML::DoubleQuoted << value.get<std::string>();  // So that a class named "no" or "007" stays text.
+  } else if (value.is_null()) {
+    out << YAML::Null;
+  } else {
+    out << value.dump();
+  }
+}
+
+}  // namespace
+
+Properties metadata_properties(const Metadata& metadata, const ExportRecord& record) {
+  Properties properties;
+  const Json keys = keys_of(metadata, record);
+  for (const auto& item : keys.items()) {
+    const Json& value = item.value();
+    properties.emplace_back(item.key(),
+                            value.is_string() ? Json::parse(as_literal(value)).get<std::string>() : as_literal(value));
+  }
+  return properties;
+}
+
+std::string metadata_yaml(const Metadata& metadata, const ExportRecord& record) {
+  YAML::Emitter out;
+  emit(keys_of(metadata, record), out);
+  return std::string(out.c_str()) + '\n';
+}
+
+}  // namespace tercel

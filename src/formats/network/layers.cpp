@@ -1,0 +1,191 @@
+#include "formats/network/layers.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "base/error.h"
+
+namespace tercel {
+namespace {
+
+Tensor zeros(Shape shape) {
+  Tensor tensor(ElementType::float32, std::move(shape));
+  std::ranges::fill(tensor.elements<float>(), 0);
+  return tensor;
+}
+
+const Shape& shape_of_rank(const Tensor& weights, std::size_t rank) {
+  if (weights.rank() != rank || weights.count() == 0) {
+    fail(ErrorKind::model, "its weights have the shape {}, where {} axes are needed", to_string(weights.shape()), rank);
+  }
+  return weights.shape();
+}
+
+std::span<float> per_channel(const Tensor& tensor, std::int64_t channels) {
+  return tensor.reshaped({channels}).elements<float>();
+}
+
+Index on_both_sides(Index padding) {
+  const Index starts = padding;
+  padding.insert(padding.end(), starts.begin(), starts.end());
+  return padding;
+}
+
+Tensor transposed(const Tensor& matrix) {
+  constexpr std::int64_t kTile = 32;  // Keeps both sides in the cache.
+  const std::int64_t rows = shape_of_rank(matrix, 2)[0];
+  const std::int64_t columns = matrix.shape()[1];
+  Tensor result(ElementType::float32, {columns, rows});
+  const std::span<const float> from = matrix.elements<const float>();
+  const std::span<float> to = result.elements<float>();
+  for (std::int64_t first = 0; first < rows; first += kTile) {
+    for (std::int64_t column = 0; column < columns; ++column) {
+      for (std::int64_t row = first; row < std::min(first + kTile, rows); ++row)
+        to[column * rows + row] = from[row * columns + column];
+    }
+  }
+  return result;
+}
+
+std::vector<Attribute> pool_attributes(const PoolWindow& window) {
+  return {integers_attribute("kernel_shape", window.size), integers_attribute("strides", window.strides),
+          integers_attribute("pads", on_both_sides(window.padding)),
+          integer_attribute("ceil_mode", window.ceil_mode ? 1 : 0)};
+}
+
+}  // namespace
+
+Expr BatchNorm::operator()(const Expr& x) const {
+  return op("BatchNormalization", {x, x.constant(gain), x.constant(bias), x.constant(mean), x.constant(variance)},
+            {real_attribute("epsilon", epsilon)});
+}
+
+Convolution Convolution::identity(std::int64_t channels, std::int64_t groups) {
+  const std::int64_t in_group = channels / groups;
+  Convolution unit{.weights = zeros({channels, in_group, 1, 1}), .groups = groups};
+  for (std::int64_t c = 0; in_group > 0 && c < channels; ++c) unit.weights[c].elements<float>()[c % in_group] = 1;
+  return unit;
+}
+
+void Convolution::fold(const BatchNorm& norm) {
+  const std::int64_t channels = shape_of_rank(weights, 4)[0];
+  if (!bias) bias = zeros({channels});
+  const std::span<float> offsets = per_channel(*bias, channels);
+  const std::span<const float> gains = per_channel(norm.gain, channels);
+  const std::span<const float> shifts = per_channel(norm.bias, channels);
+  const std::span<const float> means = per_channel(norm.mean, channels);
+  const std::span<const float> variances = per_channel(norm.variance, channels);
+  const std::size_t each = weights.count() / channels;
+  for (std::int64_t c = 0; c < channels; ++c) {
+    const float deviation = std::sqrt(variances[c] + norm.epsilon);
+    const float scale = gains[c] / deviation;
+    for (float& weight : weights.elements<float>().subspan(c * each, each)) weight *= scale;
+    offsets[c] = offsets[c] * scale + (shifts[c] - gains[c] * means[c] / deviation);
+  }
+}
+
+void Convolution::absorb(const Convolution& parallel) {
+  const Shape& large = shape_of_rank(weights, 4);
+  const Shape& small = shape_of_rank(parallel.weights, 4);
+  const auto is_centered = [&](std::size_t axis) {
+    const std::int64_t spare = large[axis + 2] - small[axis + 2];
+    const bool same_spacing = small[axis + 2] == 1 || dilations[axis] == parallel.dilations[axis];
+    return spare >= 0 && spare % 2 == 0 && same_spacing &&
+           spare / 2 * dilations[axis] == padding[axis] - parallel.padding[axis];
+  };
+  if (large[0] != small[0] || large[1] != small[1] || groups != parallel.groups || strides != parallel.strides ||
+      !is_centered(0) || !is_centered(1)) {
+    fail(ErrorKind::model, "its branches of shapes {} and {} cannot be added", to_string(large), to_string(small));
+  }
+
+  const float* from = parallel.weights.elements<const float>().data();
+  for (std::int64_t kernel = 0; kernel < large[0] * large[1]; ++kernel) {
+    for (std::int64_t y = 0; y < small[2]; ++y) {
+      const std::int64_t row = kernel * large[2] + (large[2] - small[2]) / 2 + y;
+      for (float& weight : weights.elements<float>().subspan(row * large[3] + (large[3] - small[3]) / 2, small[3]))
+        weight += *from++;
+    }
+  }
+  if (!parallel.bias) return;
+  if (!bias) bias = zeros({large[0]});
+  const std::span<float> offsets = per_channel(*bias, large[0]);
+  std::ranges::transform(offsets, per_channel(*parallel.bias, large[0]), offsets.begin(), std::plus());
+}
+
+Expr Convolution::operator()(const Expr& x) const {
+  const Shape& shape = shape_of_rank(weights, 4);
+  Operands inputs{x, x.constant(weights)};
+  if (bias) inputs.emplace_back(x.constant(bias->reshaped({shape[0]})));
+  return op("Conv", inputs,
+            {integers_attribute("kernel_shape", {shape[2], shape[3]}), integers_attribute("strides", strides),
+             integers_attribute("pads", on_both_sides(padding)), integers_attribute("dilations", dilations),
+             integer_attribute("group", groups)});
+}
+
+Linear::Linear(GraphBuilder& builder, const Tensor& weights, const std::optional<Tensor>& bias)
+    : weights_(builder, builder.constant(transposed(weights))), outputs_(weights.shape()[0]) {
+  if (bias) bias_ = weights_.constant(bias->reshaped({outputs_}));
+}
+
+Expr Linear::operator()(const Expr& x) const { return bias_ ? matmul(x, weights_) + *bias_ : matmul(x, weights_); }
+
+Expr layer_norm(const Expr& x, const Tensor& gain, const Tensor& bias, float epsilon) {
+  return op("LayerNormalization", {x, x.constant(gain), x.constant(bias.reshaped(shape_of_rank(gain, 1)))},
+            {real_attribute("epsilon", epsilon)});
+}
+
+Expr gelu(const Expr& x) {
+  const Expr gate = op("Erf", {x / std::numbers::sqrt2_v<float>}) + 1.0F;
+  return x * gate * 0.5F;
+}
+
+Expr gelu_by_tanh(const Expr& x) {
+  const Expr gate = op("Tanh", {(x + x * x * x * 0.044715F) * std::sqrt(2 / std::numbers::pi_v<float>)}) + 1.0F;
+  return x * gate * 0.5F;
+}
+
+Expr max_pool(const Expr& x, const PoolWindow& window) { return op("MaxPool", {x}, pool_attributes(window)); }
+
+Expr average_pool(const Expr& x, const PoolWindow& window) {
+  std::vector<Attribute> attributes = pool_attributes(window);
+  attributes.push_back(integer_attribute("count_include_pad", 1));
+  return op("AveragePool", {x}, std::move(attributes));
+}
+
+Expr global_average(const Expr& map) { return op("Flatten", {op("GlobalAveragePool", {map})}); }
+
+Expr normalized(const Expr& map, std::span<const float> mean, std::span<const float> deviation) {
+  const auto for_channels = [&](std::span<const float> values) {
+    return map.constant(Tensor::of({1, std::ssize(values), 1, 1}, values));
+  };
+  const auto is_all = [](std::span<const float> values, float wanted) {
+    return std::ranges::count(values, wanted) == std::ssize(values);
+  };
+  const Expr centered = is_all(mean, 0) ? map : map - for_channels(mean);
+  return is_all(deviation, 1) ? centered : centered / for_channels(deviation);
+}
+
+Expr tokens_of(const Expr& map) { return transpose(reshape(map, {0, 0, -1}), {0, 2, 1}); }
+
+Expr as_map(const Expr& pixels, const Expr& like) { return reshape(pixels, {0, 0, slice(op("Shape", {like}), 0, 2)}); }
+
+Grid grid_of(const Expr& map) {
+  const Expr height = size_of(map, 2);
+  const Expr width = size_of(map, 3);
+  const auto spread = [&](const Expr& line) { return reshape(expand(line, {height, width}), {-1}); };
+  return {spread(to_float(count_up(width))), spread(unsqueeze(to_float(count_up(height)), 1))};
+}
+
+Expr attend(const Expr& queries, const Expr& keys, const Expr& values, std::int64_t width, std::int64_t heads) {
+  if (heads < 1 || width % heads != 0) fail(ErrorKind::model, "{} channels cannot be shared by {} heads", width, heads);
+  const std::int64_t head_width = width / heads;
+  const auto by_head = [&](const Expr& tokens, Index order) {
+    return transpose(reshape(tokens, {0, 0, heads, head_width}), std::move(order));
+  };
+  const Expr scaled = by_head(queries * (1 / std::sqrt(static_cast<float>(head_width))), {0, 2, 1, 3});
+  const Expr weights = softmax(matmul(scaled, by_head(keys, {0, 2, 3, 1})), -1);
+  return reshape(transpose(matmul(weights, by_head(values, {0, 2, 1, 3})), {0, 2, 1, 3}), {0, 0, width});
+}
+
+}  // namespace tercel

@@ -1,0 +1,56 @@
+#include "formats/pytorch/heads.h"
+
+#include <array>
+
+#include "base/text.h"
+#include "formats/pytorch/modules.h"
+
+namespace tercel {
+namespace {
+
+Head classify_head(const Part& m, const HeadInputs& inputs) {
+  const Linear linear = read_linear(m["linear"], inputs.maps.front().builder());
+  return {{softmax(linear(global_average(m["conv"](join(inputs.maps)))), 1)},
+          {Task::classify, Layout::probabilities, static_cast<int>(linear.outputs())}};
+}
+
+Head semantic_head(const Part& m, const HeadInputs& inputs) {
+  return {{m["classifier"](inputs.maps.front())},
+          {Task::semantic, Layout::class_scores, static_cast<int>(m.integer("nc", 1))}};
+}
+
+Head depth_head(const Part& m, const HeadInputs& inputs) {
+  std::size_t level = inputs.maps.size() - 1;
+  Expr merged = m["proj"].at(level)(inputs.maps[level]);
+  while (level-- > 0) {
+    const Expr enlarged = resize_by(merged, 2, 2, "linear", true);
+    merged = m["refine"].at(level)(enlarged + m["proj"].at(level)(inputs.maps[level]));
+  }
+  const Expr log_depth = clip(m["head"](merged), -4, 5);
+  const Expr scaled = log_depth * merged.constant(m.tensor("cal_a"));
+  return {{op("Exp", {scaled + merged.constant(m.tensor("cal_b"))})}, {Task::depth, Layout::depths, 1}};
+}
+
+struct HeadClass {
+  std::string_view names;  ///< Separated by spaces.
+  Head (*build)(const Part& m, const HeadInputs& inputs);
+};
+
+constexpr auto kHeads = std::to_array<HeadClass>({
+    {"Detect v10Detect Segment Segment26 Pose Pose26 OBB OBB26", anchor_head},
+    {"RTDETRDecoder", rtdetr_head},
+    {"Classify", classify_head},
+    {"SemanticSegment", semantic_head},
+    {"Depth", depth_head},
+});
+
+}  // namespace
+
+Head import_head(const Part& m, const HeadInputs& inputs) {
+  for (const HeadClass& head : kHeads) {
+    if (is_one_of(m.type(), head.names)) return head.build(m, inputs);
+  }
+  m.refuse("Tercel does not know this module as the head of a model. Export the model to ONNX, and give that file");
+}
+
+}  // namespace tercel

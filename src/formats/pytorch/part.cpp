@@ -1,0 +1,139 @@
+#include "formats/pytorch/part.h"
+
+#include <cmath>
+#include <limits>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "formats/pytorch/modules.h"
+
+namespace tercel {
+namespace {
+
+using pickle::Object;
+
+/// An Error that already names its part.
+class PartError : public Error {
+ public:
+  using Error::Error;
+};
+
+bool is_small_integer(const Object& object) {
+  return object.kind == Object::Kind::integer && std::in_range<int>(object.integer);
+}
+
+}  // namespace
+
+Part::Part(TorchImport& import, const Object& object, std::string path, int depth)
+    : import_(&import), object_(&object), path_(std::move(path)), depth_(depth) {
+  // Parts can be shared, and can contain themselves.
+  if (depth > limits::kNesting || ++import.parts > limits::kImportedNodes) {
+    throw PartError(ErrorKind::limit, fmt::format("its modules nest more than {} deep, or expand to more than {}",
+                                                  limits::kNesting, limits::kImportedNodes));
+  }
+}
+
+void Part::refuse(std::string_view cause) const {
+  throw PartError(ErrorKind::model, fmt::format("layer {} ({}): {}", path_, type(), cause));
+}
+
+auto Part::blamed(auto action) const {
+  try {
+    return action();
+  } catch (const PartError&) {
+    throw;
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::limit) throw;
+    refuse(error.what());
+  }
+}
+
+Expr Part::operator()(const Expr& x) const {
+  const ModuleRule rule = find_module_rule(type());
+  if (rule == nullptr) {
+    refuse(fmt::format("Tercel does not know the module {}.{}. Export the model to ONNX, and give that file",
+                       object_->class_module(), type()));
+  }
+  if (x.builder().node_count() > limits::kImportedNodes) {
+    fail(ErrorKind::limit, "its modules expand to more than {} nodes", limits::kImportedNodes);
+  }
+  x.builder().set_scope(path_);
+  return blamed([&] { return rule(*this, x); });
+}
+
+Part Part::operator[](std::string_view child) const {
+  if (!has(child)) refuse(fmt::format("it has no module '{}'. Export the model to ONNX, and give that file", child));
+  return {*import_, (*object_)["_modules"][child],
+          path_.empty() ? std::string(child) : fmt::format("{}.{}", path_, child), depth_ + 1};
+}
+
+std::vector<Part> Part::children() const {
+  constexpr std::size_t kLongestName = 100;
+  std::vector<Part> parts;
+  for (const auto& [name, child] : (*object_)["_modules"].entries) {
+    if (!child->is_none())
+      parts.emplace_back(*import_, *child, fmt::format("{}.{}", path_, name->text.substr(0, kLongestName)), depth_ + 1);
+  }
+  return parts;
+}
+
+std::optional<Tensor> Part::find_tensor(std::string_view name) const {
+  for (const Object* holder : {&(*object_)["_parameters"], &(*object_)["_buffers"], object_}) {
+    const Object& found = (*holder)[name];
+    if (found.is_none()) continue;
+    import_->tensors_read.insert(&found);
+    return blamed([&] { return concerning(name, ErrorKind::model, [&] { return import_->file.tensor(found); }); });
+  }
+  return std::nullopt;
+}
+
+Tensor Part::tensor(std::string_view name) const {
+  std::optional<Tensor> found = find_tensor(name);
+  if (!found) refuse(fmt::format("it has no tensor '{}'", name));
+  return *std::move(found);
+}
+
+std::int64_t Part::integer(std::string_view name, std::int64_t lowest, std::optional<std::int64_t> fallback) const {
+  const Object& value = attribute(name);
+  if (value.is_none() && fallback) return *fallback;
+  if (!is_small_integer(value) || value.integer < lowest)
+    refuse(fmt::format("'{}' is not an integer of at least {}", name, lowest));
+  return value.integer;
+}
+
+float Part::real(std::string_view name) const {
+  const Object& value = attribute(name);
+  if (is_small_integer(value)) return static_cast<float>(value.integer);
+  const bool is_number = value.kind == Object::Kind::real && std::abs(value.real) <= std::numeric_limits<float>::max();
+  if (!is_number) refuse(fmt::format("'{}' is not a number", name));
+  return static_cast<float>(value.real);
+}
+
+Index Part::integers(std::string_view name) const {
+  const Object& value = attribute(name);
+  Index numbers;
+  for (const Object* item : value.kind == Object::Kind::list ? value.items : std::vector{&value}) {
+    if (!is_small_integer(*item)) refuse(fmt::format("'{}' is not an integer or a list of them", name));
+    numbers.push_back(item->integer);
+  }
+  return numbers;
+}
+
+Index Part::pair(std::string_view name) const {
+  const Index numbers = integers(name);
+  if (numbers.empty() || numbers.size() > 2) refuse(fmt::format("'{}' has {} numbers", name, numbers.size()));
+  return {numbers.front(), numbers.back()};
+}
+
+void Part::check_all_weights_are_read() const {
+  for (const auto& [name, value] : (*object_)["_parameters"].entries) {
+    if (value->is_none() || import_->tensors_read.contains(value)) continue;
+    refuse(
+        fmt::format("its parameter '{}' has no place in the modules that Ultralytics defines, so the model comes from "
+                    "changed code. Export it to ONNX with that code, and give that file",
+                    name->text));
+  }
+  for (const Part& child : children()) child.check_all_weights_are_read();
+}
+
+}  // namespace tercel

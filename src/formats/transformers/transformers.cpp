@@ -1,0 +1,133 @@
+#include "formats/transformers/transformers.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "formats/network/network.h"
+#include "formats/transformers/architectures.h"
+#include "formats/transformers/processor.h"
+
+namespace tercel {
+namespace {
+
+constexpr std::string_view kProcessorConfig = "preprocessor_config.json";
+
+struct Architecture {
+  std::string_view model_type;
+  std::string_view class_name;
+  ProcessorKind processor;
+  bool has_one_size;
+  /// Ultralytics' class for a head with the same output.
+  std::string_view head;
+  Prediction (*build)(const Config& config, const Weights& weights, const Expr& pictures);
+};
+
+constexpr auto kArchitectures = std::to_array<Architecture>({
+    {"detr", "DetrForObjectDetection", ProcessorKind::detr, false, "RTDETRDecoder", detr_detector},
+    {"resnet", "ResNetForImageClassification", ProcessorKind::convnext, false, "Classify", resnet_classifier},
+    {"vit", "ViTForImageClassification", ProcessorKind::vit, true, "Classify", vit_classifier},
+});
+
+const Architecture& architecture_of(const Config& config) {
+  const Value* classes = config.find("architectures");
+  const std::string type = config.text("model_type");
+  const std::string name = classes == nullptr || classes->items().empty() ? "" : classes->items().front().text();
+  std::string known;
+  for (const Architecture& each : kArchitectures) {
+    if (each.model_type == type && (name.empty() || name == each.class_name)) return each;
+    known.append(known.empty() ? "" : ", ").append(each.class_name);
+  }
+  config.refuse(fmt::format("its architecture is '{}', and Tercel imports {}", name.empty() ? type : name, known));
+}
+
+std::vector<std::string> names_of(const Config& config, int classes) {
+  if (classes < 1 || classes > limits::kClasses) fail(ErrorKind::model, "it has {} classes", classes);
+  std::vector<std::string> names(classes);
+  for (int label = 0; label < classes; ++label) names[label] = fmt::format("LABEL_{}", label);
+  const Value* given = config.find("id2label");
+  for (std::size_t i = 0; given != nullptr && i < given->keys().size(); ++i) {
+    const int label = parse_number<int>(given->keys()[i]).value_or(-1);
+    if (label < 0 || label >= classes) {
+      config.refuse(
+          fmt::format("id2label has the label '{}', but the weights have {} classes", given->keys()[i], classes));
+    }
+    if (given->items()[i].kind() == Value::Kind::scalar) names[label] = given->items()[i].text();
+  }
+  return names;
+}
+
+bool is_safetensors(std::string_view head) {
+  return head.size() > 8 && head[8] == '{' && head.substr(4, 4) == std::string(4, '\0');
+}
+
+}  // namespace
+
+Expr activation(const Config& config, std::string_view key, std::string_view fallback, const Expr& x) {
+  const std::string name = config.text(key, fallback);
+  if (name == "relu") return relu(x);
+  if (name == "gelu") return gelu(x);
+  if (is_one_of(name, "gelu_new gelu_fast gelu_pytorch_tanh")) return gelu_by_tanh(x);
+  if (name == "quick_gelu") return x * sigmoid(x * 1.702F);
+  if (is_one_of(name, "silu swish")) return silu(x);
+  config.refuse(fmt::format("{} is '{}', which Tercel does not import", key, name));
+}
+
+Prediction classified(const Config& config, const Weights& classifier, const Expr& features) {
+  const Linear linear = classifier.linear(features.builder());
+  const bool are_independent = linear.outputs() == 1 || config.text("problem_type") == "multi_label_classification";
+  return {are_independent ? sigmoid(linear(features)) : softmax(linear(features), 1),
+          {Task::classify, Layout::probabilities, static_cast<int>(linear.outputs())}};
+}
+
+bool is_transformers(const fs::path& path, std::string_view head) {
+  if (fs::is_directory(path)) return fs::exists(path / kTransformersWeights);
+  return path.filename() == kTransformersConfig || is_safetensors(head);
+}
+
+bool is_importable_config(const fs::path& file) {
+  try {
+    architecture_of(Config::read(file));
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::vector<std::string> transformers_companions(const fs::path& file) {
+  const bool is_config = file.filename() == kTransformersConfig;
+  if (is_config) architecture_of(Config::read(file));
+  return {std::string(kProcessorConfig), std::string(is_config ? kTransformersWeights : kTransformersConfig)};
+}
+
+ModelFile open_transformers(const fs::path& path, const OpenOptions& /*options*/) {
+  const bool is_weights = !fs::is_directory(path) && path.filename() != kTransformersConfig;
+  const fs::path folder = fs::is_directory(path) ? path : path.parent_path();
+  const fs::path weights_file = is_weights ? path : folder / kTransformersWeights;
+  const Config config = Config::read(folder / kTransformersConfig);
+  const Architecture& architecture = architecture_of(config);
+  if (!fs::exists(weights_file))
+    fail(ErrorKind::model, "its {} is missing, and Tercel reads no other weights", kTransformersWeights);
+  const auto weights = concerning(weights_file.filename().string(), ErrorKind::model,
+                                  [&] { return std::make_unique<Safetensors>(weights_file); });
+
+  ModelFile file{.format = kTransformersFormat};
+  Metadata& metadata = file.metadata;
+  metadata.stride = 1;
+  metadata.channels = config.count("num_channels", 3);
+  metadata.head = architecture.head;
+  const Normalization normalization =
+      read_processor(Config::read(folder / kProcessorConfig), architecture.processor, metadata);
+
+  Network network(*metadata.channels, architecture.has_one_size ? metadata.imgsz : std::nullopt);
+  const Prediction prediction = architecture.build(
+      config, Weights(*weights), normalized(network.input(), normalization.mean, normalization.deviation));
+  metadata.set_layout(prediction.layout);
+  metadata.names = names_of(config, prediction.layout.classes);
+  std::move(network).finish({prediction.output}, file);
+  return file;
+}
+
+}  // namespace tercel

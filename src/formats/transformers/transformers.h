@@ -1,0 +1,25 @@
+#pragma once
+
+#include "formats/model_file.h"
+
+// A model as the Transformers library saves it: config.json, preprocessor_config.json and model.safetensors. It is
+// given as their folder, or as the config or the weights.
+
+namespace tercel {
+
+inline constexpr std::string_view kTransformersFormat = "Transformers";
+inline constexpr std::string_view kTransformersConfig = "config.json";
+inline constexpr std::string_view kTransformersWeights = "model.safetensors";
+
+bool is_transformers(const fs::path& path, std::string_view head);
+
+ModelFile open_transformers(const fs::path& path, const OpenOptions& options);
+
+/// Throws for a config.json of an architecture that Tercel does not import, so that its weights are not fetched in
+/// vain.
+std::vector<std::string> transformers_companions(const fs::path& file);
+
+/// Whether this config.json is of one that it does import.
+bool is_importable_config(const fs::path& file);
+
+}  // namespace tercel

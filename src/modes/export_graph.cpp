@@ -1,0 +1,118 @@
+#include "modes/export_graph.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "fetch/url.h"
+#include "graph/expr.h"
+#include "graph/onnx/external_data.h"
+#include "pipeline/describe.h"
+#include "pipeline/predictor.h"
+#include "tercel/version.h"
+
+namespace tercel {
+namespace {
+
+constexpr std::int64_t kUsualOpset = 18;
+
+/// Its batch, channels, height and width, if it takes a batch of pictures.
+std::optional<Dims> picture_shape(const GraphModel& model) {
+  const std::vector<const ValueInfo*> inputs = model.graph.required_inputs();
+  if (inputs.size() != 1 || inputs.front()->type.shape.value_or(Dims{}).size() != 4) return std::nullopt;
+  return inputs.front()->type.shape;
+}
+
+std::optional<int> fixed(const Dim& dim) {
+  const std::int64_t size = dim.constant().value_or(0);
+  return size > 0 && std::in_range<int>(size) ? std::optional(static_cast<int>(size)) : std::nullopt;
+}
+
+Size export_size(const Dims& shape, const Metadata& metadata, std::optional<Size> wanted) {
+  const Size usual = metadata.imgsz.value_or(Recipe().size);
+  const int stride = metadata.stride.value_or(Recipe().stride);
+  const auto side = [&](const Dim& dim, int Size::* member) {
+    if (fixed(dim) && (!wanted || (*wanted).*member == *fixed(dim))) return *fixed(dim);
+    return (wanted.value_or(usual).*member + stride - 1) / stride * stride;
+  };
+  const Size size{side(shape[3], &Size::width), side(shape[2], &Size::height)};
+  if (wanted && wanted != size)
+    warn("imgsz must be a multiple of the stride, {}, so it is {},{}", stride, size.height, size.width);
+  return size;
+}
+
+void choose_head(const ModelFile& file, const ExportSettings& settings, ExportedGraph& exported) {
+  Metadata& metadata = exported.metadata;
+  const std::optional<bool> nms = settings.load.nms;
+  if (!metadata.layout && nms == true) metadata.set_layout(Predictor(file, settings.load, settings.model).info().head);
+  const HeadLayout head = metadata.layout.value_or(HeadLayout{.layout = Layout::final_rows});
+  const bool takes_pairs = head.layout == Layout::one_to_one;
+  if (!takes_pairs && !(head.layout == Layout::raw && nms == true)) {
+    if (nms == true && !file.metadata.holds_nms)
+      warn("nms=True has no effect: the model's output is not one that Tercel adds NMS to");
+    if (nms == false && (needs_nms(head.layout) || (!metadata.layout && !metadata.end2end))) {
+      warn("nms=False has no effect: the model has no NMS-free head");
+    }
+    metadata.end2end = file.metadata.end2end;
+    return;
+  }
+
+  RowSelection rows = settings.rows;
+  rows.classes = head.classes;
+  rows.extras = head.extras;
+  rows.rotated = head.task == Task::obb;
+  std::swap(exported.graph.graph.outputs.front(), exported.graph.graph.outputs.at(head.main_output));
+  convert_opset(exported.graph, kBuiltOpset);
+  (takes_pairs ? append_best_pairs : append_nms)(exported.graph, rows);
+  metadata.holds_nms = !takes_pairs;
+}
+
+void choose_shape(const Dims& shape, const ExportSettings& settings, ExportedGraph& exported) {
+  Metadata& metadata = exported.metadata;
+  const bool has_one_size = fixed(shape[2]) && fixed(shape[3]);
+  metadata.imgsz = export_size(shape, metadata, settings.imgsz);
+  exported.record.batch = settings.batch.value_or(fixed(shape[0]).value_or(1));
+  exported.record.dynamic = settings.dynamic;
+  if (settings.dynamic && fixed(shape[0]))
+    fail(ErrorKind::argument, "it was exported at a fixed size, and cannot be made dynamic");
+  fix_input(exported.graph, settings.dynamic ? std::nullopt : std::optional(exported.record.batch),
+            settings.dynamic && !has_one_size ? std::nullopt : metadata.imgsz);
+}
+
+/// Tercel's keys replace those of the same name, and a file's others stay.
+void merge(Properties& properties, const Properties& newer) {
+  for (const auto& [key, value] : newer) {
+    std::erase_if(properties, [&](const auto& entry) { return entry.first == key; });
+    properties.emplace_back(key, value);
+  }
+}
+
+}  // namespace
+
+ExportedGraph prepare_export(const ModelFile& file, const ExportSettings& settings) {
+  if (!file.graph)
+    fail(ErrorKind::argument, "only its runtime reads {} models. Export the model that it was made from", file.format);
+  ExportedGraph exported{*file.graph,
+                         completed(file.metadata, settings.load),
+                         {fmt::format("Exported by Tercel {} from {}", version(), file_name_of(settings.model))}};
+  ExternalData(exported.graph, {}).bring_inside();
+  const std::int64_t own_opset = file.is_imported() ? kUsualOpset : opset_of(exported.graph);
+  if (file.is_imported() && exported.metadata.task == Task::classify) exported.metadata.stride = 1;
+
+  choose_head(file, settings, exported);
+  const std::optional<Dims> shape = picture_shape(exported.graph);
+  if (shape) {
+    choose_shape(*shape, settings, exported);
+  } else if (settings.imgsz || settings.batch) {
+    fail(ErrorKind::argument, "its input is not one batch of pictures, so it has no imgsz or batch");
+  }
+  if (settings.format == ExportFormat::onnx) {
+    convert_opset(exported.graph, settings.opset.value_or(own_opset));
+    if (settings.quantize == 16) to_half_precision(exported.graph);
+  }
+  exported.record.quantize = settings.quantize;
+  if (shape) merge(exported.graph.metadata, metadata_properties(exported.metadata, exported.record));
+  return exported;
+}
+
+}  // namespace tercel

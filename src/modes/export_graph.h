@@ -1,0 +1,19 @@
+#pragma once
+
+#include "formats/exported_metadata.h"
+#include "formats/model_file.h"
+#include "modes/export_keys.h"
+
+namespace tercel {
+
+/// A model as it is to be written.
+struct ExportedGraph {
+  GraphModel graph;
+  Metadata metadata;
+  ExportRecord record;
+};
+
+/// Applies the passes that the settings ask for. Warns of those that have no effect on this model.
+ExportedGraph prepare_export(const ModelFile& file, const ExportSettings& settings);
+
+}  // namespace tercel

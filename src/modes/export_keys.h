@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "modes/arguments.h"
+#include "passes/passes.h"
+#include "tercel/options.h"
+
+namespace tercel {
+
+enum class ExportFormat : std::uint8_t { onnx, openvino };
+
+/// What the keys of `export` come to.
+struct ExportSettings {
+  std::string model;
+  std::optional<ExportFormat> format;  ///< Always set once the keys are read.
+  std::filesystem::path output;
+  LoadOptions load;
+  std::optional<Size> imgsz;
+  std::optional<int> batch;
+  bool dynamic = false;
+  std::optional<int> opset;
+  int quantize = 32;
+  RowSelection rows;
+};
+
+/// Throws an Error of kind `argument` that names the key. Warns of every key that has no effect.
+ExportSettings read_export_settings(const Arguments& arguments);
+
+/// The keys that `export` honours, with their defaults, a line for each.
+std::string describe_export_keys();
+
+}  // namespace tercel

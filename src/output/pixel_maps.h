@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "tercel/result.h"
+
+// What is shown and saved of results that have a value for each pixel.
+
+namespace tercel {
+
+/// The part of the picture that each label has, for those that have any.
+std::map<int, double> label_shares(const PixelMap<std::uint16_t>& semantic);
+
+/// The five largest of those, largest first.
+std::vector<std::pair<int, double>> largest_shares(const PixelMap<std::uint16_t>& semantic);
+
+/// The least and the greatest of its finite values; zeros if it has none.
+std::pair<float, float> value_range(const PixelMap<float>& map);
+
+/// A PNG as Ultralytics' datasets hold them. Semantic: 8-bit labels with 255 for none, but 1 and 0 for a model with one
+/// class, and 16 bits past 255 classes. Depth: 16-bit millimetres. Empty for another task.
+std::string label_picture(const Result& result, std::size_t classes);
+
+/// BGR, from blue for the least value to red for the greatest; the other way round if `reversed`.
+Image false_colors(const PixelMap<float>& map, bool reversed = false);
+
+/// The channels side by side, each in its own range.
+Image draw_feature_map(const FeatureMap& map);
+
+}  // namespace tercel

@@ -1,0 +1,31 @@
+#include <algorithm>
+#include <tuple>
+
+#include "tasks/layouts/layouts.h"
+
+namespace tercel {
+
+Candidates read_one_to_one(const HeadOutput& output, const Selection& selection) {
+  Candidates found = read_raw(output, selection.conf);
+  if (!selection.agnostic) {
+    std::vector<Candidate> pairs;
+    for (const Candidate& anchor : found.boxes) {
+      for (int label = 0; label < output.head.classes; ++label) {
+        const float score = output.row(4 + label)[anchor.row];
+        if (score > selection.conf) pairs.push_back({anchor.box, score, label, anchor.row});
+      }
+    }
+    found.boxes = std::move(pairs);
+  }
+
+  // The head gives this many before `classes` has its say. One more than max_det tells that there were too many.
+  constexpr std::size_t kFewestPairs = 300;
+  const std::size_t wanted = std::max(selection.max_det, kFewestPairs) + (selection.classes ? 0 : 1);
+  const std::size_t count = std::min({wanted, output.columns, found.boxes.size()});
+  std::ranges::partial_sort(found.boxes, found.boxes.begin() + static_cast<std::ptrdiff_t>(count), {},
+                            [](const Candidate& each) { return std::tuple(-each.score, each.row, each.label); });
+  found.boxes.resize(count);
+  return found;
+}
+
+}  // namespace tercel
