@@ -31,7 +31,7 @@ create_tools() {
 }
 
 create_peer() {
-  say "installing Ultralytics as a peer, with a CPU build of torch"
+  say "installing Ultralytics and Transformers as peers, with a CPU build of torch"
   local packages
   read -ra packages < <(sed -n 's/^# conda: //p' "$root/scripts/peer-requirements.txt")
   conda_create "$peer" "${packages[@]}"
@@ -57,10 +57,22 @@ export_models() {
     >"$build/exports.log" 2>&1 || fail "the checkpoints could not be exported; see $build/exports.log"
 }
 
+create_families() {
+  say "building a checkpoint of each family"
+  "$TERCEL_PEER" "$root/tests/peer/build_families.py" "$TERCEL_FAMILIES"
+}
+
+build_families() {
+  export TERCEL_FAMILIES
+  TERCEL_FAMILIES=$peer/families-$(digest "$root"/tests/peer/{build_families,families}.py)
+  locked "$cache" make_once "$TERCEL_FAMILIES" create_families
+}
+
 # Builds a preset with its tests. Further arguments go to CMake.
 build_with_tests() {
   install_packages check
   install_wheels
+  install_samples
   configure "$@" -DTERCEL_TESTS=ON
   (cd "$root" && cmake --build --preset "$1" --parallel "$(nproc)") >&2
 }

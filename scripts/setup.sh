@@ -84,6 +84,15 @@ install_wheels() {
   done <"$root/scripts/wheels.txt"
 }
 
+# For a first run. The astronaut is NASA's, in the public domain; the cat and the coffee are CC0.
+install_samples() {
+  [[ -d $build/samples ]] && return
+  rm -rf "$build/.samples"
+  mkdir "$build/.samples"
+  cp "$build"/wheels/scikit-image/skimage/data/{astronaut,chelsea,coffee}.png "$build/.samples"
+  mv "$build/.samples" "$build/samples"
+}
+
 # Objects are cached outside the checkout, under relative names, so that another clone finds them.
 export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
 
@@ -100,6 +109,7 @@ configure() {
 build_product() {
   install_packages run
   install_wheels
+  install_samples
   is_configured || configure release
   [[ $(ninja -C "$build" -n src/all 2>&1) == *"no work to do"* ]] && return
   say "building"

@@ -9,7 +9,9 @@ add_executable(tercel_tests
   symbolic/dim_test.cpp
   graph/graph_test.cpp
   graph/inference_test.cpp
+  formats/layers_test.cpp
   formats/metadata_test.cpp
+  formats/pickle_test.cpp
   backends/conformance_test.cpp
   media/files_test.cpp
   preprocess/preprocess_test.cpp

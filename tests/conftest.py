@@ -5,16 +5,22 @@ import threading
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
-from support import stubs
+from support import checkpoints, stubs
 from support.programs import ROOT
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Before any test imports onnxruntime.
 
 
 @pytest.fixture(autouse=True)
-def _in_scratch_folder(tmp_path, monkeypatch):
+def _in_scratch_folder(request, tmp_path, tmp_path_factory, monkeypatch):
+    """Only the peer tests may reach the Hub, and they keep what they download."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("YOLO_OFFLINE", "1")
+    if not request.node.get_closest_marker("peer"):
+        monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
 
 
 @pytest.fixture(scope="session")
@@ -40,6 +46,13 @@ def exports(data):
 def detector():
     """Finds a cat at (270, 270, 370, 370) and a dog at (80, 180, 120, 220) of its 640 x 640 input."""
     return stubs.detector("model.onnx")
+
+
+@pytest.fixture
+def scene():
+    """The picture in which the tiny checkpoints find `checkpoints.FOUND`."""
+    Image.fromarray(checkpoints.scene()).save("scene.png")
+    return Path("scene.png")
 
 
 @pytest.fixture

@@ -56,9 +56,9 @@ def test_the_command_line_overrides_a_cfg_file(detector, photo):
 @pytest.mark.parametrize(
     ("word", "warning"),
     [
-        ("augment", "augment is not supported"),
+        ("augment", "augment has no effect"),
         ("show=TRUE", "show is not supported"),
-        ("embed=[3]", "embed is not supported"),
+        ("visualize", "visualize has no effect"),
         ("epochs=3", "no effect in predict: epochs"),
         ("half=True", "use quantize"),
         ("int8", "8 bits are chosen at export"),
@@ -95,7 +95,7 @@ def test_defaults_and_switches_that_are_off_do_not_warn(detector, photo):
         ("device=intel:gpu.9", "finds no device intel:gpu.9"),
         ("backend=openvimo", "Did you mean 'openvino'?"),
         ("segment", "are those of detect"),
-        ("depth", "not a task that Tercel runs"),
+        ("task=flow", "not a task that Tercel runs"),
         ("cfg=absent.yaml", "absent.yaml: no such file"),
     ],
 )
@@ -104,7 +104,8 @@ def test_a_mistake_gives_one_message(detector, photo, word, message):
 
 
 def test_what_is_missing_is_named(detector, photo):
-    assert "needs a model" in refusal("predict", source=photo)
+    assert "needs a model" in refusal("export")
+    assert "embed needs a .pt" in refusal("predict", "embed", model=detector, source=photo)
     assert "needs a source" in refusal("predict", model=detector)
     assert "no mode" in refusal(model=detector, source=photo)
     assert "Did you mean 'predict'?" in refusal("predcit")
@@ -121,7 +122,7 @@ def test_a_cut_or_foreign_model_gives_one_message(detector, photo, backend):
         "empty.onnx": (b"", "empty"),
         "pointer.onnx": (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         "picture.onnx": (photo.read_bytes(), "a picture, not a model"),
-        "best.pt": (b"PK\x03\x04", "PyTorch"),
+        "best.pt": (b"PK\x03\x04", "cut short"),
         "noise.onnx": (np.random.default_rng(0).bytes(999), "not a model"),
         "unknown.onnx": (whole.replace(b"ReduceMean", b"ReduceMoon"), "ReduceMoon"),
         "lone.xml": (b'<?xml version="1.0"?>\n<net name="a" version="11">', "lone.bin"),
@@ -141,7 +142,8 @@ def test_help_version_and_checks():
     assert "not available" not in checks
 
 
-def test_the_manual_lists_the_keys_as_the_help_does():
-    keys = tercel("predict", "help").stdout.split("\n\n")[-1]
+@pytest.mark.parametrize(("mode", "page"), [("predict", "command-line"), ("export", "export")])
+def test_the_manual_lists_the_keys_as_the_help_does(mode, page):
+    keys = tercel(mode, "help").stdout.split("\n\n")[-1]
     assert "conf=0.25" in keys
-    assert keys in (ROOT / "docs/command-line.md").read_text()
+    assert keys in (ROOT / f"docs/{page}.md").read_text()

@@ -1,9 +1,5 @@
 """Tercel and Ultralytics on the same file with the same keys, for what the stored references do not cover."""
 
-import json
-import os
-import pickle
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -11,45 +7,10 @@ import pytest
 from PIL import Image
 
 from support import parity
-from support.programs import ROOT, ffmpeg, probe, tercel
+from support.programs import ffmpeg, probe
+from support.ultralytics import compare
 
 pytestmark = pytest.mark.peer
-
-
-@pytest.fixture
-def sample(photos):
-    """Photos of several shapes, and large ones, which are the only ones to be scaled down."""
-    files = sorted(photos.iterdir())[::10]
-    for i, size in enumerate([(1999, 1333), (811, 1080)]):
-        Image.open(files[i]).resize(size).save(f"large{i}.jpg", quality=95)
-    Path("list.txt").write_text(
-        "\n".join(map(str, [*files, Path("large0.jpg").resolve(), Path("large1.jpg").resolve()]))
-    )
-    return "list.txt"
-
-
-def compare(model, imgsz=640, **keys):
-    """Checks rows and console text. Returns our line, Ultralytics' result and their pairs for each picture."""
-    oracle = [
-        os.environ["TERCEL_PEER"],
-        ROOT / "tests/peer/oracle.py",
-        model,
-        json.dumps({"imgsz": imgsz, "save_dir": "theirs", **keys}),
-        "oracle",
-    ]
-    subprocess.run(oracle, check=True)
-    expected = pickle.loads(Path("oracle").read_bytes())
-
-    console = tercel("predict", model=model, imgsz=imgsz, jsonl="ours.jsonl", save_dir="ours", **keys).stdout
-    lines = [json.loads(line) for line in Path("ours.jsonl").read_text().splitlines()]
-    printed = [line for line in console.splitlines() if line.startswith(("image ", "video "))]
-    pictures = []
-    for line, text, theirs in zip(lines, printed, expected, strict=True):
-        pictures.append((line, theirs, parity.pair_up(line, list(map(parity.from_json, theirs["rows"])), imgsz)))
-        assert theirs["summary"] in text
-        assert [list(row) for row in line["results"]] == [list(row) for row in theirs["rows"]]
-    assert sum(len(pairs) for *_, pairs in pictures) >= 4
-    return pictures
 
 
 def assert_same_files():

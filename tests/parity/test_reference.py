@@ -1,4 +1,4 @@
-"""Every detection that Ultralytics found with the shared checkpoints, from their exports, on both back ends."""
+"""Every detection that Ultralytics found with the shared checkpoints, straight and from their exports, on both back ends."""
 
 import json
 from pathlib import Path
@@ -23,6 +23,34 @@ def source_for(data, checkpoint):
 def check(data, model, checkpoint, file, **keys):
     lines = predict(model=model, source=source_for(data, checkpoint), **keys)
     return parity.assert_as_reference(lines, reference(data, f"{checkpoint}/{file}.json"), IMGSZ.get(checkpoint, 640))
+
+
+def checkpoint_file(data, name):
+    return data / "models/pt" / (f"{name}/best.pt" if "cls" in name else f"{name}.pt")
+
+
+@backends
+@pytest.mark.parametrize(
+    ("checkpoint", "file"),
+    [
+        *(
+            (name, file)
+            for name in ("yolo11n", "yolo11n-pose", *IMGSZ, "yolo26n")
+            for file in ("predict", "predict_square")
+        ),
+        ("yolo26n", "predict_nms_free"),
+        ("yolo26n", "predict_square_nms_free"),
+    ],
+)
+def test_checkpoints(data, backend, checkpoint, file):
+    keys = {"rect": "square" not in file} | ({"nms": False} if "nms_free" in file else {})
+    check(data, checkpoint_file(data, checkpoint), checkpoint, file, backend=backend, **keys)
+
+
+@backends
+@pytest.mark.parametrize("file", ["predict", "predict_square"])
+def test_the_masks_of_a_checkpoint(data, backend, file):
+    check_masks(data, checkpoint_file(data, "yolo11n-seg"), backend, file)
 
 
 @backends
@@ -58,19 +86,17 @@ def test_a_dynamic_export_in_square_batches(data, exports, backend):
 
 
 @pytest.mark.peer
-@pytest.mark.parametrize(
-    ("export", "backend", "file"),
-    [
-        ("yolo11n-seg.onnx", "onnxruntime", "predict_square"),
-        ("yolo11n-seg.onnx", "openvino", "predict_square"),
-        ("yolo11n-seg-dynamic.onnx", "onnxruntime", "predict"),
-        ("yolo11n-seg-dynamic.onnx", "openvino", "predict"),
-    ],
-)
-def test_masks(data, photos, exports, export, backend, file):
-    pairs = check(data, exports / export, "yolo11n-seg", file, backend=backend)
+@backends
+@pytest.mark.parametrize(("export", "file"), [("yolo11n-seg", "predict_square"), ("yolo11n-seg-dynamic", "predict")])
+def test_the_masks_of_exports(data, exports, export, backend, file):
+    check_masks(data, exports / f"{export}.onnx", backend, file)
+
+
+def check_masks(data, model, backend, file):
+    is_rect = "square" not in file
+    pairs = check(data, model, "yolo11n-seg", file, backend=backend, rect=is_rect)
     masks = {}
-    for path, mask in probe("masks", exports / export, backend, "rect", "plain", photos):
+    for path, mask in probe("masks", model, backend, "rect" if is_rect else "square", "plain", source_for(data, "")):
         masks.setdefault(Path(path).name, []).append(mask[..., 0])
     expected = reference(data, f"yolo11n-seg/{file}.json")
     overlaps = [

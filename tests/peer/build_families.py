@@ -10,32 +10,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from ultralytics import YOLO
 from ultralytics.nn import tasks
 
-NARROW = {"width_multiple": 0.125, "depth_multiple": 0.33}
+from families import FAMILIES, FUSED
+
 SIZES = [(128, 128), (128, 192)]
 
-# Name: (Ultralytics' YAML, changes to it).
-FAMILIES = {
-    **{name: (name, NARROW) for name in ("yolov3", "yolov3-spp", "yolov3-tiny")},
-    **{
-        name: (name, {})
-        for name in (
-            *("yolov5n", "yolov5n-p6", "yolov6n"),
-            *("yolov8n", "yolov8n-seg", "yolov8n-pose-p6", "yolov8n-obb", "yolov8n-cls", "yolov8n-ghost-p2"),
-            *("yolov9t", "yolov9c-seg", "yolov9e", "yolov10n", "yolov10s"),
-            *("yolo12n", "yolo12n-seg", "yolo12l"),
-            *("yolo26n", "yolo26n-seg", "yolo26n-pose", "yolo26n-obb", "yolo26n-cls", "yolo26n-sem", "yolo26n-depth"),
-            *("rtdetr-l", "rtdetr-resnet50"),
-        )
-    },
-    "grey": ("yolo11n", {"channels": 1}),
-    "four_bands": ("yolo11n", {"channels": 4}),
-    "ten_bands": ("yolo11n", {"channels": 10}),
-    "flat_keypoints": ("yolo11n-pose", {"kpt_shape": [5, 2], "nc": 3}),
-    "one_class-sem": ("yolo26n-sem", {"nc": 1}),
-}
-FUSED = ("yolov9t", "yolov10s", "yolo26n-seg", "rtdetr-l")
 KINDS = {
     "-seg": ("segment", tasks.SegmentationModel),
     "-pose": ("pose", tasks.PoseModel),
@@ -51,7 +32,9 @@ KINDS = {
 def pictures(count, channels, size):
     """Noise at several scales, so that every level of a network sees some contrast."""
     layers = [torch.rand(count, channels, side, side) for side in (2, 5, 17, 64)]
-    return (sum(torch.nn.functional.interpolate(layer, size, mode="bilinear") for layer in layers) / 2 - 0.5).clamp(0, 1)
+    return (sum(torch.nn.functional.interpolate(layer, size, mode="bilinear") for layer in layers) / 2 - 0.5).clamp(
+        0, 1
+    )
 
 
 def randomise(model, channels):
@@ -115,6 +98,8 @@ def build(name, folder):
     model.task = task
     randomise(model, channels)
     save(model, channels, folder / f"{name}.pt")
+    if task in ("semantic", "depth"):  # Their exports have other outputs than their checkpoints.
+        YOLO(folder / f"{name}.pt").export(format="onnx", device="cpu")
     if name in FUSED:
         save(model.fuse(verbose=False), channels, folder / f"{name}-fused.pt")
 

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import openvino
+import torch
 from ultralytics import YOLO
 
 
@@ -23,6 +24,11 @@ def force_fp32_in_openvino():
 
 
 def describe(result):
+    if isinstance(result, torch.Tensor):
+        return {"embedding": result.numpy()}
+    pixels = result.semantic_mask or result.depth
+    if pixels is not None:
+        return {"rows": json.loads(result.to_json()), "summary": result.verbose(), "pixels": pixels.data.numpy()}
     masks = [] if result.masks is None else result.masks.data.numpy()
     return {"rows": json.loads(result.to_json()), "summary": result.verbose(), "masks": masks}
 

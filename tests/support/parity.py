@@ -29,7 +29,7 @@ def from_json(row):
     return row["class"], np.append(row["confidence"], keypoints.get("visible", [])), np.array(coordinates)
 
 
-def pair_up(line, expected, imgsz):
+def pair_up(line, expected, imgsz, conf=CONF):
     """Index pairs (ours, expected) for one picture. Only a detection at the threshold may be left without a partner."""
     tolerance = PIXELS * max(line["width"], line["height"]) / imgsz
     unpaired = dict(enumerate(map(from_json, line["results"])))
@@ -45,8 +45,8 @@ def pair_up(line, expected, imgsz):
                 del unpaired[i]
                 break
         else:
-            assert abs(scores[0] - CONF) <= SCORE, f"{line['path']}: missed {expected[j]}; left: {unpaired}"
-    assert all(abs(ours[1][0] - CONF) <= SCORE for ours in unpaired.values()), f"{line['path']}: extra {unpaired}"
+            assert abs(scores[0] - conf) <= SCORE, f"{line['path']}: missed {expected[j]}; left: {unpaired}"
+    assert all(abs(ours[1][0] - conf) <= SCORE for ours in unpaired.values()), f"{line['path']}: extra {unpaired}"
     return pairs
 
 

@@ -1,0 +1,100 @@
+import json
+import os
+import shutil
+import urllib.parse
+from pathlib import Path
+
+import onnx
+import pytest
+
+from support import checkpoints as pt
+from support import transformers
+from support.exports import export
+from support.programs import predict, tercel
+
+
+def publish(site, revision="main"):
+    """Moves the folder "repo" to the Hub, as me/model."""
+    names = [file.relative_to("repo").as_posix() for file in Path("repo").rglob("*") if file.is_file()]
+    site.files = {
+        f"/me/model/resolve/{revision}/{urllib.parse.quote(name)}": Path("repo", name).read_bytes() for name in names
+    }
+    listing = "/api/models/me/model" + ("" if revision == "main" else f"/revision/{revision}")
+    site.files[listing] = json.dumps({"siblings": [{"rfilename": name} for name in names]}).encode()
+    shutil.rmtree("repo")
+
+
+def names(model, scene):
+    return [name for name, _ in pt.boxes(predict(model=model, source=scene)[0])]
+
+
+def refusal(model, scene):
+    return tercel("predict", model=model, source=scene, status=2).stderr
+
+
+def test_a_transformers_model_is_fetched_once_and_then_works_offline(site, scene, monkeypatch):
+    transformers.detr("repo")
+    publish(site)
+    assert names("hf://me/model", scene) == names("hf://me/model/model.safetensors", scene) == ["blue"]
+    assert len(site.sent) == 3
+
+    site.faults = [503]
+    assert "the cache's copy of me/model is used" in tercel("predict", model="hf://me/model", source=scene).stderr
+    monkeypatch.setenv("HF_HUB_OFFLINE", "true")
+    site.requests.clear()
+    assert names("hf://me/model", scene) == ["blue"]
+    assert "not in the cache, and HF_HUB_OFFLINE asks for offline mode" in refusal("hf://me/other", scene)
+    assert site.requests == []
+
+
+def test_a_file_of_any_format_comes_with_what_it_needs(site, scene):
+    checkpoint = pt.checkpoint("repo/weights/my best #1.pt")
+    export(checkpoint, "repo/a_openvino_model", format="openvino")
+    onnx.save(onnx.load(export(checkpoint)), "repo/weights/a.onnx", save_as_external_data=True, location="a.data")
+    publish(site, "v2")
+    for file in ("weights/my best #1.pt", "weights/a.onnx", "a_openvino_model/"):
+        assert names(f"hf://me/model@v2/{file}", scene) == ["red", "blue"]
+    assert "it holds 3 models, so add one of these to its name: a_openvino_model/" in refusal("hf://me/model@v2", scene)
+    assert "Did you mean 'weights/a.onnx'" in refusal("hf://me/model@v2/weights/b.onnx", scene)
+
+
+def test_the_only_model_is_found_and_follows_its_changes(site, scene):
+    for labels in (["red", "blue"], ["rot", "blau"]):
+        pt.checkpoint("repo/best.pt", names=labels)
+        Path("repo/config.json").write_text('{"input_size": 640}')
+        publish(site)
+        assert names("hf://me/model", scene) == labels
+
+
+def test_the_token_goes_to_the_hub_alone(site, other_site, scene, monkeypatch):
+    other_site.files["/blob"] = pt.checkpoint().read_bytes()
+    site.redirects["/me/model/resolve/main/best.pt"] = other_site.url + "/blob"
+    site.token = "hf_secret"
+    assert "HF_TOKEN is not set" in refusal("hf://me/model/best.pt", scene)
+    monkeypatch.setenv("HF_TOKEN", "hf_wrong")
+    assert "hf_wrong" not in refusal("hf://me/model/best.pt", scene)
+    monkeypatch.setenv("HF_TOKEN", "hf_secret\n")
+    assert names("hf://me/model/best.pt", scene) == ["red", "blue"]
+    assert other_site.requests == [("/blob", None)]
+
+
+def test_weights_of_an_unknown_architecture_are_not_fetched(site, scene):
+    transformers.save("repo", {"model_type": "bert"}, {}, {})
+    publish(site)
+    assert "its architecture is 'bert'" in refusal("hf://me/model", scene)
+    assert not any(path.endswith(".safetensors") for path in site.sent)
+
+
+def test_a_failed_download_leaves_nothing_in_the_cache(site, scene):
+    pt.checkpoint("repo/best.pt")
+    publish(site)
+    site.faults = ["cut"] * 4
+    assert "hf://me/model/best.pt: " in refusal("hf://me/model/best.pt", scene)
+    assert not any(path.is_file() for path in Path(os.environ["XDG_CACHE_HOME"]).rglob("*"))
+
+
+@pytest.mark.parametrize("location", ["hf://me", "hf://me/../x", "hf://me/model@../x.pt", "hf://me/model/../../x.pt"])
+def test_no_name_leads_out_of_the_cache(site, scene, location):
+    assert "expected hf://OWNER/NAME" in refusal(location, scene)
+    site.files["/api/models/me/model"] = b'{"siblings": [{"rfilename": "../../x.pt"}]}'
+    assert "is not the name of a file" in refusal("hf://me/model", scene)

@@ -1,0 +1,63 @@
+"""Tercel and Transformers on the same models, from picture to result."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from support.exports import export
+from support.programs import ROOT, predict
+
+pytestmark = pytest.mark.peer
+TOLERANCE = 1e-3  # Of a score, and of a coordinate as a part of the picture's side.
+
+
+def oracle(*words):
+    command = [os.environ["TERCEL_PEER"], ROOT / "tests/peer/transformers_oracle.py", *words]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+
+
+@pytest.fixture
+def pictures(photos):
+    """One that is enlarged, one that is made smaller, and one so wide that its longer side sets the size."""
+    files = sorted(photos.iterdir())
+    Path("in").mkdir()
+    for i, size in enumerate([None, (1001, 1403), (903, 301)]):
+        picture = Image.open(files[i * 9]).convert("RGB")
+        picture.resize(size or picture.size).save(f"in/{i}.png")
+    return sorted(Path("in").iterdir())
+
+
+def assert_same(lines, expected):
+    assert sum(map(len, expected)) >= 3
+    for line, rows in zip(lines, expected, strict=True):
+        sides = [line["width"], line["height"]] * 2
+        ours = [
+            (
+                row["name"],
+                [row["confidence"], *np.divide([*row.get("box", {}).values()], sides[: len(row.get("box", {}))])],
+            )
+            for row in line["results"]
+        ]
+        for row in rows:
+            theirs = [row["confidence"], *np.divide(row["box"], sides[: len(row["box"])])]
+            found = any(name == row["name"] and np.allclose(values, theirs, 0, TOLERANCE) for name, values in ours)
+            assert found or abs(row["confidence"] - 0.25) < TOLERANCE, (row, ours)
+        assert len(ours) <= len(rows) + sum(abs(values[0] - 0.25) < TOLERANCE for _, values in ours)
+
+
+@pytest.mark.parametrize("name", ["facebook/detr-resnet-50", "microsoft/resnet-50", "google/vit-base-patch16-224"])
+def test_published_models(pictures, name):
+    expected = json.loads(oracle(name, *pictures))
+    assert_same(predict(model=f"hf://{name}", source="in"), expected)
+    assert_same(predict(model=export(f"hf://{name}", dynamic=True), source="in", backend="openvino"), expected)
+
+
+def test_other_configurations(pictures):
+    oracle("--make", "models")
+    for folder in sorted(Path("models").iterdir()):
+        assert_same(predict(model=folder, source="in", batch=2), json.loads(oracle(folder, *pictures)))

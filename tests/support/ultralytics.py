@@ -1,0 +1,32 @@
+"""Runs Ultralytics as an oracle, and compares Tercel with it."""
+
+import json
+import os
+import pickle
+import subprocess
+from pathlib import Path
+
+from support import parity
+from support.programs import ROOT, tercel
+
+
+def oracle(model, **keys):
+    """What tests/peer/oracle.py says of each picture."""
+    words = [ROOT / "tests/peer/oracle.py", model, json.dumps({"save_dir": "theirs", **keys}), "oracle"]
+    subprocess.run([os.environ["TERCEL_PEER"], *words], check=True)
+    return pickle.loads(Path("oracle").read_bytes())
+
+
+def compare(model, imgsz=640, **keys):
+    """Checks rows and console text. Returns our line, Ultralytics' result and their pairs for each picture."""
+    expected = oracle(model, imgsz=imgsz, **keys)
+    console = tercel("predict", model=model, imgsz=imgsz, jsonl="ours.jsonl", save_dir="ours", **keys).stdout
+    lines = [json.loads(line) for line in Path("ours.jsonl").read_text().splitlines()]
+    printed = [line for line in console.splitlines() if line.startswith(("image ", "video "))]
+    pictures = []
+    for line, text, theirs in zip(lines, printed, expected, strict=True):
+        pictures.append((line, theirs, parity.pair_up(line, list(map(parity.from_json, theirs["rows"])), imgsz)))
+        assert theirs["summary"] in text
+        assert [list(row) for row in line["results"]] == [list(row) for row in theirs["rows"]]
+    assert sum(len(pairs) for *_, pairs in pictures) >= 4
+    return pictures
