@@ -21,8 +21,8 @@ MapRows::MapRows(const Tensor& maps, const ImageInfo& geometry, bool align_corne
       to_original_([&] {
         const Rect content = round_to_rect(geometry.content());
         const Size original = geometry.original_size();
-        return Resize(size_at(maps, 0), {content.x, content.width, original.width},
-                      {content.y, content.height, original.height}, std::ref(to_input_));
+        return Resize(size_at(maps, 0), {content.x, content.width, original.width, align_corners},
+                      {content.y, content.height, original.height, align_corners}, std::ref(to_input_));
       }()) {}
 
 MapRows::Resize::Resize(std::size_t planes, ResizeAxis x, ResizeAxis y, std::function<Rows(int)> source)

@@ -15,7 +15,7 @@ namespace tercel {
 /// it, and resized again. It gives a row at a time, since 150 classes at full size would take gigabytes.
 class MapRows {
  public:
-  /// Borrows `maps`, which is [planes, height, width] in float32. `align_corners` is for the first resize.
+  /// Borrows `maps`, which is [planes, height, width] in float32.
   MapRows(const Tensor& maps, const ImageInfo& geometry, bool align_corners);
   MapRows(const MapRows&) = delete;
   MapRows& operator=(const MapRows&) = delete;

@@ -43,7 +43,7 @@ def test_embed(data, sample):
         assert np.allclose(line["embedding"], theirs["embedding"], 0, parity.SCORE)
 
 
-@pytest.mark.parametrize(("name", "conf"), [("rtdetr-l", 0.85), ("grey", 0.8)])
+@pytest.mark.parametrize(("name", "conf"), [("rtdetr-l", 0.81), ("grey", 0.8)])
 def test_other_preprocessing(families, sample, name, conf):
     expected = oracle(families / f"{name}.pt", source=sample, conf=conf)
     lines = predict(model=families / f"{name}.pt", source=sample, conf=conf)
@@ -73,8 +73,8 @@ def test_multispectral_pictures(families, photos, name, files):
 
 
 def saved_maps(model, **keys):
-    tercel("predict", model=model, save_txt=True, save=False, jsonl="ours.jsonl", save_dir="ours", **keys)
-    return [np.array(Image.open(file)) for file in sorted(Path("ours/labels").iterdir())]
+    lines = predict(model=model, save_txt=True, save_dir="ours", **keys)
+    return [np.array(Image.open(f"ours/labels/{Path(line['path']).stem}.png")) for line in lines]
 
 
 @pytest.mark.parametrize(

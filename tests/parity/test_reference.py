@@ -1,4 +1,4 @@
-"""Every detection that Ultralytics found with the shared checkpoints, straight and from their exports, on both back ends."""
+"""Every detection that Ultralytics found with the shared checkpoints, from them and from their exports."""
 
 import json
 from pathlib import Path

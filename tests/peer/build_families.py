@@ -76,12 +76,25 @@ def heads_of(model):
     return [name for name, part in pairs.items() if getattr(head, part, None) is not None] or ["many"]
 
 
+def has_clear_queries(model, batch):
+    """RT-DETR goes on with its best 300 pixels. If the 300th and the next all but tie, rounding decides the result."""
+    scorer = getattr(model.model[-1], "enc_score_head", None)
+    if scorer is None:
+        return True
+    scores = []
+    with scorer.register_forward_hook(lambda _, __, output: scores.append(output.amax(-1))):
+        model(batch)
+    best = scores[0].topk(301).values
+    return (best[:, 299] - best[:, 300]).min() > 1e-3
+
+
 def save(model, channels, file):
     torch.save({"model": copy.deepcopy(model).half(), "train_args": {"imgsz": 160}}, file)
     model = torch.load(file, weights_only=False)["model"].float().eval()
     arrays = {}
     for index, size in enumerate(SIZES):
-        arrays[f"input_{index}"] = batch = pictures(index + 1, channels, size)
+        batches = (pictures(index + 1, channels, size) for _ in range(100))
+        arrays[f"input_{index}"] = batch = next(batch for batch in batches if has_clear_queries(model, batch))
         for head in heads_of(model):
             if "one" in heads_of(model):
                 model.end2end = head == "one"
