@@ -1,2 +1,3 @@
-add_executable(bench_tercel tercel_side.cpp)
-target_link_libraries(bench_tercel PRIVATE tercel tercel_settings)
+add_executable(bench_tercel arithmetic.cpp tercel_side.cpp)
+target_include_directories(bench_tercel PRIVATE .)
+target_link_libraries(bench_tercel PRIVATE tercel_front tercel_settings PkgConfig::highway)

@@ -1,72 +1,91 @@
-"""Measures Tercel beside Ultralytics and the bare forward pass, and prints the tables of docs/performance.md.
-
-Each round runs every contender once, in turn. A figure is the median over the rounds, and a ratio is the median of
-the ratios within each round, so that a machine's changing load cancels out.
-"""
+"""Measures Tercel beside Ultralytics and the bare forward pass, and prints the tables of docs/performance.md."""
 
 import argparse
-import json
+import contextlib
 import os
-import statistics
+import shutil
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
-Figures = dict[str, float]
-Contenders = dict[str, Callable[[], Figures]]
+from accuracy import mean_average_precision
+from measuring import Contenders, Figures, Rounds, Side, print_table, whole_process
 
-MODELS = {"onnxruntime": "models/onnx/yolo11n.onnx", "openvino": "models/openvino/yolo11n_openvino_model"}
-
-
-class Side:
-    """A process that keeps its model loaded between measurements."""
-
-    def __init__(self, *command: str | Path) -> None:
-        self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-        )
-
-    def ask(self, question: str | Path) -> Figures:
-        assert self.process.stdin
-        assert self.process.stdout
-        time.sleep(0.3)  # Lets the thread pool of the contender before stop spinning.
-        print(question, file=self.process.stdin, flush=True)
-        figures: Figures = json.loads(next(line for line in self.process.stdout if line.startswith("{")))  # Not a log.
-        return figures
-
-    def close(self) -> None:
-        self.process.communicate()
+TASKS = {"yolo11n": "detect", "yolo11n-pose": "pose", "yolo11n-seg": "segment", "yolo26n": "detect"}
+FORMATS = {".pt": ".pt", "ONNX": ".onnx", "OpenVINO": "_openvino_model"}
+PEERS = list(FORMATS)
+YOLO = Path(sys.executable).with_name("yolo")
+PASSES_TO_SETTLE = 3  # Over the photos, after which Tercel has measured its back ends and compiled its shapes.
 
 
-class Rounds:
-    def __init__(self, contenders: Contenders, count: int) -> None:
-        self.rounds = [{name: measure() for name, measure in contenders.items()} for _ in range(count)]
+@dataclass
+class Bench:
+    build: Path
+    data: Path
+    scratch: Path
+    rounds: int
 
-    def median(self, name: str, figure: str = "total") -> float:
-        return statistics.median(each[name][figure] for each in self.rounds)
+    @property
+    def photos(self) -> Path:
+        return self.data / "photos/coco_val2017/images"
 
-    def ratio(self, name: str, other: str, figure: str = "total") -> float:
-        return statistics.median(each[name][figure] / each[other][figure] for each in self.rounds)
+    def model(self, name: str, form: str = ".pt") -> Path:
+        """A checkpoint, or Ultralytics' export of it."""
+        checkpoint, path = self.scratch / f"{name}.pt", self.scratch / f"{name}{FORMATS[form]}"
+        if not checkpoint.exists():
+            shutil.copyfile(self.data / f"models/pt/{name}.pt", checkpoint)
+        if not path.exists():
+            whole_process(YOLO, "export", f"model={checkpoint}", f"format={form.lower()}", "device=cpu")
+        return path
 
-    def beside_peer(self, title: str, ours: str, figure: str, unit: str, digits: int) -> str:
-        values = " | ".join(f"{self.median(name, figure):.{digits}f} {unit}" for name in (ours, "peer"))
-        return f"| {title} | {values} | {self.ratio('peer', ours, figure):.1f} x |"
+    def ours(self, model: Path, *keys: str) -> Side:
+        return Side(self.build / "bin/bench_tercel", "predict", f"model={model}", "source=.", "save=False", *keys)
+
+    def peer(self, name: str, form: str, precision: str = "fp32") -> Side:
+        script = Path(__file__).with_name("ultralytics_side.py")
+        return Side(sys.executable, script, self.model(name, form), TASKS[name], precision)
+
+    def race(self, name: str, ours: dict[str, list[str]], question: str) -> Rounds:
+        """Each of `ours` is a format and further keys. All of Ultralytics' formats take part."""
+        with contextlib.ExitStack() as sides:
+            contenders: Contenders = {}
+            for title, (form, *keys) in ours.items():
+                side = sides.enter_context(self.ours(self.model(name, form), *keys))
+                contenders[title] = side.warmed(question, PASSES_TO_SETTLE)
+            for form in PEERS:
+                contenders[form] = sides.enter_context(self.peer(name, form)).warmed(question)
+            return Rounds(contenders, self.rounds)
 
 
-def whole_process(*command: str | Path) -> Figures:
-    """Seconds from its start to its first result's line, and its peak resident memory in MB."""
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
-        assert process.stdout
-        arrivals = [time.perf_counter() - start for line in process.stdout if line.startswith("image ")]
-        usage = os.wait4(process.pid, 0)[2]
-    return {"first": arrivals[0], "memory": usage.ru_maxrss * 1024 / 1e6}
+def beside_peers(title: str, rounds: Rounds, figure: str = "total", digits: int = 1) -> list[str]:
+    times = [f"{rounds.median(name, figure):.{digits}f}" for name in (title, *PEERS)]
+    return [*times, f"{rounds.ratio(rounds.least(PEERS, figure), title, figure):.2f} x"]
 
 
-def make_large_sources(data: Path, folder: Path) -> dict[str, Path]:
+def steady_state(bench: Bench) -> None:
+    rows = []
+    for name in TASKS:
+        ours = {f"`{name}.pt`": [".pt"]}
+        if name == "yolo11n":
+            ours |= {"`yolo11n.onnx`, `rect=True`": ["ONNX", "rect=True"], "`yolo11n.onnx`, square": ["ONNX"]}
+            ours |= {"`yolo11n.pt`, `speedups=False`": [".pt", "speedups=False"]}
+        rounds = bench.race(name, ours, f"files {bench.photos}")
+        rows += [[title, rounds.runtime(title), *beside_peers(title, rounds)] for title in ours]
+    print_table(["File to result, ms", "Back end", "Tercel", *PEERS, "Ratio"], rows)
+
+
+def latency(bench: Bench) -> None:
+    rounds = bench.race("yolo11n", {"ours": [".pt"]}, f"single {bench.photos}")
+    rows = [[f"Median latency, on {rounds.runtime('ours')}", *beside_peers("ours", rounds)]]
+    rows += [
+        [f"{stage.title()}ing", *beside_peers("ours", rounds, stage, 2)] for stage in ("preprocess", "postprocess")
+    ]
+    print_table(["One picture at a time, ms", "Tercel", *PEERS, "Ratio"], rows)
+
+
+def large_sources(data: Path, folder: Path) -> dict[str, Path]:
     def ffmpeg(*arguments: str | Path) -> None:
         subprocess.run(["ffmpeg", "-v", "error", *arguments], check=True)
 
@@ -80,56 +99,89 @@ def make_large_sources(data: Path, folder: Path) -> dict[str, Path]:
         ffmpeg(
             "-i", photo, "-vf", "scale=4000:3000,noise=alls=6", "-pix_fmt", "yuvj420p", "-q:v", "2", photos / photo.name
         )
-    return {"1080p H.264 video": video, "12-megapixel JPEGs": photos}
+    return {"1080p H.264 video, 8 Mbit/s": video, "12-megapixel JPEGs": photos}
 
 
-def report_source(title: str, source: Path, ours: Side, peer: Side, count: int) -> list[str]:
-    """Prints a row of the first table, and returns the rows of the second."""
+def bare_pass(bench: Bench) -> None:
+    rows = []
+    with bench.ours(bench.model("yolo11n", "ONNX")) as ours, bench.peer("yolo11n", "ONNX") as peer:
+        passes = {kind: [f"{kind} onnxruntime", f"{kind} openvino"] for kind in ("bare", "beside")}
+        bare = {question: ours.warmed(question) for questions in passes.values() for question in questions}
+        for title, source in ({"COCO photos": bench.photos} | large_sources(bench.data, bench.scratch)).items():
+            question = f"files {source}"
+            rounds = Rounds({"ours": ours.warmed(question, 2), "peer": peer.warmed(question), **bare}, bench.rounds)
+            others = [*map(rounds.least, passes.values()), "peer"]
+            cells = [f"{rounds.median(name):.1f} ({rounds.ratio(name, 'ours'):.2f} x)" for name in others]
+            rows.append([title, f"{rounds.median('ours'):.1f}", *cells])
+    print_table(["`yolo11n.onnx`, square, ms", "Tercel", "Bare pass", "Side by side", "Ultralytics"], rows)
+
+
+def half_precision(bench: Bench) -> None:
+    if "bf16" not in Path("/proc/cpuinfo").read_text():
+        print("\nThis CPU has no bf16.")
+        return
+    model, question = bench.model("yolo11n"), f"files {bench.photos}"
+    with bench.ours(model, "quantize=16") as ours, bench.peer("yolo11n", "OpenVINO", "default") as peer:
+        rounds = Rounds({"ours": ours.warmed(question, PASSES_TO_SETTLE), "peer": peer.warmed(question)}, bench.rounds)
+    annotations = next(bench.photos.with_name("annotations").glob("instances*"))
+    command: list[str | Path] = [bench.build / "bin/tercel", "predict", f"model={model}", f"source={bench.photos}"]
+    scores = [f"{mean_average_precision(annotations, *command, f'quantize={bits}'):.4f}" for bits in (16, 32)]
+    times = [f"{rounds.median('ours'):.1f}", f"{rounds.median('peer'):.1f}", f"{rounds.ratio('peer', 'ours'):.2f} x"]
+    print_table(["`quantize=16`, ms", "Ultralytics' OpenVINO default", "Ratio", "mAP", "mAP in fp32"], [times + scores])
+
+
+def processes(bench: Bench) -> None:
+    def predict(program: Path, form: str, *keys: str, cache: Path | None = None) -> Figures:
+        words = [f"model={bench.model('yolo11n', form)}", f"source={bench.photos}", "save=False", "device=cpu", *keys]
+        return whole_process(program, "predict", *words, cache=cache)
+
+    tercel = bench.build / "bin/tercel"
     contenders: Contenders = {
-        "bare": lambda: ours.ask("bare"),
-        "files": lambda: ours.ask(f"files {source}"),
-        "streams": lambda: ours.ask("bare-streams"),
-        "peer": lambda: peer.ask(source),
+        "Tercel, cold cache": lambda: predict(tercel, ".pt", cache=Path(tempfile.mkdtemp(dir=bench.scratch))),
+        "Tercel, warm cache": lambda: predict(tercel, ".pt"),
+        "Tercel, warm, `backend=onnxruntime`": lambda: predict(tercel, ".pt", "backend=onnxruntime"),
+        "Tercel, warm, `backend=openvino`": lambda: predict(tercel, ".pt", "backend=openvino"),
+        "Ultralytics, `.pt`": lambda: predict(YOLO, ".pt"),
+        "Ultralytics, ONNX": lambda: predict(YOLO, "ONNX"),
+        "Ultralytics, OpenVINO": lambda: predict(YOLO, "OpenVINO"),
     }
-    if source.is_dir():
-        contenders["single"] = lambda: ours.ask(f"stages {source}")
-    rounds = Rounds(contenders, count)
-    cells = [f"{rounds.median('files'):.1f} ms"]
-    cells += [
-        f"{rounds.median(name):.1f} ms ({rounds.ratio('files', name):.2f} x)" for name in ("bare", "streams", "peer")
-    ]
-    print(f"| {title} | {' | '.join(cells)} |", flush=True)
-    stages = {"preprocess": "Preprocessing", "postprocess": "Postprocessing", "total": "One picture at a time"}
-    return [
-        rounds.beside_peer(f"{name}, {title}", "single", figure, "ms", 1 if figure == "total" else 2)
-        for figure, name in stages.items()
-        if source.is_dir()
-    ]
+    Rounds(contenders, 1)
+    rounds = Rounds(contenders, bench.rounds)
+
+    def cell(name: str, figure: str, digits: int) -> str:
+        best = rounds.least([each for each in contenders if each.startswith("Ultralytics")], figure)
+        ratio = f" ({rounds.ratio(best, name, figure):.1f} x)" if name.startswith("Tercel") else ""
+        return f"{rounds.median(name, figure):.{digits}f}{ratio}"
+
+    rows = [[name, cell(name, "first", 2), cell(name, "total", 1), cell(name, "memory", 0)] for name in contenders]
+    print_table(["Whole process", "First result, s", "All photos, s", "Peak memory, MB"], rows)
 
 
-def report_backend(backend: str, sources: dict[str, Path], build: Path, model: Path, count: int) -> None:
-    photos = next(iter(sources.values()))
-    ours = Side(build / "bin/bench_tercel", model, backend)
-    peer = Side(sys.executable, Path(__file__).with_name("ultralytics_side.py"), model)
-    for question in ("bare", "bare-streams", f"files {photos}"):  # Warms both up.
-        ours.ask(question)
-    peer.ask(photos)
+def peak(bench: Bench) -> None:
+    with bench.ours(bench.model("yolo11n")) as ours:
+        files = ours.warmed(f"files {bench.photos}", PASSES_TO_SETTLE)
+        rounds = Rounds({"ours": lambda: files() | ours.ask(f"work {bench.photos}")}, bench.rounds)
+    work, most = (rounds.median("ours", figure) / 1e9 for figure in ("work", "peak"))
+    rate = work / rounds.median("ours") * 1000
+    cells = [f"{work:.2f}", f"{rate:.0f}", f"{most:.0f}", f"{rate / most:.0%}"]
+    print_table(["Billions of multiply-adds in a photo", "In a second", "The machine's peak", "Share"], [cells])
 
-    print(f"\n### {backend}, {model.name}\n")
-    print("| File to result | Tercel | Bare pass | Bare passes, side by side | Ultralytics |\n|---|---|---|---|---|")
-    rows = [row for title, source in sources.items() for row in report_source(title, source, ours, peer, count)]
-    ours.close()
-    peer.close()
 
-    arguments = ["predict", f"model={model}", f"source={photos}", "save=False", "device=cpu"]
-    processes: Contenders = {
-        "ours": lambda: whole_process(build / "bin/tercel", *arguments, f"backend={backend}"),
-        "peer": lambda: whole_process(Path(sys.executable).with_name("yolo"), *arguments),
+def export(bench: Bench) -> None:
+    model = shutil.copyfile(bench.model("yolo11n"), bench.scratch / "exported.pt")
+    words = ["export", f"model={model}", "format=onnx"]
+    contenders: Contenders = {
+        "ours": lambda: whole_process(bench.build / "bin/tercel", *words, f"output={bench.scratch}/ours.onnx"),
+        "peer": lambda: whole_process(YOLO, *words, "device=cpu"),
     }
-    rounds = Rounds(processes, count)
-    rows.append(rounds.beside_peer("Process start to first result", "ours", "first", "s", 2))
-    rows.append(rounds.beside_peer("Peak memory", "ours", "memory", "MB", 0))
-    print("\n| | Tercel | Ultralytics | Ratio |\n|---|---|---|---|", *rows, sep="\n", flush=True)
+    rounds = Rounds(contenders, bench.rounds)
+    cells = [f"{rounds.median('ours'):.3f}", f"{rounds.median('peer'):.2f}", f"{rounds.ratio('peer', 'ours'):.0f} x"]
+    print_table(["`tercel export`, s", "`yolo export`", "Ratio"], [cells])
+
+
+TABLES = {
+    table.__name__: table for table in (steady_state, latency, bare_pass, half_precision, processes, peak, export)
+}
 
 
 def main() -> None:
@@ -137,19 +189,16 @@ def main() -> None:
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--backend", choices=MODELS, help="by default both")
-    parser.add_argument("--photos-only", action="store_true", help="leave out the video and the large photos")
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     options = parser.parse_args()
 
     cpu = Path("/proc/cpuinfo").read_text()
     name = cpu.partition("model name")[2].splitlines()[0].strip("\t: ")
     print(f"{name}, {len(os.sched_getaffinity(0))} cores, {'AVX-512' if 'avx512f' in cpu else 'no AVX-512'}")
     with tempfile.TemporaryDirectory() as scratch:
-        sources = {"COCO photos": options.data / "photos/coco_val2017/images"}
-        if not options.photos_only:
-            sources |= make_large_sources(options.data, Path(scratch))
-        for backend in [options.backend] if options.backend else MODELS:
-            report_backend(backend, sources, options.build, options.data / MODELS[backend], options.rounds)
+        os.environ["XDG_CACHE_HOME"] = scratch
+        for table in options.tables:
+            TABLES[table](Bench(options.build, options.data, Path(scratch), options.rounds))
 
 
 if __name__ == "__main__":

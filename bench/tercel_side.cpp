@@ -1,22 +1,26 @@
-// Tercel's side of compare.py. It loads a model, and then answers each line of input with one line of JSON:
+// Tercel's side of compare.py. It takes the keys of `tercel predict`, and answers each line of input with one of JSON:
 //
-//   bare            the runtime's forward pass alone, on all cores
-//   bare-streams    the same with as many passes side by side as the pipeline runs
 //   files SOURCE    file to result through the pipeline
-//   stages SOURCE   one picture at a time, with the time of each stage
+//   single SOURCE   one picture at a time: the median, and the mean of each stage
+//   bare BACKEND    that runtime's forward pass alone, on all cores
+//   beside BACKEND  the same with a pass on each core
+//   work SOURCE     the multiply-adds that the runtime does for a picture, and the machine's peak for a second
 //
-// Times are milliseconds for each picture. Usage: bench_tercel MODEL BACKEND
+// Times are milliseconds for each picture.
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <iostream>
+#include <map>
 #include <thread>
 
+#include "arithmetic.h"
 #include "backends/registry.h"
 #include "base/cores.h"
 #include "base/stopwatch.h"
-#include "formats/model_file.h"
+#include "modes/keys.h"
+#include "pipeline/speedups.h"
 #include "tercel/model.h"
 
 namespace tercel {
@@ -25,9 +29,9 @@ namespace {
 /// A program with a filled input for each of its streams.
 class BarePass {
  public:
-  BarePass(const std::string& model, const std::string& backend, bool throughput) {
+  BarePass(const std::string& model, const std::string& backend, int streams) {
     const ModelFile file = open_model(model);
-    const CompileOptions options{.device = "cpu", .threads = available_cores(), .throughput = throughput};
+    const CompileOptions options{.device = "cpu", .threads = available_cores(), .streams = streams};
     program_ = choose_backend(backend, file.runs_as(), options).load().compile({file.path}, options);
     for (int stream = 0; stream < program_->streams(); ++stream) {
       requests_.push_back(program_->create_request());
@@ -35,7 +39,7 @@ class BarePass {
     }
   }
 
-  double measure() const {
+  std::string measure() const {
     constexpr std::size_t kPasses = 40;
     const std::size_t each = std::max<std::size_t>(kPasses / requests_.size(), 10);
     const Stopwatch watch;
@@ -47,7 +51,7 @@ class BarePass {
       });
     }
     threads.clear();
-    return watch.elapsed() / static_cast<double>(each * requests_.size());
+    return fmt::format(R"({{"total": {}}})", watch.elapsed() / static_cast<double>(each * requests_.size()));
   }
 
  private:
@@ -55,52 +59,79 @@ class BarePass {
   std::vector<std::unique_ptr<Request>> requests_;
 };
 
-std::string through_pipeline(const Model& model, const std::string& source) {
-  const Stopwatch watch;
-  int count = 0;
-  for (const Result& result : model.predict(source)) {
-    if (result.error) throw Error(*result.error);
-    ++count;
-  }
-  return fmt::format(R"({{"total": {}}})", watch.elapsed() / count);
-}
+class Side {
+ public:
+  explicit Side(PredictSettings settings) : settings_(std::move(settings)) {}
 
-std::string one_at_a_time(const Model& model, const std::string& location) {
-  const Stopwatch watch;
-  Speed sum;
-  int count = 0;
-  Source source(location);
-  for (; const std::optional<Input> input = source.next(); ++count) {
-    const Speed speed = model.predict_one(*input).speed;
-    sum.preprocess += speed.preprocess;
-    sum.postprocess += speed.postprocess;
+  std::string answer(const std::string& line) {
+    const std::string question = line.substr(0, line.find(' '));
+    const std::string subject = line.substr(line.find(' ') + 1);
+    if (question == "files") return through_pipeline(subject);
+    if (question == "single") return one_at_a_time(subject);
+    if (question == "work") return work(subject);
+    return bare_.try_emplace(line, settings_.model, subject, question == "bare" ? 1 : available_cores())
+        .first->second.measure();
   }
-  return fmt::format(R"({{"total": {}, "preprocess": {}, "postprocess": {}}})", watch.elapsed() / count,
-                     sum.preprocess / count, sum.postprocess / count);
-}
 
-void serve(const std::string& path, const std::string& backend) {
-  const BarePass bare(path, backend, false);
-  const BarePass bare_streams(path, backend, true);
-  const Model latency = Model::load(path, {.backend = backend});
-  const Model throughput = Model::load(path, {.backend = backend, .performance = Performance::throughput});
-  for (std::string line; std::getline(std::cin, line);) {
-    const std::string source = line.substr(line.find(' ') + 1);
-    if (line.starts_with("bare")) {
-      std::cout << fmt::format(R"({{"total": {}}})", (line == "bare" ? bare : bare_streams).measure());
-    } else {
-      std::cout << (line.starts_with("files") ? through_pipeline(throughput, source) : one_at_a_time(latency, source));
+ private:
+  const Model& model(Performance performance) {
+    settings_.load.performance = performance;
+    if (!models_.contains(performance)) models_.emplace(performance, Model::load(settings_.model, settings_.load));
+    return models_.at(performance);
+  }
+
+  std::string through_pipeline(const std::string& source) {
+    const Model& loaded = model(Performance::throughput);
+    const Stopwatch watch;
+    int count = 0;
+    for (const Result& result : loaded.predict(source, settings_.predict)) {
+      if (result.error) throw Error(*result.error);
+      ++count;
     }
-    std::cout << '\n' << std::flush;
+    return fmt::format(R"({{"total": {}, "runtime": "{}"}})", watch.elapsed() / count, loaded.runtime());
   }
-}
+
+  std::string one_at_a_time(const std::string& location) {
+    const Model& loaded = model(Performance::latency);
+    std::vector<double> times;
+    Speed sum;
+    for (Source source(location); const std::optional<Input> input = source.next();) {
+      const Stopwatch watch;
+      const Speed speed = loaded.predict_one(*input, settings_.predict).speed;
+      times.push_back(watch.elapsed());
+      sum.preprocess += speed.preprocess;
+      sum.postprocess += speed.postprocess;
+    }
+    std::ranges::sort(times);
+    const auto count = static_cast<double>(times.size());
+    return fmt::format(R"({{"total": {}, "preprocess": {}, "postprocess": {}, "runtime": "{}"}})",
+                       times.at(times.size() / 2), sum.preprocess / count, sum.postprocess / count, loaded.runtime());
+  }
+
+  std::string work(const std::string& source) {
+    const ModelFile file = open_model(settings_.model).held();
+    const GraphModel trunk = make_sparse(file, file.metadata).value.value().split.trunk;
+    double sum = 0;
+    int count = 0;
+    for (const Result& result : model(Performance::throughput).predict(source, settings_.predict)) {
+      sum += count_multiply_adds(trunk, result.geometry.size());
+      ++count;
+    }
+    return fmt::format(R"({{"work": {}, "peak": {}}})", sum / count, measure_peak());
+  }
+
+  PredictSettings settings_;
+  std::map<Performance, Model> models_;
+  std::map<std::string, BarePass> bare_;
+};
 
 }  // namespace
 }  // namespace tercel
 
 int main(int argc, char** argv) try {
-  if (argc != 3) throw std::invalid_argument("Usage: bench_tercel MODEL BACKEND");
-  tercel::serve(argv[1], argv[2]);
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  tercel::Side side(tercel::read_predict_settings(tercel::parse_arguments(words)));
+  for (std::string line; std::getline(std::cin, line);) std::cout << side.answer(line) << '\n' << std::flush;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 2;

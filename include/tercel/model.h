@@ -76,6 +76,10 @@ class Model {
   /// Predicts one picture on the calling thread; of a video, the first frame. Throws if it fails.
   Result predict_one(Input picture, const PredictOptions& options = {}) const;
 
+  /// A model measures its back ends and compiles the input shapes that recur as it is used, which delays those
+  /// pictures. This does all of it now, for pictures of these sizes under these options, and none is done afterwards.
+  void warmup(const std::vector<Size>& pictures, const PredictOptions& options = {}) const;
+
   Task task() const;
   /// The class names, by label.
   const std::vector<std::string>& names() const;
@@ -83,8 +87,9 @@ class Model {
   Size imgsz() const;
   /// Of its input: 3, or 1 for a grey model, or the bands of a multispectral one.
   int channels() const;
-  /// The runtime, its version, the device and the precision, for people to read.
-  const std::string& runtime() const;
+  /// The runtime, its version, the device and the precision, for people to read. With no `backend` given, it may
+  /// change once, when the back ends have been measured.
+  std::string runtime() const;
 
  private:
   explicit Model(std::shared_ptr<const Predictor> predictor) : predictor_(std::move(predictor)) {}

@@ -38,7 +38,7 @@ struct DownloadProgress {
 struct LoadOptions {
   /// "cpu", or for OpenVINO "intel:cpu", "intel:gpu", "intel:npu" or "intel:auto". Empty lets the back end choose.
   std::string device{};
-  /// "onnxruntime" or "openvino". Empty takes the first that can run this file on this device.
+  /// "onnxruntime" or "openvino". Empty, or "auto", takes the one that is faster for this model on this machine.
   std::string backend{};
   /// 32 computes in fp32. 16 allows bf16 or fp16, where the device has them. A quantised file runs as it was saved.
   int quantize = 32;
@@ -47,6 +47,8 @@ struct LoadOptions {
   /// For inference. 0 takes every core that this process may use.
   int threads = 0;
   Performance performance = Performance::latency;
+  /// False runs the whole graph on the first back end that fits, measures nothing, and keeps nothing on disk.
+  bool speedups = true;
   /// Overrides the file's metadata.
   std::optional<Task> task{};
   /// A dataset's YAML, for the class names of a model that has none.
@@ -73,12 +75,12 @@ struct PredictOptions {
   bool agnostic_nms = false;
   /// Masks cover the original picture, and not the model's input.
   bool retina_masks = false;
-  /// The input size of a model that allows a choice, rounded up to its stride. By default the size that it was
+  /// The input size, rounded up to its stride. By default the size that it was
   /// trained or exported at.
   std::optional<Size> imgsz{};
-  /// Pads only up to the stride, and not to `imgsz`. By default on, where the model allows it.
+  /// Pads only up to the stride, and not to `imgsz`. By default on, but off for a fixed-size export.
   std::optional<bool> rect{};
-  /// Pictures for each forward pass, where the model allows a choice.
+  /// Pictures for each forward pass. Like `imgsz` and `rect`, it is a warning if a fixed-size export cannot be freed.
   int batch = 1;
   /// Takes frames n, 2n, 3n... of a video.
   int vid_stride = 1;

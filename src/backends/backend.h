@@ -57,12 +57,16 @@ class Program {
   virtual Placement placement() const = 0;
 
   virtual std::unique_ptr<Request> create_request() const = 0;
+
+  /// For `Backend::restore`. Empty if it cannot be saved.
+  virtual std::string save() const { return {}; }
 };
 
 /// A model as a runtime reads it: a file or, if `path` is empty, bytes that last only until `compile` returns.
 struct ModelContent {
   std::filesystem::path path;
   std::span<const std::uint8_t> bytes;
+  std::span<const std::uint8_t> weights;  ///< With `bytes`, for a format that has them apart.
 };
 
 /// A model in a runtime's own format.
@@ -75,7 +79,9 @@ struct CompileOptions {
   std::string device;       ///< As `parse_device` gives it, and one that the back end's registry entry accepts.
   bool allow_half = false;  ///< May compute in bf16 or fp16.
   int threads = 1;
-  bool throughput = false;
+  int streams =
+      1;  ///< Passes side by side, which share the threads. On another device than the CPU, 1 or more than that.
+  Shape input_shape;  ///< If given, the only one that the first input will have.
 };
 
 /// A runtime. Whatever it throws is an Error: of kind `unavailable` for a missing device, and otherwise `model`.
@@ -85,6 +91,11 @@ class Backend : public Module {
   virtual std::vector<std::string> devices() const = 0;
 
   virtual std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const = 0;
+
+  /// A program that was saved on this machine with these options. Null if the runtime does not take it.
+  virtual std::unique_ptr<Program> restore(std::string_view /*saved*/, const CompileOptions& /*options*/) const {
+    return nullptr;
+  }
 
   /// For a runtime that has a format of its own.
   virtual NativeModel convert(const ModelContent& model, bool half_weights) const;

@@ -12,8 +12,8 @@ namespace {
 
 // ONNX Runtime comes first: it is the reference for ONNX's operators, and it starts several times sooner.
 constexpr auto kBackends = std::to_array<BackendEntry>({
-    {{"onnxruntime", "the onnxruntime wheel"}, {"ONNX"}, "", false},
-    {{"openvino", "the openvino wheel"}, {"ONNX", "OpenVINO IR"}, "intel:", true},
+    {{"onnxruntime", "the onnxruntime wheel"}, {"ONNX"}, "", false, false},
+    {{"openvino", "the openvino wheel"}, {"ONNX", "OpenVINO IR"}, "intel:", true, true},
 });
 
 bool reads(const BackendEntry& backend, std::string_view format) {
@@ -58,6 +58,14 @@ std::string parse_device(std::string_view text) {
        did_you_mean(device, known));
 }
 
+std::vector<const BackendEntry*> able_backends(std::string_view format, std::string_view device) {
+  std::vector<const BackendEntry*> able;
+  for (const BackendEntry& backend : kBackends) {
+    if (reads(backend, format) && runs_on(backend, device)) able.push_back(&backend);
+  }
+  return able;
+}
+
 const BackendEntry& choose_backend(std::string_view name, std::string_view format, const CompileOptions& options) {
   if (!name.empty()) {
     const BackendEntry& backend = named_backend(name);
@@ -68,15 +76,10 @@ const BackendEntry& choose_backend(std::string_view name, std::string_view forma
     return backend;
   }
 
-  const BackendEntry* choice = nullptr;
-  for (const BackendEntry& backend : kBackends) {
-    if (!reads(backend, format) || !runs_on(backend, options.device)) continue;
-    if (!options.allow_half || backend.has_half_precision) return backend;
-    if (choice == nullptr) choice = &backend;
-  }
-  if (choice == nullptr)
-    fail(ErrorKind::unavailable, "no back end runs {} models on device={}", format, options.device);
-  return *choice;
+  const std::vector<const BackendEntry*> able = able_backends(format, options.device);
+  if (able.empty()) fail(ErrorKind::unavailable, "no back end runs {} models on device={}", format, options.device);
+  const auto with_half = std::ranges::find_if(able, &BackendEntry::has_half_precision);
+  return options.allow_half && with_half != able.end() ? **with_half : *able.front();
 }
 
 }  // namespace tercel

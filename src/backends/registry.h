@@ -15,6 +15,7 @@ struct BackendEntry {
   std::array<std::string_view, 2> formats;  ///< The names of the model formats that it reads.
   std::string_view device_prefix;           ///< Of its devices besides "cpu". Empty if it has none.
   bool has_half_precision;
+  bool compiles_ahead;  ///< Compiling takes long, can be saved, and gives faster code for one shape than for any.
 
   const Backend& load() const { return load_module<Backend>(module); }
 };
@@ -24,6 +25,9 @@ std::span<const BackendEntry> backend_entries();
 
 /// The canonical spelling of a `device=` value: empty, "cpu", or "intel:" and a lower-case name.
 std::string parse_device(std::string_view text);
+
+/// Those that run this format on this device, in order of preference.
+std::vector<const BackendEntry*> able_backends(std::string_view format, std::string_view device);
 
 /// The back end of that name or, for no name, the first that runs this format on this device. With several to choose
 /// from, `allow_half` prefers one that can honour it. Throws with the reason if there is none.

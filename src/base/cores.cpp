@@ -7,6 +7,8 @@
 #include <fstream>
 #include <thread>
 
+#include "base/text.h"
+
 namespace tercel {
 
 int available_cores() {
@@ -22,6 +24,19 @@ int available_cores() {
   }
 #endif
   return static_cast<int>(std::max<std::int64_t>(cores, 1));
+}
+
+const std::string& cpu_identity() {
+  static const std::string identity = [] {
+    std::string lines;
+    std::ifstream info("/proc/cpuinfo");
+    for (std::string line; std::getline(info, line) && !line.empty();) {  // The first core's.
+      if (is_one_of(line.substr(0, line.find_first_of(" \t")), "vendor_id model flags Features CPU"))
+        lines += line + '\n';
+    }
+    return lines;
+  }();
+  return identity;
 }
 
 }  // namespace tercel

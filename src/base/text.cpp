@@ -55,7 +55,11 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 bool is_one_of(std::string_view word, std::string_view words) {
-  return std::ranges::count(split(words, ' '), word) > 0;
+  for (std::size_t start = 0, end = 0; end != std::string_view::npos; start = end + 1) {
+    end = words.find(' ', start);
+    if (words.substr(start, end - start) == word) return true;
+  }
+  return false;
 }
 
 std::string printable(std::string_view text) {
@@ -93,6 +97,16 @@ std::string did_you_mean(std::string_view word, std::span<const std::string> cho
     if (distance == best && nearest.size() < kMostShown) nearest.push_back(choice);
   }
   return nearest.empty() ? "" : fmt::format(" Did you mean '{}'?", fmt::join(nearest, "' or '"));
+}
+
+void append_utf8(char32_t code, std::string& text) {
+  if (code < 0x80) {
+    text += static_cast<char>(code);
+    return;
+  }
+  const unsigned following = 1 + static_cast<unsigned>(code >= 0x800) + static_cast<unsigned>(code >= 0x10000);
+  text += static_cast<char>((0xFF80U >> following) | (code >> (6 * following)));
+  for (unsigned i = following; i-- > 0;) text += static_cast<char>(0x80U | ((code >> (6 * i)) & 0x3FU));
 }
 
 }  // namespace tercel

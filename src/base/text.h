@@ -44,4 +44,6 @@ inline std::span<const std::uint8_t> as_bytes(std::string_view text) {
   return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
 }
 
+void append_utf8(char32_t code, std::string& text);
+
 }  // namespace tercel

@@ -28,6 +28,12 @@ std::string escaped_path(std::string_view path) {
   return escaped;
 }
 
+/// As a proxy or a hotel's network sends in place of any file. None that Tercel asks for is one.
+bool is_web_page(const fs::path& file) {
+  const std::string head = lowercase(as_text(File::open(file, ErrorKind::model).head(64)));
+  return trim(head).starts_with("<!doctype html") || trim(head).starts_with("<html");
+}
+
 std::string read_token() {
   std::string token(trim(environment("HF_TOKEN").value_or("")));
   if (printable(token) != token) fail(ErrorKind::argument, "HF_TOKEN holds a line break or another control character");
@@ -78,12 +84,13 @@ bool HubRepository::refresh(const std::string& url, const fs::path& copy, const 
                      .name = name,
                      .on_progress = options_.on_download,
                      .stop = options_.stop});
+    if (reply.body && is_web_page(reply.body->path())) fail(ErrorKind::model, "the reply is a web page");
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::model) throw;
     const bool has_copies = fs::exists(folder_ / "files");
     offline_ = fmt::format("{} cannot be reached ({})", public_name(endpoint_), error.what());
     if (!has_copies) fail(ErrorKind::model, "{}", offline_);
-    warn("{}, so the cache's copy of {} is used", offline_, repository_);
+    if (is_cached) warn("{}, so the cache's copy of {} is used", offline_, repository_);
     return is_cached;
   }
 

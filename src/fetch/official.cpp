@@ -59,6 +59,15 @@ std::optional<fs::path> weights_folder() {
   }
 }
 
+/// The release has no checksums. This keeps a proxy's login page, or a reply cut short, from taking the name.
+bool is_whole_zip(const fs::path& path) {
+  constexpr std::size_t kFarthestEndRecord = 22 + 0xFFFF;  // Bytes from the end: the record, and its longest comment.
+  const MappedFile mapped(File::open(path, ErrorKind::model));
+  const std::string_view bytes = as_text(mapped.bytes());
+  return bytes.starts_with("PK") &&
+         bytes.find("PK\x05\x06", bytes.size() - std::min(bytes.size(), kFarthestEndRecord)) != std::string_view::npos;
+}
+
 void fetch(const std::string& url, const fs::path& target, const LoadOptions& options) {
   if (is_switched_on("YOLO_OFFLINE")) fail(ErrorKind::model, "YOLO_OFFLINE is set");
   make_folders(target.parent_path());
@@ -68,9 +77,7 @@ void fetch(const std::string& url, const fs::path& target, const LoadOptions& op
                               .name = target.filename().string(),
                               .on_progress = options.on_download,
                               .stop = options.stop});
-  // The release has no checksums. This at least keeps a proxy's login page from taking the name.
-  if (as_text(File::open(file->path(), ErrorKind::model).head(2)) != "PK")
-    fail(ErrorKind::model, "the server's reply is not a checkpoint");
+  if (!is_whole_zip(file->path())) fail(ErrorKind::model, "the server's reply is not a whole checkpoint");
   file->rename(target);
 }
 

@@ -19,8 +19,8 @@ tercel_layer(formats
     onnx/onnx.cpp
     openvino/openvino.cpp
     pytorch/anchor_head.cpp pytorch/attention_blocks.cpp pytorch/checkpoint.cpp pytorch/convolution_blocks.cpp
-    pytorch/description.cpp pytorch/heads.cpp pytorch/modules.cpp pytorch/part.cpp pytorch/pickle.cpp
-    pytorch/rtdetr_head.cpp pytorch/torch_file.cpp pytorch/torch_modules.cpp
+    pytorch/description.cpp pytorch/heads.cpp pytorch/modules.cpp pytorch/numpy_scalar.cpp pytorch/part.cpp
+    pytorch/pickle.cpp pytorch/rtdetr_head.cpp pytorch/torch_file.cpp pytorch/torch_modules.cpp
     transformers/config.cpp transformers/detr.cpp transformers/processor.cpp transformers/resnet.cpp
     transformers/safetensors.cpp transformers/transformers.cpp transformers/vit.cpp
   LIBRARIES nlohmann_json::nlohmann_json PkgConfig::yaml PkgConfig::zip)

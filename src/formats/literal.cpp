@@ -14,16 +14,6 @@ void check_depth(int depth) {
   if (depth > limits::kNesting) fail(ErrorKind::limit, "lists and maps nest more than {} deep", limits::kNesting);
 }
 
-void append_utf8(char32_t code, std::string& text) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
-  }
-  const unsigned following = 1 + static_cast<unsigned>(code >= 0x800) + static_cast<unsigned>(code >= 0x10000);
-  text += static_cast<char>((0xFF80U >> following) | (code >> (6 * following)));
-  for (unsigned i = following; i-- > 0;) text += static_cast<char>(0x80U | ((code >> (6 * i)) & 0x3FU));
-}
-
 class LiteralParser {
  public:
   explicit LiteralParser(std::string_view text) : text_(text) {}
@@ -155,8 +145,7 @@ class LiteralParser {
   std::size_t position_ = 0;
 };
 
-Value from_json(const nlohmann::json& json, int depth) {
-  check_depth(depth);
+Value from_json(const nlohmann::json& json) {
   if (json.is_null()) return Value::none("null");
   if (json.is_string()) return Value::scalar(json.get<std::string>());
   if (json.is_primitive()) return Value::scalar(json.dump());
@@ -164,9 +153,9 @@ Value from_json(const nlohmann::json& json, int depth) {
   Value container = json.is_array() ? Value::list() : Value::map();
   for (const auto& [key, item] : json.items()) {
     if (json.is_array()) {
-      container.append(from_json(item, depth + 1));
+      container.append(from_json(item));
     } else {
-      container.append(key, from_json(item, depth + 1));
+      container.append(key, from_json(item));
     }
   }
   return container;
@@ -177,8 +166,14 @@ Value from_json(const nlohmann::json& json, int depth) {
 Value parse_literal(std::string_view text) { return LiteralParser(text).parse(); }
 
 Value parse_json(std::string_view text) {
+  std::size_t values = 0;
+  const auto count = [&](int depth, nlohmann::json::parse_event_t /*event*/, const nlohmann::json& /*value*/) {
+    check_depth(depth);
+    if (++values > limits::kValues) fail(ErrorKind::limit, "it holds more than {} values", limits::kValues);
+    return true;
+  };
   try {
-    return from_json(nlohmann::json::parse(text), 0);
+    return from_json(nlohmann::json::parse(text, count));
   } catch (const nlohmann::json::exception& error) {
     fail(ErrorKind::argument, "this is not valid JSON: {}", error.what());
   }

@@ -11,6 +11,7 @@
 #include "formats/openvino/openvino.h"
 #include "formats/pytorch/checkpoint.h"
 #include "formats/transformers/transformers.h"
+#include "graph/graph.h"
 
 namespace tercel {
 namespace {
@@ -100,7 +101,20 @@ std::vector<std::string> files_in(const fs::path& folder) {
 
 std::span<const ModelFormat> model_formats() { return kFormats; }
 
-std::string_view ModelFile::runs_as() const { return is_imported() ? kOnnxFormat : format; }
+std::string_view ModelFile::runs_as() const { return is_graph_only() ? kOnnxFormat : format; }
+
+ModelFile ModelFile::held() const {
+  if (is_held()) return *this;
+  return graph ? hold_onnx(*this) : hold_openvino(*this);
+}
+
+ModelFile ModelFile::with_graph(GraphModel other) const {
+  return {.format = format,
+          .metadata = metadata,
+          .graph = std::make_shared<GraphModel>(std::move(other)),
+          .layers = layers,
+          .levels = levels};
+}
 
 void check_for_mistake(std::string_view head) {
   if (head.empty()) fail(ErrorKind::model, "the file is empty");

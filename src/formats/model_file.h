@@ -24,7 +24,16 @@ struct ModelFile {
   std::vector<Layer> layers;
   int levels = 0;  ///< The maps that a checkpoint's head reads.
 
-  bool is_imported() const { return path.empty() && bytes.empty(); }
+  std::span<const std::uint8_t> weights;  ///< With `bytes`, for a format that has them apart.
+  std::shared_ptr<const void> owner;      ///< Of those two, unless they are borrowed.
+
+  /// It was imported, rewritten or copied, and a back end gets it from the graph.
+  bool is_graph_only() const { return path.empty() && bytes.empty(); }
+  /// It refers to no file and to no caller's memory, so it can be compiled again at any time.
+  bool is_held() const { return is_graph_only() || owner; }
+  /// A copy that `is_held`, or the same if it is too large for that or lacks its weights.
+  ModelFile held() const;
+  ModelFile with_graph(GraphModel other) const;
   /// The format in which a back end gets it.
   std::string_view runs_as() const;
 };

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ranges>
 #include <unordered_set>
 
+#include "base/error.h"
 #include "graph/check.h"
 #include "graph/inference/inference.h"
 
@@ -44,6 +44,14 @@ void prune(Graph& graph) {
   std::erase_if(graph.inputs, [&](const ValueInfo& input) { return !is_needed(input.name); });
   std::erase_if(graph.constants, [&](const Constant& constant) { return !is_needed(constant.name); });
   std::erase_if(graph.annotations, [&](const ValueInfo& value) { return !is_needed(value.name); });
+}
+
+Dims& picture_input(Graph& graph) {
+  const std::vector<const ValueInfo*> required = graph.required_inputs();
+  if (required.size() != 1 || required.front()->type.shape.value_or(Dims{}).size() != 4) {
+    fail(ErrorKind::model, "its input is not one batch of pictures");
+  }
+  return *graph.inputs[required.front() - graph.inputs.data()].type.shape;
 }
 
 void rename_value(Graph& graph, const std::string& from, const std::string& to) {

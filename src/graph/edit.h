@@ -15,6 +15,9 @@ std::vector<std::string> reads_of(const Node& node);
 /// Removes the nodes and constants that no output needs, and puts the other nodes in an order in which they can run.
 void prune(Graph& graph);
 
+/// The declared sizes of its one input, which has four axes. Throws if it has no such input.
+Dims& picture_input(Graph& graph);
+
 /// Gives a value another name wherever it stands. The name must be free.
 void rename_value(Graph& graph, const std::string& from, const std::string& to);
 

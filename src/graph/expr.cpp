@@ -103,6 +103,11 @@ Expr take_rows(const Expr& x, const Expr& indices) {
   return op("GatherElements", {x, repeated}, along(1));
 }
 
+Grid grid_of(const Expr& height, const Expr& width) {
+  const auto spread = [&](const Expr& line) { return reshape(expand(line, {height, width}), {-1}); };
+  return {spread(to_float(count_up(width))), spread(unsqueeze(to_float(count_up(height)), 1))};
+}
+
 Expr resize_by(const Expr& x, float rows, float columns, const std::string& mode, bool align_corners) {
   const Expr scales = x.constant(Tensor::of({4}, std::array{1.0F, 1.0F, rows, columns}));
   return op("Resize", {x, {}, scales}, resize_attributes(mode, align_corners));

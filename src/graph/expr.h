@@ -73,8 +73,7 @@ inline Expr to_float(const Expr& x) { return cast(x, ElementType::float32); }
 
 /// A list of one.
 Expr size_of(const Expr& x, std::int64_t axis);
-/// Of two sizes. Min takes integers only from operator set 12.
-inline Expr smaller(const Operand& a, const Operand& b) { return op("Where", {a < b, a, b}); }
+inline Expr smaller(const Operand& a, const Operand& b) { return op("Min", {a, b}); }
 /// Joins numbers and sizes into one list.
 Operand list_of(const Operands& sizes);
 /// 0 to `count` - 1 in int64, for a `count` that is a list of one.
@@ -103,6 +102,13 @@ struct Ranked {
 Ranked top(const Expr& x, const Operand& count);
 /// From [batch, rows, columns] and indices [batch, chosen], to [batch, chosen, columns].
 Expr take_rows(const Expr& x, const Expr& indices);
+
+/// The column and the row of each pixel of a map, from 0, as floats of shape [pixels].
+struct Grid {
+  Expr columns;
+  Expr rows;
+};
+Grid grid_of(const Expr& height, const Expr& width);
 
 /// Of the last two of four axes. `mode` is "nearest" or "linear", computed as PyTorch does.
 Expr resize_by(const Expr& x, float rows, float columns, const std::string& mode, bool align_corners = false);

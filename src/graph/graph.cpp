@@ -4,6 +4,11 @@
 
 #include <unordered_set>
 
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+
 namespace tercel {
 
 std::string Type::to_string() const {
@@ -18,6 +23,33 @@ std::string Type::to_string() const {
     case Kind::opaque: return "opaque";
     default: return "?";
   }
+}
+
+bool Node::is_one_of(std::string_view operators) const {
+  return canonical_domain(domain).empty() && tercel::is_one_of(op_type, operators);
+}
+
+std::int64_t Node::integer(std::string_view attribute, std::int64_t fallback) const {
+  return integers(attribute, {fallback}).back();
+}
+
+Index Node::integers(std::string_view attribute, Index fallback) const {
+  const auto found = std::ranges::find(attributes, attribute, &Attribute::name);
+  if (found == attributes.end() || found->integers.empty()) return fallback;
+  return found->integers;
+}
+
+std::string Node::text(std::string_view attribute, std::string fallback) const {
+  const auto found = std::ranges::find(attributes, attribute, &Attribute::name);
+  if (found == attributes.end() || found->strings.empty()) return fallback;
+  return found->strings.back();
+}
+
+std::int64_t GraphModel::opset() const {
+  for (const auto& [domain, version] : opsets) {
+    if (canonical_domain(domain).empty()) return version;
+  }
+  fail(ErrorKind::model, "it imports no standard operator set");
 }
 
 std::string Node::describe() const {

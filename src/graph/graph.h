@@ -114,6 +114,13 @@ struct Node {
 
   /// "Conv node 'name'", or by its first output if it has no name.
   std::string describe() const;
+
+  /// Whether it is one of these standard operators, which are separated by spaces.
+  bool is_one_of(std::string_view operators) const;
+  /// An attribute's value, or `fallback` if it has none of that kind.
+  std::int64_t integer(std::string_view attribute, std::int64_t fallback) const;
+  Index integers(std::string_view attribute, Index fallback) const;
+  std::string text(std::string_view attribute, std::string fallback) const;
 };
 
 struct Graph {
@@ -150,6 +157,9 @@ struct GraphModel {
   RawFields raw;
   std::optional<std::filesystem::path> folder;  ///< That external data is in. A model from memory has none.
   std::filesystem::path real_folder;            ///< Differs if the file is a link, as in a Hub cache.
+
+  /// The version of the standard operator set. Throws if it imports none.
+  std::int64_t opset() const;
 };
 
 /// "ai.onnx" is another name for "".

@@ -24,6 +24,10 @@ std::string stem_of(const std::string& location) {
 
 fs::path onnx_target(const fs::path& output, const std::string& stem) {
   const bool is_folder = output.empty() || !output.has_filename() || fs::is_directory(output);
+  if (!is_folder && lowercase(output.extension().string()) != ".onnx") {
+    fail(ErrorKind::argument, "output={} is neither a folder nor a name that ends in .onnx. End a new folder with /",
+         output.string());
+  }
   return fs::absolute(is_folder ? output / (stem + ".onnx") : output);
 }
 

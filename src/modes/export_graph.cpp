@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "fetch/url.h"
+#include "graph/edit.h"
 #include "graph/expr.h"
 #include "graph/onnx/external_data.h"
 #include "pipeline/describe.h"
@@ -44,7 +45,11 @@ Size export_size(const Dims& shape, const Metadata& metadata, std::optional<Size
 void choose_head(const ModelFile& file, const ExportSettings& settings, ExportedGraph& exported) {
   Metadata& metadata = exported.metadata;
   const std::optional<bool> nms = settings.load.nms;
-  if (!metadata.layout && nms == true) metadata.set_layout(Predictor(file, settings.load, settings.model).info().head);
+  if (!metadata.layout && nms == true) {
+    LoadOptions whole = settings.load;
+    whole.speedups = false;
+    metadata.set_layout(Predictor(file, whole, settings.model, false).info().head);
+  }
   const HeadLayout head = metadata.layout.value_or(HeadLayout{.layout = Layout::final_rows});
   const bool takes_pairs = head.layout == Layout::one_to_one;
   if (!takes_pairs && !(head.layout == Layout::raw && nms == true)) {
@@ -67,14 +72,26 @@ void choose_head(const ModelFile& file, const ExportSettings& settings, Exported
   metadata.holds_nms = !takes_pairs;
 }
 
+/// Frees the axes of a fixed-size file that the settings want changed. A model with only its size fixed keeps that.
+void free_if_needed(const Dims& shape, const ExportSettings& settings, ExportedGraph& exported) {
+  if (!fixed(shape[2]) || !fixed(shape[3])) return;
+  const bool frees_all = settings.dynamic && fixed(shape[0]);
+  const FreeAxes axes{
+      .batch = frees_all || (fixed(shape[0]) && settings.batch && settings.batch != fixed(shape[0])),
+      .size = frees_all || (settings.imgsz && settings.imgsz != Size{*fixed(shape[3]), *fixed(shape[2])})};
+  if (axes == FreeAxes()) return;
+  concerning("it cannot be freed from its fixed sizes", ErrorKind::model,
+             [&] { free_input(exported.graph, axes, exported.metadata.stride.value_or(Recipe().stride)); });
+}
+
 void choose_shape(const Dims& shape, const ExportSettings& settings, ExportedGraph& exported) {
   Metadata& metadata = exported.metadata;
-  const bool has_one_size = fixed(shape[2]) && fixed(shape[3]);
+  const Dims now = picture_input(exported.graph.graph);
+  const bool has_one_size = fixed(now[2]) && fixed(now[3]);
   metadata.imgsz = export_size(shape, metadata, settings.imgsz);
   exported.record.batch = settings.batch.value_or(fixed(shape[0]).value_or(1));
   exported.record.dynamic = settings.dynamic;
-  if (settings.dynamic && fixed(shape[0]))
-    fail(ErrorKind::argument, "it was exported at a fixed size, and cannot be made dynamic");
+
   fix_input(exported.graph, settings.dynamic ? std::nullopt : std::optional(exported.record.batch),
             settings.dynamic && !has_one_size ? std::nullopt : metadata.imgsz);
 }
@@ -96,11 +113,12 @@ ExportedGraph prepare_export(const ModelFile& file, const ExportSettings& settin
                          completed(file.metadata, settings.load),
                          {fmt::format("Exported by Tercel {} from {}", version(), file_name_of(settings.model))}};
   ExternalData(exported.graph, {}).bring_inside();
-  const std::int64_t own_opset = file.is_imported() ? kUsualOpset : opset_of(exported.graph);
-  if (file.is_imported() && exported.metadata.task == Task::classify) exported.metadata.stride = 1;
+  const std::int64_t own_opset = file.is_graph_only() ? kUsualOpset : exported.graph.opset();
+  if (file.is_graph_only() && exported.metadata.task == Task::classify) exported.metadata.stride = 1;
 
-  choose_head(file, settings, exported);
   const std::optional<Dims> shape = picture_shape(exported.graph);
+  if (shape) free_if_needed(*shape, settings, exported);
+  choose_head(file, settings, exported);
   if (shape) {
     choose_shape(*shape, settings, exported);
   } else if (settings.imgsz || settings.batch) {

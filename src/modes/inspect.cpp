@@ -16,6 +16,7 @@
 #include "modes/arguments.h"
 #include "pipeline/describe.h"
 #include "pipeline/locate.h"
+#include "pipeline/speedups.h"
 
 namespace tercel {
 namespace {
@@ -105,14 +106,45 @@ void try_backends(const ModelFile& file, Json& report) {
     Json& verdict = report["backends"].emplace_back(Json{{"name", entry.module.file}, {"runs", true}});
     try {
       const CompileOptions options{.device = "cpu"};
-      const Executable executable(file, choose_backend(entry.module.file, file.runs_as(), options).load(), options);
-      if (!file.graph && report["inputs"].empty()) describe_signature(executable.program().signature(), report);
+      const Executable executable({file, options, std::nullopt},
+                                  {{&choose_backend(entry.module.file, file.runs_as(), options)}, {1}}, false);
+      if (!file.graph && report["inputs"].empty()) describe_signature(executable.signature(), report);
       if (report["task"].is_null()) report["task"] = task_from_trial(executable, file.metadata);
     } catch (const Error& error) {
       verdict["runs"] = false;
       verdict["reason"] = error.what();
     }
   }
+}
+
+void try_speedups(const ModelFile& original, Json& report) {
+  const ModelFile file = original.held();
+  const auto note = [&](std::string_view name, bool applies, std::string_view detail) {
+    report["speedups"].push_back({{"name", name}, {"applies", applies}, {"detail", detail}});
+  };
+  const Attempt<SparseModel> sparse = make_sparse(file, file.metadata);
+  const bool has_masks =
+      sparse.value && sparse.value->split.head.prototypes && !sparse.value->split.head.parts.back().branch.empty();
+  const std::string gain = fmt::format("boxes are computed only where a score passes{}",
+                                       has_masks ? ", and mask prototypes only under boxes" : "");
+  note("sparse head", sparse.value.has_value(), sparse.value ? gain : sparse.reason);
+
+  const Json& shape = report["inputs"].empty() ? Json() : report["inputs"][0]["shape"];
+  const bool has_open_size = shape.size() == 4 && !shape[2].is_number();
+  const Attempt<ModelFile> freed =
+      has_open_size ? Attempt<ModelFile>{.reason = "its size is not fixed"} : make_free(file, {.size = true});
+  note("free size", freed.value.has_value(), freed.value ? "rect=True and another imgsz work" : freed.reason);
+
+  const std::string_view too_large = "it is too large to be held in memory, or its weights are missing";
+  const bool specialises = has_open_size || freed.value;
+  const std::string_view shapes = specialises ? "on OpenVINO, the input shapes that recur are compiled and cached"
+                                              : "it has one shape, which is compiled and cached";
+  note("specialised shapes", file.is_held() && specialises, file.is_held() ? shapes : too_large);
+  const auto runs =
+      std::ranges::count_if(report["backends"], [](const Json& backend) { return backend["runs"].get<bool>(); });
+  const std::string_view choice =
+      runs > 1 ? "backend=auto measures them in the first long run" : "it has no choice of back ends";
+  note("measured back end", file.is_held() && runs > 1, file.is_held() ? choice : too_large);
 }
 
 std::string plain(const Json& value) {
@@ -155,6 +187,10 @@ std::string as_text(const Json& report) {
     row("Back end",
         fmt::format("{}: {}", plain(backend["name"]), backend["runs"] ? "runs it" : "no. " + plain(backend["reason"])));
   }
+  for (const Json& speedup : report["speedups"]) {
+    row("Speed-up",
+        fmt::format("{}: {}; {}", plain(speedup["name"]), speedup["applies"] ? "yes" : "no", plain(speedup["detail"])));
+  }
   return text;
 }
 
@@ -189,6 +225,7 @@ std::string run_inspect(std::span<const std::string> words, Console& console, co
       describe_graph(*file.graph, file.metadata.channels, imgsz.value_or(file.metadata.imgsz.value_or(Recipe().size)),
                      report);
     try_backends(file, report);
+    try_speedups(file, report);
     return as_json ? report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n' : as_text(report);
   });
 }

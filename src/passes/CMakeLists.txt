@@ -1,3 +1,5 @@
 tercel_layer(passes
   USES graph
-  SOURCES augment.cpp convert_opset.cpp final_rows.cpp fix_input.cpp half_precision.cpp tap_layers.cpp)
+  SOURCES
+    augment.cpp cells.cpp convert_opset.cpp final_rows.cpp fix_input.cpp fold_constants.cpp free_input.cpp
+    half_precision.cpp strip_best_pairs.cpp tap_layers.cpp)

@@ -80,7 +80,7 @@ class Converter {
       : inference_(infer_shapes(model)),
         types_(inference_.types.at(&model.graph)),
         builder_(model.graph, "opset"),
-        from_(opset_of(model)),
+        from_(model.opset()),
         to_(to) {}
 
   Graph convert() && {
@@ -99,7 +99,7 @@ class Converter {
   bool loses(std::int64_t since) const { return to_ < since && since <= from_; }
 
   [[noreturn]] void refuse(const Node& node, std::string_view reason) const {
-    fail(ErrorKind::argument, "the {} cannot be taken from opset {} to {}: {}", node.describe(), from_, to_, reason);
+    fail(ErrorKind::argument, "{} cannot be taken from opset {} to {}: {}", node.describe(), from_, to_, reason);
   }
 
   void convert(Node& node) {
@@ -119,6 +119,12 @@ class Converter {
     }
     if (node.op_type == "LayerNormalization" && loses(17)) return write_out_layer_norm(node);
     if (node.op_type == "Softmax" && (gains(13) || loses(13))) return convert_softmax(node);
+    if (node.op_type == "Min" && loses(12) && node.inputs.size() == 2 &&
+        types_.at(node.inputs[0]).element == ElementType::int64) {
+      const Expr a(builder_, node.inputs[0]);  // It took only floats.
+      const Expr b(builder_, node.inputs[1]);
+      return finish(node, op("Where", {a < b, a, b}));
+    }
     adjust(node);
     builder_.add(std::move(node));
   }
@@ -135,13 +141,9 @@ class Converter {
   }
 
   Index constant_list(const Node& node, const std::string& name) const {
-    const auto values = inference_.values.find(name);
-    const auto is_open = [](const Number& value) { return !value.integer().constant(); };
-    if (values == inference_.values.end() || std::ranges::any_of(values->second, is_open))
-      refuse(node, "its second input is computed");
-    Index list;
-    for (const Number& value : values->second) list.push_back(*value.integer().constant());
-    return list;
+    const std::optional<Index> list = inference_.integers(name);
+    if (!list) refuse(node, "its second input is computed");
+    return *list;
   }
 
   /// The changes that concern one operator each.
@@ -208,15 +210,8 @@ class Converter {
 
 }  // namespace
 
-std::int64_t opset_of(const GraphModel& model) {
-  for (const auto& [domain, version] : model.opsets) {
-    if (canonical_domain(domain).empty()) return version;
-  }
-  fail(ErrorKind::model, "it imports no standard operator set");
-}
-
 void convert_opset(GraphModel& model, std::int64_t opset) {
-  const std::int64_t own = opset_of(model);
+  const std::int64_t own = model.opset();
   if (own == opset) return;
   if (std::min(own, opset) < kOldestExportOpset || std::max(own, opset) > kNewestExportOpset ||
       !model.functions.empty()) {

@@ -20,12 +20,7 @@ class Anchors {
   Expr best_scores() const { return reshape(max_along(scores(), 2), {0, -1}); }
 
   /// Corners; of a rotated box, the centre and size.
-  Expr boxes() const {
-    if (selection_.rotated) return slice(rows_, 2, 0, 4);
-    const Expr centers = slice(rows_, 2, 0, 2);
-    const Expr halves = slice(rows_, 2, 2, 4) / 2.0F;
-    return concat({centers - halves, centers + halves}, 2);
-  }
+  Expr boxes() const { return slice(rows_, 2, 0, 4); }
 
   /// `scores` is [batch, anchors].
   Expr final_rows(const Expr& scores, const Expr& labels) const {
@@ -39,6 +34,15 @@ class Anchors {
   const RowSelection& selection_;
 };
 
+Expr across(const Expr& column) { return transpose(column, {0, 2, 1}); }
+
+Anchors anchors_of(const Expr& raw, const RowSelection& selection) {
+  if (selection.rotated) return {across(raw), selection};
+  const Expr centers = slice(raw, 1, 0, 2);
+  const Expr halves = slice(raw, 1, 2, 4) / 2.0F;
+  return {across(concat({centers - halves, centers + halves, slice(raw, 1, 4)}, 1)), selection};
+}
+
 // The next two give each anchor's score, or 0 if it is not kept.
 
 Expr survivors(const Anchors& anchors, const RowSelection& selection) {
@@ -49,8 +53,6 @@ Expr survivors(const Anchors& anchors, const RowSelection& selection) {
   return reshape(op("ScatterND", {expand(0.0F, {op("Shape", {scores})}), kept, op("GatherND", {scores, kept})}),
                  {0, -1});
 }
-
-Expr across(const Expr& column) { return transpose(column, {0, 2, 1}); }
 
 /// [batch, boxes, boxes]: ProbIoU, which compares boxes as Gaussians.
 Expr overlaps(const Anchors& boxes) {
@@ -95,7 +97,7 @@ Expr rotated_survivors(const Anchors& anchors, const RowSelection& selection) {
 
 void append_nms(GraphModel& model, const RowSelection& selection) {
   rebuild_outputs(model, "nms", [&](const Expr& /*input*/, Exprs& outputs) {
-    const Anchors anchors(across(outputs.front()), selection);
+    const Anchors anchors = anchors_of(outputs.front(), selection);
     const Expr scores = selection.rotated ? rotated_survivors(anchors, selection) : survivors(anchors, selection);
     const Ranked best = top(scores, smaller(anchors.count(), selection.max_det));
     const Anchors kept = anchors.chosen(best.indices);
@@ -105,7 +107,7 @@ void append_nms(GraphModel& model, const RowSelection& selection) {
 
 void append_best_pairs(GraphModel& model, const RowSelection& selection) {
   rebuild_outputs(model, "best", [&](const Expr& /*input*/, Exprs& outputs) {
-    const Anchors all(across(outputs.front()), selection);
+    const Anchors all = anchors_of(outputs.front(), selection);
     const Expr count = smaller(all.count(), selection.max_det);
     const Ranked by_anchor = top(all.best_scores(), count);
     const Anchors anchors = all.chosen(by_anchor.indices);  // The best pairs are among theirs.

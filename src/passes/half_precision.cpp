@@ -46,8 +46,10 @@ class Converter {
 
   Graph convert() && {
     for (Node& node : builder_.take_nodes()) {
-      if (node.op_type == "Shape" && halves_.contains(node.inputs[0])) node.inputs[0] = halves_.at(node.inputs[0]);
-      if (wants_half(node) && give_half_inputs(node)) {
+      if (node.op_type == "Shape" && halves_.contains(node.inputs[0])) {
+        node.inputs[0] = halves_.at(node.inputs[0]);
+        builder_.add(std::move(node));
+      } else if (wants_half(node) && give_half_inputs(node)) {
         add_with_float_outputs(std::move(node));
       } else {
         builder_.add(std::move(node));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -12,6 +13,33 @@
 // set `kBuiltOpset`. A graph that a pass cannot change as asked is an Error that gives the cause.
 
 namespace tercel {
+
+struct Inference;
+
+/// Replaces the nodes whose results are known with constants: arithmetic on sizes, and tables made from those.
+void fold_constants(GraphModel& model);
+
+struct FreeAxes {
+  bool batch = false;
+  bool size = false;
+
+  friend auto operator<=>(const FreeAxes&, const FreeAxes&) = default;
+};
+
+/// Turns the reshape targets and anchor tables of a fixed-size export back into expressions of its NCHW input's sizes.
+/// It then takes any multiple of the stride. If this throws, the model is unchanged.
+void free_input(GraphModel& model, FreeAxes axes, int stride);
+
+/// What the end of an NMS-free export selects.
+struct BestPairs {
+  std::int64_t count = 0;
+  std::int64_t extras = 0;
+  bool agnostic = false;
+};
+
+/// If the first output only selects the best rows of a head, replaces it with that head's: [batch, 4 + classes +
+/// extras, anchors], whose upright boxes are corners. `inference` is that of the model, and stays true.
+std::optional<BestPairs> strip_best_pairs(GraphModel& model, const Inference& inference);
 
 /// Runs the graph of a raw detection head at three scales, the second mirrored, and joins the anchors. The largest
 /// scale gives up its coarsest of `levels` levels, and the smallest its finest.
@@ -38,7 +66,7 @@ struct RowSelection {
 void append_nms(GraphModel& model, const RowSelection& selection);
 void append_best_pairs(GraphModel& model, const RowSelection& selection);
 
-/// Fixes what is given of the NCHW input's sizes, and replaces the arithmetic on sizes with its results.
+/// Fixes what is given of the NCHW input's sizes, and folds the constants that follow.
 void fix_input(GraphModel& model, std::optional<int> batch, std::optional<Size> size);
 
 /// Stores and computes the convolutions and matrix products in float16, with the simple steps between them. Inputs,
@@ -47,9 +75,6 @@ void to_half_precision(GraphModel& model);
 
 inline constexpr std::int64_t kOldestExportOpset = 11;
 inline constexpr std::int64_t kNewestExportOpset = 22;
-
-/// The standard operator set that a model imports.
-std::int64_t opset_of(const GraphModel& model);
 
 /// Writes the same computation with the operators of another set, between those two.
 void convert_opset(GraphModel& model, std::int64_t opset);

@@ -1,4 +1,5 @@
 tercel_layer(pipeline
-  USES backends fetch formats media passes preprocess tasks
+  USES backends fetch formats media passes preprocess sparse tasks
   SOURCES
-    batch.cpp describe.cpp executable.cpp job.cpp locate.cpp model.cpp predictor.cpp request_pool.cpp run.cpp variants.cpp)
+    batch.cpp compiler.cpp contest.cpp describe.cpp executable.cpp job.cpp locate.cpp model.cpp predictor.cpp
+    request_pool.cpp run.cpp runner.cpp settings.cpp speedups.cpp variants.cpp)

@@ -84,7 +84,7 @@ HeadLayout trial_run(const Executable& executable, const ModelInfo& info, const 
   const ImageInfo geometry = plan_input(info.recipe, blank.size());
   const int batch = info.fixed_batch.value_or(1);
 
-  const RequestPool::Lease request = executable.acquire();
+  const std::shared_ptr<Request> request = executable.acquire(info.recipe.input_shape(batch, geometry.size()));
   const Tensor input = input_of(*request, info.recipe, batch, geometry.size());
   preprocess(blank, info.recipe, geometry, input[0]);
   fill_with_zeros(input, 1);
@@ -109,7 +109,7 @@ Metadata completed(Metadata metadata, const LoadOptions& options) {
 }
 
 ModelInfo describe(const Executable& executable, const Metadata& metadata) {
-  ModelInfo info = describe_input(executable.program().signature(), metadata);
+  ModelInfo info = describe_input(executable.signature(), metadata);
   describe_head(info, metadata.layout ? *metadata.layout : trial_run(executable, info, metadata), metadata);
   return info;
 }

@@ -1,19 +1,182 @@
 #include "pipeline/executable.h"
 
-#include "base/text.h"
-#include "graph/onnx/onnx.h"
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/stopwatch.h"
 
 namespace tercel {
 namespace {
 
-std::unique_ptr<Program> compile(const ModelFile& file, const Backend& backend, const CompileOptions& options) {
-  if (!file.is_imported()) return backend.compile({file.path, file.bytes}, options);
-  return backend.compile({.bytes = as_bytes(write_onnx(*file.graph))}, options);
+// The contest takes about as long as 40 passes and three compilations, so a run must have been long by both measures.
+constexpr std::size_t kPassesBeforeContest = 40;
+constexpr double kMillisecondsBeforeContest = 1000;
+
+constexpr std::size_t kPassesBeforeCompiling = 8;
+constexpr std::size_t kPassesBeforeRestoring = 2;  // From the cache, which takes about as long as a pass.
+constexpr std::size_t kMostSpecialised = 4;        // Each holds its own activations.
+constexpr std::size_t kPassesRemembered =
+    1024;  // The counts are then halved, so that they follow a source that changes.
+
+/// Runs `action` without the lock, and takes it again whatever happens.
+auto unlocked(std::unique_lock<std::mutex>& lock, auto action) {
+  lock.unlock();
+  const std::shared_ptr<void> relock(nullptr, [&](void*) { lock.lock(); });
+  return action();
 }
 
 }  // namespace
 
-Executable::Executable(const ModelFile& file, const Backend& backend, const CompileOptions& options)
-    : program_(compile(file, backend, options)), requests_(*program_) {}
+Executable::Executable(Compiler compiler, Contest contest, bool adapts)
+    : compiler_(std::move(compiler)), contest_(std::move(contest)), adapts_(adapts && compiler_.file().is_held()) {
+  const std::optional<Setup> recalled =
+      adapts_ && contest_.is_open() ? compiler_.recall(contest_.name()) : std::nullopt;
+  contest_is_due_ = adapts_ && contest_.is_open() && !recalled;
+  setup_ = recalled.value_or(contest_.first());
+  general_ = std::make_shared<Compiled>(compiler_.compile(setup_));
+  signature_ = general_->program->signature();
+  most_streams_ = std::max(general_->program->streams(), contest_is_due_ ? std::ranges::max(contest_.streams) : 1);
+}
+
+Setup Executable::setup() const {
+  const std::scoped_lock lock(mutex_);
+  return setup_;
+}
+
+Placement Executable::placement() const {
+  const std::scoped_lock lock(mutex_);
+  return general_->program->placement();
+}
+
+std::string Executable::runtime() const {
+  const std::scoped_lock lock(mutex_);
+  return fmt::format("{} on {}", setup_.backend->load().version(), to_string(general_->program->placement()));
+}
+
+bool Executable::can_specialise() const {
+  return adapts_ && setup_.backend->compiles_ahead && signature_.inputs.size() == 1 &&
+         std::ranges::count(signature_.inputs.front().shape, kDynamic) > 0;
+}
+
+void Executable::take_all_streams(Lock& lock) const {
+  changed_.wait(lock, [&] { return !is_exclusive_; });
+  is_exclusive_ = true;
+  changed_.wait(lock, [&] { return running_ == 0; });
+}
+
+void Executable::release_all_streams() const {
+  is_exclusive_ = false;
+  changed_.notify_all();
+}
+
+void Executable::settle_contest(const Shape& input, Lock& lock) const {
+  contest_is_due_ = false;
+  take_all_streams(lock);
+  try {
+    const bool is_fixed = std::ranges::count(signature_.inputs.at(0).shape, kDynamic) == 0;
+    Winner winner = unlocked(lock, [&] { return hold_contest(contest_, compiler_, input); });
+    const Setup setup = winner.setup;
+    if (setup != setup_) {
+      auto measured = std::make_shared<Compiled>(std::move(winner.program));
+      const bool is_general = is_fixed || !setup.backend->compiles_ahead;
+      general_ =
+          is_general ? measured : unlocked(lock, [&] { return std::make_shared<Compiled>(compiler_.compile(setup)); });
+      setup_ = setup;
+      for (auto& [shape, use] : shapes_) use = {use.passes};
+      if (!is_general) shapes_[input] = {shapes_[input].passes, true, std::move(measured)};
+    }
+    compiler_.remember(contest_.name(), setup);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the setup that has run so far stays.
+  }
+  release_all_streams();
+}
+
+bool Executable::makes_room_for(const ShapeUse& use) const {
+  std::vector<ShapeUse*> claimed;
+  for (auto& [shape, other] : shapes_) {
+    if (other.is_claimed) claimed.push_back(&other);
+  }
+  if (claimed.size() < kMostSpecialised) return true;
+  ShapeUse& rarest = *std::ranges::min(claimed, {}, &ShapeUse::passes);
+  if (!rarest.compiled || use.passes <= 2 * rarest.passes + kPassesBeforeCompiling) return false;
+  rarest = {rarest.passes};
+  return true;
+}
+
+void Executable::specialise(const Shape& input, Lock& lock) const {
+  shapes_[input].is_claimed = true;
+  const Setup setup = setup_;
+  try {
+    auto compiled = unlocked(lock, [&] { return std::make_shared<Compiled>(compiler_.compile(setup, input)); });
+    shapes_[input].compiled = std::move(compiled);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the general program runs it, or says why not.
+  }
+}
+
+void Executable::count_pass(const Shape& input) const {
+  ++shapes_[input].passes;
+  if (++passes_ % kPassesRemembered != 0) return;
+  for (auto& [shape, use] : shapes_) use.passes /= 2;
+  std::erase_if(shapes_, [](const auto& entry) { return entry.second.passes == 0 && !entry.second.is_claimed; });
+}
+
+std::shared_ptr<Executable::Compiled> Executable::program_for(const Shape& input, Lock& lock) const {
+  if (const ShapeUse& use = shapes_[input]; can_specialise() && !is_warm_ && !use.is_claimed) {
+    const bool recurs = (use.passes >= kPassesBeforeCompiling && !contest_is_due_) ||
+                        (use.passes >= kPassesBeforeRestoring && compiler_.is_cached(setup_, input));
+    if (recurs && makes_room_for(use)) specialise(input, lock);
+  }
+  return shapes_[input].compiled ? shapes_[input].compiled : general_;
+}
+
+std::shared_ptr<Request> Executable::acquire(const Shape& input) const {
+  Lock lock(mutex_);
+  count_pass(input);
+  if (contest_is_due_ && passes_ > kPassesBeforeContest && busy_milliseconds_ > kMillisecondsBeforeContest) {
+    const Shape commonest =
+        std::ranges::max_element(shapes_, {}, [](const auto& entry) { return entry.second.passes; })->first;
+    settle_contest(commonest, lock);
+  }
+  changed_.wait(lock, [&] { return !is_exclusive_ && running_ < general_->program->streams(); });
+  ++running_;
+  const std::shared_ptr<Compiled> compiled = program_for(input, lock);
+  lock.unlock();
+
+  struct Lease {
+    std::shared_ptr<void> stream;
+    std::shared_ptr<Compiled> compiled;  // It may be dropped from the others meanwhile.
+    RequestPool::Lease request;
+  };
+  const auto lease = std::make_shared<Lease>(std::shared_ptr<void>(nullptr,
+                                                                   [this, watch = Stopwatch()](void*) {
+                                                                     const std::scoped_lock relock(mutex_);
+                                                                     --running_;
+                                                                     busy_milliseconds_ += watch.elapsed();
+                                                                     changed_.notify_all();
+                                                                   }),
+                                             compiled);
+  lease->request = compiled->requests.acquire();
+  return {lease, lease->request.get()};
+}
+
+void Executable::warm_up(std::span<const Shape> inputs) const {
+  if (inputs.empty()) return;
+  Lock lock(mutex_);
+  if (contest_is_due_) settle_contest(inputs.front(), lock);
+  take_all_streams(lock);
+  const std::shared_ptr<void> release(nullptr, [&](void*) { release_all_streams(); });
+  is_warm_ = true;
+  for (const Shape& input : inputs) {
+    if (can_specialise() && !shapes_[input].is_claimed) specialise(input, lock);
+    const std::shared_ptr<Compiled> compiled = shapes_[input].compiled ? shapes_[input].compiled : general_;
+    unlocked(lock, [&] {
+      std::vector<RequestPool::Lease> leases;
+      std::vector<Request*> requests;
+      while (std::ssize(requests) < compiled->program->streams())
+        requests.push_back(leases.emplace_back(compiled->requests.acquire()).get());
+      run_side_by_side(requests, input);
+    });
+  }
+}
 
 }  // namespace tercel

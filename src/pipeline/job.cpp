@@ -83,7 +83,8 @@ std::vector<std::string> unmet_options(const ModelInfo& info, const PredictOptio
   note_if(options.augment && (!can_augment(info) || !options.embed.empty()),
           "augment has no effect: it is for the boxes of a detection checkpoint's head with NMS");
   note_if(options.visualize && info.layers.empty(), "visualize has no effect: it needs a .pt checkpoint");
-  note_if(options.agnostic_nms && !needs_nms(info.head.layout) && info.head.layout != Layout::one_to_one,
+  note_if(options.agnostic_nms && !needs_nms(info.head.layout) &&
+              (info.head.layout != Layout::one_to_one || info.head.exported),
           "agnostic_nms has no effect: the model's output needs no NMS");
   const bool has_labels = finds_objects(info.head.task) || info.head.task == Task::semantic;
   note_if(!finds_objects(info.head.task) && (options.max_det || options.conf != PredictOptions().conf),
@@ -101,6 +102,13 @@ std::vector<std::string> unmet_options(const ModelInfo& info, const PredictOptio
 
 }  // namespace
 
+FreeAxes axes_to_free(const ModelInfo& info, const PredictOptions& options) {
+  const bool wants_rect = options.rect == true && info.recipe.fit == Fit::letterbox;
+  const bool wants_size = options.imgsz && options.imgsz != info.recipe.size;
+  return {.batch = options.batch > 1 && info.fixed_batch && options.batch != info.fixed_batch,
+          .size = (info.fixed_width || info.fixed_height) && (wants_rect || wants_size)};
+}
+
 Job plan_job(const ModelInfo& info, const PredictOptions& options) {
   in_range("vid_stride", options.vid_stride, 1, std::numeric_limits<int>::max());
   Job job{plan_recipe(info, options), plan_selection(info, options), plan_variant(info, options)};
@@ -108,6 +116,7 @@ Job plan_job(const ModelInfo& info, const PredictOptions& options) {
   // A fixed batch costs the same full or empty. It is filled unless that would change the padding, and so the answer.
   if (info.fixed_batch && job.recipe.fit != Fit::rect) job.batch = *info.fixed_batch;
   job.keep_image = options.keep_image;
+  job.rect_is_given = options.rect.has_value();
   job.stop = options.stop;
   job.unmet = unmet_options(info, options, job.recipe);
   return job;

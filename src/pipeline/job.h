@@ -16,12 +16,16 @@ struct Job {
   Recipe recipe;
   Selection selection;
   Variant variant;
-  std::shared_ptr<const Executable> executable;  ///< For the variant. The Predictor sets it.
-  std::size_t batch = 1;                         ///< Pictures that are worked on together.
+  std::shared_ptr<const Runner> runner;  ///< For the variant. The Predictor sets it.
+  std::size_t batch = 1;                 ///< Pictures that are worked on together.
   bool keep_image = false;
+  bool rect_is_given = false;
   std::stop_token stop;
   std::vector<std::string> unmet;  ///< A sentence for each option that this model cannot honour.
 };
+
+/// The axes of a fixed-size export that these options want changed.
+FreeAxes axes_to_free(const ModelInfo& info, const PredictOptions& options);
 
 /// Throws an Error of kind `argument` for an option that is out of range.
 Job plan_job(const ModelInfo& info, const PredictOptions& options);

@@ -10,14 +10,14 @@ namespace tercel {
 Model Model::load(const std::filesystem::path& location, const LoadOptions& options) {
   const std::string name = public_name(location.string());
   return concerning(name, ErrorKind::model, [&] {
-    return Model(std::make_shared<Predictor>(locate_model(location, options).file, options, name));
+    return Model(std::make_shared<Predictor>(locate_model(location, options).file, options, name, true));
   });
 }
 
 Model Model::load(std::span<const std::uint8_t> bytes, const LoadOptions& options) {
   constexpr std::string_view kName = "the model in memory";
   return concerning(kName, ErrorKind::model, [&] {
-    return Model(std::make_shared<Predictor>(open_model(bytes, open_options(options)), options, kName));
+    return Model(std::make_shared<Predictor>(open_model(bytes, open_options(options)), options, kName, false));
   });
 }
 
@@ -39,6 +39,10 @@ Result Model::predict_one(Input picture, const PredictOptions& options) const {
   return std::move(results.front());
 }
 
+void Model::warmup(const std::vector<Size>& pictures, const PredictOptions& options) const {
+  Predictor::warm_up(pictures, predictor_->plan(options));
+}
+
 Task Model::task() const { return predictor_->info().head.task; }
 
 const std::vector<std::string>& Model::names() const { return predictor_->info().names; }
@@ -47,7 +51,7 @@ Size Model::imgsz() const { return predictor_->info().recipe.size; }
 
 int Model::channels() const { return predictor_->info().recipe.channels(); }
 
-const std::string& Model::runtime() const { return predictor_->runtime(); }
+std::string Model::runtime() const { return predictor_->runtime(); }
 
 Results::Results(std::unique_ptr<Run> run) : run_(std::move(run)) {}
 Results::Results(Results&& other) noexcept = default;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -7,7 +8,6 @@
 #include <string>
 #include <vector>
 
-#include "backends/backend.h"
 #include "formats/model_file.h"
 #include "media/frames.h"
 #include "pipeline/job.h"
@@ -19,28 +19,31 @@ namespace tercel {
 /// between threads.
 class Predictor {
  public:
-  /// Compiles the model. Unless it was imported, a trial run shows what its outputs mean. `name` is for warnings.
-  Predictor(const ModelFile& file, const LoadOptions& options, std::string_view name);
+  /// Compiles the model. `name` is for warnings. Only with `may_cache` is anything kept on disk.
+  Predictor(const ModelFile& file, const LoadOptions& options, std::string_view name, bool may_cache);
 
-  const ModelInfo& info() const { return info_; }
-  const std::string& runtime() const { return runtime_; }
-  int streams() const { return plain_->program().streams(); }
+  const ModelInfo& info() const { return plain_->info(); }
+  /// Of the graph that the latest call uses.
+  std::string runtime() const;
 
-  /// Checks a call's options, and warns once for each that this model cannot honour.
+  /// Checks a call's options, compiles the variant that they need, and warns once for each that cannot be honoured.
   Job plan(const PredictOptions& options) const;
 
   /// Takes frames from file to result, one result for each. A failure becomes the `error` of the frames it hits.
   std::vector<Result> predict(std::vector<Frame> frames, const Job& job) const;
 
- private:
-  void run_batch(std::span<Result* const> batch, const Job& job) const;
+  static void warm_up(std::span<const Size> pictures, const Job& job);
 
-  std::string runtime_;
-  std::shared_ptr<const Executable> plain_;
-  std::optional<Variants> variants_;  // Of a checkpoint.
-  ModelInfo info_;
-  mutable std::mutex warned_mutex_;
+ private:
+  Job plan_freed(Job job, const PredictOptions& options) const;
+  void suggest_rect(const ImageInfo& square, const Job& job) const;
+
+  std::shared_ptr<const Runner> plain_;
+  std::optional<Variants> variants_;
+  mutable std::atomic<bool> may_suggest_rect_ = false;
+  mutable std::mutex mutex_;
   mutable std::set<std::string> warned_;
+  mutable std::shared_ptr<const Runner> latest_;
 };
 
 }  // namespace tercel

@@ -9,8 +9,9 @@ namespace tercel {
 namespace {
 
 /// One worker for each stream. If a stream spans several cores, another decodes its next batch meanwhile.
-std::size_t worker_count(const Predictor& predictor) {
-  return std::max(predictor.streams(), std::min(2 * predictor.streams(), available_cores()));
+std::size_t worker_count(const Job& job) {
+  const int streams = job.runner->executable().most_streams();
+  return std::max(streams, std::min(2 * streams, available_cores()));
 }
 
 }  // namespace
@@ -24,7 +25,7 @@ Run::Run(std::shared_ptr<const Predictor> predictor, Source source, const Predic
       job_(predictor_->plan(options)),
       frames_(std::move(source), read_options(job_, options)),
       // Twice as many batches as workers, so that none waits behind a slow one that has to be handed over first.
-      workers_(worker_count(*predictor_), 2 * worker_count(*predictor_)) {}
+      workers_(worker_count(job_), 2 * worker_count(job_)) {}
 
 bool Run::submit_batch() {
   std::vector<Frame> batch;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/tensor.h"
@@ -32,7 +34,15 @@ struct Extras {
 struct Candidates {
   std::vector<Candidate> boxes;
   Extras extras;
-  Tensor prototypes;  ///< [coefficients, height, width] in float32, for segment.
+};
+
+/// What a head gives for one picture, in float32. A sparse head leaves out the anchors that cannot pass.
+struct HeadValues {
+  Tensor main;
+  std::size_t anchors = 0;  ///< With those that were left out.
+  Tensor prototypes;        ///< [coefficients, height, width], for segment.
+  /// If it is set, the prototypes are undefined until this has been called with the regions that will be read.
+  std::function<void(std::span<const Rect>)> fill_prototypes;
 };
 
 /// A call's choices among detections, with the model's defaults filled in.

@@ -44,6 +44,14 @@ struct HeadLayout {
   KeypointShape keypoints;
   std::size_t main_output = 0;
   std::optional<std::size_t> prototype_output;  ///< [extras, height, width] for one picture.
+
+  struct Exported {
+    std::size_t pairs;
+    bool agnostic;
+  };
+  /// For `one_to_one`, if it stands in for an export's final rows: what the export chose. Upright boxes are then
+  /// corners.
+  std::optional<Exported> exported;
 };
 
 /// What a file says about its model. Any of it can be missing.

@@ -86,6 +86,13 @@ MaskDecoder::MaskDecoder(const Tensor& prototypes, const ImageInfo& geometry, bo
   steps_.push_back({content, geometry.original_size()});
 }
 
+Rect MaskDecoder::support(const Box& box) const {
+  Rect region = pixels_within(box, steps_.back().to);
+  if (region.empty()) return {};
+  for (std::size_t i = steps_.size(); i-- > 0;) region = Axes(steps_[i].from, steps_[i].to).support(region);
+  return region;
+}
+
 Mask MaskDecoder::decode(std::span<const float> coefficients, const Box& box) const {
   const Size canvas = steps_.back().to;
   const Rect region = pixels_within(box, canvas);
@@ -96,7 +103,7 @@ Mask MaskDecoder::decode(std::span<const float> coefficients, const Box& box) co
   const bool enlarges = steps_.size() > 1;
   const Rect before_last = last.support(region);
 
-  Patch logits(enlarges ? first.support(before_last) : before_last);
+  Patch logits(support(box));
   const auto width = static_cast<std::size_t>(prototypes_.shape()[2]);
   const std::size_t plane = width * prototypes_.shape()[1];
   for (int y = logits.region.y; y < logits.region.bottom(); ++y) {

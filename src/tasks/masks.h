@@ -19,6 +19,9 @@ class MaskDecoder {
   /// `box` is in the pixels of the masks' canvas.
   Mask decode(std::span<const float> coefficients, const Box& box) const;
 
+  /// The block of the prototypes that `decode` reads for this box.
+  Rect support(const Box& box) const;
+
  private:
   /// A bilinear resize of one block of a map.
   struct Resize {

@@ -14,11 +14,11 @@ namespace {
 
 constexpr std::size_t kMostCandidates = 30'000;  // That go into NMS.
 
-Candidates read_candidates(const HeadOutput& output, const Selection& selection) {
+Candidates read_candidates(const HeadOutput& output, std::size_t anchors, const Selection& selection) {
   const float conf = selection.conf;
   switch (output.head.layout) {
     case Layout::raw: return read_raw(output, conf);
-    case Layout::one_to_one: return read_one_to_one(output, selection);
+    case Layout::one_to_one: return read_one_to_one(output, anchors, selection);
     case Layout::final_rows: return read_final_rows(output, conf);
     case Layout::detr_rows: return read_detr_rows(output, conf);
     case Layout::detr_queries: return read_detr_queries(output, conf);
@@ -55,18 +55,23 @@ void postprocess(std::span<const Tensor> outputs, const HeadLayout& head, const 
   if (head.task == Task::semantic) return add_semantic_map(main, head, selection, result);
   if (head.task == Task::depth) return add_depth_map(main, result);
 
-  Candidates candidates = read_candidates({head, values.data(), static_cast<std::size_t>(main.shape()[0]),
-                                           static_cast<std::size_t>(main.shape()[1]), result.geometry.size()},
-                                          selection);
+  const Tensor prototypes = head.prototype_output ? outputs[*head.prototype_output].to_float32() : Tensor();
+  postprocess({main, static_cast<std::size_t>(main.shape()[1]), prototypes}, head, selection, result);
+}
+
+void postprocess(const HeadValues& values, const HeadLayout& head, const Selection& selection, Result& result) {
+  const Tensor& main = values.main;
+  if (main.count() == 0) return;
+  Candidates candidates =
+      read_candidates({head, main.elements<const float>().data(), static_cast<std::size_t>(main.shape()[0]),
+                       static_cast<std::size_t>(main.shape()[1]), result.geometry.size()},
+                      values.anchors, selection);
   result.truncated = select(candidates, head, selection);
   if (candidates.boxes.empty()) return;
   add_boxes(candidates, head, result);
   if (head.task == Task::obb) add_rotated_boxes(candidates, result);
   if (head.task == Task::pose) add_keypoints(candidates, head.keypoints, result);
-  if (head.prototype_output) {
-    candidates.prototypes = outputs[*head.prototype_output].to_float32();
-    add_masks(candidates, selection.retina_masks, result);
-  }
+  if (head.task == Task::segment) add_masks(candidates, values, selection.retina_masks, result);
 }
 
 }  // namespace tercel

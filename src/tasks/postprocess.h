@@ -13,4 +13,7 @@ namespace tercel {
 /// picture, without the batch axis, in any numeric type.
 void postprocess(std::span<const Tensor> outputs, const HeadLayout& head, const Selection& selection, Result& result);
 
+/// The same for a head that finds objects.
+void postprocess(const HeadValues& values, const HeadLayout& head, const Selection& selection, Result& result);
+
 }  // namespace tercel

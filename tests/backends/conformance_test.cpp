@@ -27,7 +27,9 @@ std::vector<float> floats_of(const Tensor& tensor) {
 class Conformance : public testing::TestWithParam<std::tuple<BackendEntry, bool>> {
  protected:
   static const Backend& backend() { return std::get<BackendEntry>(GetParam()).load(); }
-  static CompileOptions options() { return {.device = "cpu", .threads = 2, .throughput = std::get<bool>(GetParam())}; }
+  static CompileOptions options() {
+    return {.device = "cpu", .threads = 2, .streams = std::get<bool>(GetParam()) ? 2 : 1};
+  }
 
   static std::unique_ptr<Program> compile(const OnnxModel& model) {
     std::string bytes = model.serialize();
@@ -51,7 +53,7 @@ TEST_P(Conformance, ReportsTheSignatureOfAFile) {
   EXPECT_THAT(program->signature().inputs[0].shape, ElementsAre(kDynamic, 3));
   EXPECT_EQ(program->signature().outputs.at(0).name, "y");
   EXPECT_EQ(to_string(program->placement()), "CPU, fp32");
-  EXPECT_TRUE(options().throughput ? program->streams() >= 1 : program->streams() == 1);
+  EXPECT_TRUE(program->streams() >= 1 && program->streams() <= options().streams);
 }
 
 TEST_P(Conformance, OneRequestTakesShapesThatGrowAndShrink) {

@@ -58,6 +58,7 @@ MATCHES(ReleaseValue);
 MATCHES(ReleaseTypeInfo);
 MATCHES(ReleaseTensorTypeAndShapeInfo);
 MATCHES(ReleaseSessionOptions);
+MATCHES(AddSessionConfigEntry);
 
 static_assert(offsetof(Entry, table) == offsetof(OrtApiBase, GetApi));
 static_assert(offsetof(Entry, version) == offsetof(OrtApiBase, GetVersionString));

@@ -40,6 +40,8 @@ def test_a_transformers_model_is_fetched_once_and_then_works_offline(site, scene
 
     site.faults = [503]
     assert "the cache's copy of me/model is used" in tercel("predict", model="hf://me/model", source=scene).stderr
+    site.files = dict.fromkeys(site.files, b"<!DOCTYPE html>Log in")
+    assert "the reply is a web page" in tercel("predict", model="hf://me/model", source=scene).stderr
     monkeypatch.setenv("HF_HUB_OFFLINE", "true")
     site.requests.clear()
     assert names("hf://me/model", scene) == ["blue"]

@@ -66,7 +66,8 @@ def test_failures_that_pass_are_tried_again(site, weights, scene):
 
 
 @pytest.mark.parametrize(
-    ("faults", "body", "requests"), [(["cut"] * 9, b"PK" * 99, 4), ([404], b"", 1), ([], b"<html>Log in", 1)]
+    ("faults", "body", "requests"),
+    [(["cut"] * 9, b"PK" * 99, 4), ([404], b"", 1), ([], b"<html>Log in", 1), ([], b"PK" * 99, 1)],
 )
 def test_a_failure_leaves_no_file_and_says_where_to_put_it(site, scene, faults, body, requests):
     site.files["/yolo11n.pt"] = body

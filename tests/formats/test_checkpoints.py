@@ -68,8 +68,24 @@ def test_the_middle_of_training_and_other_ways_to_save(scene):
         ({"model": None, "ema": pt.model(), "bytes": b"\xff", "set": frozenset([1])}, {"protocol": 5}),
         (pt.model(), {"compression": zipfile.ZIP_DEFLATED}),
         (pt.module("ultralytics.YOLO", {"model": pt.model()}), {}),
+        ({"model": pt.module("DistillationModel", {"teacher_model": stale, "student_model": pt.model()})}, {}),
     ]:
         assert boxes(predict(model=pt.save("last.pt", root, **options), source=scene, imgsz=128)[0]) == FOUND
+
+
+@pytest.mark.parametrize("protocol", [2, 4])
+def test_numpy_scalars_are_numbers_and_text(scene, protocol):
+    model = pt.model()
+    model.state["names"] = dict(zip(np.arange(2), np.array(["röd", "青"]), strict=True))
+    model.state["_modules"]["model"].state["_modules"]["1"].state["nc"] = np.int32(2)
+    file = pt.save("a.pt", {"model": model, "train_args": {"imgsz": np.int64(128)}}, protocol)
+    assert boxes(predict(model=file, source=scene)[0]) == [("röd", FOUND[0][1]), ("青", FOUND[1][1])]
+
+
+def test_a_head_from_changed_code_is_refused(scene):
+    model = pt.model()
+    model.state["_modules"]["model"].state["_modules"]["1"].state["_modules"]["stem"] = pt.pointwise(np.eye(3))
+    assert "(Detect): its module 'stem' has no place" in refusal(pt.save("a.pt", {"model": model}), scene)
 
 
 def test_strides_and_offsets_are_honoured(scene):
@@ -169,7 +185,10 @@ def test_each_kind_of_bad_layer_is_named(scene):
         doubling = pt.sequence(doubling, doubling)
     forked = pt.conv(np.ones((3, 3, 1, 1)))
     forked.state["_modules"]["attention"] = pt.pointwise(np.eye(3))
+    gated = pt.conv(np.ones((3, 3, 1, 1)))
+    gated.state["_modules"]["gate"] = pt.module("SimAM")
     for layer, cause in [
+        (gated, "its module 'model.1.gate' has no place"),
         (pt.module("my.blocks.Fancy"), "layer model.1 (Fancy): Tercel does not know the module my.blocks.Fancy"),
         (pt.sequence(pt.module("CBAM")), "layer model.1.0 (CBAM)"),
         (forked, "layer model.1.attention (Conv2d): its parameter 'weight' has no place"),

@@ -85,7 +85,7 @@ def test_default_places_and_refusals():
     for keys, cause in [
         ({"model": "my model.v2.onnx"}, "will not overwrite it"),
         ({"model": "my model.v2_openvino_model"}, "only its runtime reads"),
-        ({"model": model, "output": model}, "will not overwrite it"),
+        ({"model": model, "output": model}, "nor a name that ends in .onnx"),
         ({"model": model, "output": f"{model}/a.onnx"}, "cannot create the folder"),
         ({"model": model, "format": "engine"}, "not to 'engine'"),
         ({"model": model, "quantize": 8}, "calibration"),
@@ -118,7 +118,7 @@ def test_nms_in_a_real_graph(data, name, source, imgsz):
 @pytest.mark.parametrize(("output", "keys"), FORMATS)
 def test_half_precision_halves_the_file_and_keeps_the_detections(data, photos, output, keys):
     model = data / "models/pt/yolo11n-seg.pt"
-    half = export(model, output, quantize=16, **keys)
+    half = export(model, output, quantize=16, dynamic=output.endswith(".onnx"), **keys)
     assert sum(file.stat().st_size for file in [half, *half.glob("*.bin")]) < 6.2e6
     ours, expected = (
         predict(model=file, source=photos / "*39.jpg", rect=False, conf=0.5)[0]["results"] for file in (half, model)

@@ -174,8 +174,8 @@ TEST(Model, OptionsLastOneCall) {
 TEST(Model, WarnsOnceOfAnOptionThatItCannotHonour) {
   const Model model = mean_color();
   const Warnings warnings;
-  for (int call = 0; call < 2; ++call) model.predict_one(plain(1), {.imgsz = Size{64, 64}});
-  EXPECT_THAT(warnings.messages(), ElementsAre(HasSubstr("fixed size, so it runs at imgsz=32,32")));
+  for (int call = 0; call < 2; ++call) model.predict_one(plain(1), {.augment = true});
+  EXPECT_THAT(warnings.messages(), ElementsAre(HasSubstr("augment")));
 }
 
 TEST(Model, RefusesBadOptionsAndForeignModels) {

@@ -77,11 +77,11 @@ def sequence(*steps):
     return module("torch.nn.Sequential", {str(i): step for i, step in enumerate(steps)})
 
 
-def conv2d(weights, bias=None, stride=1):
+def conv2d(weights, bias=None, stride=1, **geometry):
     weights = weights if isinstance(weights, Call) else tensor(weights)
     parameters = {"weight": weights} | ({} if bias is None else {"bias": tensor(bias)})
-    geometry = {"stride": (stride, stride), "padding": (0, 0), "dilation": (1, 1), "groups": 1, "padding_mode": "zeros"}
-    return module("torch.nn.Conv2d", parameters=parameters, **geometry)
+    usual = {"stride": (stride, stride), "padding": (0, 0), "dilation": (1, 1), "groups": 1, "padding_mode": "zeros"}
+    return module("torch.nn.Conv2d", parameters=parameters, **usual | geometry)
 
 
 def conv(weights, stride=1):

@@ -102,6 +102,7 @@ inline constexpr Function<96, void(OrtValue*)> ReleaseValue;
 inline constexpr Function<98, void(OrtTypeInfo*)> ReleaseTypeInfo;
 inline constexpr Function<99, void(ShapeInfo*)> ReleaseTensorTypeAndShapeInfo;
 inline constexpr Function<100, void(OrtSessionOptions*)> ReleaseSessionOptions;
+inline constexpr Checked<130, OrtSessionOptions*, const char*, const char*> AddSessionConfigEntry;
 // NOLINTEND(readability-identifier-naming)
 
 }  // namespace tercel::ort

@@ -130,14 +130,13 @@ class OrtBackend final : public Backend {
   std::vector<std::string> devices() const override { return {"cpu"}; }
 
   std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const override {
-    // Each stream holds a whole set of activations, so past this many the other cores form a pool that they share.
-    constexpr int kMostStreams = 8;
-    const int streams = options.throughput ? std::min(options.threads, kMostStreams) : 1;
-
+    const int streams = std::min(options.streams, options.threads);
     const Handle<OrtSessionOptions, ort::ReleaseSessionOptions> settings(
         get<OrtSessionOptions*>(ort::CreateSessionOptions));
     ort::SetSessionLogSeverityLevel(settings.get(), ort::kLogOnlyFatal);
     ort::SetIntraOpNumThreads(settings.get(), options.threads - streams + 1);  // The count includes the caller.
+    // Its threads spin between the nodes of a pass, but not afterwards, when others need the cores.
+    ort::AddSessionConfigEntry(settings.get(), "session.force_spinning_stop", "1");
 
     SessionHandle session(model.path.empty()
                               ? get<OrtSession*>(ort::CreateSessionFromArray, environment_, model.bytes.data(),

@@ -6,6 +6,7 @@
 #include <openvino/core/graph_util.hpp>
 #include <openvino/core/version.hpp>
 #include <openvino/runtime/core.hpp>
+#include <sstream>
 
 #include "backends/backend.h"
 #include "base/error.h"
@@ -141,6 +142,16 @@ class OpenVinoProgram final : public Program {
     });
   }
 
+  std::string save() const override {
+    std::ostringstream saved;
+    try {
+      ov::CompiledModel(model_).export_model(saved);
+    } catch (const ov::Exception&) {
+      return {};  // AUTO cannot.
+    }
+    return std::move(saved).str();
+  }
+
  private:
   ov::CompiledModel model_;
   std::string device_;
@@ -150,14 +161,15 @@ class OpenVinoProgram final : public Program {
 
 ov::AnyMap properties_for(const std::string& device, const CompileOptions& options) {
   ov::AnyMap properties{
-      ov::hint::performance_mode(options.throughput ? ov::hint::PerformanceMode::THROUGHPUT
-                                                    : ov::hint::PerformanceMode::LATENCY),
+      ov::hint::performance_mode(options.streams > 1 ? ov::hint::PerformanceMode::THROUGHPUT
+                                                     : ov::hint::PerformanceMode::LATENCY),
       // Left alone, OpenVINO computes in bf16 or fp16 wherever the device has them.
       ov::hint::execution_mode(options.allow_half ? ov::hint::ExecutionMode::PERFORMANCE
                                                   : ov::hint::ExecutionMode::ACCURACY),
   };
   // Pinned threads would collide with those that decode, and with other processes.
-  ov::AnyMap cpu{ov::inference_num_threads(options.threads), ov::hint::enable_cpu_pinning(false)};
+  ov::AnyMap cpu{ov::inference_num_threads(options.threads), ov::num_streams(options.streams),
+                 ov::hint::enable_cpu_pinning(false)};
   if (!options.allow_half) cpu.insert(ov::hint::inference_precision(ov::element::f32));
   if (device == "CPU") properties.merge(cpu);
   if (device == "AUTO") properties.insert(ov::device::properties("CPU", cpu));
@@ -182,9 +194,21 @@ class OpenVinoBackend final : public Backend {
     if (device.starts_with("NPU") && !options.allow_half) warn("an NPU computes in fp16, so its scores will differ");
     const std::shared_ptr<ov::Model> model = read(content);
     return calling_openvino("compile the model", [&] {
+      if (!options.input_shape.empty()) model->reshape(ov::PartialShape(options.input_shape));
       return std::make_unique<OpenVinoProgram>(core_.compile_model(model, device, properties_for(device, options)),
-                                               device, options.throughput);
+                                               device, options.streams > 1);
     });
+  }
+
+  std::unique_ptr<Program> restore(std::string_view saved, const CompileOptions& options) const override {
+    const std::string device = resolve(options.device);
+    std::istringstream stream{std::string(saved)};
+    try {
+      return std::make_unique<OpenVinoProgram>(core_.import_model(stream, device, properties_for(device, options)),
+                                               device, options.streams > 1);
+    } catch (const ov::Exception&) {
+      return nullptr;
+    }
   }
 
   NativeModel convert(const ModelContent& content, bool half_weights) const override {
@@ -204,8 +228,13 @@ class OpenVinoBackend final : public Backend {
  private:
   std::shared_ptr<ov::Model> read(const ModelContent& content) const {
     return calling_openvino("read the model", [&] {
-      return content.path.empty() ? core_.read_model(std::string(as_text(content.bytes)), ov::Tensor())
-                                  : core_.read_model(content.path);
+      if (!content.path.empty()) return core_.read_model(content.path);
+      ov::Tensor weights;  // A copy, since the model goes on reading them.
+      if (!content.weights.empty()) {
+        weights = ov::Tensor(ov::element::u8, {content.weights.size()});
+        std::ranges::copy(content.weights, weights.data<std::uint8_t>());
+      }
+      return core_.read_model(std::string(as_text(content.bytes)), weights);
     });
   }
 

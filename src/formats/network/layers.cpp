@@ -170,13 +170,6 @@ Expr tokens_of(const Expr& map) { return transpose(reshape(map, {0, 0, -1}), {0,
 
 Expr as_map(const Expr& pixels, const Expr& like) { return reshape(pixels, {0, 0, slice(op("Shape", {like}), 0, 2)}); }
 
-Grid grid_of(const Expr& map) {
-  const Expr height = size_of(map, 2);
-  const Expr width = size_of(map, 3);
-  const auto spread = [&](const Expr& line) { return reshape(expand(line, {height, width}), {-1}); };
-  return {spread(to_float(count_up(width))), spread(unsqueeze(to_float(count_up(height)), 1))};
-}
-
 Expr attend(const Expr& queries, const Expr& keys, const Expr& values, std::int64_t width, std::int64_t heads) {
   if (heads < 1 || width % heads != 0) fail(ErrorKind::model, "{} channels cannot be shared by {} heads", width, heads);
   const std::int64_t head_width = width / heads;

@@ -79,12 +79,7 @@ Expr tokens_of(const Expr& map);
 /// Gives [batch, channels, pixels] the height and width of `like`.
 Expr as_map(const Expr& pixels, const Expr& like);
 
-/// The column and the row of each pixel of a map, from 0, as floats of shape [pixels].
-struct Grid {
-  Expr columns;
-  Expr rows;
-};
-Grid grid_of(const Expr& map);
+inline Grid grid_of(const Expr& map) { return grid_of(size_of(map, 2), size_of(map, 3)); }
 
 /// Scaled dot-product attention among tokens [batch, count, width] that have been projected already.
 Expr attend(const Expr& queries, const Expr& keys, const Expr& values, std::int64_t width, std::int64_t heads);

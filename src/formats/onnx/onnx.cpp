@@ -1,5 +1,6 @@
 #include "formats/onnx/onnx.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "formats/metadata.h"
 #include "graph/onnx/external_data.h"
@@ -25,6 +26,20 @@ ModelFile open_onnx(const fs::path& path, const OpenOptions& /*options*/) {
 }
 
 ModelFile open_onnx(std::span<const std::uint8_t> bytes) { return described(read_onnx(as_text(bytes)), {}, bytes); }
+
+ModelFile hold_onnx(const ModelFile& file) {
+  GraphModel whole = *file.graph;
+  ExternalData(whole, {}).bring_inside();
+  std::size_t bytes = 0;
+  bool lacks_weights = false;
+  for_each_constant(whole, [&](const Constant& constant) {
+    for (const std::string_view field : constant.raw.fields) bytes += field.size();
+    lacks_weights = lacks_weights || !constant.external.empty();
+  });
+  if (lacks_weights || bytes > limits::kHeldBytes) return file;
+  const auto copy = std::make_shared<std::string>(write_onnx(whole));
+  return file.with_graph(read_onnx(*copy, copy));
+}
 
 std::vector<std::string> onnx_companions(const fs::path& file) {
   std::set<std::string> locations;

@@ -11,6 +11,8 @@ bool is_onnx(const fs::path& path, std::string_view head);
 ModelFile open_onnx(const fs::path& path, const OpenOptions& options);
 ModelFile open_onnx(std::span<const std::uint8_t> bytes);
 
+ModelFile hold_onnx(const ModelFile& file);
+
 /// Its external data.
 std::vector<std::string> onnx_companions(const fs::path& file);
 

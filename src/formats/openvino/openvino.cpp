@@ -1,8 +1,10 @@
 #include "formats/openvino/openvino.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "formats/metadata.h"
 
 namespace tercel {
@@ -32,6 +34,15 @@ ModelFile open_openvino(const fs::path& path, const OpenOptions& /*options*/) {
         concerning("metadata.yaml", ErrorKind::model, [&] { return read_yaml_map(yaml, ErrorKind::model); }));
   }
   return file;
+}
+
+ModelFile hold_openvino(const ModelFile& file) {
+  const File graph = File::open(file.path, ErrorKind::model);
+  const File weights = File::open(fs::path(file.path).replace_extension(".bin"), ErrorKind::model);
+  if (graph.size() + weights.size() > limits::kHeldBytes) return file;
+  const auto both = std::make_shared<std::array<std::vector<std::uint8_t>, 2>>(
+      std::array{graph.read(limits::kHeldBytes), weights.read(limits::kHeldBytes)});
+  return {.format = file.format, .bytes = (*both)[0], .metadata = file.metadata, .weights = (*both)[1], .owner = both};
 }
 
 std::vector<std::string> openvino_companions(const fs::path& file) {

@@ -15,6 +15,8 @@ bool is_openvino(const fs::path& path, std::string_view head);
 /// The metadata is the `metadata.yaml` beside the .xml, if there is one.
 ModelFile open_openvino(const fs::path& path, const OpenOptions& options);
 
+ModelFile hold_openvino(const ModelFile& file);
+
 std::vector<std::string> openvino_companions(const fs::path& file);
 
 }  // namespace tercel

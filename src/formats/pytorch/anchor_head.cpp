@@ -103,7 +103,7 @@ class AnchorHead {
   /// To the left, top, right and bottom, in cells. With several bins for a side, the expected bin.
   Expr distances() const {
     const std::int64_t bins = m_.integer("reg_max", 1);
-    const Expr logits = branch({"cv2"}, 4 * bins);
+    Expr logits = branch({"cv2"}, 4 * bins);
     if (bins == 1) return logits;
     const Expr chances = softmax(transpose(reshape(logits, {0, 4, bins, -1}), {0, 2, 1, 3}), 1);
     return reshape(m_["dfl"]["conv"](chances), {0, 4, -1});

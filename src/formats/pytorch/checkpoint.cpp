@@ -34,12 +34,14 @@ bool holds_tensors(const Object& dict) {
   fail(ErrorKind::model, "it holds no model under 'ema' or 'model'");
 }
 
-/// The averaged weights are the ones that training validated. A model may also be saved bare, or in its YOLO object.
+/// The averaged weights are the ones that training validated. A model may also be saved bare, in its YOLO object,
+/// or beside its teacher.
 const Object& find_model(const Object& root) {
   const Object* model = &root;
   if (root.kind == Object::Kind::dict || !root.entries.empty())
     model = root["ema"].is_none() ? &root["model"] : &root["ema"];
   if (!is_module(*model)) refuse_without_model(root, *model);
+  if (const Object& student = (*model)["_modules"]["student_model"]; is_module(student)) model = &student;
   if (const Object& inner = (*model)["_modules"]["model"]; !inner["yaml"].is_none()) model = &inner;
 
   if (model->class_module().starts_with("models.") || model->class_module().starts_with("yolov5.models.")) {

@@ -23,6 +23,7 @@ Expr rep_conv(const Part& m, const Expr& x) {
   Convolution sum = folded(m["conv1"]);
   sum.absorb(folded(m["conv2"]));
   if (m.has("bn")) {
+    if (sum.weights.shape()[0] != sum.weights.shape()[1] * sum.groups) m.refuse("its shortcut changes the channels");
     Convolution shortcut = Convolution::identity(sum.weights.shape()[0], sum.groups);
     shortcut.fold(read_batch_norm(m["bn"]));
     sum.absorb(shortcut);

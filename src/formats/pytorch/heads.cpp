@@ -32,23 +32,32 @@ Head depth_head(const Part& m, const HeadInputs& inputs) {
 }
 
 struct HeadClass {
-  std::string_view names;  ///< Separated by spaces.
+  std::string_view names;     ///< Separated by spaces.
+  std::string_view children;  ///< All that it may have, with those that only training uses.
   Head (*build)(const Part& m, const HeadInputs& inputs);
 };
 
 constexpr auto kHeads = std::to_array<HeadClass>({
-    {"Detect v10Detect Segment Segment26 Pose Pose26 OBB OBB26", anchor_head},
-    {"RTDETRDecoder", rtdetr_head},
-    {"Classify", classify_head},
-    {"SemanticSegment", semantic_head},
-    {"Depth", depth_head},
+    {"Detect v10Detect Segment Segment26 Pose Pose26 OBB OBB26",
+     "cv2 cv3 cv4 cv4_kpts cv4_sigma dfl proto flow_model one2one_cv2 one2one_cv3 one2one_cv4 one2one_cv4_kpts "
+     "one2one_cv4_sigma",
+     anchor_head},
+    {"RTDETRDecoder",
+     "input_proj decoder denoising_class_embed tgt_embed query_pos_head enc_output enc_score_head enc_bbox_head "
+     "dec_score_head dec_bbox_head",
+     rtdetr_head},
+    {"Classify", "conv pool drop linear", classify_head},
+    {"SemanticSegment", "classifier aux_head", semantic_head},
+    {"Depth", "proj refine head", depth_head},
 });
 
 }  // namespace
 
 Head import_head(const Part& m, const HeadInputs& inputs) {
   for (const HeadClass& head : kHeads) {
-    if (is_one_of(m.type(), head.names)) return head.build(m, inputs);
+    if (!is_one_of(m.type(), head.names)) continue;
+    m.check_children_are_among(head.children);
+    return head.build(m, inputs);
   }
   m.refuse("Tercel does not know this module as the head of a model. Export the model to ONNX, and give that file");
 }

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "formats/pytorch/modules.h"
 
 namespace tercel {
@@ -30,6 +31,12 @@ Part::Part(TorchImport& import, const Object& object, std::string path, int dept
   if (depth > limits::kNesting || ++import.parts > limits::kImportedNodes) {
     throw PartError(ErrorKind::limit, fmt::format("its modules nest more than {} deep, or expand to more than {}",
                                                   limits::kNesting, limits::kImportedNodes));
+  }
+  // Each lookup walks these.
+  for (const Object* holder :
+       {&object, object.state, &object["_modules"], &object["_parameters"], &object["_buffers"]}) {
+    if (holder != nullptr && holder->entries.size() > limits::kModuleEntries)
+      throw PartError(ErrorKind::limit, fmt::format("a module has more than {} entries", limits::kModuleEntries));
   }
 }
 
@@ -111,6 +118,7 @@ float Part::real(std::string_view name) const {
 
 Index Part::integers(std::string_view name) const {
   const Object& value = attribute(name);
+  if (value.items.size() > limits::kModuleEntries) refuse(fmt::format("'{}' is too long a list", name));
   Index numbers;
   for (const Object* item : value.kind == Object::Kind::list ? value.items : std::vector{&value}) {
     if (!is_small_integer(*item)) refuse(fmt::format("'{}' is not an integer or a list of them", name));
@@ -127,13 +135,27 @@ Index Part::pair(std::string_view name) const {
 
 void Part::check_all_weights_are_read() const {
   for (const auto& [name, value] : (*object_)["_parameters"].entries) {
-    if (value->is_none() || import_->tensors_read.contains(value)) continue;
-    refuse(
-        fmt::format("its parameter '{}' has no place in the modules that Ultralytics defines, so the model comes from "
-                    "changed code. Export it to ONNX with that code, and give that file",
-                    name->text));
+    if (!value->is_none() && !import_->tensors_read.contains(value)) refuse_as_changed("parameter", name->text);
   }
-  for (const Part& child : children()) child.check_all_weights_are_read();
+  constexpr std::string_view kReadByTheirParents = "ModuleList MultiheadAttention SyncBatchNorm";
+  for (const Part& child : children()) {
+    child.check_all_weights_are_read();
+    if (find_module_rule(child.type()) == nullptr && !is_one_of(child.type(), kReadByTheirParents))
+      refuse_as_changed("module", child.path());
+  }
+}
+
+void Part::check_children_are_among(std::string_view names) const {
+  for (const auto& [name, child] : (*object_)["_modules"].entries) {
+    if (!child->is_none() && !is_one_of(name->text, names)) refuse_as_changed("module", name->text);
+  }
+}
+
+void Part::refuse_as_changed(std::string_view kind, std::string_view name) const {
+  refuse(
+      fmt::format("its {} '{}' has no place in the modules that Ultralytics defines, so the model comes from "
+                  "changed code. Export it to ONNX with that code, and give that file",
+                  kind, name));
 }
 
 }  // namespace tercel

@@ -52,14 +52,17 @@ class Part {
   /// For the two axes of a map, from one number or two.
   Index pair(std::string_view name) const;
 
-  /// A fork can change a class and keep its name. Weights that nothing has read give that away.
+  /// A fork can change a class and keep its name. Weights that nothing has read give that away, as do unknown modules.
   void check_all_weights_are_read() const;
+  /// The same check for a head, which has weights that only training reads. `names` are separated by spaces.
+  void check_children_are_among(std::string_view names) const;
 
   [[noreturn]] void refuse(std::string_view cause) const;
 
  private:
   /// Names this part in a failure of `action`, unless a part inside it has been named.
   auto blamed(auto action) const;
+  [[noreturn]] void refuse_as_changed(std::string_view kind, std::string_view name) const;
 
   TorchImport* import_;
   const pickle::Object* object_;

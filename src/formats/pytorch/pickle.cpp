@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "formats/pytorch/numpy_scalar.h"
 
 namespace tercel::pickle {
 namespace {
@@ -27,7 +28,8 @@ const Object* find_entry(const Object& holder, std::string_view key) {
 /// Pickle's stack machine. The comments give the opcodes' names in Python's `pickletools`.
 class Machine {
  public:
-  Machine(std::string_view bytes, std::deque<Object>& objects) : bytes_(bytes), objects_(objects) {}
+  Machine(std::string_view bytes, std::deque<Object>& objects, std::deque<std::string>& texts)
+      : bytes_(bytes), objects_(objects), texts_(texts) {}
 
   const Object* run() {
     for (std::size_t steps = 0;; ++steps) {
@@ -139,9 +141,22 @@ class Machine {
   void push_integer(std::int64_t value) { push({.kind = Kind::integer, .integer = value}); }
   void push_text(std::size_t length) { push({.kind = Kind::text, .text = take(length)}); }
   void push_list(Objects items) { push({.kind = Kind::list, .items = std::move(items)}); }
-  void push_call(const Objects& parts) { push({.kind = Kind::call, .callee = parts[0], .arguments = parts[1]}); }
   void push_global(const Objects& parts) {
     push({.kind = Kind::global, .text = parts[1]->text, .module = parts[0]->text});
+  }
+
+  void push_call(const Objects& parts) {
+    Object call{.kind = Kind::call, .callee = parts[0], .arguments = parts[1]};
+    std::optional<Scalar> value = numpy_scalar(call);
+    if (!value) {
+      push(std::move(call));
+    } else if (const auto* integer = std::get_if<std::int64_t>(&*value)) {
+      push_integer(*integer);
+    } else if (const auto* real = std::get_if<double>(&*value)) {
+      push({.kind = Kind::real, .real = *real});
+    } else {
+      push({.kind = Kind::text, .text = texts_.emplace_back(std::get<std::string>(*std::move(value)))});
+    }
   }
 
   void push_named_global() {
@@ -209,6 +224,7 @@ class Machine {
   std::string_view bytes_;
   std::size_t position_ = 0;
   std::deque<Object>& objects_;
+  std::deque<std::string>& texts_;
   std::vector<Object*> stack_;
   std::vector<std::size_t> marks_;
   std::unordered_map<std::uint64_t, Object*> memo_;
@@ -226,6 +242,7 @@ const Object& Object::argument(std::size_t index) const {
   return arguments != nullptr && index < arguments->items.size() ? *arguments->items[index] : none();
 }
 
-Document::Document(std::string bytes) : bytes_(std::move(bytes)), root_(Machine(bytes_, objects_).run()) {}
+Document::Document(std::string bytes)
+    : bytes_(std::move(bytes)), root_(Machine(bytes_, objects_, decoded_texts_).run()) {}
 
 }  // namespace tercel::pickle

@@ -56,7 +56,8 @@ class Document {
   const Object& root() const { return *root_; }
 
  private:
-  std::string bytes_;  // The objects' texts lie in these.
+  std::string bytes_;  // The objects' texts lie in these, or in the next.
+  std::deque<std::string> decoded_texts_;
   std::deque<Object> objects_;
   const Object* root_;
 };

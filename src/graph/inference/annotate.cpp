@@ -48,7 +48,28 @@ void annotate_graph(Graph& graph, const Inference& inference, const ValueTypes* 
   }
 }
 
+template <class T>
+std::optional<std::vector<T>> all_known(const Inference& inference, const std::string& value, auto number_of) {
+  const auto found = inference.values.find(value);
+  if (found == inference.values.end()) return std::nullopt;
+  std::vector<T> numbers;
+  for (const Number& each : found->second) {
+    const std::optional<T> number = number_of(each);
+    if (!number) return std::nullopt;
+    numbers.push_back(*number);
+  }
+  return numbers;
+}
+
 }  // namespace
+
+std::optional<Index> Inference::integers(const std::string& value) const {
+  return all_known<std::int64_t>(*this, value, [](const Number& each) { return each.integer().constant(); });
+}
+
+std::optional<std::vector<double>> Inference::reals(const std::string& value) const {
+  return all_known<double>(*this, value, [](const Number& each) { return each.constant(); });
+}
 
 void annotate(GraphModel& model, const Inference& inference) {
   annotate_graph(model.graph, inference, &inference.inputs);

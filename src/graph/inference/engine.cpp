@@ -88,7 +88,9 @@ Inference Engine::run() {
     result_ = {};
     std::vector<Fact> inputs;
     for (const ValueInfo* input : model_.graph.required_inputs()) {
-      inputs.push_back({without_inner_names(symbols_.input_type(*input))});
+      const auto assumed = options_.assumed_inputs.find(input->name);
+      inputs.push_back({assumed != options_.assumed_inputs.end() ? assumed->second
+                                                                 : without_inner_names(symbols_.input_type(*input))});
       result_.inputs[input->name] = symbols_.declared_type(*input);
       if (!is_complete(input->type))
         result_.stops.push_back(fmt::format("the input '{}' declares no type or rank", input->name));
@@ -126,7 +128,10 @@ std::vector<Fact> Engine::walk(const Graph& graph, std::vector<Fact> inputs, Fra
 
   const auto [order, is_new] = orders_.try_emplace(&graph);
   if (is_new) order->second = execution_order(graph);
-  for (const std::size_t index : order->second) visit(graph.nodes[index], index, frame);
+  for (const std::size_t index : order->second) {
+    if (options_.before_node && &graph == &model_.graph) options_.before_node(graph.nodes[index], frame.facts);
+    visit(graph.nodes[index], index, frame);
+  }
 
   std::vector<Fact> outputs;
   outputs.reserve(graph.outputs.size());

@@ -22,7 +22,7 @@ struct Frame {
   std::string prefix;                     ///< Of fresh symbols' names.
   bool conditional = false;               ///< Some runs do not come here, so nothing can be required of all.
   int depth = 0;
-  std::unordered_map<std::string_view, Fact> facts;
+  Facts facts;
 
   const Fact& find(std::string_view name) const;
 };

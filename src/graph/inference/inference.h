@@ -8,19 +8,24 @@
 #include <vector>
 
 #include "graph/graph.h"
-#include "graph/inference/number.h"
+#include "graph/inference/fact.h"
 #include "symbolic/constraint.h"
 #include "tercel/shapes.h"
 
 namespace tercel {
 
+using ValueTypes = std::unordered_map<std::string, Type>;
+using Facts = std::unordered_map<std::string_view, Fact>;
+
 struct InferenceOptions : ShapeOptions {
   /// From 1, `trace` gets a line for each merge and guess; from 3, lines for each node.
   int trace_level = 0;
   std::function<void(const std::string& line)> trace;
+  /// Taken for these inputs in place of what they declare. Nothing is required of symbols that only these have.
+  ValueTypes assumed_inputs;
+  /// Called before each node of the main graph. It may change what is known of the node's inputs.
+  std::function<void(const Node& node, Facts& facts)> before_node;
 };
-
-using ValueTypes = std::unordered_map<std::string, Type>;
 
 /// What holds in every run of a model that succeeds.
 struct Inference {
@@ -34,6 +39,10 @@ struct Inference {
   std::vector<Constraint> constraints;
   /// For each node that left a type or rank open by itself, its name and why.
   std::vector<std::string> stops;
+
+  /// The elements of one of `values`, if all are known numbers.
+  std::optional<Index> integers(const std::string& value) const;
+  std::optional<std::vector<double>> reals(const std::string& value) const;
 };
 
 /// Throws an Error of kind `model` that names the node if the graph is malformed, or its shapes contradict each other.

@@ -24,7 +24,7 @@ struct HeadOutput {
 
 Candidates read_raw(const HeadOutput& output, float conf);
 /// Gives an anchor once for each of its classes, and only the best of them, best first.
-Candidates read_one_to_one(const HeadOutput& output, const Selection& selection);
+Candidates read_one_to_one(const HeadOutput& output, std::size_t anchors, const Selection& selection);
 Candidates read_final_rows(const HeadOutput& output, float conf);
 Candidates read_detr_rows(const HeadOutput& output, float conf);
 Candidates read_detr_queries(const HeadOutput& output, float conf);

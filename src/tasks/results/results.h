@@ -25,6 +25,6 @@ void add_boxes(const Candidates& chosen, const HeadLayout& head, Result& result)
 void add_rotated_boxes(const Candidates& chosen, Result& result);
 void add_keypoints(const Candidates& chosen, KeypointShape shape, Result& result);
 /// Drops the detections whose mask is empty.
-void add_masks(const Candidates& chosen, bool retina, Result& result);
+void add_masks(const Candidates& chosen, const HeadValues& values, bool retina, Result& result);
 
 }  // namespace tercel

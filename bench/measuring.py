@@ -1,0 +1,84 @@
+"""Runs contenders in turn, so that a machine's changing load cancels out."""
+
+import json
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
+
+Figures = dict[str, Any]
+Contenders = dict[str, Callable[[], Figures]]
+
+
+class Side:
+    """A process that keeps its model loaded between measurements."""
+
+    def __init__(self, *command: str | Path) -> None:
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.communicate()
+
+    def ask(self, question: str) -> Figures:
+        assert self.process.stdin
+        assert self.process.stdout
+        time.sleep(0.3)  # Lets the thread pool of the contender before stop spinning.
+        print(question, file=self.process.stdin, flush=True)
+        figures: Figures = json.loads(next(line for line in self.process.stdout if line.startswith("{")))  # Not a log.
+        return figures
+
+    def warmed(self, question: str, times: int = 1) -> Callable[[], Figures]:
+        """A contender that has been asked before, and so is in its steady state."""
+        for _ in range(times):
+            self.ask(question)
+        return lambda: self.ask(question)
+
+
+class Rounds:
+    """A figure is the median over the rounds, and a ratio is the median of the ratios within each round."""
+
+    def __init__(self, contenders: Contenders, count: int) -> None:
+        self.rounds = [{name: measure() for name, measure in contenders.items()} for _ in range(count)]
+
+    def median(self, name: str, figure: str = "total") -> float:
+        return float(statistics.median(each[name][figure] for each in self.rounds))
+
+    def ratio(self, name: str, other: str, figure: str = "total") -> float:
+        return float(statistics.median(each[name][figure] / each[other][figure] for each in self.rounds))
+
+    def least(self, names: list[str], figure: str = "total") -> str:
+        return min(names, key=lambda name: self.median(name, figure))
+
+    def runtime(self, name: str) -> str:
+        """Without its version and device."""
+        return str(self.rounds[-1][name]["runtime"]).partition(" on ")[0].rpartition(" ")[0]
+
+
+def whole_process(*command: str | Path, cache: Path | None = None) -> Figures:
+    """Seconds from its start to its first result's line and to its end, and its peak resident memory in MB."""
+    environment = os.environ | ({"XDG_CACHE_HOME": str(cache)} if cache else {})
+    start = time.perf_counter()
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, env=environment
+    ) as process:
+        assert process.stdout
+        arrivals = [time.perf_counter() - start for line in process.stdout if line.startswith("image ")]
+        _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        raise subprocess.CalledProcessError(status, command)
+    total = time.perf_counter() - start
+    return {"first": min(arrivals, default=total), "total": total, "memory": usage.ru_maxrss * 1024 / 1e6}
+
+
+def print_table(header: list[str], rows: list[list[str]]) -> None:
+    print()
+    for cells in (header, ["---"] * len(header), *rows):
+        print(f"| {' | '.join(cells)} |", flush=True)

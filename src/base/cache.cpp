@@ -1,0 +1,77 @@
+#include "base/cache.h"
+
+#include <fmt/format.h>
+#include <openssl/evp.h>
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+#include <vector>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/handle.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+namespace tercel {
+
+std::string fingerprint(std::initializer_list<std::string_view> parts) {
+  const Handle<EVP_MD_CTX, EVP_MD_CTX_free> context(EVP_MD_CTX_new());
+  bool works = context && EVP_DigestInit_ex(context.get(), EVP_sha256(), nullptr) == 1;
+  for (const std::string_view part : parts) {
+    const std::uint64_t length = part.size();
+    works = works && EVP_DigestUpdate(context.get(), &length, sizeof length) == 1 &&
+            EVP_DigestUpdate(context.get(), part.data(), part.size()) == 1;
+  }
+  std::array<unsigned char, 32> digest{};
+  if (!works || EVP_DigestFinal_ex(context.get(), digest.data(), nullptr) != 1)
+    fail(ErrorKind::unavailable, "OpenSSL has no SHA-256");
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+bool Cache::contains(const std::string& key) const { return FileIdentity::of(folder_ / key).has_value(); }
+
+// An entry is its content, and then the fingerprint of its key and content.
+std::optional<std::string> Cache::load(const std::string& key) const {
+  try {
+    const std::vector<std::uint8_t> bytes = File::open(folder_ / key, ErrorKind::model).read(limits::kCacheBytes);
+    const std::string_view content = as_text(bytes).substr(0, bytes.size() - std::min(bytes.size(), key.size()));
+    if (as_text(bytes).substr(content.size()) != fingerprint({key, content})) return std::nullopt;
+    std::error_code read_only;
+    fs::last_write_time(folder_ / key, fs::file_time_type::clock::now(), read_only);
+    return std::string(content);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+void Cache::store(const std::string& key, std::string_view content) const {
+  if (content.size() > limits::kCacheBytes / 2) return;
+  try {
+    make_folders(folder_);
+    TemporaryFile partial(folder_);
+    const File file = File::create(partial.path());
+    file.write(content);
+    file.write(fingerprint({key, content}));
+    partial.rename(folder_ / key);
+    make_room();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next run computes it again.
+  }
+}
+
+void Cache::make_room() const {
+  std::vector<std::tuple<fs::file_time_type, std::uintmax_t, fs::path>> entries;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+    std::error_code gone;  // Another process may be making room too.
+    const std::uintmax_t size = entry.file_size(gone);
+    if (!gone) entries.emplace_back(entry.last_write_time(gone), size, entry.path());
+  }
+  std::ranges::sort(entries, std::greater());
+  for (std::uintmax_t total = 0; const auto& [time, size, path] : entries) {
+    total += size;
+    if (total > limits::kCacheBytes) fs::remove(path);
+  }
+}
+
+}  // namespace tercel

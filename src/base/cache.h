@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace tercel {
+
+/// SHA-256 of the parts and their lengths, in hexadecimal. A weaker hash would let one model pass for another.
+std::string fingerprint(std::initializer_list<std::string_view> parts);
+
+/// Things that can be computed again, in a folder that any number of processes may share or delete. An entry appears
+/// whole or not at all. One that is damaged counts as absent, and a folder that cannot be written keeps nothing. Past
+/// `limits::kCacheBytes`, those that have gone unused the longest are removed.
+class Cache {
+ public:
+  explicit Cache(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+  /// Keys are fingerprints. This does not check the entry.
+  bool contains(const std::string& key) const;
+  std::optional<std::string> load(const std::string& key) const;
+  void store(const std::string& key, std::string_view content) const;
+
+ private:
+  void make_room() const;
+
+  std::filesystem::path folder_;
+};
+
+}  // namespace tercel

@@ -1,0 +1,69 @@
+#include "pipeline/runner.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "pipeline/batch.h"
+#include "pipeline/describe.h"
+#include "pipeline/speedups.h"
+#include "tasks/postprocess.h"
+
+namespace tercel {
+
+Runner::Runner(const ModelFile& file, Metadata metadata, RunSettings settings, bool may_split)
+    : settings_(std::move(settings)) {
+  // Elsewhere the whole head costs less than bringing its inputs back.
+  const bool on_cpu = is_one_of(settings_.compile.device, " cpu intel:cpu");
+  if (may_split && settings_.speedups && on_cpu) {
+    if (std::optional<SparseModel> sparse = make_sparse(file, metadata).value) {
+      split_ = std::move(sparse->split);
+      metadata.layout = sparse->layout;
+    }
+  }
+  Compiler compiler(split_ ? file.with_graph(split_->trunk) : file, settings_.compile, settings_.cache);
+  executable_ = std::make_unique<Executable>(std::move(compiler), settings_.contest, settings_.speedups);
+  info_ = describe(*executable_, metadata);
+  info_.layers = file.layers;
+}
+
+const Executable& Runner::dense_part(std::size_t part) const {
+  const Setup setup = executable_->setup();
+  const std::scoped_lock lock(mutex_);
+  std::unique_ptr<Executable>& compiled = dense_parts_[{part, setup.backend, setup.streams}];
+  if (!compiled) {
+    Compiler compiler(ModelFile().with_graph(split_->dense_parts[part]), settings_.compile, settings_.cache);
+    compiled = std::make_unique<Executable>(std::move(compiler), Contest{{setup.backend}, {setup.streams}}, false);
+  }
+  return *compiled;
+}
+
+SparseHead::DenseRoute Runner::dense_route() const {
+  // The sparse head has one thread and float32, and gathers its inputs.
+  constexpr double kShareThatCostsAsMuch = 0.9;
+  constexpr double kGainOfHalfPrecision = 2;
+  const double threads = static_cast<double>(settings_.compile.threads) / executable_->setup().streams;
+  const bool is_half = settings_.compile.allow_half && executable_->placement().precision != ElementType::float32;
+  return {kShareThatCostsAsMuch / threads / (is_half ? kGainOfHalfPrecision : 1),
+          [this](std::size_t part, const Tensor& input, const std::function<void(const Tensor&)>& use) {
+            const Shape shape{1, input.shape()[0], input.shape()[1], input.shape()[2]};
+            const std::shared_ptr<Request> request = dense_part(part).acquire(shape);
+            std::ranges::copy(input.elements<const float>(), request->input(0, shape).elements<float>().begin());
+            use(request->run().at(0)[0].to_float32());
+          }};
+}
+
+void Runner::finish(const std::vector<Tensor>& outputs, int picture, int batch, const Selection& selection,
+                    Result& result) const {
+  if (!split_) return postprocess(item_of(outputs, picture, batch), info_.head, selection, result);
+  const SparseHead::DenseRoute dense = dense_route();
+  postprocess(split_->head.finish(outputs, picture, selection.conf, dense), info_.head, selection, result);
+}
+
+void Runner::warm_up(std::span<const Shape> inputs) const {
+  executable_->warm_up(inputs);
+  for (std::size_t part = 0; split_ && part < split_->head.parts.size(); ++part) {
+    if (!split_->head.parts[part].branch.empty()) dense_part(part);
+  }
+}
+
+}  // namespace tercel

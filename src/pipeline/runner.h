@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <tuple>
+
+#include "pipeline/executable.h"
+#include "sparse/split.h"
+#include "spec/candidates.h"
+#include "tercel/result.h"
+
+namespace tercel {
+
+/// What a Model's options come to, for each of its graphs.
+struct RunSettings {
+  CompileOptions compile;
+  Contest contest;
+  std::optional<Cache> cache;
+  bool speedups = true;
+};
+
+/// One graph of a model, ready to run from an input to a picture's results: whole, or as a trunk and a sparse head.
+/// It is safe to share between threads.
+class Runner {
+ public:
+  /// `metadata` is the file's, completed by the caller. Only `may_split` allows the sparse head.
+  Runner(const ModelFile& file, Metadata metadata, RunSettings settings, bool may_split);
+
+  const ModelInfo& info() const { return info_; }
+  const Executable& executable() const { return *executable_; }
+
+  /// Fills in what the task gives for one picture of a batch, from the executable's outputs.
+  void finish(const std::vector<Tensor>& outputs, int picture, int batch, const Selection& selection,
+              Result& result) const;
+
+  void warm_up(std::span<const Shape> inputs) const;
+
+ private:
+  const Executable& dense_part(std::size_t part) const;
+  SparseHead::DenseRoute dense_route() const;
+
+  RunSettings settings_;
+  std::optional<SplitModel> split_;
+  std::unique_ptr<Executable> executable_;
+  ModelInfo info_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::tuple<std::size_t, const BackendEntry*, int>, std::unique_ptr<Executable>>
+      dense_parts_;  // By part and setup.
+};
+
+}  // namespace tercel

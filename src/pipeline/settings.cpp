@@ -1,0 +1,59 @@
+#include "pipeline/settings.h"
+
+#include "base/cores.h"
+#include "base/environment.h"
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+namespace tercel {
+namespace {
+
+CompileOptions compile_options(const LoadOptions& options) {
+  if (options.quantize != 32 && options.quantize != 16) {
+    fail(ErrorKind::argument, "quantize is {}, and must be 32 or 16", options.quantize);
+  }
+  if (options.threads < 0 || options.threads > limits::kThreads) {
+    fail(ErrorKind::argument, "threads is {}, and must be from 0 to {}", options.threads, limits::kThreads);
+  }
+  return {.device = parse_device(options.device),
+          .allow_half = options.quantize == 16,
+          .threads = options.threads > 0 ? options.threads : available_cores()};
+}
+
+/// Each stream holds a whole set of activations, so past a few the other cores help those that there are.
+std::vector<int> stream_counts(int threads) {
+  constexpr int kUsualMost = 8;
+  std::vector<int> counts{std::min(threads, kUsualMost)};
+  if (threads > kUsualMost) counts.push_back(std::min(threads, 2 * kUsualMost));
+  if (threads > 1) counts.push_back(counts.front() / 2);
+  return counts;
+}
+
+std::optional<Cache> compile_cache(const LoadOptions& options) {
+  if (options.cache_folder.empty() && !user_folder("XDG_CACHE_HOME", ".cache")) return std::nullopt;
+  return Cache(cache_folder(options.cache_folder) / "compiled");
+}
+
+}  // namespace
+
+RunSettings run_settings(const LoadOptions& options, std::string_view format, bool may_cache) {
+  RunSettings settings{.compile = compile_options(options), .speedups = options.speedups};
+  if (options.speedups && may_cache) settings.cache = compile_cache(options);
+
+  const std::string name = lowercase(options.backend) == "auto" ? "" : options.backend;
+  Contest& contest = settings.contest;
+  contest.backends = {&choose_backend(name, format, settings.compile)};
+  contest.streams = {1};
+  if (options.performance == Performance::throughput) {
+    const bool on_cpu = is_one_of(settings.compile.device, " cpu intel:cpu");
+    contest.streams =
+        on_cpu ? stream_counts(settings.compile.threads) : std::vector{2};  // The device says how many more.
+  }
+  if (name.empty() && !settings.compile.allow_half) contest.backends = able_backends(format, settings.compile.device);
+  // Left to itself OpenVINO might take a GPU, and no other back end can.
+  if (contest.backends.size() > 1) settings.compile.device = "cpu";
+  return settings;
+}
+
+}  // namespace tercel

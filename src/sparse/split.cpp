@@ -1,0 +1,143 @@
+#include "sparse/split.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "graph/builder.h"
+#include "graph/edit.h"
+#include "sparse/trace.h"
+
+namespace tercel {
+namespace {
+
+constexpr std::size_t kBoxRows = 4;
+
+/// The map channels that this row is the sigmoid of, if it is no more than that.
+const TracedSource* logits_of(const Trace& trace, std::size_t row) {
+  using Kind = Decoder::Step::Kind;
+  const std::vector<Decoder::Step>& steps = trace.decoder.steps;
+  if (row >= trace.decoder.rows.size()) return nullptr;
+  const Decoder::Step& step = steps[trace.decoder.rows[row]];
+  if (step.kind != Kind::sigmoid || steps[step.a].kind != Kind::source) return nullptr;
+  const TracedSource& source = trace.sources[steps[step.a].a];
+  return source.levels.empty() ? nullptr : &source;
+}
+
+/// The rows after the box that are the sigmoids of consecutive channels.
+std::size_t count_classes(const Trace& trace, const TracedSource& first) {
+  for (std::size_t count = 1;; ++count) {
+    const TracedSource* next = logits_of(trace, kBoxRows + count);
+    const auto follows = [&](const auto& a, const auto& b) { return a.map == b.map && a.index + count == b.index; };
+    if (next == nullptr || !std::ranges::equal(first.levels, next->levels, follows)) return count;
+  }
+}
+
+/// The model's nodes and constants, for these outputs. An Identity lets one be a constant or an input.
+GraphModel with_outputs(GraphModel model, const std::vector<std::string>& values) {
+  GraphBuilder builder(std::move(model.graph), "split");
+  builder.take_outputs();
+  for (const std::string& value : values)
+    builder.output(builder.node("Identity", {value}), Type::tensor(ElementType::float32, std::nullopt));
+  model.graph = std::move(builder).graph();
+  model.graph.annotations.clear();
+  model.metadata.clear();
+  prune(model.graph);
+  return model;
+}
+
+GraphModel as_graph(GraphModel model, const Branch& branch) {
+  std::erase_if(model.graph.nodes,
+                [&](const Node& node) { return std::ranges::count(node.outputs, branch.input()) > 0; });
+  const Dims shape{1, static_cast<std::int64_t>(branch.input_channels()), Dim::symbol("height"), Dim::symbol("width")};
+  model.graph.inputs = {{branch.input(), Type::tensor(ElementType::float32, shape)}};
+  return with_outputs(std::move(model), {branch.output()});
+}
+
+class Splitter {
+ public:
+  Splitter(const GraphModel& model, const Inference& inference)
+      : model_(model),
+        types_(inference.types.at(&model.graph)),
+        flow_(model.graph),
+        trace_(trace_anchors(model, inference, flow_, model.graph.outputs.front().name)) {}
+
+  SplitModel split() && {
+    const TracedSource* logits = logits_of(trace_, kBoxRows);
+    if (logits == nullptr) fail(ErrorKind::model, "its scores are not the sigmoids of maps");
+    head_.classes = count_classes(trace_, *logits);
+    for (const TracedSource::Channel& channel : logits->levels) {
+      head_.levels.push_back({trunk_output(channel.map), channel.index});
+      add_part(Branch::at(channel.map), head_.levels.size() - 1);
+    }
+    for (const TracedSource& source : trace_.sources) head_.sources.push_back(placed(source));
+    if (model_.graph.outputs.size() > 1) add_prototypes(model_.graph.outputs[1].name);
+    head_.decoder = std::move(trace_.decoder);
+
+    SplitModel split{with_outputs(model_, outputs_), std::move(head_)};
+    for (const SparseHead::Part& part : split.head.parts)
+      split.dense_parts.push_back(part.branch.empty() ? GraphModel() : as_graph(model_, part.branch));
+    const Flow rest(split.trunk.graph);
+    const auto is_saved = [&](const SparseHead::Part& part) {
+      return !part.branch.empty() && rest.source(part.branch.output()) == nullptr;
+    };
+    if (std::ranges::none_of(split.head.parts, is_saved))
+      fail(ErrorKind::model, "its boxes have no float32 convolutions of their own");
+    return split;
+  }
+
+ private:
+  std::size_t trunk_output(const std::string& value) {
+    if (std::ranges::count(outputs_, value) == 0) outputs_.push_back(value);
+    return std::ranges::find(outputs_, value) - outputs_.begin();
+  }
+
+  std::size_t add_part(Branch branch, std::size_t level) {
+    const std::size_t input = trunk_output(branch.input());
+    parts_[{branch.output(), level}] = head_.parts.size();
+    head_.parts.push_back({std::move(branch), input, level});
+    return head_.parts.size() - 1;
+  }
+
+  SparseHead::Source placed(const TracedSource& traced) {
+    if (traced.levels.empty())
+      return {{}, trunk_output(traced.table), traced.outer, traced.inner, traced.inner_count, traced.varies};
+    SparseHead::Source source;
+    for (const TracedSource::Channel& channel : traced.levels) {
+      const std::size_t level = source.levels.size();
+      const auto found = parts_.find({channel.map, level});
+      source.levels.push_back(
+          {found != parts_.end() ? found->second : add_part(Branch::ending_in(channel.map, flow_), level),
+           channel.index});
+    }
+    return source;
+  }
+
+  void add_prototypes(const std::string& value) {
+    const Type& type = types_.at(value);
+    const std::int64_t channels = type.shape && type.shape->size() == 4 ? (*type.shape)[1].constant().value_or(0) : 0;
+    if (channels < 1 || type.element != ElementType::float32)
+      fail(ErrorKind::model, "its second output is not one of mask prototypes");
+    head_.prototype_channels = channels;
+    head_.prototypes = add_part(Branch::ending_in(value, flow_), head_.levels.size());
+  }
+
+  const GraphModel& model_;
+  const ValueTypes& types_;
+  Flow flow_;
+  Trace trace_;
+  SparseHead head_;
+  std::vector<std::string> outputs_;
+  std::map<std::pair<std::string, std::size_t>, std::size_t> parts_;  // By their output and level.
+};
+
+}  // namespace
+
+SplitModel split_head(const GraphModel& model, const Inference& inference) {
+  if (model.graph.required_inputs().size() != 1 || model.graph.outputs.empty() || model.graph.outputs.size() > 2) {
+    fail(ErrorKind::model, "its inputs and outputs are not those of a detector");
+  }
+  return Splitter(model, inference).split();
+}
+
+}  // namespace tercel
