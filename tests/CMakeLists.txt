@@ -18,6 +18,7 @@ add_executable(tercel_tests
   tasks/postprocess_test.cpp
   tasks/recognise_test.cpp
   sparse/kernels_test.cpp
+  pipeline/executable_test.cpp
   pipeline/model_test.cpp)
 target_include_directories(tercel_tests PRIVATE .)
 target_link_libraries(tercel_tests PRIVATE

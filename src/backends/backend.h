@@ -93,7 +93,7 @@ class Backend : public Module {
   virtual std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const = 0;
 
   /// A program that was saved on this machine with these options. Null if the runtime does not take it.
-  virtual std::unique_ptr<Program> restore(std::string_view /*saved*/, const CompileOptions& /*options*/) const {
+  virtual std::unique_ptr<Program> restore(std::string&& /*saved*/, const CompileOptions& /*options*/) const {
     return nullptr;
   }
 

@@ -35,7 +35,8 @@ bool Cache::contains(const std::string& key) const { return FileIdentity::of(fol
 // An entry is its content, and then the fingerprint of its key and content.
 std::optional<std::string> Cache::load(const std::string& key) const {
   try {
-    const std::vector<std::uint8_t> bytes = File::open(folder_ / key, ErrorKind::model).read(limits::kCacheBytes);
+    const MappedFile entry(File::open(folder_ / key, ErrorKind::model));
+    const std::span<const std::uint8_t> bytes = entry.bytes();
     const std::string_view content = as_text(bytes).substr(0, bytes.size() - std::min(bytes.size(), key.size()));
     if (as_text(bytes).substr(content.size()) != fingerprint({key, content})) return std::nullopt;
     std::error_code read_only;

@@ -1,5 +1,9 @@
 #pragma once
 
+#ifdef __linux__
+#include <malloc.h>
+#endif
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -12,6 +16,13 @@ inline std::shared_ptr<std::uint8_t> allocate_aligned(std::size_t size) {
   static constexpr std::align_val_t kCacheLine{64};
   return {static_cast<std::uint8_t*>(::operator new(size, kCacheLine)),
           [](std::uint8_t* bytes) { ::operator delete(bytes, kCacheLine); }};
+}
+
+/// Compiling a model frees far more than it keeps, in pieces that glibc would hold on to.
+inline void return_freed_memory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 }  // namespace tercel

@@ -2,6 +2,8 @@
 
 #include "base/cores.h"
 #include "base/error.h"
+#include "base/memory.h"
+#include "base/on_exit.h"
 #include "base/text.h"
 #include "graph/onnx/onnx.h"
 
@@ -31,13 +33,14 @@ bool Compiler::is_cached(const Setup& setup, const Shape& only) const {
 }
 
 std::unique_ptr<Program> Compiler::compile(const Setup& setup, const Shape& only) const {
+  const OnExit tidy_up(return_freed_memory);
   const Backend& backend = setup.backend->load();
   CompileOptions options = options_;
   options.streams = setup.streams;
   options.input_shape = only;
   const bool keeps = cache_ && setup.backend->compiles_ahead;
-  if (const auto saved = keeps ? cache_->load(program_key(setup, only)) : std::nullopt) {
-    if (std::unique_ptr<Program> restored = backend.restore(*saved, options)) return restored;
+  if (auto saved = keeps ? cache_->load(program_key(setup, only)) : std::nullopt) {
+    if (std::unique_ptr<Program> restored = backend.restore(*std::move(saved), options)) return restored;
   }
   std::unique_ptr<Program> program =
       with_content([&](const ModelContent& content) { return backend.compile(content, options); });

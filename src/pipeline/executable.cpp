@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/memory.h"
+#include "base/on_exit.h"
 #include "base/stopwatch.h"
+#include "graph/graph.h"
 
 namespace tercel {
 namespace {
@@ -14,18 +17,44 @@ constexpr double kMillisecondsBeforeContest = 1000;
 
 constexpr std::size_t kPassesBeforeCompiling = 8;
 constexpr std::size_t kPassesBeforeRestoring = 2;  // From the cache, which takes about as long as a pass.
-constexpr std::size_t kMostSpecialised = 4;        // Each holds its own activations.
+constexpr std::size_t kMostSpecialised = 3;        // Each holds its own activations.
 constexpr std::size_t kPassesRemembered =
     1024;  // The counts are then halved, so that they follow a source that changes.
 
 /// Runs `action` without the lock, and takes it again whatever happens.
 auto unlocked(std::unique_lock<std::mutex>& lock, auto action) {
   lock.unlock();
-  const std::shared_ptr<void> relock(nullptr, [&](void*) { lock.lock(); });
+  const OnExit relock([&] { lock.lock(); });
   return action();
 }
 
+bool has_open_size(const ModelFile& file) {
+  const std::vector<const ValueInfo*> inputs =
+      file.graph ? file.graph->graph.required_inputs() : std::vector<const ValueInfo*>();
+  const auto is_open = [](const Dim& size) { return size.constant().value_or(0) < 1; };
+  return inputs.size() == 1 && std::ranges::any_of(inputs.front()->type.shape.value_or(Dims{}), is_open);
+}
+
 }  // namespace
+
+/// A stream, and a request to run on it.
+struct Executable::Lease {
+  Lease(const Executable& from, std::shared_ptr<Compiled> program) : owner(from), compiled(std::move(program)) {}
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+  ~Lease() {
+    request.reset();
+    const std::scoped_lock lock(owner.mutex_);
+    --owner.running_;
+    owner.busy_milliseconds_ += watch.elapsed();
+    owner.changed_.notify_all();
+  }
+
+  const Executable& owner;
+  std::shared_ptr<Compiled> compiled;  // It may be dropped from the others meanwhile.
+  RequestPool::Lease request;
+  Stopwatch watch;
+};
 
 Executable::Executable(Compiler compiler, Contest contest, bool adapts)
     : compiler_(std::move(compiler)), contest_(std::move(contest)), adapts_(adapts && compiler_.file().is_held()) {
@@ -33,10 +62,14 @@ Executable::Executable(Compiler compiler, Contest contest, bool adapts)
       adapts_ && contest_.is_open() ? compiler_.recall(contest_.name()) : std::nullopt;
   contest_is_due_ = adapts_ && contest_.is_open() && !recalled;
   setup_ = recalled.value_or(contest_.first());
-  general_ = std::make_shared<Compiled>(compiler_.compile(setup_));
+  general_ =
+      std::make_shared<Compiled>(compiler_.compile(has_open_size(compiler_.file()) ? general_setup(setup_) : setup_));
   signature_ = general_->program->signature();
   most_streams_ = std::max(general_->program->streams(), contest_is_due_ ? std::ranges::max(contest_.streams) : 1);
 }
+
+// A back end that compiles ahead wins by its code for one shape. For any shape it is slower, larger, and slow to start.
+Setup Executable::general_setup(const Setup& winner) const { return {contest_.backends.front(), winner.streams}; }
 
 Setup Executable::setup() const {
   const std::scoped_lock lock(mutex_);
@@ -53,10 +86,11 @@ std::string Executable::runtime() const {
   return fmt::format("{} on {}", setup_.backend->load().version(), to_string(general_->program->placement()));
 }
 
-bool Executable::can_specialise() const {
-  return adapts_ && setup_.backend->compiles_ahead && signature_.inputs.size() == 1 &&
-         std::ranges::count(signature_.inputs.front().shape, kDynamic) > 0;
+bool Executable::has_open_shape() const {
+  return signature_.inputs.size() == 1 && std::ranges::count(signature_.inputs.front().shape, kDynamic) > 0;
 }
+
+bool Executable::can_specialise() const { return adapts_ && setup_.backend->compiles_ahead && has_open_shape(); }
 
 void Executable::take_all_streams(Lock& lock) const {
   changed_.wait(lock, [&] { return !is_exclusive_; });
@@ -73,14 +107,16 @@ void Executable::settle_contest(const Shape& input, Lock& lock) const {
   contest_is_due_ = false;
   take_all_streams(lock);
   try {
-    const bool is_fixed = std::ranges::count(signature_.inputs.at(0).shape, kDynamic) == 0;
     Winner winner = unlocked(lock, [&] { return hold_contest(contest_, compiler_, input); });
     const Setup setup = winner.setup;
     if (setup != setup_) {
       auto measured = std::make_shared<Compiled>(std::move(winner.program));
-      const bool is_general = is_fixed || !setup.backend->compiles_ahead;
-      general_ =
-          is_general ? measured : unlocked(lock, [&] { return std::make_shared<Compiled>(compiler_.compile(setup)); });
+      const bool is_general = !has_open_shape() || !setup.backend->compiles_ahead;
+      if (is_general) {
+        general_ = measured;
+      } else if (setup.streams != setup_.streams) {
+        general_ = unlocked(lock, [&] { return std::make_shared<Compiled>(compiler_.compile(general_setup(setup))); });
+      }
       setup_ = setup;
       for (auto& [shape, use] : shapes_) use = {use.passes};
       if (!is_general) shapes_[input] = {shapes_[input].passes, true, std::move(measured)};
@@ -88,6 +124,7 @@ void Executable::settle_contest(const Shape& input, Lock& lock) const {
     compiler_.remember(contest_.name(), setup);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the setup that has run so far stays.
   }
+  return_freed_memory();
   release_all_streams();
 }
 
@@ -142,19 +179,7 @@ std::shared_ptr<Request> Executable::acquire(const Shape& input) const {
   const std::shared_ptr<Compiled> compiled = program_for(input, lock);
   lock.unlock();
 
-  struct Lease {
-    std::shared_ptr<void> stream;
-    std::shared_ptr<Compiled> compiled;  // It may be dropped from the others meanwhile.
-    RequestPool::Lease request;
-  };
-  const auto lease = std::make_shared<Lease>(std::shared_ptr<void>(nullptr,
-                                                                   [this, watch = Stopwatch()](void*) {
-                                                                     const std::scoped_lock relock(mutex_);
-                                                                     --running_;
-                                                                     busy_milliseconds_ += watch.elapsed();
-                                                                     changed_.notify_all();
-                                                                   }),
-                                             compiled);
+  const auto lease = std::make_shared<Lease>(*this, compiled);
   lease->request = compiled->requests.acquire();
   return {lease, lease->request.get()};
 }
@@ -164,7 +189,7 @@ void Executable::warm_up(std::span<const Shape> inputs) const {
   Lock lock(mutex_);
   if (contest_is_due_) settle_contest(inputs.front(), lock);
   take_all_streams(lock);
-  const std::shared_ptr<void> release(nullptr, [&](void*) { release_all_streams(); });
+  const OnExit release([&] { release_all_streams(); });
   is_warm_ = true;
   for (const Shape& input : inputs) {
     if (can_specialise() && !shapes_[input].is_claimed) specialise(input, lock);

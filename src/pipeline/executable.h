@@ -45,6 +45,7 @@ class Executable {
     std::shared_ptr<Compiled> compiled;
   };
 
+  struct Lease;
   using Lock = std::unique_lock<std::mutex>;
 
   // Each of these is entered and left with the lock, and lets go of it while it waits, compiles or measures.
@@ -54,6 +55,8 @@ class Executable {
   void specialise(const Shape& input, Lock& lock) const;
   std::shared_ptr<Compiled> program_for(const Shape& input, Lock& lock) const;
 
+  Setup general_setup(const Setup& winner) const;
+  bool has_open_shape() const;
   bool can_specialise() const;
   bool makes_room_for(const ShapeUse& use) const;
   void count_pass(const Shape& input) const;

@@ -200,9 +200,9 @@ class OpenVinoBackend final : public Backend {
     });
   }
 
-  std::unique_ptr<Program> restore(std::string_view saved, const CompileOptions& options) const override {
+  std::unique_ptr<Program> restore(std::string&& saved, const CompileOptions& options) const override {
     const std::string device = resolve(options.device);
-    std::istringstream stream{std::string(saved)};
+    std::istringstream stream(std::move(saved));
     try {
       return std::make_unique<OpenVinoProgram>(core_.import_model(stream, device, properties_for(device, options)),
                                                device, options.streams > 1);
