@@ -4,6 +4,7 @@
 
 #include "base/cores.h"
 #include "base/stopwatch.h"
+#include "graph/cost.h"
 #include "graph/inference/inference.h"
 #include "passes/passes.h"
 
@@ -55,17 +56,9 @@ double measure_peak() {
 
 double count_multiply_adds(GraphModel model, Size input) {
   fix_input(model, 1, input);
-  const ValueTypes types = infer_shapes(model).types.at(&model.graph);
-  const auto shape = [&](const std::string& value) { return types.at(value).shape.value(); };
-  const auto count = [](std::span<const Dim> dims) { return static_cast<double>(product(dims).constant().value()); };
   double total = 0;
-  for (const Node& node : model.graph.nodes) {
-    if (!node.is_one_of("Conv ConvTranspose MatMul")) continue;
-    const Dims weights = shape(node.inputs[1]);
-    const double each =
-        count(node.op_type == "MatMul" ? std::span(weights).last(2).first(1) : std::span(weights).subspan(1));
-    total += each * count(shape(node.op_type == "ConvTranspose" ? node.inputs[0] : node.outputs[0]));
-  }
+  for (const Dim& flops : count_flops(model, infer_shapes(model)))
+    total += static_cast<double>(flops.constant().value()) / 2;
   return total;
 }
 
