@@ -93,7 +93,7 @@ std::optional<std::string> official_file_name(std::string_view name) {
 std::optional<fs::path> find_official_weights(const fs::path& path, const LoadOptions& options) {
   const std::optional<std::string> name = official_file_name(path.filename().string());
   if (!name) return std::nullopt;
-  const fs::path target = fs::absolute(path).replace_filename(*name);
+  fs::path target = fs::absolute(path).replace_filename(*name);
   if (fs::exists(target)) return target;
   if (const auto folder = weights_folder(); folder && !path.has_parent_path() && fs::exists(*folder / *name))
     return *folder / *name;

@@ -52,7 +52,8 @@ void choose_head(const ModelFile& file, const ExportSettings& settings, Exported
   }
   const HeadLayout head = metadata.layout.value_or(HeadLayout{.layout = Layout::final_rows});
   const bool takes_pairs = head.layout == Layout::one_to_one;
-  if (!takes_pairs && !(head.layout == Layout::raw && nms == true)) {
+  const bool adds_nms = head.layout == Layout::raw && nms == true;
+  if (!takes_pairs && !adds_nms) {
     if (nms == true && !file.metadata.holds_nms)
       warn("nms=True has no effect: the model's output is not one that Tercel adds NMS to");
     if (nms == false && (needs_nms(head.layout) || (!metadata.layout && !metadata.end2end))) {

@@ -16,7 +16,7 @@ std::map<int, double> label_shares(const PixelMap<std::uint16_t>& semantic) {
   if (semantic.empty()) return shares;
   std::vector<std::uint32_t> counts(kNoLabel + 1);
   for (const std::uint16_t label : semantic.values) ++counts[label];
-  for (int label = 0; label < kNoLabel; ++label) {
+  for (std::uint16_t label = 0; label < kNoLabel; ++label) {
     if (counts[label] > 0) shares[label] = counts[label] / static_cast<double>(semantic.values.size());
   }
   return shares;

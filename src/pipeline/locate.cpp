@@ -14,7 +14,7 @@ namespace {
 std::string find_main_file(HubRepository& repository) {
   const std::string& named = repository.named_file();
   if (named.empty()) {
-    const std::string config(kTransformersConfig);
+    std::string config(kTransformersConfig);
     const std::optional<fs::path> copy = repository.find(config);
     if (copy && is_importable_config(*copy) && repository.find(std::string(kTransformersWeights))) return config;
     return choose_model(repository.list());

@@ -12,8 +12,10 @@ Attempt<Variants::Shared> Variants::make(const Variant& variant) const {
   constexpr int kChannelsShown = 32;
   GraphModel graph = *file_.graph;
   std::vector<std::string> all;
+  all.reserve(file_.layers.size());
   for (const Layer& layer : file_.layers) all.push_back(layer.value);
   std::vector<std::string> embedded;
+  embedded.reserve(variant.embed.size());
   for (const int layer : variant.embed) embedded.push_back(all.at(layer));
 
   if (variant.augment) augment(graph, file_.levels, metadata_.stride.value_or(Recipe().stride));

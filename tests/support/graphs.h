@@ -28,7 +28,7 @@ inline std::vector<Tensor> run_graph(const GraphModel& model, const Tensor& inpu
 }
 
 /// `compute` takes an Expr, and gives one or several.
-GraphModel graph_of(const Dims& input, auto compute) {
+GraphModel graph_of(const Dims& input, const auto& compute) {
   GraphBuilder builder("test");
   for (const Expr& output :
        Exprs{compute(Expr(builder, builder.input("x", Type::tensor(ElementType::float32, input))))}) {
@@ -39,7 +39,7 @@ GraphModel graph_of(const Dims& input, auto compute) {
   return model;
 }
 
-Tensor evaluate(const Tensor& input, auto compute) {
+Tensor evaluate(const Tensor& input, const auto& compute) {
   return run_graph(graph_of(Dims(input.shape().begin(), input.shape().end()), compute), input).front();
 }
 

@@ -27,7 +27,7 @@ template <typename Stored, typename Wide>
 std::optional<Scalar> widened(std::string_view bytes) {
   if (bytes.size() != sizeof(Stored)) return std::nullopt;
   Stored value;
-  std::memcpy(&value, bytes.data(), sizeof value);
+  std::memcpy(&value, bytes.data(), bytes.size());
   return static_cast<Wide>(value);
 }
 

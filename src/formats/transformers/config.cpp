@@ -20,7 +20,8 @@ void Config::refuse(std::string_view cause) const { fail(ErrorKind::model, "{}: 
 template <class T>
 T Config::get(std::string_view key, T fallback, auto convert) const {
   try {
-    return find(key) == nullptr ? fallback : convert(*find(key));
+    if (find(key) == nullptr) return fallback;
+    return convert(*find(key));
   } catch (const Error& error) {
     refuse(fmt::format("{}: {}", key, error.what()));
   }

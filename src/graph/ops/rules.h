@@ -63,6 +63,7 @@ void recurrent_outputs(Site& site, const Dim& hidden);
 template <class List>
 List first_axes(std::size_t count) {
   List axes;
+  axes.reserve(count);
   for (std::size_t axis = 0; axis < count; ++axis) axes.emplace_back(static_cast<std::int64_t>(axis));
   return axes;
 }

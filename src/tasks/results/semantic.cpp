@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "base/error.h"
 #include "geometry/shapes.h"
@@ -59,7 +60,7 @@ void copy_labels(const Tensor& labels, int classes, const ImageInfo& geometry, P
 }  // namespace
 
 void add_semantic_map(const Tensor& output, const HeadLayout& head, const Selection& selection, Result& result) {
-  if (head.classes > kNoLabel)
+  if (std::cmp_greater(head.classes, kNoLabel))
     fail(ErrorKind::limit, "it has {} classes, and a semantic map holds {}", head.classes, kNoLabel);
   PixelMap<std::uint16_t>& map = result.semantic;
   map.size = result.size();
