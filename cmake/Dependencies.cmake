@@ -7,6 +7,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenVINO REQUIRED COMPONENTS Runtime PATHS "${TERCEL_WHEELS}/openvino/openvino/cmake" NO_DEFAULT_PATH)
 
 pkg_check_modules(avif REQUIRED IMPORTED_TARGET libavif)
+pkg_check_modules(clipper REQUIRED IMPORTED_TARGET polyclipping)
 pkg_check_modules(crypto REQUIRED IMPORTED_TARGET libcrypto)
 pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl>=7.85)
 pkg_check_modules(ffmpeg REQUIRED IMPORTED_TARGET libavformat>=59 libavcodec libavutil libswscale)

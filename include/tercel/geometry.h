@@ -22,6 +22,9 @@ struct Point {
 /// A ring of points; the last is joined to the first.
 using Polygon = std::vector<Point>;
 
+/// The corners of a line of text or the like, clockwise from its own top left.
+using Quad = std::array<Point, 4>;
+
 /// An upright box, from its top-left to its bottom-right corner.
 struct Box {
   double x1 = 0;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "tercel/options.h"
+#include "tercel/region.h"
 #include "tercel/result.h"
 #include "tercel/source.h"
 
@@ -18,6 +19,7 @@ namespace tercel {
 
 class Predictor;
 class Run;
+struct Work;
 
 /// The results of one call, in the source's order: a lazy range that can be read once. A few pictures are worked on
 /// ahead of the reader. It keeps its Model alive, and destroying it ends the work.
@@ -54,6 +56,7 @@ class Results {
 
  private:
   friend class Model;
+  friend class Ocr;
   explicit Results(std::unique_ptr<Run> run);
 
   std::unique_ptr<Run> run_;
@@ -76,6 +79,12 @@ class Model {
   /// Predicts one picture on the calling thread; of a video, the first frame. Throws if it fails.
   Result predict_one(Input picture, const PredictOptions& options = {}) const;
 
+  /// Predicts each region as a picture of its own, at full resolution and in batches, on the calling thread. There is a
+  /// result for each, whose `input` is its index, in the coordinates of the whole picture. A tilted region is
+  /// straightened for a classifier or a text recogniser, and other models get its upright bounds.
+  std::vector<Result> predict_regions(const Image& picture, const std::vector<Region>& regions,
+                                      const PredictOptions& options = {}) const;
+
   /// A model measures its back ends and compiles the input shapes that recur as it is used, which delays those
   /// pictures. This does all of it now, for pictures of these sizes under these options, and none is done afterwards.
   void warmup(const std::vector<Size>& pictures, const PredictOptions& options = {}) const;
@@ -92,6 +101,7 @@ class Model {
   std::string runtime() const;
 
  private:
+  friend class Ocr;
   explicit Model(std::shared_ptr<const Predictor> predictor) : predictor_(std::move(predictor)) {}
 
   std::shared_ptr<const Predictor> predictor_;

@@ -13,7 +13,7 @@
 
 namespace tercel {
 
-enum class Task : std::uint8_t { detect, segment, pose, obb, classify, semantic, depth };
+enum class Task : std::uint8_t { detect, segment, pose, obb, classify, semantic, depth, ocr };
 
 /// The task's word on the command line: "detect", "segment" and so on.
 std::string_view to_string(Task task);
@@ -22,6 +22,12 @@ std::string_view to_string(Task task);
 enum class Performance : std::uint8_t {
   latency,     ///< All of them work on one picture: for single pictures and live input.
   throughput,  ///< Several pictures run side by side: for folders, videos, and calls from many threads.
+};
+
+/// How a text detector brings a picture to `imgsz`. A picture that is within the limit keeps its size.
+enum class LimitType : std::uint8_t {
+  max,  ///< It shrinks until its longer side fits.
+  min,  ///< It grows until its shorter side reaches that.
 };
 
 /// How far the download of one of a model's files has come.
@@ -49,10 +55,14 @@ struct LoadOptions {
   Performance performance = Performance::latency;
   /// False runs the whole graph on the first back end that fits, measures nothing, and keeps nothing on disk.
   bool speedups = true;
-  /// Overrides the file's metadata.
+  /// Overrides the file's metadata. `ocr` only says that a model which states no task is a stage of PaddleOCR.
   std::optional<Task> task{};
   /// A dataset's YAML, for the class names of a model that has none.
   std::filesystem::path data{};
+  /// A text recogniser's symbols, one on each line, in place of its own.
+  std::filesystem::path dictionary{};
+  /// The height of a text recogniser's input. 0 takes the model's own.
+  int line_height = 0;
   /// For what Tercel can fetch or compute again. By default `tercel` in XDG_CACHE_HOME, or in ~/.cache.
   std::filesystem::path cache_folder{};
   /// Called often while a file is being downloaded, on the thread that loads the model.
@@ -61,13 +71,29 @@ struct LoadOptions {
   std::stop_token stop{};
 };
 
+/// For the stages of OCR. The names are PaddleOCR's, and what is left out is the model's own.
+struct TextOptions {
+  /// `max` if `imgsz` is given.
+  std::optional<LimitType> limit_type{};
+  /// A pixel is text above this probability.
+  std::optional<float> thresh{};
+  /// A line is kept from this mean probability.
+  std::optional<float> box_thresh{};
+  /// A line's box grows on each side by this many times its area over its perimeter.
+  std::optional<float> unclip_ratio{};
+  /// Widens the text's pixels by one before lines are found.
+  std::optional<bool> use_dilation{};
+  /// The only characters that may be read, in UTF-8. Empty allows all.
+  std::string characters{};
+};
+
 /// What belongs to one call.
 struct PredictOptions {
-  /// Detections must score above this.
-  float conf = 0.25F;
+  /// Detections must score above this. By default 0.25, unless the model has a threshold of its own.
+  std::optional<float> conf{};
   /// Above this overlap the weaker box of a class goes. By default 0.7, or 0.45 for the legacy YOLOv5 layout.
   std::optional<float> iou{};
-  /// The most detections in a picture. By default 300, or 1000 for the legacy YOLOv5 layout.
+  /// The most detections in a picture. By default 300, or 1000 for text and for the legacy YOLOv5 layout.
   std::optional<int> max_det{};
   /// Keeps only these labels.
   std::optional<std::vector<int>> classes{};
@@ -75,8 +101,7 @@ struct PredictOptions {
   bool agnostic_nms = false;
   /// Masks cover the original picture, and not the model's input.
   bool retina_masks = false;
-  /// The input size, rounded up to its stride. By default the size that it was
-  /// trained or exported at.
+  /// The input size, rounded up to its stride. By default the size that it was trained or exported at.
   std::optional<Size> imgsz{};
   /// Pads only up to the stride, and not to `imgsz`. By default on, but off for a fixed-size export.
   std::optional<bool> rect{};
@@ -90,6 +115,7 @@ struct PredictOptions {
   std::vector<int> embed{};
   /// Adds a checkpoint's `feature_maps` to each result.
   bool visualize = false;
+  TextOptions text{};
   /// Keeps each picture in its Result. Left off, results are small enough to collect.
   bool keep_image = false;
   /// Ends the call early, from any thread: the range then has no more results, and `predict_one` throws.

@@ -23,21 +23,25 @@ struct Keypoint {
 struct Detection {
   int label = 0;  ///< An index into `Model::names()`.
   float score = 0;
-  Box box;  ///< For a rotated box, its upright bounds.
+  Box box;  ///< For a rotated box or a line of text, its upright bounds.
   std::optional<RotatedBox> rotated;
   std::vector<Keypoint> keypoints;
   /// Covers the model's input, padding included; with `retina_masks`, the original picture.
   std::optional<Mask> mask;
+  std::optional<Quad> corners;      ///< Of a line of text.
+  std::optional<std::string> text;  ///< UTF-8, if the line was read. `score` is then that of the reading.
 };
 
-/// A value for each pixel, row by row.
+/// A value for each pixel of a picture or of one of its regions, row by row.
 template <class T>
 struct PixelMap {
   Size size;
   std::vector<T> values;
+  int left = 0;  ///< Where a region's map starts in the picture.
+  int top = 0;
 
   bool empty() const { return values.empty(); }
-  T at(int x, int y) const { return values[static_cast<std::size_t>(y) * size.width + x]; }
+  T at(int x, int y) const { return values[static_cast<std::size_t>(y - top) * size.width + (x - left)]; }
 };
 
 /// In a semantic map: the background of a model with one class, or a class that `classes` leaves out.
@@ -68,7 +72,7 @@ struct Result {
   Image image;         ///< Upright, and only with `keep_image`. Decoded files are BGR, unless the model is grey or
                        ///< multispectral.
   ImageInfo geometry;  ///< From the upright picture to the model's input.
-  std::vector<Detection> detections;     ///< Best first.
+  std::vector<Detection> detections;     ///< Best first; lines of text in reading order.
   std::vector<float> probabilities;      ///< From a classifier: one for each class.
   PixelMap<std::uint16_t> semantic;      ///< From a semantic model: the label of each pixel of the picture.
   PixelMap<float> depth;                 ///< From a depth model: metres, for each pixel of the picture.

@@ -27,6 +27,7 @@ inline constexpr std::size_t kModuleEntries = 1000;  // Attributes, children or 
 inline constexpr int kBands = 512;                   // Of a multispectral picture.
 inline constexpr int kClasses = 1'000'000;
 inline constexpr int kInputSide = 1 << 14;  // Of a model's input, in pixels.
+inline constexpr float kUnclipRatio = 100;
 inline constexpr int kBatch = 1 << 12;
 inline constexpr int kThreads = 1 << 10;
 inline constexpr int kJpegScans = 1000;  // Each scan of a progressive JPEG is a pass over the whole picture.

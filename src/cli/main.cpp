@@ -40,6 +40,7 @@ Examples:
   tercel predict model=hf://facebook/detr-resnet-50 source=photo.jpg
   tercel predict model=best_openvino_model source=clip.mp4 conf=0.4 classes=0,2
   tercel predict model=best.onnx source='photos/**/*.jpg' jsonl=results.jsonl
+  tercel ocr predict model=PP-OCRv5_mobile_det recognizer=PP-OCRv5_mobile_rec source=page.png
   tercel export model=best.pt format=onnx dynamic=True
 
 Exit status: 0 all done; 1 finished, but an input or output failed; 2 could not start.

@@ -14,14 +14,23 @@ file(CONFIGURE OUTPUT imagenet_synsets.inc CONTENT "${rows}" @ONLY)
 tercel_layer(formats
   USES graph spec
   SOURCES
-    exported_metadata.cpp literal.cpp metadata.cpp model_file.cpp synsets.cpp value.cpp yaml.cpp zip_archive.cpp
+    config.cpp exported_metadata.cpp literal.cpp metadata.cpp model_file.cpp synsets.cpp value.cpp yaml.cpp
+    zip_archive.cpp
     network/layers.cpp network/network.cpp
     onnx/onnx.cpp
     openvino/openvino.cpp
+    paddle/amount.cpp paddle/call.cpp paddle/legacy.cpp paddle/legacy_names.cpp paddle/lower.cpp paddle/paddle.cpp
+    paddle/pir.cpp paddle/program.cpp paddle/protobuf.cpp paddle/recipe.cpp paddle/transforms.cpp paddle/weights.cpp
+    paddle/windows.cpp
+    paddle/converters/activations.cpp paddle/converters/arithmetic.cpp paddle/converters/control_flow.cpp
+    paddle/converters/convolutions.cpp paddle/converters/creation.cpp paddle/converters/detection.cpp
+    paddle/converters/indexing.cpp paddle/converters/layout.cpp paddle/converters/networks.cpp
+    paddle/converters/pooling.cpp paddle/converters/recurrent.cpp paddle/converters/reductions.cpp
+    paddle/converters/resampling.cpp
     pytorch/anchor_head.cpp pytorch/attention_blocks.cpp pytorch/checkpoint.cpp pytorch/convolution_blocks.cpp
     pytorch/description.cpp pytorch/heads.cpp pytorch/modules.cpp pytorch/numpy_scalar.cpp pytorch/part.cpp
     pytorch/pickle.cpp pytorch/rtdetr_head.cpp pytorch/torch_file.cpp pytorch/torch_modules.cpp
-    transformers/config.cpp transformers/detr.cpp transformers/processor.cpp transformers/resnet.cpp
+    transformers/detr.cpp transformers/processor.cpp transformers/resnet.cpp
     transformers/safetensors.cpp transformers/transformers.cpp transformers/vit.cpp
-  LIBRARIES nlohmann_json::nlohmann_json PkgConfig::yaml PkgConfig::zip)
+  LIBRARIES nlohmann_json::nlohmann_json PkgConfig::yaml PkgConfig::zip protozero)
 target_include_directories(tercel_formats PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

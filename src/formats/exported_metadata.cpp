@@ -21,9 +21,31 @@ Json preprocess_of(const Metadata& metadata) {
   if (metadata.fit) map["fit"] = kFitNames.at(static_cast<std::size_t>(*metadata.fit));
   if (resampling.interpolation)
     map["interpolation"] = kInterpolationNames.at(static_cast<std::size_t>(*resampling.interpolation));
-  if (resampling.as_transformers) map["as_transformers"] = true;
+  if (resampling.library != usual.library)
+    map["library"] = kLibraryNames.at(static_cast<std::size_t>(resampling.library));
+  if (metadata.takes_bgr) map["bgr"] = true;
+  if (metadata.levels != Levels()) {
+    map["mean"] = metadata.levels.mean;
+    map["std"] = metadata.levels.deviation;
+  }
   if (resampling.crop_fraction != usual.crop_fraction) map["crop_fraction"] = resampling.crop_fraction;
   if (resampling.longest_ratio != usual.longest_ratio) map["longest_ratio"] = resampling.longest_ratio;
+  return map;
+}
+
+Json postprocess_of(const Metadata& metadata) {
+  const TextRules& rules = metadata.text_rules;
+  Json map = Json::object();
+  if (metadata.task == Task::ocr && metadata.fit != Fit::line) {
+    map = {{"thresh", rules.thresh},
+           {"box_thresh", rules.box_thresh},
+           {"unclip_ratio", rules.unclip_ratio},
+           {"use_dilation", rules.use_dilation},
+           {"max_candidates", rules.max_candidates},
+           {"line_conf", rules.line_conf},
+           {"keeps_size", rules.keeps_size}};
+  }
+  if (metadata.conf) map["conf"] = *metadata.conf;
   return map;
 }
 
@@ -51,6 +73,8 @@ Json keys_of(const Metadata& metadata, const ExportRecord& record) {
   if (metadata.keypoints) map["kpt_shape"] = {metadata.keypoints->count, metadata.keypoints->values};
   for (const auto& [label, list] : metadata.keypoint_names) map["kpt_names"][std::to_string(label)] = list;
   if (const Json preprocess = preprocess_of(metadata); !preprocess.empty()) map["preprocess"] = preprocess;
+  if (const Json postprocess = postprocess_of(metadata); !postprocess.empty()) map["postprocess"] = postprocess;
+  if (!metadata.dictionary.empty()) map["character"] = fmt::format("{}", fmt::join(metadata.dictionary, "\n"));
   return map;
 }
 

@@ -16,13 +16,17 @@ namespace {
 
 Value unpacked(const Value& value) { return value.kind() == Value::Kind::scalar ? parse_literal(value.text()) : value; }
 
+bool is_utf8(const std::string& text) {
+  try {
+    return !nlohmann::json(text).dump().empty();
+  } catch (const nlohmann::json::type_error&) {
+    return false;
+  }
+}
+
 std::string read_name(const Value& value, std::size_t label) {
   return concerning(fmt::format("class {}", label), ErrorKind::argument, [&] {
-    try {
-      static_cast<void>(nlohmann::json(value.text()).dump());  // Checks the encoding.
-    } catch (const nlohmann::json::type_error&) {
-      fail(ErrorKind::argument, "its name is not UTF-8 text; save the file as UTF-8");
-    }
+    if (!is_utf8(value.text())) fail(ErrorKind::argument, "its name is not UTF-8 text; save the file as UTF-8");
     return value.text();
   });
 }
@@ -71,13 +75,40 @@ Enum read_choice(const Value& value, std::span<const std::string_view> names) {
   return static_cast<Enum>(found - names.begin());
 }
 
+std::array<float, 3> read_levels(const Value& list, double lowest) {
+  constexpr double kLargest = 1e12;
+  if (list.items().size() != 3) fail(ErrorKind::argument, "expected three numbers");
+  const auto level = [&](std::size_t channel) {
+    return static_cast<float>(list.items()[channel].number(lowest, kLargest));
+  };
+  return {level(0), level(1), level(2)};
+}
+
+void read_text_rules(const Value& map, TextRules& rules) {
+  const auto read_number = [&](std::string_view key, float highest, float& number) {
+    read_key(map, key, [&](const Value& value) { number = static_cast<float>(value.number(0, highest)); });
+  };
+  read_number("thresh", 1, rules.thresh);
+  read_number("box_thresh", 1, rules.box_thresh);
+  read_number("unclip_ratio", limits::kUnclipRatio, rules.unclip_ratio);
+  read_number("line_conf", 1, rules.line_conf);
+  read_key(map, "use_dilation", [&](const Value& value) { rules.use_dilation = value.boolean(); });
+  read_key(map, "max_candidates",
+           [&](const Value& value) { rules.max_candidates = value.integer(1, limits::kClasses); });
+  read_key(map, "keeps_size", [&](const Value& value) { rules.keeps_size = value.boolean(); });
+}
+
 void read_preprocess(const Value& map, Metadata& metadata) {
   Resampling& resampling = metadata.resampling;
   read_key(map, "fit", [&](const Value& value) { metadata.fit = read_choice<Fit>(value, kFitNames); });
   read_key(map, "interpolation", [&](const Value& value) {
     resampling.interpolation = read_choice<Interpolation>(value, kInterpolationNames);
   });
-  read_key(map, "as_transformers", [&](const Value& value) { resampling.as_transformers = value.boolean(); });
+  read_key(map, "library",
+           [&](const Value& value) { resampling.library = read_choice<Library>(value, kLibraryNames); });
+  read_key(map, "bgr", [&](const Value& value) { metadata.takes_bgr = value.boolean(); });
+  read_key(map, "mean", [&](const Value& value) { metadata.levels.mean = read_levels(value, -1e12); });
+  read_key(map, "std", [&](const Value& value) { metadata.levels.deviation = read_levels(value, 1e-12); });
   read_key(map, "crop_fraction", [&](const Value& value) { resampling.crop_fraction = value.number(0.1, 1); });
   read_key(map, "longest_ratio", [&](const Value& value) { resampling.longest_ratio = value.number(1, 16); });
 }
@@ -108,6 +139,12 @@ Metadata read_metadata(const Value& map) {
     read_key(map, "channels", [&](const Value& value) { metadata.channels = value.integer(1, limits::kInputSide); });
     read_key(map, "end2end", [&](const Value& value) { metadata.end2end = value.boolean(); });
     read_key(map, "preprocess", [&](const Value& value) { read_preprocess(unpacked(value), metadata); });
+    read_key(map, "postprocess", [&](const Value& packed) {
+      const Value rules = unpacked(packed);
+      read_key(rules, "conf", [&](const Value& value) { metadata.conf = value.number(0, 1); });
+      read_text_rules(rules, metadata.text_rules);
+    });
+    read_key(map, "character", [&](const Value& value) { metadata.dictionary = lines_of(value.text()); });
     read_key(map, "kpt_names",
              [&](const Value& value) { metadata.keypoint_names = read_keypoint_names(unpacked(value)); });
     read_key(map, "license",
@@ -119,6 +156,27 @@ Metadata read_metadata(const Value& map) {
     fail(error.kind() == ErrorKind::limit ? ErrorKind::limit : ErrorKind::model, "metadata: {}", error.what());
   }
   return metadata;
+}
+
+std::vector<std::string> lines_of(std::string_view text) {
+  std::vector<std::string> lines;
+  for (std::string_view line : split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
+    while (line.ends_with('\r')) line.remove_suffix(1);
+    if (std::cmp_equal(lines.size(), limits::kClasses))
+      fail(ErrorKind::limit, "it has more than {} lines", limits::kClasses);
+    lines.emplace_back(line);
+  }
+  while (!lines.empty() && lines.back().empty()) lines.pop_back();
+  return lines;
+}
+
+std::vector<std::string> read_lines(const fs::path& file, ErrorKind kind) {
+  if (!fs::exists(file)) fail(kind, "{}", describe_missing(file));
+  const std::string text = read_text(file, kind);
+  if (!is_utf8(text)) fail(kind, "this is not UTF-8 text; save it as UTF-8");
+  std::vector<std::string> lines = lines_of(text);
+  if (lines.empty()) fail(kind, "the file is empty");
+  return lines;
 }
 
 std::vector<std::string> read_dataset_names(const fs::path& yaml) {

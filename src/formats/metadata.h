@@ -13,11 +13,18 @@ namespace tercel {
 /// literal, as in an ONNX file. Keys that Tercel does not need are not looked at.
 Metadata read_metadata(const Value& map);
 
-/// The spellings of Tercel's own key, `preprocess`, in the order of Fit and of Interpolation.
+/// The spellings of Tercel's own key, `preprocess`, in the order of their enumerations.
 inline constexpr auto kFitNames =
-    std::to_array<std::string_view>({"letterbox", "rect", "stretch", "center_crop", "shorter_side"});
+    std::to_array<std::string_view>({"letterbox", "rect", "stretch", "center_crop", "shorter_side", "inside",
+                                     "original", "at_most", "at_least", "line", "short_line"});
 inline constexpr auto kInterpolationNames =
-    std::to_array<std::string_view>({"nearest", "bilinear", "bilinear_antialiased", "bicubic"});
+    std::to_array<std::string_view>({"nearest", "bilinear", "bilinear_antialiased", "bicubic", "area"});
+inline constexpr auto kLibraryNames =
+    std::to_array<std::string_view>({"ultralytics", "transformers", "paddle", "paddle_with_pillow"});
+
+/// The lines of a dictionary or a list of labels, untrimmed, less the empty ones at its end.
+std::vector<std::string> lines_of(std::string_view text);
+std::vector<std::string> read_lines(const fs::path& file, ErrorKind kind);
 
 /// The class names in a dataset's YAML, from `names` or else from `nc`.
 std::vector<std::string> read_dataset_names(const fs::path& yaml);

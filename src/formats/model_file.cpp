@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "formats/onnx/onnx.h"
 #include "formats/openvino/openvino.h"
+#include "formats/paddle/paddle.h"
 #include "formats/pytorch/checkpoint.h"
 #include "formats/transformers/transformers.h"
 #include "graph/graph.h"
@@ -18,6 +19,7 @@ namespace {
 
 constexpr auto kFormats = std::to_array<ModelFormat>({
     {kCheckpointFormat, kOnnxFormat, is_checkpoint, open_checkpoint},
+    {kPaddleFormat, kOnnxFormat, is_paddle, open_paddle, paddle_companions},
     {kTransformersFormat, kOnnxFormat, is_transformers, open_transformers, transformers_companions},
     {kOpenVinoFormat, kOpenVinoFormat, is_openvino, open_openvino, openvino_companions},
     {kOnnxFormat, kOnnxFormat, is_onnx, open_onnx, onnx_companions},
@@ -51,8 +53,6 @@ constexpr auto kOtherFormats = std::to_array<Clue>({
     {".tflite", "LiteRT"},
     {".pb", "TensorFlow"},
     {"_saved_model", "TensorFlow"},
-    {"_paddle_model", "Paddle"},
-    {".pdmodel", "Paddle"},
     {".mnn", "MNN"},
     {"_ncnn_model", "ncnn"},
     {"_imx_model", "IMX"},
@@ -61,7 +61,7 @@ constexpr auto kOtherFormats = std::to_array<Clue>({
 });
 
 constexpr std::string_view kAdvice =
-    "Tercel runs .pt checkpoints, ONNX files, OpenVINO folders and Transformers folders";
+    "Tercel runs .pt checkpoints, ONNX files, and OpenVINO, Paddle and Transformers folders";
 
 void check_for_other_format(const fs::path& path) {
   const std::string name = lowercase((path.has_filename() ? path : path.parent_path()).filename().string());
@@ -71,6 +71,9 @@ void check_for_other_format(const fs::path& path) {
 }
 
 [[noreturn]] void refuse(const fs::path& file, std::string_view head) {
+  if (file.extension() == ".pdparams") {
+    fail(ErrorKind::model, "these are Paddle's training weights, with no program. Export the model for inference");
+  }
   check_for_mistake(head);
   check_for_other_format(file);
   fail(ErrorKind::model, "this is not a model that Tercel knows. {}", kAdvice);
@@ -104,7 +107,7 @@ std::span<const ModelFormat> model_formats() { return kFormats; }
 std::string_view ModelFile::runs_as() const { return is_graph_only() ? kOnnxFormat : format; }
 
 ModelFile ModelFile::held() const {
-  if (is_held()) return *this;
+  if (is_held() || !missing_weights.empty()) return *this;
   return graph ? hold_onnx(*this) : hold_openvino(*this);
 }
 
@@ -113,7 +116,12 @@ ModelFile ModelFile::with_graph(GraphModel other) const {
           .metadata = metadata,
           .graph = std::make_shared<GraphModel>(std::move(other)),
           .layers = layers,
-          .levels = levels};
+          .levels = levels,
+          .missing_weights = missing_weights};
+}
+
+void ModelFile::require_weights() const {
+  if (!missing_weights.empty()) fail(ErrorKind::model, "its weights, {}, are missing", missing_weights);
 }
 
 void check_for_mistake(std::string_view head) {
@@ -137,7 +145,7 @@ ModelFile open_model(std::span<const std::uint8_t> bytes, const OpenOptions& opt
   const std::string_view head = as_text(bytes).substr(0, kHeadBytes);
   if (is_checkpoint({}, head)) return open_checkpoint(bytes, options);
   if (!is_onnx({}, head)) refuse({}, head);
-  return open_onnx(bytes);
+  return open_onnx(bytes, options);
 }
 
 std::vector<std::string> companions_of(const fs::path& file) {
@@ -150,7 +158,7 @@ std::string choose_model(std::span<const std::string> files) {
   std::vector<std::string> models;
   for (const fs::path file : files) {
     const bool is_hidden = file.filename().string().starts_with('.');
-    if (!is_hidden && is_one_of(lowercase(file.extension().string()), ".pt .onnx .xml"))
+    if (!is_hidden && is_one_of(lowercase(file.extension().string()), ".pt .onnx .xml .pdiparams"))
       models.push_back(file.generic_string());
   }
   for (const fs::path file : files) {

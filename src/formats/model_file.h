@@ -26,20 +26,24 @@ struct ModelFile {
 
   std::span<const std::uint8_t> weights;  ///< With `bytes`, for a format that has them apart.
   std::shared_ptr<const void> owner;      ///< Of those two, unless they are borrowed.
+  std::string missing_weights;            ///< The file that an imported graph's constants would have come from.
 
   /// It was imported, rewritten or copied, and a back end gets it from the graph.
   bool is_graph_only() const { return path.empty() && bytes.empty(); }
   /// It refers to no file and to no caller's memory, so it can be compiled again at any time.
-  bool is_held() const { return is_graph_only() || owner; }
+  bool is_held() const { return (is_graph_only() && missing_weights.empty()) || owner; }
   /// A copy that `is_held`, or the same if it is too large for that or lacks its weights.
   ModelFile held() const;
   ModelFile with_graph(GraphModel other) const;
+  /// Throws if they are missing.
+  void require_weights() const;
   /// The format in which a back end gets it.
   std::string_view runs_as() const;
 };
 
 struct OpenOptions {
-  bool nms_free = false;  ///< Of a checkpoint with two heads, takes the one that needs no NMS.
+  bool nms_free = false;    ///< Of a checkpoint with two heads, takes the one that needs no NMS.
+  bool is_for_ocr = false;  ///< A model that states no task is a stage of PaddleOCR.
 };
 
 struct ModelFormat {

@@ -44,6 +44,9 @@ class GraphBuilder {
   std::vector<Node> take_nodes() { return std::exchange(graph_.nodes, {}); }
   /// Gives the output of a node that was taken to `value`, which the last node gives and nothing reads yet.
   void stand_in(const std::string& value, const std::string& output);
+  /// A name that no value has, and that none will be given.
+  std::string free_name(std::string_view kind);
+
   std::size_t node_count() const { return graph_.nodes.size(); }
 
   Graph graph() && { return std::move(graph_); }
@@ -51,8 +54,6 @@ class GraphBuilder {
   GraphModel model(Opsets opsets) &&;
 
  private:
-  std::string free_name(std::string_view kind);
-
   Graph graph_;
   std::string scope_;
   std::unordered_map<std::string, std::string> small_constants_;  // Names, by content.

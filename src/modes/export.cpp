@@ -16,10 +16,16 @@ namespace {
 /// "best" for best.pt, and the folder's or the repository's name for a model that has no file of its own name.
 std::string stem_of(const std::string& location) {
   fs::path path = is_url(location) ? fs::path(public_name(location)) : fs::absolute(location).lexically_normal();
-  if (!path.has_filename() || is_one_of(path.filename().string(), "config.json model.safetensors"))
-    path = path.parent_path();
+  const bool is_part = is_one_of(path.filename().string(), "config.json model.safetensors") ||
+                       (is_one_of(path.stem().string(), "inference model") &&
+                        is_one_of(path.extension().string(), ".json .pdmodel .pdiparams"));
+  if (!path.has_filename() || is_part) path = path.parent_path();
+  if (path.filename() == "inference_model") path = path.parent_path();
   const fs::path name = is_url(location) ? fs::path(file_name_of(path.string())).filename() : path.filename();
-  return (is_one_of(lowercase(name.extension().string()), ".pt .pth .onnx .safetensors") ? name.stem() : name).string();
+  return (is_one_of(lowercase(name.extension().string()), ".pt .pth .onnx .safetensors .json .pdmodel .pdiparams")
+              ? name.stem()
+              : name)
+      .string();
 }
 
 fs::path onnx_target(const fs::path& output, const std::string& stem) {

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "fetch/url.h"
+#include "formats/paddle/recipe.h"
 #include "graph/edit.h"
 #include "graph/expr.h"
 #include "graph/onnx/external_data.h"
@@ -97,6 +98,31 @@ void choose_shape(const Dims& shape, const ExportSettings& settings, ExportedGra
             settings.dynamic && !has_one_size ? std::nullopt : metadata.imgsz);
 }
 
+/// Its inputs, outputs and open sizes stay, except for what the settings give.
+void keep_interface(const ExportSettings& settings, ExportedGraph& exported) {
+  if (settings.load.nms) warn("nms has no effect: a Paddle model keeps its own outputs");
+  const std::optional<Dims> shape = picture_shape(exported.graph);
+  exported.record.dynamic = !settings.imgsz && !(shape && fixed((*shape)[2]));
+  if (!settings.imgsz && !settings.batch) return;
+  if (!shape) fail(ErrorKind::argument, "its input is not one batch of pictures, so it has no imgsz or batch");
+  if (settings.imgsz) exported.metadata.imgsz = export_size(*shape, exported.metadata, settings.imgsz);
+  exported.record.batch = settings.batch.value_or(1);
+  if (!settings.dynamic)
+    fix_input(exported.graph, settings.batch, settings.imgsz ? exported.metadata.imgsz : std::nullopt);
+}
+
+void choose_interface(const ModelFile& file, const ExportSettings& settings, ExportedGraph& exported) {
+  if (file.is_graph_only() && exported.metadata.task == Task::classify) exported.metadata.stride = 1;
+  const std::optional<Dims> shape = picture_shape(exported.graph);
+  if (shape) free_if_needed(*shape, settings, exported);
+  choose_head(file, settings, exported);
+  if (shape) {
+    choose_shape(*shape, settings, exported);
+  } else if (settings.imgsz || settings.batch) {
+    fail(ErrorKind::argument, "its input is not one batch of pictures, so it has no imgsz or batch");
+  }
+}
+
 /// Tercel's keys replace those of the same name, and a file's others stay.
 void merge(Properties& properties, const Properties& newer) {
   for (const auto& [key, value] : newer) {
@@ -110,27 +136,27 @@ void merge(Properties& properties, const Properties& newer) {
 ExportedGraph prepare_export(const ModelFile& file, const ExportSettings& settings) {
   if (!file.graph)
     fail(ErrorKind::argument, "only its runtime reads {} models. Export the model that it was made from", file.format);
+  file.require_weights();
   ExportedGraph exported{*file.graph,
                          completed(file.metadata, settings.load),
                          {fmt::format("Exported by Tercel {} from {}", version(), file_name_of(settings.model))}};
   ExternalData(exported.graph, {}).bring_inside();
-  const std::int64_t own_opset = file.is_graph_only() ? kUsualOpset : exported.graph.opset();
-  if (file.is_graph_only() && exported.metadata.task == Task::classify) exported.metadata.stride = 1;
-
-  const std::optional<Dims> shape = picture_shape(exported.graph);
-  if (shape) free_if_needed(*shape, settings, exported);
-  choose_head(file, settings, exported);
-  if (shape) {
-    choose_shape(*shape, settings, exported);
-  } else if (settings.imgsz || settings.batch) {
-    fail(ErrorKind::argument, "its input is not one batch of pictures, so it has no imgsz or batch");
+  // One that Ultralytics wrote has a head, and is exported as its other files are.
+  const bool is_paddles = paddle::is_from_paddle(exported.graph) && exported.metadata.head.empty();
+  const std::int64_t own_opset = file.is_graph_only() && !is_paddles ? kUsualOpset : exported.graph.opset();
+  const bool has_recipe = is_paddles ? exported.metadata.task && exported.metadata.guess.empty()
+                                     : picture_shape(exported.graph).has_value();
+  if (is_paddles) {
+    keep_interface(settings, exported);
+  } else {
+    choose_interface(file, settings, exported);
   }
   if (settings.format == ExportFormat::onnx) {
     convert_opset(exported.graph, settings.opset.value_or(own_opset));
     if (settings.quantize == 16) to_half_precision(exported.graph);
   }
   exported.record.quantize = settings.quantize;
-  if (shape) merge(exported.graph.metadata, metadata_properties(exported.metadata, exported.record));
+  if (has_recipe) merge(exported.graph.metadata, metadata_properties(exported.metadata, exported.record));
   return exported;
 }
 

@@ -56,6 +56,8 @@ constexpr auto kExportKeys = std::to_array<Key<Settings>>({
      [](Settings& s, const Value& v) { s.opset = v.integer(kOldestExportOpset, kNewestExportOpset); }},
     {"quantize", "32", "16 stores the weights in fp16; the input and outputs stay fp32",
      [](Settings& s, const Value& v) { s.quantize = read_quantize(v); }},
+    {"dictionary", "", "A file of a text recogniser's symbols, to be stored in the export",
+     [](Settings& s, const Value& v) { s.load.dictionary = v.text(); }},
     {"task", "", "For an ONNX file that does not say",
      [](Settings& s, const Value& v) { s.load.task = parse_task(v.text()); }},
     {"data", "", "A dataset's YAML, for a model without class names",

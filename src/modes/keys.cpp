@@ -53,6 +53,12 @@ Performance read_performance(const Value& value) {
   fail(ErrorKind::argument, "expected latency or throughput, but found '{}'", value.text());
 }
 
+LimitType read_limit_type(const Value& value) {
+  if (!is_one_of(value.text(), "max min"))
+    fail(ErrorKind::argument, "expected max or min, but found '{}'", value.text());
+  return value.text() == "max" ? LimitType::max : LimitType::min;
+}
+
 // In the order of the help, and of reading: `save` comes after `jsonl`, which changes its default.
 // clang-format off
 constexpr auto kPredictKeys = std::to_array<Key<Settings>>({
@@ -60,7 +66,7 @@ constexpr auto kPredictKeys = std::to_array<Key<Settings>>({
      [](Settings& s, const Value& v) { s.model = v.text(); }},
     {"source", "", "A picture, video, folder, glob, .txt or .csv list, or http(s) URL",
      [](Settings& s, const Value& v) { s.sources = read_sources(v); }},
-    {"task", "", "detect, segment, pose, obb, classify, semantic or depth, for a model that does not say",
+    {"task", "", "detect, segment, pose, obb, classify, semantic, depth or ocr, for a model that does not say",
      [](Settings& s, const Value& v) { s.load.task = parse_task(v.text()); }},
     {"data", "", "A dataset's YAML, for a model without class names",
      [](Settings& s, const Value& v) { s.load.data = v.text(); }},
@@ -94,6 +100,26 @@ constexpr auto kPredictKeys = std::to_array<Key<Settings>>({
      [](Settings& s, const Value& v) { s.predict.batch = v.integer(1, limits::kBatch); }},
     {"vid_stride", "1", "Take every nth frame of a video",
      [](Settings& s, const Value& v) { s.predict.vid_stride = v.integer(1, kAnyCount); }},
+    {"recognizer", "", "For ocr: the model that reads the lines which model= finds",
+     [](Settings& s, const Value& v) { s.recognizer = v.text(); }},
+    {"orientation", "", "For ocr: a classifier that tells which lines are upside down",
+     [](Settings& s, const Value& v) { s.orientation = v.text(); }},
+    {"dictionary", "", "For ocr: a file of the recogniser's symbols, one on each line",
+     [](Settings& s, const Value& v) { s.load.dictionary = v.text(); }},
+    {"line_height", "", "For ocr: the height of the recogniser's input; by default its own",
+     [](Settings& s, const Value& v) { s.load.line_height = v.integer(1, limits::kInputSide); }},
+    {"characters", "", "For ocr: read only these, such as 0123456789",
+     [](Settings& s, const Value& v) { s.predict.text.characters = v.text(); }},
+    {"limit_type", "max", "For ocr: imgsz is the most for the longer side (max), or the least for the shorter (min)",
+     [](Settings& s, const Value& v) { s.predict.text.limit_type = read_limit_type(v); }},
+    {"thresh", "0.3", "For ocr: a pixel is text above this probability",
+     [](Settings& s, const Value& v) { s.predict.text.thresh = read_fraction(v); }},
+    {"box_thresh", "0.6", "For ocr: a line is kept from this mean probability",
+     [](Settings& s, const Value& v) { s.predict.text.box_thresh = read_fraction(v); }},
+    {"unclip_ratio", "1.5", "For ocr: how far a line's box reaches beyond its core",
+     [](Settings& s, const Value& v) { s.predict.text.unclip_ratio = v.number(0, limits::kUnclipRatio); }},
+    {"use_dilation", "False", "For ocr: widen the text's pixels by one before lines are found",
+     [](Settings& s, const Value& v) { s.predict.text.use_dilation = v.boolean(); }},
     {"device", "", "cpu, intel:cpu, intel:gpu, intel:npu or intel:auto",
      [](Settings& s, const Value& v) { s.load.device = v.text(); }},
     {"backend", "auto", "onnxruntime or openvino; auto measures which is faster, once a run is long enough",
@@ -167,6 +193,7 @@ void warn_of_idle_keys(const Arguments& arguments) {
 
 /// Ultralytics' choice for a task.
 std::string default_model(Task task) {
+  if (task == Task::ocr) fail(ErrorKind::argument, "ocr needs models, as in model=DETECTOR recognizer=RECOGNIZER");
   constexpr auto kSuffixes = std::to_array<std::string_view>({"", "-seg", "-pose", "-obb", "-cls", "-sem", "-depth"});
   return fmt::format("yolo26n{}.pt", kSuffixes.at(static_cast<std::size_t>(task)));
 }
@@ -192,7 +219,12 @@ bool takes_value(std::string_view name) {
 PredictSettings read_predict_settings(const Arguments& arguments) {
   PredictSettings settings = read_keys(kPredictKeys, arguments);
   if (settings.sources.empty()) fail(ErrorKind::argument, "predict needs a source, as in source=photos/");
-  if (settings.model.empty()) {
+  if (!settings.recognizer.empty() || !settings.orientation.empty()) {
+    settings.load.task = settings.load.task.value_or(Task::ocr);
+    if (settings.model.empty() && settings.recognizer.empty()) std::swap(settings.model, settings.orientation);
+    // With no detector, what is left is a recogniser.
+    if (settings.recognizer.empty() && !settings.orientation.empty()) std::swap(settings.model, settings.recognizer);
+  } else if (settings.model.empty()) {
     settings.model = default_model(settings.load.task.value_or(Task::detect));
     warn("no model is given, so it is model={}", settings.model);
   }

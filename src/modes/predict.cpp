@@ -24,14 +24,14 @@ std::vector<std::string> find_all_files(const std::vector<std::string>& sources)
   return files;
 }
 
-Model load_model(const PredictSettings& settings, const std::vector<std::string>& files, Console& console,
-                 std::stop_token stop) {
+Predictors load_models(const PredictSettings& settings, const std::vector<std::string>& files, Console& console,
+                       std::stop_token stop) {
   const bool one_picture = files.size() == 1 && !is_video_name(files.front());
   LoadOptions options = settings.load;
   options.performance = settings.performance.value_or(one_picture ? Performance::latency : Performance::throughput);
   options.on_download = [&](const DownloadProgress& progress) { console.download(progress); };
   options.stop = std::move(stop);
-  return Model::load(settings.model, options);
+  return {settings, options};
 }
 
 PredictOptions call_options(const PredictSettings& settings, std::stop_token stop) {
@@ -51,11 +51,11 @@ PredictMode::PredictMode(PredictSettings settings, Console& console, std::stop_t
     : settings_(std::move(settings)),
       console_(console),
       files_(find_all_files(settings_.sources)),
-      model_(load_model(settings_, files_, console, stop)),
-      results_(model_.predict(files_, call_options(settings_, std::move(stop)))) {
+      predictors_(load_models(settings_, files_, console, stop)),
+      results_(predictors_.predict(files_, call_options(settings_, std::move(stop)))) {
   console.end_progress();
-  if (settings_.save.crops && !finds_objects(model_.task()))
-    warn("save_crop has no effect on the task {}", to_string(model_.task()));
+  if (settings_.save.crops && !finds_objects(predictors_.task()))
+    warn("save_crop has no effect on the task {}", to_string(predictors_.task()));
   open_outputs();
 }
 
@@ -64,12 +64,14 @@ void PredictMode::open_outputs() {
   if (writes_jsonl_file || settings_.save.anything()) {
     for (const std::string& file : files_) protected_.add(file);
     for (const std::string& source : settings_.sources) protected_.add(source);
-    for (const fs::path& file : {settings_.cfg, settings_.load.data}) protected_.add(file);
-    protected_.add_model(settings_.model);
+    for (const fs::path& file : {settings_.cfg, settings_.load.data, settings_.load.dictionary}) protected_.add(file);
+    for (const std::string& model : {settings_.model, settings_.recognizer, settings_.orientation})
+      protected_.add_model(model);
   }
   if (writes_jsonl_file) protected_.check(settings_.jsonl);
   if (settings_.save.anything()) {
-    saver_.emplace(RunFolder(settings_.folder, model_.task(), protected_), model_.names(), settings_.save);
+    saver_.emplace(RunFolder(settings_.folder, predictors_.task(), protected_), predictors_.first().names(),
+                   settings_.save);
   }
 
   if (writes_jsonl_file) {
@@ -87,8 +89,9 @@ void PredictMode::open_outputs() {
 
 std::size_t PredictMode::run() {
   if (settings_.verbose) {
-    console_.line(fmt::format("Tercel {}: {} ({}) with {}", version(), public_name(settings_.model),
-                              to_string(model_.task()), model_.runtime()));
+    console_.line(fmt::format("Tercel {}: {} ({}) with {}", version(),
+                              public_name(settings_.model.empty() ? settings_.recognizer : settings_.model),
+                              to_string(predictors_.task()), predictors_.first().runtime()));
     console_.line("");
   }
   const Stopwatch watch;
@@ -112,7 +115,7 @@ void PredictMode::work() {
   console_.progress(0, 0);
   for (Result& result : results_) {
     auto job = [this, result = std::move(result)]() mutable {
-      return render(std::move(result), model_.names(), settings_.save);
+      return render(std::move(result), predictors_.first().names(), settings_.save);
     };
     if (!settings_.save.needs_pixels()) {
       publish(job());
@@ -129,7 +132,7 @@ void PredictMode::publish(const Rendered& rendered) {
   if (saver_) saver_->save(rendered);
   if (jsonl_) {
     concerning(settings_.jsonl == "-" ? "standard output" : settings_.jsonl, ErrorKind::output,
-               [&] { jsonl_->write(json_line(result, model_.names())); });
+               [&] { jsonl_->write(json_line(result, predictors_.first().names())); });
   }
   if (result.error) {
     ++failed_;
@@ -158,14 +161,15 @@ void PredictMode::print_line(const Result& result) {
       result.frame ? fmt::format("video {} (frame {}/{})", place, result.frame->number, result.frame->count)
                    : "image " + place;
   console_.line(fmt::format("{} {}: {}x{} {}, {:.1f}ms", prefix, result.path, result.geometry.size().height,
-                            result.geometry.size().width, summary(result, model_.names()), result.speed.inference));
+                            result.geometry.size().width, summary(result, predictors_.first().names()),
+                            result.speed.inference));
 }
 
 void PredictMode::print_totals(double seconds) {
   if (settings_.verbose && done_ > 0) {
     const auto count = static_cast<double>(done_);
     const Shape shape{std::min<std::int64_t>(settings_.predict.batch, static_cast<std::int64_t>(done_)),
-                      model_.channels(), last_geometry_.size().height, last_geometry_.size().width};
+                      predictors_.first().channels(), last_geometry_.size().height, last_geometry_.size().width};
     console_.line(fmt::format(
         "Speed: {:.1f}ms preprocess, {:.1f}ms inference, {:.1f}ms postprocess per image at shape ({})",
         total_.preprocess / count, total_.inference / count, total_.postprocess / count, fmt::join(shape, ", ")));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "modes/console.h"
+#include "modes/predictors.h"
 #include "modes/saver.h"
 #include "modes/settings.h"
 #include "tercel/model.h"
@@ -32,7 +33,7 @@ class PredictMode {
   PredictSettings settings_;
   Console& console_;
   std::vector<std::string> files_;
-  Model model_;
+  Predictors predictors_;
   Results results_;
   ProtectedFiles protected_;
   std::optional<File> jsonl_;

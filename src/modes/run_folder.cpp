@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "fetch/url.h"
+#include "formats/paddle/paddle.h"
 
 namespace tercel {
 namespace {
@@ -67,10 +68,14 @@ void ProtectedFiles::add_model(const fs::path& model) {
   const bool may_have_parts = is_folder || (!model.empty() && model.extension() != ".pt");
   for (const fs::path& path :
        fs::directory_iterator(may_have_parts && !is_folder ? fs::absolute(model).parent_path() : model, unreadable)) {
-    if (is_one_of(path.extension().string(),
-                  is_folder ? ".xml .bin .data .json .safetensors .pt .onnx" : ".xml .bin .data") ||
-        path.filename() == "metadata.yaml")
+    const std::string extension = path.extension().string();
+    const bool is_part = is_one_of(extension, ".xml .bin .data .pdmodel .pdiparams .yml .yaml") ||
+                         (extension == ".json" && path.stem() == model.stem());
+    // The ONNX file in a Paddle model's folder is an earlier export.
+    if (is_part || (is_folder && is_one_of(extension, ".json .safetensors .pt")) ||
+        (is_folder && extension == ".onnx" && !is_paddle(model, "")))
       add(path);
+    if (is_folder && path.filename() == "inference_model") add_model(path);
   }
   add(model);
 }

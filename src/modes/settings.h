@@ -33,6 +33,8 @@ struct SaveSettings {
 /// What the keys of `predict` come to.
 struct PredictSettings {
   std::string model;
+  std::string recognizer;
+  std::string orientation;
   std::vector<std::string> sources;
   std::filesystem::path cfg;
   LoadOptions load;

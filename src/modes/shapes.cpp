@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "formats/paddle/paddle.h"
 #include "graph/inference/inference.h"
 #include "graph/onnx/onnx.h"
 
@@ -73,13 +74,25 @@ Settings read_flags(std::span<const std::string> words) {
   return settings;
 }
 
+GraphModel read_graph(const Settings& settings) {
+  if (!fs::exists(settings.input) || !is_paddle(settings.input, "")) return read_onnx_file(settings.input);
+  const ModelFile file = open_model(settings.input);
+  GraphModel model = *file.graph;
+  // Weights that are missing are written as external data that is missing, which other tools can load for shapes too.
+  for (Constant& constant : model.graph.constants) {
+    if (!file.missing_weights.empty() && constant.raw.fields.empty())
+      constant.external = {{"location", "missing_weights.bin"}};
+  }
+  return model;
+}
+
 }  // namespace
 
 bool run_shapes(std::span<const std::string> words, Console& console) {
   constexpr std::size_t kMostStopsShown = 10;
   Settings settings = read_flags(words);
   settings.inference.trace = [&](const std::string& line) { console.line(line); };
-  GraphModel model = concerning(settings.input, ErrorKind::model, [&] { return read_onnx_file(settings.input); });
+  GraphModel model = concerning(settings.input, ErrorKind::model, [&] { return read_graph(settings); });
   const Inference inference =
       concerning(settings.input, ErrorKind::model, [&] { return infer_shapes(model, settings.inference); });
   annotate(model, inference);

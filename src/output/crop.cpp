@@ -5,8 +5,9 @@
 #include <opencv2/imgproc.hpp>
 
 #include "base/pixels.h"
+#include "geometry/opencv_view.h"
+#include "geometry/quad.h"
 #include "geometry/shapes.h"
-#include "output/opencv_view.h"
 
 namespace tercel {
 namespace {
@@ -18,8 +19,7 @@ Rect block_of(const Image& image, const Box& box) {
 
 Image copy_block(const Image& image, Rect block) {
   if (block.empty()) return {};
-  const std::uint8_t* first = image.row(block.y) + std::ptrdiff_t{block.x} * image.channels();
-  return copy_as_bgr(Image::view(first, block.size(), image.format(), image.row_stride()));
+  return copy_as_bgr(part_of(image, block));
 }
 
 Box grown(const Box& box, double gain, double margin) {
@@ -50,6 +50,7 @@ Image turned_upright(const Image& image, const RotatedBox& box) {
 }  // namespace
 
 Image crop(const Image& image, const Detection& detection) {
+  if (detection.corners) return straighten(image, *detection.corners);
   if (detection.rotated) return turned_upright(image, *detection.rotated);
   return copy_block(image, block_of(image, grown(detection.box, 1.02, 5)));
 }

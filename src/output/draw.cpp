@@ -9,9 +9,9 @@
 #include <utility>
 
 #include "base/pixels.h"
+#include "geometry/opencv_view.h"
 #include "geometry/shapes.h"
 #include "output/lettering.h"
-#include "output/opencv_view.h"
 #include "output/pixel_maps.h"
 
 namespace tercel {
@@ -90,12 +90,20 @@ class Canvas {
   }
 
   /// Stands on `anchor`, or hangs from it where the picture's top is too near.
-  void label(const std::string& text, Point anchor, Color background) {
-    const Image ink = letter(text, font_size(), image_.width());
+  void label(const std::string& text, Point anchor, Color background, std::optional<int> size = std::nullopt) {
+    const Image ink = letter(text, size.value_or(font_size()), image_.width());
     const Point at = clamp(anchor, image_.size());
     const int x = std::clamp(round_half_even(at.x) - line_ / 2, 0, std::max(image_.width() - ink.width(), 0));
     const int y = round_half_even(at.y);
     plate(ink, x, y >= ink.height() ? y - ink.height() : y, background, 255);
+  }
+
+  /// A line's text, above its box and no taller, so that those of a page stay apart.
+  void transcript(const std::string& text, const Quad& corners, Color background) {
+    constexpr double kSmallestFont = 9;
+    const double height = std::min(std::hypot(corners[3].x - corners[0].x, corners[3].y - corners[0].y),
+                                   std::hypot(corners[1].x - corners[0].x, corners[1].y - corners[0].y));
+    label(text, corners[0], background, round_half_even(std::clamp<double>(0.6 * height, kSmallestFont, font_size())));
   }
 
   struct Line {
@@ -219,14 +227,21 @@ Image draw(const Result& result, Names names, const DrawOptions& options) {
     if (detection.mask) canvas.tint(result.original_mask(detection), class_color(detection.label));
   }
   for_each_detection([&](const Detection& detection, Color color) {
-    if (options.boxes && detection.rotated) canvas.outline(detection.rotated->corners(), color);
-    if (options.boxes && !detection.rotated) canvas.frame(detection.box, color);
+    const std::optional<Quad> corners = four_corners(detection);
+    if (options.boxes && corners) canvas.outline(*corners, color);
+    if (options.boxes && !corners) canvas.frame(detection.box, color);
     canvas.pose(detection.keypoints);
   });
   if (!options.labels) return canvas.image();
 
   for_each_detection([&](const Detection& detection, Color color) {
     if (!options.boxes) return;
+    if (detection.corners) {
+      const std::string text =
+          detection.text.value_or(options.confidences ? fmt::format("{:.2f}", detection.score) : "");
+      if (!text.empty()) canvas.transcript(text, *detection.corners, color);
+      return;
+    }
     const Point anchor = detection.rotated
                              ? std::ranges::min(detection.rotated->corners(), {}, [](Point p) { return p.x + 2 * p.y; })
                              : Point{detection.box.x1, detection.box.y1};

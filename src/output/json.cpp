@@ -55,8 +55,10 @@ Json rows_of(const Result& result, Names names) {
   for (const Detection& detection : result.detections) {
     Json row = class_row(names, detection.label, detection.score);
     const Box& box = detection.box;
-    row["box"] = detection.rotated ? numbered_corners(detection.rotated->corners())
-                                   : numbered_corners(std::array{Point{box.x1, box.y1}, Point{box.x2, box.y2}});
+    if (detection.text) row["text"] = *detection.text;
+    const std::optional<Quad> corners = four_corners(detection);
+    row["box"] = corners ? numbered_corners(*corners)
+                         : numbered_corners(std::array{Point{box.x1, box.y1}, Point{box.x2, box.y2}});
     if (detection.mask) row["segments"] = coordinate_lists(result.polygon(detection));
     if (!detection.keypoints.empty()) row["keypoints"] = keypoint_lists(detection.keypoints);
     rows.push_back(std::move(row));

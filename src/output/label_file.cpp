@@ -14,8 +14,8 @@ std::vector<double> shape_fields(const Result& result, const Detection& detectio
   const auto add = [&](Point point) {
     fields.insert(fields.end(), {point.x / result.size().width, point.y / result.size().height});
   };
-  if (detection.rotated) {
-    for (const Point corner : detection.rotated->corners()) add(corner);
+  if (const std::optional<Quad> corners = four_corners(detection)) {
+    for (const Point corner : *corners) add(corner);
   } else if (detection.mask) {
     const Polygon outline = result.polygon(detection);
     if (outline.size() < 3) return {};
@@ -43,7 +43,8 @@ std::string label_file(const Result& result, Names names, bool with_confidence) 
     std::vector<double> fields = shape_fields(result, detection);
     if (fields.empty()) continue;
     if (with_confidence) fields.push_back(detection.score);
-    text += fmt::format("{} {:g}\n", detection.label, fmt::join(fields, " "));
+    text += fmt::format("{} {:g}{}\n", detection.label, fmt::join(fields, " "),
+                        detection.text ? ' ' + printable(*detection.text) : "");
   }
   return text;
 }

@@ -5,8 +5,8 @@
 #include <limits>
 #include <opencv2/imgproc.hpp>
 
+#include "geometry/opencv_view.h"
 #include "media/picture.h"
-#include "output/opencv_view.h"
 #include "output/text_forms.h"
 
 namespace tercel {

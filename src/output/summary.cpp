@@ -21,7 +21,13 @@ std::string summary(const Result& result, Names names) {
     parts.push_back(fmt::format("{} {:.2f}", names[label], result.probabilities[label]));
   }
   std::map<int, int> counts;
-  for (const Detection& detection : result.detections) ++counts[detection.label];
+  for (const Detection& detection : result.detections) {
+    if (detection.text) {
+      parts.push_back(fmt::format("\"{}\"", *detection.text));
+    } else {
+      ++counts[detection.label];
+    }
+  }
   for (const auto& [label, count] : counts) {
     parts.push_back(fmt::format("{} {}{}", count, names[label], count > 1 ? "s" : ""));
   }

@@ -25,4 +25,9 @@ std::string label_file(const Result& result, Names names, bool with_confidence);
 /// One line of `jsonl=`, with its newline. Bytes that are not UTF-8 become U+FFFD.
 std::string json_line(const Result& result, Names names);
 
+/// Those of a line of text or a rotated box.
+inline std::optional<Quad> four_corners(const Detection& detection) {
+  return !detection.corners && detection.rotated ? detection.rotated->corners() : detection.corners;
+}
+
 }  // namespace tercel

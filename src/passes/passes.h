@@ -16,6 +16,11 @@ namespace tercel {
 
 struct Inference;
 
+/// Makes a detector of PaddleDetection take only pictures, and answer in their pixels as others do: with final rows,
+/// [batch, rows, 6], if it holds its NMS, and otherwise with a raw head. It needs operator set 10. Gives whether it
+/// holds its NMS, or nothing for any other model, which stays as it is.
+std::optional<bool> take_only_pictures(GraphModel& model);
+
 /// Replaces the nodes whose results are known with constants: arithmetic on sizes, and tables made from those.
 void fold_constants(GraphModel& model);
 

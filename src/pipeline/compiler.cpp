@@ -10,6 +10,7 @@
 namespace tercel {
 
 auto Compiler::with_content(auto use) const {
+  file_.require_weights();
   if (!file_.is_graph_only()) return use(ModelContent{file_.path, file_.bytes, file_.weights});
   return use(ModelContent{.bytes = as_bytes(write_onnx(*file_.graph))});
 }

@@ -42,9 +42,11 @@ ModelInfo describe_input(const Signature& signature, const Metadata& metadata) {
   }
 
   const bool channels_last = !has_bands && !is_color_count(shape[1]) && is_color_count(shape[3]);
+  const PixelFormat order = metadata.takes_bgr ? PixelFormat::bgr : PixelFormat::rgb;
   ModelInfo info{
       .recipe = {.stride = metadata.stride.value_or(Recipe().stride),
-                 .colors = shape[channels_last ? 3 : 1] == 1 ? PixelFormat::gray : PixelFormat::rgb,
+                 .colors = shape[channels_last ? 3 : 1] == 1 ? PixelFormat::gray : order,
+                 .levels = metadata.levels,
                  .layout = channels_last ? TensorLayout::nhwc : TensorLayout::nchw,
                  .type = type},
       .fixed_batch = fixed_size(shape[0], limits::kBatch, "batch"),
@@ -61,13 +63,19 @@ ModelInfo describe_input(const Signature& signature, const Metadata& metadata) {
 
 void describe_head(ModelInfo& info, const HeadLayout& head, const Metadata& metadata) {
   info.head = head;
-  info.names = metadata.names;
+  info.conf = metadata.conf;
+  info.text_rules = metadata.text_rules;
+  info.names = head.task == Task::ocr ? std::vector<std::string>{"text"} : metadata.names;
   while (std::ssize(info.names) < head.classes) info.names.push_back(fmt::format("class{}", info.names.size()));
 
   const bool is_fixed = info.fixed_width || info.fixed_height;
   info.recipe.resampling = metadata.resampling;
-  if (metadata.fit && metadata.fit != Fit::rect) {
-    info.recipe.fit = is_fixed && metadata.fit == Fit::shorter_side ? Fit::stretch : *metadata.fit;
+  if (metadata.fit == Fit::line || metadata.fit == Fit::short_line) {
+    info.recipe.fit = info.fixed_width ? Fit::short_line : *metadata.fit;
+    info.recipe.pad_value.reset();
+  } else if (metadata.fit && metadata.fit != Fit::rect) {
+    info.recipe.fit = is_fixed && follows_picture(*metadata.fit) ? Fit::stretch : *metadata.fit;
+    if (head.task == Task::ocr) info.recipe.pad_value = 0;
   } else if (head.task == Task::classify) {
     info.recipe.fit = Fit::center_crop;
   } else if (is_detr(head.layout) || head.task == Task::depth) {
@@ -80,8 +88,11 @@ void describe_head(ModelInfo& info, const HeadLayout& head, const Metadata& meta
 HeadLayout trial_run(const Executable& executable, const ModelInfo& info, const Metadata& metadata) {
   Image blank = info.recipe.colors == PixelFormat::bands ? Image::with_bands({1, 1}, info.recipe.bands)
                                                          : Image({1, 1}, PixelFormat::gray);
-  std::fill_n(blank.mutable_row(0), blank.channels(), info.recipe.pad_value);
-  const ImageInfo geometry = plan_input(info.recipe, blank.size());
+  std::fill_n(blank.mutable_row(0), blank.channels(), info.recipe.pad_value.value_or(0));
+  Recipe recipe = info.recipe;
+  // A text detector's size is only a limit, and a small picture shows as much.
+  if (metadata.fit == Fit::at_most || metadata.fit == Fit::at_least) recipe.size = accepted_size(info, {1, 1});
+  const ImageInfo geometry = plan_input(recipe, blank.size());
   const int batch = info.fixed_batch.value_or(1);
 
   const std::shared_ptr<Request> request = executable.acquire(info.recipe.input_shape(batch, geometry.size()));
@@ -91,14 +102,32 @@ HeadLayout trial_run(const Executable& executable, const ModelInfo& info, const 
   return recognise_head(item_of(request->run(), 0, batch), metadata, geometry.size());
 }
 
+void complete_recognizer(Metadata& metadata, const LoadOptions& options) {
+  if (metadata.fit != Fit::line) {
+    if (!options.dictionary.empty() || options.line_height != 0)
+      warn("dictionary and line_height have no effect: the model does not read text");
+    return;
+  }
+  if (options.line_height < 0 || options.line_height > limits::kInputSide) {
+    fail(ErrorKind::argument, "line_height is {}, and must be from 0 to {}", options.line_height, limits::kInputSide);
+  }
+  if (options.line_height > 0) metadata.imgsz = {metadata.imgsz.value_or(Recipe().size).width, options.line_height};
+  if (options.dictionary.empty()) return;
+  metadata.dictionary = concerning(options.dictionary.string(), ErrorKind::argument,
+                                   [&] { return read_lines(options.dictionary, ErrorKind::argument); });
+}
+
 }  // namespace
 
 Metadata completed(Metadata metadata, const LoadOptions& options) {
-  if (options.task && metadata.layout && options.task != metadata.task) {
-    warn("task={} has no effect: the model's own is {}", to_string(*options.task), to_string(metadata.layout->task));
-  } else if (options.task) {
-    metadata.task = options.task;
+  // Any model can be a stage of OCR, so that word never overrides its own task.
+  const std::optional<Task> task = options.task == Task::ocr && metadata.task ? std::nullopt : options.task;
+  if (task && metadata.layout && task != metadata.task) {
+    warn("task={} has no effect: the model's own is {}", to_string(*task), to_string(metadata.layout->task));
+  } else if (task) {
+    metadata.task = task;
   }
+  complete_recognizer(metadata, options);
   if (options.data.empty()) return metadata;
   if (metadata.names.empty()) {
     metadata.names = read_dataset_names(options.data);

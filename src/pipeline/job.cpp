@@ -17,17 +17,43 @@ T in_range(std::string_view name, T value, T lowest, T highest) {
   fail(ErrorKind::argument, "{} is {}, and must be from {} to {}", name, value, lowest, highest);
 }
 
+TextRules plan_text_rules(TextRules rules, const TextOptions& options) {
+  rules.thresh = in_range("thresh", options.thresh.value_or(rules.thresh), 0.0F, 1.0F);
+  rules.box_thresh = in_range("box_thresh", options.box_thresh.value_or(rules.box_thresh), 0.0F, 1.0F);
+  rules.unclip_ratio =
+      in_range("unclip_ratio", options.unclip_ratio.value_or(rules.unclip_ratio), 0.0F, limits::kUnclipRatio);
+  rules.use_dilation = options.use_dilation.value_or(rules.use_dilation);
+  return rules;
+}
+
+/// With the blank.
+std::vector<int> allowed_symbols(const HeadLayout& head, const std::string& characters) {
+  std::vector<int> allowed;
+  for (int symbol = 0; !characters.empty() && symbol < std::ssize(head.symbols); ++symbol) {
+    if (characters.find(head.symbols[symbol]) != std::string::npos) allowed.push_back(symbol);
+  }
+  if (allowed.size() == 1)
+    fail(ErrorKind::argument, "characters: the recogniser's dictionary has none of '{}'", characters);
+  return allowed;
+}
+
+Selection usual_selection(const ModelInfo& info) {
+  if (info.head.task == Task::ocr) return {.conf = 0, .max_det = 1000};
+  return info.head.layout == Layout::yolov5 ? Selection{.iou = 0.45F, .max_det = 1000} : Selection{};
+}
+
 Selection plan_selection(const ModelInfo& info, const PredictOptions& options) {
-  const bool legacy = info.head.layout == Layout::yolov5;
-  const Selection usual = legacy ? Selection{.iou = 0.45F, .max_det = 1000} : Selection{};
+  const Selection usual = usual_selection(info);
   const int max_det = options.max_det.value_or(static_cast<int>(usual.max_det));
   return {
-      .conf = in_range("conf", options.conf, 0.0F, 1.0F),
+      .conf = in_range("conf", options.conf.value_or(info.conf.value_or(usual.conf)), 0.0F, 1.0F),
       .iou = in_range("iou", options.iou.value_or(usual.iou), 0.0F, 1.0F),
       .max_det = static_cast<std::size_t>(in_range("max_det", max_det, 1, std::numeric_limits<int>::max())),
       .classes = options.classes,
       .agnostic = options.agnostic_nms,
       .retina_masks = options.retina_masks,
+      .text_rules = plan_text_rules(info.text_rules, options.text),
+      .symbols = allowed_symbols(info.head, options.text.characters),
   };
 }
 
@@ -38,6 +64,10 @@ Recipe plan_recipe(const ModelInfo& info, const PredictOptions& options) {
                                        in_range("imgsz", options.imgsz->height, 1, limits::kInputSide)});
   }
   if (recipe.fit == Fit::rect && options.rect == false) recipe.fit = Fit::letterbox;
+  if (recipe.fit == Fit::original && options.imgsz) recipe.fit = Fit::inside;
+  if ((recipe.fit == Fit::at_most || recipe.fit == Fit::at_least) && (options.imgsz || options.text.limit_type)) {
+    recipe.fit = options.text.limit_type == LimitType::min ? Fit::at_least : Fit::at_most;
+  }
   return recipe;
 }
 
@@ -86,8 +116,16 @@ std::vector<std::string> unmet_options(const ModelInfo& info, const PredictOptio
   note_if(options.agnostic_nms && !needs_nms(info.head.layout) &&
               (info.head.layout != Layout::one_to_one || info.head.exported),
           "agnostic_nms has no effect: the model's output needs no NMS");
+  const TextOptions& text = options.text;
+  note_if(
+      (text.limit_type || text.thresh || text.box_thresh || text.unclip_ratio || text.use_dilation) &&
+          info.head.layout != Layout::text_map,
+      "limit_type, thresh, box_thresh, unclip_ratio and use_dilation have no effect: the model is not a text detector");
+  note_if(!text.characters.empty() && info.head.layout != Layout::text_steps,
+          "characters has no effect: the model does not read text");
   const bool has_labels = finds_objects(info.head.task) || info.head.task == Task::semantic;
-  note_if(!finds_objects(info.head.task) && (options.max_det || options.conf != PredictOptions().conf),
+  note_if(!finds_objects(info.head.task) &&
+              (options.max_det || options.conf.value_or(Selection().conf) != Selection().conf),
           fmt::format("conf and max_det have no effect on the task {}", to_string(info.head.task)));
   note_if(!has_labels && options.classes,
           fmt::format("classes has no effect on the task {}", to_string(info.head.task)));

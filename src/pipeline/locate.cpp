@@ -35,7 +35,7 @@ fs::path fetch_from_hub(std::string_view location, const LoadOptions& options) {
   if (!file) fail(ErrorKind::model, "{}", repository.describe_absent(name));
   // Some are optional. The format says which of the others is missing when it is opened.
   for (const std::string& companion : companions_of(*file))
-    repository.find((fs::path(name).parent_path() / companion).generic_string());
+    repository.find((fs::path(name).parent_path() / companion).lexically_normal().generic_string());
   return *std::move(file);
 }
 

@@ -17,6 +17,8 @@ struct LocatedModel {
 /// Takes all that `Model::load` takes. Errors give the cause, and leave naming the model to the caller.
 LocatedModel locate_model(const fs::path& location, const LoadOptions& options);
 
-inline OpenOptions open_options(const LoadOptions& options) { return {.nms_free = options.nms == false}; }
+inline OpenOptions open_options(const LoadOptions& options) {
+  return {.nms_free = options.nms == false, .is_for_ocr = options.task == Task::ocr};
+}
 
 }  // namespace tercel

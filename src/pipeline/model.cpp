@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "fetch/url.h"
 #include "pipeline/locate.h"
+#include "pipeline/regions.h"
 #include "pipeline/run.h"
 
 namespace tercel {
@@ -22,21 +23,16 @@ Model Model::load(std::span<const std::uint8_t> bytes, const LoadOptions& option
 }
 
 Results Model::predict(Source source, const PredictOptions& options) const {
-  return Results(std::make_unique<Run>(predictor_, std::move(source), options));
+  return Results(std::make_unique<Run>(plan_work(predictor_, options), std::move(source)));
 }
 
 Result Model::predict_one(Input picture, const PredictOptions& options) const {
-  const Job job = predictor_->plan(options);
-  const std::string name = public_name(picture.name());
-  std::optional<Frame> frame = FrameReader(std::move(picture), read_options(job, options)).next();
-  std::vector<Frame> frames;
-  if (frame) frames.push_back(std::move(*frame));
-  std::vector<Result> results = predictor_->predict(std::move(frames), job);
-  if (job.stop.stop_requested()) fail(ErrorKind::stopped, "the prediction was stopped");
-  if (results.empty())
-    fail(ErrorKind::input, "{}: the video has fewer than vid_stride={} frames", name, options.vid_stride);
-  if (const std::optional<Error>& error = results.front().error) throw Error(*error);
-  return std::move(results.front());
+  return run_one(plan_work(predictor_, options), std::move(picture));
+}
+
+std::vector<Result> Model::predict_regions(const Image& picture, const std::vector<Region>& regions,
+                                           const PredictOptions& options) const {
+  return tercel::predict_regions(picture, regions, predictor_->plan(options));
 }
 
 void Model::warmup(const std::vector<Size>& pictures, const PredictOptions& options) const {

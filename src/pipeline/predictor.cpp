@@ -4,65 +4,25 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "base/stopwatch.h"
-#include "pipeline/batch.h"
 #include "pipeline/describe.h"
+#include "pipeline/forward.h"
 #include "pipeline/settings.h"
 #include "preprocess/preprocess.h"
-#include "tasks/results/results.h"
 
 namespace tercel {
 namespace {
 
-Result decoded(Frame frame, const Recipe& recipe) {
-  Result result{.path = std::move(frame.path), .input = frame.input, .frame = frame.position};
-  try {
-    const Stopwatch watch;
-    result.image = frame.decode();
-    check_channels(result.image, recipe);
-    result.speed.decode = frame.read_time + watch.elapsed();
-  } catch (const std::exception&) {
-    result.image = {};
-    result.error = current_error(result.path, ErrorKind::input);
-  }
-  return result;
-}
-
-void run_batch(std::span<Result* const> batch, const Job& job) {
-  const ModelInfo& info = job.runner->info();
-  const auto count = static_cast<int>(batch.size());
-  const int slots = info.fixed_batch.value_or(count);
-  for (Result* result : batch) {
-    result->geometry =
-        plan_input(job.recipe, result->image.size()).with_index(static_cast<std::int64_t>(result->input));
-  }
-  const std::shared_ptr<Request> request =
-      job.runner->executable().acquire(job.recipe.input_shape(slots, batch[0]->geometry.size()));
-
-  Stopwatch watch;
-  const Tensor input = input_of(*request, job.recipe, slots, batch[0]->geometry.size());
-  for (int i = 0; i < count; ++i) preprocess(batch[i]->image, job.recipe, batch[i]->geometry, input[i]);
-  fill_with_zeros(input, count);
-  const double preprocess_time = watch.lap();
-
-  for (Result* result : batch) {
-    if (!job.keep_image) result->image = {};
-  }
-  const std::vector<Tensor> outputs = request->run();
-  const double inference_time = watch.lap();
-
-  for (int i = 0; i < count; ++i) {
-    if (job.variant.embed.empty()) {
-      job.runner->finish(outputs, i, slots, job.selection, *batch[i]);
-    } else {
-      add_embedding(outputs.front()[i], *batch[i]);
-    }
-    if (job.variant.visualize) {
-      const std::vector<Tensor> items = item_of(outputs, i, slots);
-      add_feature_maps(std::span(items).last(info.layers.size()), info.layers, *batch[i]);
-    }
-    batch[i]->speed = {batch[i]->speed.decode, preprocess_time / count, inference_time / count, watch.lap()};
-  }
+/// The file as it runs: a copy in memory that takes only pictures. Adds what that shows to the metadata.
+ModelFile ready_to_run(const ModelFile& file, Metadata& metadata) {
+  file.require_weights();
+  if (!metadata.obstacle.empty()) fail(ErrorKind::model, "{}", metadata.obstacle);
+  ModelFile held = file.held();
+  if (!held.graph || !held.is_held() || metadata.task != Task::detect || !is_paddle(metadata.resampling.library))
+    return held;
+  GraphModel model = *held.graph;
+  const std::optional<bool> holds_nms = take_only_pictures(model);
+  metadata.holds_nms = holds_nms.value_or(metadata.holds_nms);
+  return holds_nms ? held.with_graph(std::move(model)) : held;
 }
 
 }  // namespace
@@ -70,7 +30,7 @@ void run_batch(std::span<Result* const> batch, const Job& job) {
 Predictor::Predictor(const ModelFile& file, const LoadOptions& options, std::string_view name, bool may_cache) {
   const RunSettings settings = run_settings(options, file.runs_as(), may_cache);
   Metadata metadata = completed(file.metadata, options);
-  const ModelFile held = file.held();
+  const ModelFile held = ready_to_run(file, metadata);
   latest_ = plain_ = std::make_shared<Runner>(held, metadata, settings, true);
 
   const Executable& executable = plain_->executable();
@@ -84,7 +44,8 @@ Predictor::Predictor(const ModelFile& file, const LoadOptions& options, std::str
   if (!metadata.task)
     warn("{} does not state its task, and its outputs suggest {}; task= can say otherwise", name,
          to_string(info().head.task));
-  if (metadata.names.empty())
+  if (!metadata.guess.empty()) warn("{} has no YAML with its recipe, so it is run as {}", name, metadata.guess);
+  if (metadata.names.empty() && metadata.task != Task::ocr)
     warn("{} has no class names, so they are class0, class1 and so on; data= can give them", name);
 
   may_suggest_rect_ = options.speedups && info().recipe.fit == Fit::letterbox;
@@ -154,36 +115,20 @@ void Predictor::warm_up(std::span<const Size> pictures, const Job& job) {
   job.runner->warm_up(shapes);
 }
 
-std::vector<Result> Predictor::predict(std::vector<Frame> frames, const Job& job) const {
-  std::vector<Result> results(frames.size());
+void Predictor::predict(std::span<Result> results, const Job& job) const {
   std::vector<Result*> pictures;
-  for (std::size_t i = 0; i < frames.size(); ++i) {
-    results[i] = decoded(std::move(frames[i]), job.recipe);
-    if (!results[i].error) pictures.push_back(&results[i]);
+  for (Result& result : results) {
+    if (!result.error) pictures.push_back(&result);
   }
 
   // A batch is one tensor, so only pictures of one size can share the smaller padding.
-  Job fitted = job;
+  Recipe recipe = job.recipe;
   const auto differ = [](const Result* a, const Result* b) { return a->image.size() != b->image.size(); };
-  const bool sizes_differ = std::ranges::adjacent_find(pictures, differ) != pictures.end();
-  if (sizes_differ && job.recipe.fit == Fit::rect) fitted.recipe.fit = Fit::letterbox;
-  const std::size_t together = sizes_differ && job.recipe.fit == Fit::shorter_side
-                                   ? 1
-                                   : job.runner->info().fixed_batch.value_or(pictures.size());
-
-  for (std::span<Result* const> rest = pictures; !rest.empty() && !job.stop.stop_requested();) {
-    const auto batch = rest.first(std::min(together, rest.size()));
-    rest = rest.subspan(batch.size());
-    try {
-      run_batch(batch, fitted);
-      suggest_rect(batch.front()->geometry, job);
-    } catch (const std::exception&) {
-      for (Result* result : batch) {
-        *result = {result->path, result->input, result->frame, current_error(result->path, ErrorKind::model)};
-      }
-    }
-  }
-  return results;
+  if (recipe.fit == Fit::rect && std::ranges::adjacent_find(pictures, differ) != pictures.end())
+    recipe.fit = Fit::letterbox;
+  std::erase_if(pictures, [&](Result* result) { return !plan_geometry(recipe, *result); });
+  run_in_batches(pictures, job, pictures.size());
+  if (!pictures.empty() && !pictures.front()->error) suggest_rect(pictures.front()->geometry, job);
 }
 
 }  // namespace tercel

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "formats/model_file.h"
-#include "media/frames.h"
 #include "pipeline/job.h"
 #include "tercel/result.h"
 
@@ -29,8 +28,8 @@ class Predictor {
   /// Checks a call's options, compiles the variant that they need, and warns once for each that cannot be honoured.
   Job plan(const PredictOptions& options) const;
 
-  /// Takes frames from file to result, one result for each. A failure becomes the `error` of the frames it hits.
-  std::vector<Result> predict(std::vector<Frame> frames, const Job& job) const;
+  /// Completes the results that have their `image`. A failure becomes the `error` of those it hits.
+  void predict(std::span<Result> results, const Job& job) const;
 
   static void warm_up(std::span<const Size> pictures, const Job& job);
 

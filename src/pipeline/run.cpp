@@ -4,6 +4,9 @@
 #include <utility>
 
 #include "base/cores.h"
+#include "base/error.h"
+#include "fetch/url.h"
+#include "pipeline/forward.h"
 
 namespace tercel {
 namespace {
@@ -16,20 +19,54 @@ std::size_t worker_count(const Job& job) {
 
 }  // namespace
 
-ReadOptions read_options(const Job& job, const PredictOptions& options) {
-  return {job.recipe.colors == PixelFormat::rgb ? PixelFormat::bgr : job.recipe.colors, options.vid_stride, job.stop};
+Work plan_decoding(const Job& job, const PredictOptions& options) {
+  const PixelFormat colors = job.recipe.colors == PixelFormat::rgb ? PixelFormat::bgr : job.recipe.colors;
+  if (options.vid_stride < 1) fail(ErrorKind::argument, "vid_stride is {}, and must be at least 1", options.vid_stride);
+  return {{colors, options.vid_stride, job.stop},
+          job.batch,
+          worker_count(job),
+          [recipe = job.recipe](std::vector<Frame> frames) {
+            std::vector<Result> results(frames.size());
+            std::ranges::transform(frames, results.begin(),
+                                   [&](Frame& frame) { return decoded(std::move(frame), recipe); });
+            return results;
+          }};
 }
 
-Run::Run(std::shared_ptr<const Predictor> predictor, Source source, const PredictOptions& options)
-    : predictor_(std::move(predictor)),
-      job_(predictor_->plan(options)),
-      frames_(std::move(source), read_options(job_, options)),
+Work plan_work(std::shared_ptr<const Predictor> predictor, const PredictOptions& options) {
+  Job job = predictor->plan(options);
+  Work work = plan_decoding(job, options);
+  work.predict = [decode = std::move(work.predict), predictor = std::move(predictor),
+                  job = std::move(job)](std::vector<Frame> frames) {
+    std::vector<Result> results = decode(std::move(frames));
+    predictor->predict(results, job);
+    return results;
+  };
+  return work;
+}
+
+Result run_one(const Work& work, Input picture) {
+  const std::string name = public_name(picture.name());
+  std::optional<Frame> frame = FrameReader(std::move(picture), work.reading).next();
+  std::vector<Frame> frames;
+  if (frame) frames.push_back(std::move(*frame));
+  std::vector<Result> results = work.predict(std::move(frames));
+  if (work.reading.stop.stop_requested()) fail(ErrorKind::stopped, "the prediction was stopped");
+  if (results.empty())
+    fail(ErrorKind::input, "{}: the video has fewer than vid_stride={} frames", name, work.reading.vid_stride);
+  if (const std::optional<Error>& error = results.front().error) throw Error(*error);
+  return std::move(results.front());
+}
+
+Run::Run(Work work, Source source)
+    : work_(std::move(work)),
+      frames_(std::move(source), work_.reading),
       // Twice as many batches as workers, so that none waits behind a slow one that has to be handed over first.
-      workers_(worker_count(job_), 2 * worker_count(job_)) {}
+      workers_(work_.workers, 2 * work_.workers) {}
 
 bool Run::submit_batch() {
   std::vector<Frame> batch;
-  while (!source_ended_ && batch.size() < job_.batch) {
+  while (!source_ended_ && batch.size() < work_.batch) {
     std::optional<Frame> frame;
     try {
       frame = frames_.next();
@@ -40,18 +77,18 @@ bool Run::submit_batch() {
     if (frame) batch.push_back(std::move(*frame));
   }
   if (batch.empty()) return false;
-  workers_.submit([this, frames = std::move(batch)]() mutable { return predictor_->predict(std::move(frames), job_); });
+  workers_.submit([this, frames = std::move(batch)]() mutable { return work_.predict(std::move(frames)); });
   return true;
 }
 
 std::optional<Result> Run::next() {
-  if (finished_.empty() && !job_.stop.stop_requested()) {
+  if (finished_.empty() && !is_stopped()) {
     // A source that is slower than the model, such as a camera, must not hold back a result that is ready.
     while (!workers_.full() && submit_batch() && !workers_.ready()) {
     }
     if (!workers_.empty()) std::ranges::move(workers_.take(), std::back_inserter(finished_));
   }
-  if (job_.stop.stop_requested()) return std::nullopt;
+  if (is_stopped()) return std::nullopt;
   if (finished_.empty()) {
     if (source_failure_) std::rethrow_exception(std::exchange(source_failure_, nullptr));
     return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -11,28 +12,42 @@
 
 namespace tercel {
 
+/// What one call does with its source.
+struct Work {
+  ReadOptions reading;
+  std::size_t batch = 1;
+  std::size_t workers = 1;
+  /// Gives a result for each frame, on any number of threads at once. It keeps alive what it uses.
+  std::function<std::vector<Result>(std::vector<Frame>)> predict;
+};
+
+Work plan_work(std::shared_ptr<const Predictor> predictor, const PredictOptions& options);
+
+/// Its results have only their `image`, for this job to take later.
+Work plan_decoding(const Job& job, const PredictOptions& options);
+
+/// As `Model::predict_one`.
+Result run_one(const Work& work, Input picture);
+
 /// One call of `Model::predict`. The reader's thread walks the source and hands batches to workers, each of which
 /// takes its batch from file to result. A fixed number of batches is under way, so memory does not grow.
 class Run {
  public:
-  Run(std::shared_ptr<const Predictor> predictor, Source source, const PredictOptions& options);
+  Run(Work work, Source source);
 
   std::optional<Result> next();
 
  private:
   /// Reads one batch and submits it. False at the source's end.
   bool submit_batch();
+  bool is_stopped() const { return work_.reading.stop.stop_requested(); }
 
-  std::shared_ptr<const Predictor> predictor_;
-  Job job_;
+  Work work_;
   FrameReader frames_;
   bool source_ended_ = false;
   std::exception_ptr source_failure_;  // From the caller's iterator. Thrown after the results that came before it.
   std::deque<Result> finished_;
   OrderedWorkers<std::vector<Result>> workers_;  // Last, so that it stops before what its jobs use is destroyed.
 };
-
-/// How a call's source is to be read for this model.
-ReadOptions read_options(const Job& job, const PredictOptions& options);
 
 }  // namespace tercel

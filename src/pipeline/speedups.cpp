@@ -67,7 +67,7 @@ HeadLayout layout_of(const SparseHead& head, const Metadata& metadata, const std
 }  // namespace
 
 Attempt<SparseModel> make_sparse(const ModelFile& file, const Metadata& metadata) {
-  if (metadata.task && !finds_objects(*metadata.task))
+  if (metadata.task && (!finds_objects(*metadata.task) || metadata.task == Task::ocr))
     return {.reason = fmt::format("its task is {}", to_string(*metadata.task))};
   if (metadata.head.starts_with("RTDETR")) return {.reason = "its boxes come from queries, and not from anchors"};
   if (metadata.holds_nms) return {.reason = "its graph does the NMS"};

@@ -1,4 +1,4 @@
 tercel_layer(preprocess
   USES spec
-  SOURCES antialiased.cpp bilinear.cpp kernels.cpp plan.cpp preprocess.cpp
-  LIBRARIES PkgConfig::highway)
+  SOURCES antialiased.cpp bilinear.cpp kernels.cpp opencv.cpp plan.cpp preprocess.cpp
+  LIBRARIES opencv PkgConfig::highway)

@@ -21,7 +21,7 @@ ImageInfo letterbox(const ImageInfo& start, const Recipe& recipe) {
 }
 
 ImageInfo cropped(const ImageInfo& resized, const Recipe& recipe) {
-  if (!recipe.resampling.as_transformers) return resized.center_crop(recipe.size);
+  if (recipe.resampling.library == Library::ultralytics) return resized.center_crop(recipe.size);
   const auto [width, height] = recipe.size;
   return resized.crop({(resized.size().width - width) / 2, (resized.size().height - height) / 2, width, height});
 }
@@ -33,28 +33,78 @@ ImageInfo stretch(const ImageInfo& start, const Recipe& recipe, Interpolation us
   return cropped(start.resize(size, recipe.resampling.interpolation.value_or(usual)), recipe);
 }
 
+ImageInfo resize(const ImageInfo& start, Size size, const Recipe& recipe) {
+  return start.resize(size, recipe.resampling.interpolation.value_or(Interpolation::bilinear));
+}
+
+Size scaled(Size size, double ratio) {
+  constexpr double kLongest = 1 << 30;
+  const auto side = [&](int length) { return round_half_even(std::clamp(length * ratio, 1.0, kLongest)); };
+  return {side(size.width), side(size.height)};
+}
+
+double shorter_of(Size size) { return std::min(size.width, size.height); }
+double longer_of(Size size) { return std::max(size.width, size.height); }
+
 ImageInfo center_crop(const ImageInfo& start, const Recipe& recipe) {
   constexpr Interpolation kUsual = Interpolation::bilinear_antialiased;
   if (recipe.size.width != recipe.size.height) return stretch(start, recipe, kUsual);
-  return cropped(start.resize_shorter(before_crop(recipe.size.width, recipe), std::nullopt,
-                                      recipe.resampling.interpolation.value_or(kUsual)),
-                 recipe);
+  const int side = before_crop(recipe.size.width, recipe);
+  if (is_paddle(recipe.resampling.library))
+    return cropped(resize(start, scaled(start.size(), side / shorter_of(start.size())), recipe), recipe);
+  return cropped(start.resize_shorter(side, std::nullopt, recipe.resampling.interpolation.value_or(kUsual)), recipe);
 }
 
 /// Transformers' sizes: where the longer side is the limit, the shorter one is rounded and the longer one truncated.
 ImageInfo shorter_side(const ImageInfo& start, const Recipe& recipe) {
   const auto [width, height] = start.size();
-  const double shorter = std::min(width, height);
-  const double longer = std::max(width, height);
-  double side = std::min(recipe.size.width, recipe.size.height);
+  const double shorter = shorter_of(start.size());
+  const double longer = longer_of(start.size());
+  double side = shorter_of(recipe.size);
   const double longest = std::round(side * recipe.resampling.longest_ratio);
   if (longer / shorter * side > longest) side = longest * shorter / longer;
+  if (is_paddle(recipe.resampling.library)) return resize(start, scaled(start.size(), side / shorter), recipe);
 
   const int new_shorter = std::max(round_half_even(side), 1);
   const auto new_longer =
       static_cast<int>(new_shorter == shorter ? std::min(longer, 2 * longest) : side * longer / shorter);
-  return start.resize(width < height ? Size{new_shorter, new_longer} : Size{new_longer, new_shorter},
-                      recipe.resampling.interpolation.value_or(Interpolation::bilinear));
+  return resize(start, width < height ? Size{new_shorter, new_longer} : Size{new_longer, new_shorter}, recipe);
+}
+
+ImageInfo inside(const ImageInfo& start, const Recipe& recipe) {
+  const Size source = start.size();
+  const Size size = scaled(
+      source, std::min(longer_of(recipe.size) / longer_of(source), shorter_of(recipe.size) / shorter_of(source)));
+  const auto rounded_up = [stride = recipe.stride](int side) { return (side + stride - 1) / stride * stride; };
+  return resize(start, {rounded_up(size.width), rounded_up(size.height)}, recipe);
+}
+
+ImageInfo limited(const ImageInfo& picture, const Recipe& recipe) {
+  constexpr double kLongest = 4000;
+  const int stride = recipe.stride;
+  const auto [width, height] = picture.size();
+  const ImageInfo start = width + height < 2 * stride
+                              ? picture.pad({0, 0, std::max(stride - width, 0), std::max(stride - height, 0)})
+                              : picture;
+
+  const double limit = longer_of(recipe.size);
+  const double ratio = recipe.fit == Fit::at_most ? std::min(limit / longer_of(start.size()), 1.0)
+                                                  : std::max(limit / shorter_of(start.size()), 1.0);
+  const Point wanted{std::floor(start.size().width * ratio), std::floor(start.size().height * ratio)};
+  const double cut = std::min(std::max(kLongest, limit) / std::max(wanted.x, wanted.y), 1.0);
+  const auto side = [&](double length) {
+    return std::max(round_half_even(std::floor(length * cut) / stride), 1) * stride;
+  };
+  return resize(start, {side(wanted.x), side(wanted.y)}, recipe);
+}
+
+ImageInfo line(const ImageInfo& start, const Recipe& recipe) {
+  constexpr double kWidest = 3200;
+  const double usual = recipe.size.width;
+  const double natural = recipe.size.height * (static_cast<double>(start.size().width) / start.size().height);
+  const auto canvas = static_cast<int>(recipe.fit == Fit::line ? std::max(std::min(natural, kWidest), usual) : usual);
+  const auto width = static_cast<int>(std::min<double>(std::ceil(natural), canvas));
+  return resize(start, {width, recipe.size.height}, recipe).pad({.right = canvas - width});
 }
 
 ImageInfo fitted(const ImageInfo& start, const Recipe& recipe) {
@@ -62,18 +112,26 @@ ImageInfo fitted(const ImageInfo& start, const Recipe& recipe) {
     case Fit::stretch: return stretch(start, recipe, Interpolation::bilinear);
     case Fit::center_crop: return center_crop(start, recipe);
     case Fit::shorter_side: return shorter_side(start, recipe);
+    case Fit::inside: return inside(start, recipe);
+    case Fit::original: return start;
+    case Fit::at_most:
+    case Fit::at_least: return limited(start, recipe);
+    case Fit::line:
+    case Fit::short_line: return line(start, recipe);
     default: return letterbox(start, recipe);
   }
 }
 
 }  // namespace
 
-ImageInfo plan_input(const Recipe& recipe, Size source) {
-  ImageInfo geometry = fitted(ImageInfo(source, recipe.colors), recipe);
+ImageInfo plan_input(const Recipe& recipe, Size source) { return plan_input(recipe, ImageInfo(source, recipe.colors)); }
+
+ImageInfo plan_input(const Recipe& recipe, const ImageInfo& start) {
+  ImageInfo geometry = fitted(start, recipe);
   if (recipe.type == ElementType::uint8) return geometry;
   const int channels = channel_count(recipe.colors);
-  return geometry.normalize({recipe.mean.begin(), recipe.mean.begin() + channels},
-                            {recipe.deviation.begin(), recipe.deviation.begin() + channels});
+  const auto& [mean, deviation] = recipe.levels;
+  return geometry.normalize({mean.begin(), mean.begin() + channels}, {deviation.begin(), deviation.begin() + channels});
 }
 
 }  // namespace tercel

@@ -16,7 +16,8 @@ namespace {
 /// For a picture that already has its size.
 class Unscaled final : public Resampler {
  public:
-  Unscaled(const Image& image, Rect window) : image_(image), window_(window), out_(planes(image) * pitch(window)) {}
+  Unscaled(Image image, Rect window)
+      : image_(std::move(image)), window_(window), out_(planes(image_) * pitch(window)) {}
 
   const std::uint8_t* row(int y) override {
     const std::uint8_t* pixels = image_.row(window_.y + y) + std::ptrdiff_t{window_.x} * image_.channels();
@@ -26,7 +27,7 @@ class Unscaled final : public Resampler {
   }
 
  private:
-  const Image& image_;
+  Image image_;
   Rect window_;
   std::vector<std::uint8_t> out_;
 };
@@ -34,11 +35,14 @@ class Unscaled final : public Resampler {
 std::unique_ptr<Resampler> make_resampler(const Image& image, Size resized, Rect window, const Recipe& recipe,
                                           const ImageInfo& geometry) {
   if (resized == image.size()) return std::make_unique<Unscaled>(image, window);
-  const bool cubic = geometry.interpolation() == Interpolation::bicubic;
-  if (cubic || geometry.interpolation() == Interpolation::bilinear_antialiased) {
-    return antialiased_resampler(image, resized, window, {cubic, recipe.resampling.as_transformers});
+  const Interpolation filter = geometry.interpolation().value_or(Interpolation::bilinear);
+  const Library library = recipe.resampling.library;
+  if (filter == Interpolation::bilinear) return bilinear_resampler(image, resized, window);
+  const bool cubic = filter == Interpolation::bicubic && library != Library::paddle;
+  if (cubic || filter == Interpolation::bilinear_antialiased) {
+    return antialiased_resampler(image, resized, window, {cubic, library == Library::transformers});
   }
-  return bilinear_resampler(image, resized, window);
+  return std::make_unique<Unscaled>(resized_by_opencv(image, resized, filter), window);
 }
 
 /// Turns bytes into one channel's elements. `T` is float, uint8_t, or uint16_t for the bits of a float16.
@@ -46,12 +50,12 @@ template <class T>
 class ChannelWriter {
  public:
   ChannelWriter(const Recipe& recipe, int channel, Size canvas, T* tensor)
-      : mean_(recipe.mean.at(channel)),
-        deviation_(recipe.deviation.at(channel)),
+      : mean_(recipe.levels.mean.at(channel)),
+        deviation_(recipe.levels.deviation.at(channel)),
         step_(recipe.layout == TensorLayout::nhwc ? channel_count(recipe.colors) : 1),
         next_(tensor + std::ptrdiff_t{channel} * (step_ > 1 ? 1 : canvas.width * canvas.height)) {
     for (std::size_t byte = 0; byte < table_.size(); ++byte) table_[byte] = element(byte);
-    padding_ = table_[recipe.pad_value];
+    if (recipe.pad_value) padding_ = table_[*recipe.pad_value];
   }
 
   void pad(std::ptrdiff_t count) {

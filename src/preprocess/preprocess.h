@@ -9,6 +9,8 @@ namespace tercel {
 
 /// Where a picture of this size lands in the model's input. It touches no pixels.
 ImageInfo plan_input(const Recipe& recipe, Size source);
+/// The same for a picture that has been through other steps, such as a crop.
+ImageInfo plan_input(const Recipe& recipe, const ImageInfo& start);
 
 /// Throws an Error of kind `input` unless the picture has a multispectral model's bands, or neither has any.
 void check_channels(const Image& image, const Recipe& recipe);

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "preprocess/kernels.h"
-#include "tercel/image.h"
+#include "tercel/image_info.h"
 
 namespace tercel {
 
@@ -33,5 +33,8 @@ struct AntialiasedFilter {
 
 std::unique_ptr<Resampler> antialiased_resampler(const Image& image, Size resized, Rect window,
                                                  AntialiasedFilter filter);
+
+/// For the filters that only Paddle's recipes ask for: nearest, area, and bicubic without antialiasing.
+Image resized_by_opencv(const Image& image, Size size, Interpolation interpolation);
 
 }  // namespace tercel

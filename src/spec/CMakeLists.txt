@@ -1,1 +1,1 @@
-tercel_layer(spec USES geometry SOURCES result.cpp task.cpp)
+tercel_layer(spec USES geometry SOURCES region.cpp result.cpp task.cpp)

@@ -8,6 +8,7 @@
 
 #include "base/tensor.h"
 #include "geometry/overlap.h"
+#include "spec/text_rules.h"
 
 namespace tercel {
 
@@ -53,6 +54,8 @@ struct Selection {
   std::optional<std::vector<int>> classes;
   bool agnostic = false;
   bool retina_masks = false;
+  TextRules text_rules;
+  std::vector<int> symbols;  ///< The classes that a recogniser may choose, or none for all.
 };
 
 }  // namespace tercel

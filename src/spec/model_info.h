@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "spec/recipe.h"
+#include "spec/text_rules.h"
 #include "tercel/options.h"
 
 namespace tercel {
@@ -24,6 +25,8 @@ enum class Layout : std::uint8_t {
   class_scores,   ///< [classes, height, width]: logits, over the whole input at any resolution.
   class_map,      ///< [height, width]: labels.
   depths,         ///< [1, height, width]: metres.
+  text_map,       ///< [1, height, width]: the probability of text.
+  text_steps,     ///< [steps, classes]: probabilities along one line, for CTC.
 };
 
 constexpr bool needs_nms(Layout layout) { return layout == Layout::raw || layout == Layout::yolov5; }
@@ -52,6 +55,8 @@ struct HeadLayout {
   /// For `one_to_one`, if it stands in for an export's final rows: what the export chose. Upright boxes are then
   /// corners.
   std::optional<Exported> exported;
+  std::vector<std::string> symbols;  ///< For `text_steps`, by class. The first is the blank.
+  Library library = Library::ultralytics;
 };
 
 /// What a file says about its model. Any of it can be missing.
@@ -67,6 +72,13 @@ struct Metadata {
   bool holds_nms = false;  ///< The graph does the NMS.
   std::optional<Fit> fit;  ///< Where it is not that of Ultralytics for this task.
   Resampling resampling;
+  Levels levels;
+  bool takes_bgr = false;
+  std::optional<float> conf;  ///< Its usual threshold.
+  TextRules text_rules;
+  std::vector<std::string> dictionary;  ///< A recogniser's symbols, without the blank and the added space.
+  std::string guess;                    ///< What was assumed for want of a recipe, for a warning.
+  std::string obstacle;                 ///< Why its recipe cannot be followed. It can still be inspected and exported.
   /// From an importer, which made the outputs and so needs no trial run to know them.
   std::optional<HeadLayout> layout;
   // Only carried into exports.
@@ -93,6 +105,8 @@ struct ModelInfo {
   std::vector<std::string> names;
   Recipe recipe;
   HeadLayout head;
+  std::optional<float> conf;
+  TextRules text_rules;
   std::vector<Layer> layers;  ///< Empty unless it is a checkpoint.
   std::optional<int> fixed_batch;
   std::optional<int> fixed_width;

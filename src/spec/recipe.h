@@ -17,18 +17,45 @@ enum class Fit : std::uint8_t {
   stretch,       ///< Each axis scaled on its own.
   center_crop,   ///< Scaled with antialiasing to cover, and cut; stretched if the size is not square.
   shorter_side,  ///< Scaled until its shorter side has the size, with no padding.
+  inside,        ///< Scaled to fit inside, upright or turned, and stretched up to a multiple of the stride.
+  original,      ///< Left at its own size.
+  at_most,       ///< Shrunk if its longer side passes the size, and stretched to the nearest multiple of the stride.
+  at_least,      ///< The same, but enlarged if its shorter side is under the size.
+  line,          ///< Scaled to the height, and padded on the right to the width if it is narrower.
+  short_line,    ///< The same, but squeezed if it is wider.
 };
+
+/// Whether the input's size depends on the picture's, other than by padding.
+constexpr bool follows_picture(Fit fit) { return fit >= Fit::shorter_side && fit != Fit::short_line; }
+
+/// Whose arithmetic a resize and a crop follow.
+enum class Library : std::uint8_t {
+  ultralytics,         ///< OpenCV's bilinear, Pillow's antialiasing, and torchvision's sizes.
+  transformers,        ///< Filter weights of 16 bits, and crops that round down.
+  paddle,              ///< OpenCV's filters, sizes that round to the nearest, and crops that round down.
+  paddle_with_pillow,  ///< The same, with Pillow's filters.
+};
+
+constexpr bool is_paddle(Library library) { return library >= Library::paddle; }
 
 /// How a model's own library resizes, where that is not what Ultralytics does for its task.
 struct Resampling {
-  /// By default antialiased for `center_crop`, and plain bilinear otherwise. Bicubic is antialiased.
+  /// By default antialiased for `center_crop`, and plain bilinear otherwise. Bicubic is antialiased, except Paddle's.
   std::optional<Interpolation> interpolation;
-  /// Filter weights of 16 bits, and crops that round down. Otherwise those of Pillow and torchvision.
-  bool as_transformers = false;
+  Library library = Library::ultralytics;
   /// For `center_crop` and `stretch`: the part of each resized side that the crop keeps.
   double crop_fraction = 1;
   /// For `shorter_side`: the picture is made smaller if its longer side would pass this many times the size.
   double longest_ratio = 4;
+};
+
+/// A float element is (byte - mean) / deviation, for each channel of the input, or the first for all bands. A uint8
+/// element is the byte.
+struct Levels {
+  std::array<float, 3> mean{0, 0, 0};
+  std::array<float, 3> deviation{255, 255, 255};
+
+  friend bool operator==(const Levels&, const Levels&) = default;
 };
 
 enum class TensorLayout : std::uint8_t { nchw, nhwc };
@@ -38,14 +65,11 @@ struct Recipe {
   Fit fit = Fit::letterbox;
   Size size{640, 640};
   int stride = 32;
-  std::uint8_t pad_value = 114;
-  PixelFormat colors = PixelFormat::rgb;  ///< rgb, bgr, gray or bands.
-  int bands = 0;                          ///< How many, for those.
+  std::optional<std::uint8_t> pad_value = 114;  ///< A byte; without one, the padding's elements are 0.
+  PixelFormat colors = PixelFormat::rgb;        ///< rgb, bgr, gray or bands.
+  int bands = 0;                                ///< How many, for those.
   Resampling resampling;
-  /// A float element is (byte - mean) / deviation, for each of `colors`, or the first for all bands. A uint8 element is
-  /// the byte.
-  std::array<float, 3> mean{0, 0, 0};
-  std::array<float, 3> deviation{255, 255, 255};
+  Levels levels;
   TensorLayout layout = TensorLayout::nchw;
   ElementType type = ElementType::float32;  ///< float32, float16 or uint8.
 

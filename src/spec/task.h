@@ -10,7 +10,7 @@ namespace tercel {
 
 /// In the order of Task.
 inline constexpr auto kTaskNames =
-    std::to_array<std::string_view>({"detect", "segment", "pose", "obb", "classify", "semantic", "depth"});
+    std::to_array<std::string_view>({"detect", "segment", "pose", "obb", "classify", "semantic", "depth", "ocr"});
 
 /// Whether its results are detections.
 constexpr bool finds_objects(Task task) {

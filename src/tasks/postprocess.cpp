@@ -54,6 +54,8 @@ void postprocess(std::span<const Tensor> outputs, const HeadLayout& head, const 
   if (head.task == Task::classify) return add_probabilities(values, result);
   if (head.task == Task::semantic) return add_semantic_map(main, head, selection, result);
   if (head.task == Task::depth) return add_depth_map(main, result);
+  if (head.layout == Layout::text_map) return add_text_lines(main, selection, result);
+  if (head.layout == Layout::text_steps) return add_text_reading(main, head, selection, result);
 
   const Tensor prototypes = head.prototype_output ? outputs[*head.prototype_output].to_float32() : Tensor();
   postprocess({main, static_cast<std::size_t>(main.shape()[1]), prototypes}, head, selection, result);

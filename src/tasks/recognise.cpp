@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -162,13 +163,42 @@ HeadLayout recognise_boxes(std::span<const Tensor> outputs, std::size_t main, co
   return head;
 }
 
+bool is_one_map(const Tensor& output) {
+  return output.count() > 0 && (output.rank() == 2 || (output.rank() == 3 && output.shape()[0] == 1));
+}
+
+/// A dictionary leaves out the blank, and the space that most recognisers have as their last class.
+HeadLayout recognise_text(std::span<const Tensor> outputs, const Metadata& metadata) {
+  if (outputs.size() != 1 || !is_one_map(outputs[0])) {
+    fail(ErrorKind::model, "its outputs, {} for each picture, are not those of a text detector or recogniser",
+         list_shapes(outputs));
+  }
+  if (outputs[0].rank() == 3) return {Task::ocr, Layout::text_map, 1};
+
+  const std::int64_t classes = outputs[0].shape()[1];
+  const std::int64_t given = std::ssize(metadata.dictionary);
+  if (given == 0)
+    fail(ErrorKind::model,
+         "this text recogniser has no dictionary; give one of {} symbols with dictionary=", classes - 2);
+  if (classes != given + 1 && classes != given + 2) {
+    fail(ErrorKind::model,
+         "the dictionary has the wrong length: it has {} symbols, and the model reads {} besides the blank and the "
+         "space",
+         given, classes - 2);
+  }
+  HeadLayout head{.task = Task::ocr, .layout = Layout::text_steps, .classes = 1, .symbols = {""}};
+  head.symbols.insert(head.symbols.end(), metadata.dictionary.begin(), metadata.dictionary.end());
+  head.symbols.resize(classes, " ");
+  return head;
+}
+
 /// A lone output with a value for each pixel.
 std::optional<HeadLayout> recognise_map(std::span<const Tensor> outputs, const Metadata& metadata) {
   if (outputs.size() != 1 || outputs[0].count() == 0) return std::nullopt;
   const Tensor& map = outputs[0];
   const bool holds_labels =
       map.type() == ElementType::uint8 || map.type() == ElementType::int32 || map.type() == ElementType::int64;
-  if (map.rank() == 2 && (holds_labels || metadata.task == Task::semantic)) {
+  if (is_one_map(map) && (holds_labels || (map.rank() == 2 && metadata.task == Task::semantic))) {
     return HeadLayout{Task::semantic, Layout::class_map,
                       metadata.names.empty() ? kClassesIfUnknown : static_cast<int>(metadata.names.size())};
   }
@@ -183,7 +213,9 @@ std::optional<HeadLayout> recognise_map(std::span<const Tensor> outputs, const M
 bool fits_main_output(const Tensor& main, const HeadLayout& head) {
   const Shape& shape = main.shape();
   if (head.layout == Layout::probabilities) return shape == Shape{head.classes};
-  if (head.layout == Layout::class_map) return main.rank() == 2 && main.count() > 0;
+  if (head.layout == Layout::class_map) return is_one_map(main);
+  if (head.layout == Layout::text_map) return main.rank() == 3 && is_one_map(main);
+  if (head.layout == Layout::text_steps) return main.rank() == 2 && std::cmp_equal(shape[1], head.symbols.size());
   if (!finds_objects(head.task)) return main.rank() == 3 && main.count() > 0 && shape[0] == head.classes;
   const int values = leading_values(head.layout) + (has_scores(head.layout) ? head.classes : 0) + head.extras;
   return main.rank() == 2 && shape[head.layout == Layout::raw || head.layout == Layout::one_to_one ? 0 : 1] == values;
@@ -193,7 +225,9 @@ bool fits_main_output(const Tensor& main, const HeadLayout& head) {
 
 HeadLayout recognise_head(std::span<const Tensor> outputs, const Metadata& metadata, Size input) {
   HeadLayout head;
-  if (const std::optional<HeadLayout> map = recognise_map(outputs, metadata)) {
+  if (metadata.task == Task::ocr) {
+    head = recognise_text(outputs, metadata);
+  } else if (const std::optional<HeadLayout> map = recognise_map(outputs, metadata)) {
     head = *map;
   } else if (const std::optional<std::size_t> boxes = first_of_rank(outputs, 2)) {
     head = recognise_boxes(outputs, *boxes, metadata, input);
@@ -218,6 +252,7 @@ HeadLayout recognise_head(std::span<const Tensor> outputs, const Metadata& metad
          head.keypoints.count, head.keypoints.values);
   }
   check_outputs(outputs, head);
+  head.library = metadata.resampling.library;
   return head;
 }
 

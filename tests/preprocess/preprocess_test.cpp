@@ -96,8 +96,7 @@ TEST(Preprocess, WritesEveryLayoutTypeAndChannelOrder) {
   EXPECT_THAT(bytes.elements<std::uint8_t>(), testing::ElementsAre(30, 20, 10, 60, 50, 40, 7, 7, 7, 7, 7, 7));
 
   const Tensor halves =
-      prepared(image, {.size = {2, 1}, .mean = {10, 0, 40}, .deviation = {2, 4, 8}, .type = ElementType::float16})
-          .to_float32();
+      prepared(image, {.size = {2, 1}, .levels = {{10, 0, 40}, {2, 4, 8}}, .type = ElementType::float16}).to_float32();
   EXPECT_THAT(halves.elements<float>(), testing::ElementsAre(0, 15, 5, 12.5, -1.25, 2.5));
 
   const Tensor gray = prepared(image, {.size = {2, 1}, .colors = PixelFormat::gray, .type = ElementType::uint8});

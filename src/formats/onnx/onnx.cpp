@@ -3,17 +3,19 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "formats/metadata.h"
+#include "formats/paddle/recipe.h"
 #include "graph/onnx/external_data.h"
 #include "graph/onnx/onnx.h"
 
 namespace tercel {
 namespace {
 
-ModelFile described(GraphModel graph, fs::path path, std::span<const std::uint8_t> bytes) {
+ModelFile described(GraphModel graph, fs::path path, std::span<const std::uint8_t> bytes, const OpenOptions& options) {
   Value properties = Value::map();
   for (const auto& [key, value] : graph.metadata) properties.append(key, Value::scalar(value));
-  return {kOnnxFormat, std::move(path), bytes, read_metadata(properties),
-          std::make_shared<GraphModel>(std::move(graph))};
+  Metadata metadata = read_metadata(properties);
+  if (!metadata.task) paddle::find_recipe({graph, path, options.is_for_ocr}, metadata);
+  return {kOnnxFormat, std::move(path), bytes, std::move(metadata), std::make_shared<GraphModel>(std::move(graph))};
 }
 
 }  // namespace
@@ -21,11 +23,13 @@ ModelFile described(GraphModel graph, fs::path path, std::span<const std::uint8_
 // ONNX has no magic number, but every writer starts with field 1, the IR version.
 bool is_onnx(const fs::path& /*path*/, std::string_view head) { return head.starts_with('\x08'); }
 
-ModelFile open_onnx(const fs::path& path, const OpenOptions& /*options*/) {
-  return described(read_onnx_file(path), path, {});
+ModelFile open_onnx(const fs::path& path, const OpenOptions& options) {
+  return described(read_onnx_file(path), path, {}, options);
 }
 
-ModelFile open_onnx(std::span<const std::uint8_t> bytes) { return described(read_onnx(as_text(bytes)), {}, bytes); }
+ModelFile open_onnx(std::span<const std::uint8_t> bytes, const OpenOptions& options) {
+  return described(read_onnx(as_text(bytes)), {}, bytes, options);
+}
 
 ModelFile hold_onnx(const ModelFile& file) {
   GraphModel whole = *file.graph;
@@ -47,6 +51,7 @@ std::vector<std::string> onnx_companions(const fs::path& file) {
   for_each_constant(model, [&](const Constant& constant) {
     if (!constant.external.empty()) locations.insert(external_location(constant).lexically_normal().generic_string());
   });
+  if (paddle::is_from_paddle(model)) locations.insert(paddle::kConfigNames.begin(), paddle::kConfigNames.end());
   return {locations.begin(), locations.end()};
 }
 

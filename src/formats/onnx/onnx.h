@@ -9,11 +9,11 @@ inline constexpr std::string_view kOnnxFormat = "ONNX";
 bool is_onnx(const fs::path& path, std::string_view head);
 
 ModelFile open_onnx(const fs::path& path, const OpenOptions& options);
-ModelFile open_onnx(std::span<const std::uint8_t> bytes);
+ModelFile open_onnx(std::span<const std::uint8_t> bytes, const OpenOptions& options);
 
 ModelFile hold_onnx(const ModelFile& file);
 
-/// Its external data.
+/// Its external data, and the recipe of a Paddle model.
 std::vector<std::string> onnx_companions(const fs::path& file);
 
 }  // namespace tercel

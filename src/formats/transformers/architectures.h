@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/transformers/config.h"
+#include "formats/config.h"
 #include "formats/transformers/safetensors.h"
 #include "spec/model_info.h"
 

@@ -88,7 +88,7 @@ Interpolation read_filter(const Config& processor, ProcessorKind kind) {
 
 Normalization read_processor(const Config& processor, ProcessorKind usual, Metadata& metadata) {
   const ProcessorKind kind = kind_of(processor, usual);
-  metadata.resampling = {.interpolation = read_filter(processor, kind), .as_transformers = true};
+  metadata.resampling = {.interpolation = read_filter(processor, kind), .library = Library::transformers};
   read_geometry(processor, kind, metadata);
   if (kind == vit && processor.flag("do_center_crop", false)) read_crop(processor, metadata);
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "formats/transformers/config.h"
+#include "formats/config.h"
 #include "spec/model_info.h"
 
 namespace tercel {

@@ -15,6 +15,11 @@ void add_probabilities(std::span<const float> scores, Result& result);
 /// These take the main output in float32.
 void add_semantic_map(const Tensor& output, const HeadLayout& head, const Selection& selection, Result& result);
 void add_depth_map(const Tensor& depths, Result& result);
+void add_text_lines(const Tensor& map, const Selection& selection, Result& result);
+void add_text_reading(const Tensor& steps, const HeadLayout& head, const Selection& selection, Result& result);
+
+/// Top to bottom, and left to right among those that start at nearly the same height. Each must have its `corners`.
+void put_in_reading_order(std::vector<Detection>& lines);
 
 /// These take the outputs that a call can add to a checkpoint, whatever its task.
 void add_embedding(const Tensor& means, Result& result);

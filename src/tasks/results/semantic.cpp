@@ -31,23 +31,28 @@ void label_best(const Tensor& logits, const ImageInfo& geometry, PixelMap<std::u
   }
 }
 
-/// The source pixel of each resized one, within the block from `start`.
-std::vector<std::size_t> nearest(int start, int source, int target) {
+/// The source pixel of each resized one, within the block from `start`. PyTorch and OpenCV round the scale differently.
+std::vector<std::size_t> nearest(int start, int source, int target, Library library) {
   std::vector<std::size_t> indices(target);
   const float scale = static_cast<float>(source) / static_cast<float>(target);
-  for (int i = 0; i < target; ++i)
-    indices[i] = start + std::min(static_cast<int>(static_cast<float>(i) * scale), source - 1);
+  const double reciprocal = 1 / (static_cast<double>(target) / source);
+  for (int i = 0; i < target; ++i) {
+    const double position = is_paddle(library) ? i * reciprocal : static_cast<float>(i) * scale;
+    indices[i] = start + std::min(static_cast<int>(position), source - 1);
+  }
   return indices;
 }
 
 /// With one class, the map holds 1 for it and 0 for the background.
-void copy_labels(const Tensor& labels, int classes, const ImageInfo& geometry, PixelMap<std::uint16_t>& map) {
-  const Size size{static_cast<int>(labels.shape()[1]), static_cast<int>(labels.shape()[0])};
+void copy_labels(const Tensor& labels, const HeadLayout& head, const ImageInfo& geometry,
+                 PixelMap<std::uint16_t>& map) {
+  const int classes = head.classes;
+  const Size size{static_cast<int>(labels.shape().back()), static_cast<int>(labels.shape()[labels.rank() - 2])};
   const Rect content = round_to_rect(geometry.content());
-  const std::vector<std::size_t> across = nearest(0, size.width, geometry.size().width);
-  const std::vector<std::size_t> down = nearest(0, size.height, geometry.size().height);
-  const std::vector<std::size_t> columns = nearest(content.x, content.width, map.size.width);
-  for (const std::size_t y : nearest(content.y, content.height, map.size.height)) {
+  const std::vector<std::size_t> across = nearest(0, size.width, geometry.size().width, head.library);
+  const std::vector<std::size_t> down = nearest(0, size.height, geometry.size().height, head.library);
+  const std::vector<std::size_t> columns = nearest(content.x, content.width, map.size.width, head.library);
+  for (const std::size_t y : nearest(content.y, content.height, map.size.height, head.library)) {
     for (const std::size_t x : columns) {
       const float label =
           labels.elements<const float>()[down[y] * size.width + across[x]] - (classes == 1 ? 1.0F : 0.0F);
@@ -68,7 +73,7 @@ void add_semantic_map(const Tensor& output, const HeadLayout& head, const Select
   if (head.layout == Layout::class_scores) {
     label_best(output, result.geometry, map);
   } else {
-    copy_labels(output, head.classes, result.geometry, map);
+    copy_labels(output, head, result.geometry, map);
   }
   if (!selection.classes) return;
   std::vector<bool> wanted(kNoLabel + 1);

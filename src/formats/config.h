@@ -2,18 +2,22 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "formats/value.h"
 
 namespace tercel {
 
-/// A map in one of a Transformers model's JSON files. A key that is missing or null gives the fallback, which is the
-/// library's default. One of another type is an Error of kind `model` that names the file and the key.
+/// A map in a settings file that comes with a model. A key that is missing or null gives the fallback, which is the
+/// default of the model's library. One of another type is an Error of kind `model` that names the file and the key.
 class Config {
  public:
+  Config(std::string name, Value map) : name_(std::move(name)), map_(std::move(map)) {}
+  /// JSON, or YAML if its name says so.
   static Config read(const fs::path& file);
 
+  const std::string& name() const { return name_; }
   const Value* find(std::string_view key) const { return map_.find(key); }
   /// Empty if it is not a map.
   Config operator[](std::string_view key) const;
@@ -23,14 +27,15 @@ class Config {
   /// At least 1.
   int count(std::string_view key, std::optional<int> fallback = std::nullopt) const;
   double number(std::string_view key, double lowest, double highest, double fallback) const;
+  /// From one count or two, in the file's order.
+  std::optional<std::pair<int, int>> pair(std::string_view key) const;
+  std::vector<std::string> texts(std::string_view key) const;
   /// From one number or a list.
   std::vector<float> numbers(std::string_view key, std::vector<float> fallback) const;
 
   [[noreturn]] void refuse(std::string_view cause) const;
 
  private:
-  Config(std::string name, Value map) : name_(std::move(name)), map_(std::move(map)) {}
-
   template <class T>
   T get(std::string_view key, T fallback, auto convert) const;
 

@@ -1,4 +1,4 @@
-#include "formats/transformers/config.h"
+#include "formats/config.h"
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -9,6 +9,7 @@ Config Config::read(const fs::path& file) {
   const std::string name = file.filename().string();
   if (!fs::exists(file)) fail(ErrorKind::model, "its {} is missing", name);
   try {
+    if (file.extension() != ".json") return {name, read_yaml_map(file, ErrorKind::model)};
     return {name, parse_json(read_text(file, ErrorKind::model))};
   } catch (const Error& error) {
     fail(error.kind() == ErrorKind::limit ? ErrorKind::limit : ErrorKind::model, "{}: {}", name, error.what());
@@ -46,6 +47,22 @@ int Config::count(std::string_view key, std::optional<int> fallback) const {
 
 double Config::number(std::string_view key, double lowest, double highest, double fallback) const {
   return get(key, fallback, [&](const Value& value) { return value.number(lowest, highest); });
+}
+
+std::optional<std::pair<int, int>> Config::pair(std::string_view key) const {
+  return get(key, std::optional<std::pair<int, int>>(), [](const Value& value) {
+    const Size size = value.size(limits::kInputSide);
+    return std::pair(size.height, size.width);
+  });
+}
+
+std::vector<std::string> Config::texts(std::string_view key) const {
+  return get(key, std::vector<std::string>(), [](const Value& value) {
+    if (value.kind() != Value::Kind::list) fail(ErrorKind::argument, "expected a list");
+    std::vector<std::string> texts;
+    for (const Value& item : value.items()) texts.push_back(item.text());
+    return texts;
+  });
 }
 
 std::vector<float> Config::numbers(std::string_view key, std::vector<float> fallback) const {

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "modes/settings.h"
+#include "tercel/ocr.h"
+
+namespace tercel {
+
+/// What the keys of `predict` name: one model, or the stages of OCR.
+class Predictors {
+ public:
+  Predictors(const PredictSettings& settings, const LoadOptions& options);
+
+  /// The detector, if there is one. It gives the class names.
+  const Model& first() const { return first_; }
+  Task task() const { return ocr_ ? Task::ocr : first_.task(); }
+
+  Results predict(Source source, const PredictOptions& options) const {
+    return ocr_ ? ocr_->predict(std::move(source), options) : first_.predict(std::move(source), options);
+  }
+
+ private:
+  Model first_;
+  std::optional<Ocr> ocr_;
+};
+
+}  // namespace tercel

@@ -1,0 +1,1 @@
+tercel_layer(ocr USES pipeline SOURCES ocr.cpp)
