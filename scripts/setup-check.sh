@@ -8,6 +8,7 @@ digest() { cat "$@" | sha256sum | cut -c1-12; }
 
 tools=$cache/tools-$(digest "$root/scripts/check-requirements.txt")
 peer=$cache/peer-$(digest "$root/scripts/peer-requirements.txt")
+paddle=$cache/paddle-$(digest "$root/scripts/paddle-requirements.txt")
 onnxruntime_headers=$cache/onnxruntime-cpp-1.24.2
 
 # Fills a folder with a function, unless that has been done to the end before.
@@ -47,6 +48,35 @@ install_peer() {
   mkdir -p "$peer/settings"
   export TERCEL_PEER=$peer/bin/python YOLO_CONFIG_DIR=$peer/settings
   export YOLO_OFFLINE=1 YOLO_AUTOINSTALL=0 ORT_DISABLE_TELEMETRY=1
+}
+
+create_paddle() {
+  say "installing Paddle and RapidOCR as peers"
+  "$python" -m venv "$paddle"
+  "$paddle/bin/pip" install --quiet --requirement "$root/scripts/paddle-requirements.txt"
+  local packages
+  read -ra packages < <(sed -n 's/^# legacy: //p' "$root/scripts/paddle-requirements.txt")
+  "$paddle/bin/pip" install --quiet --no-deps --target "$paddle/legacy" "${packages[@]}"
+}
+
+install_paddle() {
+  locked "$cache" make_once "$paddle" create_paddle
+  export TERCEL_PADDLE=$paddle/bin/python
+}
+
+create_paddle_cases() {
+  say "building and running programs with Paddle"
+  local form
+  for form in pir legacy; do
+    "$TERCEL_PADDLE" "$root/tests/peer/paddle_programs.py" "$form" "$TERCEL_PADDLE_CASES/$form" >"$build/paddle.log" 2>&1 ||
+      fail "Paddle could not run them; see $build/paddle.log"
+  done
+}
+
+build_paddle_cases() {
+  export TERCEL_PADDLE_CASES
+  TERCEL_PADDLE_CASES=$paddle/cases-$(digest "$root"/tests/peer/paddle_*.py)
+  locked "$cache" make_once "$TERCEL_PADDLE_CASES" create_paddle_cases
 }
 
 export_models() {

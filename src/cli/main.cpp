@@ -33,6 +33,7 @@ Usage:
   tercel shapes --input MODEL.onnx --output ANNOTATED.onnx
   tercel MODE help        The keys or flags of that mode, with their defaults
   tercel checks           The runtimes, devices and formats of this installation
+  tercel checks paddle    The operators of Paddle that it converts
   tercel version
 
 Examples:
@@ -97,7 +98,8 @@ int run(const std::vector<std::string>& words) {
       return print(std::string(kPredictUsage) + describe_predict_keys());
     }
     if (asks_for({words.front()}, "version")) return print(fmt::format("{}\n", version()));
-    if (asks_for({words.front()}, "checks")) return print(describe_installation());
+    if (asks_for({words.front()}, "checks"))
+      return print(words.back() == "paddle" ? list_paddle_operators() : describe_installation());
 
     if (words.front() == "shapes") return run_shapes(std::span(words).subspan(1), console) ? kAllDone : kSomeFailed;
 

@@ -11,6 +11,42 @@ namespace {
 
 double distance(Point a, Point b) { return std::hypot(static_cast<float>(a.x - b.x), static_cast<float>(a.y - b.y)); }
 
+/// Four neighbours along one axis. Past an end, the pixel at that end repeats.
+struct CubicTaps {
+  CubicTaps(double position, int size) {
+    constexpr float kSharpness = -0.75F;
+    const double within = std::fmax(std::fmin(position, size + 1), -2);
+    const auto first = static_cast<int>(std::floor(within)) - 1;
+    for (int i = 0; i < 4; ++i) {
+      const auto gap = static_cast<float>(std::abs(first + i - within));
+      indices.at(i) = std::clamp(first + i, 0, size - 1);
+      weights.at(i) = gap <= 1 ? ((kSharpness + 2) * gap - (kSharpness + 3)) * gap * gap + 1
+                               : kSharpness * (((gap - 5) * gap + 8) * gap - 4);
+    }
+  }
+
+  std::array<int, 4> indices{};
+  std::array<float, 4> weights{};
+};
+
+/// As OpenCV 5 warps. OpenCV 4 rounds each position to 1/32 of a pixel, which changes doubtful readings.
+void sample(const Image& image, Point position, std::uint8_t* out) {
+  const CubicTaps across(position.x, image.width());
+  const CubicTaps down(position.y, image.height());
+  const std::ptrdiff_t channels = image.channels();
+  for (std::ptrdiff_t c = 0; c < channels; ++c) {
+    float sum = 0;
+    for (std::size_t y = 0; y < 4; ++y) {
+      const std::uint8_t* row = image.row(down.indices[y]) + c;
+      float blended = 0;
+      for (std::size_t x = 0; x < 4; ++x)
+        blended += across.weights[x] * static_cast<float>(row[across.indices[x] * channels]);
+      sum += down.weights[y] * blended;
+    }
+    out[c] = cv::saturate_cast<std::uint8_t>(sum);
+  }
+}
+
 }  // namespace
 
 FittedRectangle fit_rectangle(std::span<const Point> points) {
@@ -44,9 +80,14 @@ Image straighten(const Image& image, const Quad& corners) {
     return floats;
   };
   const Quad target = corners_of({0, 0, std::floor(width), std::floor(height)});
-  cv::warpPerspective(read_only_mat(image), as_mat(upright),
-                      cv::getPerspectiveTransform(as_floats(corners).data(), as_floats(target).data()),
-                      {upright.width(), upright.height()}, cv::INTER_CUBIC, cv::BORDER_REPLICATE);
+  const cv::Matx33d to_source = cv::getPerspectiveTransform(as_floats(target).data(), as_floats(corners).data());
+  for (int y = 0; y < upright.height(); ++y) {
+    std::uint8_t* out = upright.mutable_row(y);
+    for (int x = 0; x < upright.width(); ++x, out += upright.channels()) {
+      const cv::Vec3d source = to_source * cv::Vec3d(x, y, 1);
+      sample(image, {source[0] / source[2], source[1] / source[2]}, out);
+    }
+  }
   return upright;
 }
 

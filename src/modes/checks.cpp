@@ -8,6 +8,7 @@
 #include "backends/registry.h"
 #include "base/cores.h"
 #include "formats/model_file.h"
+#include "formats/paddle/lower.h"
 #include "media/picture.h"
 #include "media/video.h"
 #include "spec/task.h"
@@ -27,6 +28,8 @@ std::string row(std::string_view name, auto describe) {
 }
 
 }  // namespace
+
+std::string list_paddle_operators() { return fmt::format("{}\n", fmt::join(paddle::operator_names(), "\n")); }
 
 std::string describe_installation() {
   utsname system{};

@@ -8,4 +8,7 @@ namespace tercel {
 /// or the reason that it is missing.
 std::string describe_installation();
 
+/// Those that are converted, one on each line.
+std::string list_paddle_operators();
+
 }  // namespace tercel

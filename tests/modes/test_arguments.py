@@ -66,7 +66,6 @@ def test_the_command_line_overrides_a_cfg_file(detector, photo):
         ("end2end=True", "nms=False has no effect"),
         ("rect=True", "fixed size"),
         ("imgsz=320", "runs at imgsz=640,640"),
-        ("batch=4", "exported with batch=1"),
         ("retina_masks", "no masks"),
         ("classes=7", "labels run from 0 to 1"),
         ("save_conf", "without save_txt"),

@@ -96,7 +96,7 @@ def check_masks(data, model, backend, file):
     is_rect = "square" not in file
     pairs = check(data, model, "yolo11n-seg", file, backend=backend, rect=is_rect)
     masks = {}
-    for path, mask in probe("masks", model, backend, "rect" if is_rect else "square", "plain", source_for(data, "")):
+    for path, mask in probe("masks", model, backend, "usual" if is_rect else "square", "plain", source_for(data, "")):
         masks.setdefault(Path(path).name, []).append(mask[..., 0])
     expected = reference(data, f"yolo11n-seg/{file}.json")
     overlaps = [

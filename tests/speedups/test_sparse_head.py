@@ -69,7 +69,7 @@ def test_it_holds_back_if_anchors_mix_or_a_step_is_unknown(pictures, op_type, op
 
 def test_it_holds_back_if_scores_are_more_than_sigmoids(pictures):
     file = export(pyramid.checkpoint())
-    edited = insert_after(file, nodes_of(file, "Concat")[-1].input[1], "Mul", np.float32(1.25))
+    edited = insert_after(file, nodes_of(file, "Concat")[-1].input[1], "Mul", np.float32(0.75))
     assert verdict(edited, "sparse head") == (False, "its scores are not the sigmoids of maps")
     assert compare(edited, pictures) > 5
 

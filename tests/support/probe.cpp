@@ -1,9 +1,11 @@
 // tercel_probe pixels bgr|gray SOURCE
 // tercel_probe tensor letterbox|center_crop WIDTH HEIGHT SOURCE
-// tercel_probe masks MODEL BACKEND rect|square plain|retina SOURCE
+// tercel_probe masks MODEL BACKEND usual|square plain|retina SOURCE
+// tercel_probe forward MODEL BACKEND FLOATS SIZE...
 // tercel_probe shapes FILE...
 //
 // `shapes` replaces each ONNX file with its annotated form, and prints a line of its stops or its error.
+// `forward` reads the input's floats from a file, and writes those of the first output.
 // Otherwise, for each picture or mask it writes a line "height width channels path" and then that many bytes.
 // A picture that cannot be read gives "0 0 0 path<tab>cause".
 
@@ -14,6 +16,7 @@
 #include "base/pixels.h"
 #include "base/text.h"
 #include "media/frames.h"
+#include "pipeline/compiler.h"
 #include "preprocess/preprocess.h"
 #include "tercel/model.h"
 #include "tercel/shapes.h"
@@ -65,9 +68,26 @@ void annotate_in_place(const std::string& file) {
   }
 }
 
+void forward(const std::vector<std::string>& words) {
+  const ModelFile file = open_model(words.at(1));
+  const CompileOptions options{.device = "cpu"};
+  const auto program =
+      Compiler(file, options, std::nullopt).compile({&choose_backend(words.at(2), file.runs_as(), options)});
+  Shape shape;
+  for (const std::string& size : std::span(words).subspan(4)) shape.push_back(std::stoi(size));
+  const std::unique_ptr<Request> request = program->create_request();
+  const Tensor input = request->input(0, shape);
+  std::ranges::copy(File::open(words.at(3), ErrorKind::input).read(input.byte_size()),
+                    static_cast<std::uint8_t*>(input.data()));
+  const Tensor output = request->run().at(0);
+  std::cout.write(static_cast<const char*>(output.data()), static_cast<std::streamsize>(output.byte_size()));
+}
+
 void run(const std::vector<std::string>& words) {
   if (words.at(0) == "shapes") {
     std::for_each(words.begin() + 1, words.end(), annotate_in_place);
+  } else if (words.at(0) == "forward") {
+    forward(words);
   } else if (words.at(0) == "pixels") {
     write_each(words.at(2), words.at(1) == "gray" ? PixelFormat::gray : PixelFormat::bgr, std::identity());
   } else if (words.at(0) == "tensor") {
@@ -76,7 +96,8 @@ void run(const std::vector<std::string>& words) {
     write_each(words.at(4), PixelFormat::bgr, [&](const Image& image) { return model_input(image, fit, size); });
   } else {
     const Model model = Model::load(words.at(1), {.backend = words.at(2), .performance = Performance::throughput});
-    const PredictOptions options{.retina_masks = words.at(4) == "retina", .rect = words.at(3) == "rect"};
+    PredictOptions options{.retina_masks = words.at(4) == "retina"};
+    if (words.at(3) == "square") options.rect = false;
     for (const Result& result : model.predict(words.at(5), options)) {
       for (const Detection& found : result.detections) write(dense(found.mask.value_or(Mask())), result.path);
     }

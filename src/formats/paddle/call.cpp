@@ -50,7 +50,7 @@ Exprs Call::all(std::size_t operand) const {
 Amount Call::size(std::int64_t axis, std::size_t operand) const {
   axis = axis_within(axis, rank(operand));
   const std::int64_t declared = held(operand).shape[axis];
-  return scope_.sizes_hold && declared != kDynamic ? declared : Amount(size_of((*this)[operand], axis));
+  return !scope_.is_legacy && declared != kDynamic ? declared : Amount(size_of((*this)[operand], axis));
 }
 
 Amounts Call::sizes(std::size_t operand) const {

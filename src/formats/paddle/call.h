@@ -21,7 +21,7 @@ struct Held {
 struct Scope {
   GraphBuilder& builder;
   const Scope* outer = nullptr;
-  bool sizes_hold = true;
+  bool is_legacy = false;
   std::unordered_map<std::string, Held> variables;
 
   const Held* find(const std::string& variable) const;

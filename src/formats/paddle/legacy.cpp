@@ -100,7 +100,7 @@ class Reader {
       });
     }
     program_.main = read_block(0, 0);
-    program_.sizes_hold = false;
+    program_.is_legacy = true;
     return std::move(program_);
   }
 

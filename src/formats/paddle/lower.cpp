@@ -67,7 +67,7 @@ void add_input(const Call& call) {
   Dims dims;
   for (const std::int64_t size : variable.shape) {
     // Of a legacy program's pictures, only the channels are sure. Its other inputs are lists of pairs or the like.
-    const bool holds = call.scope().sizes_hold || dims.size() == 1 || (variable.shape.size() < 3 && !dims.empty());
+    const bool holds = !call.scope().is_legacy || dims.size() == 1 || (variable.shape.size() < 3 && !dims.empty());
     dims.push_back(size != kDynamic && holds ? Dim(size) : Dim::unknown());
   }
   const std::string name = call.scope().builder.input(call.text("name"), Type::tensor(variable.type, dims));
@@ -160,7 +160,7 @@ GraphModel lower(const Program& program, std::vector<Constant> weights) {
     taken.insert(constant.name);
   }
   GraphBuilder builder(Graph{.name = std::string(kGraphName), .constants = std::move(weights)}, "paddle");
-  Scope scope{builder, nullptr, program.sizes_hold, std::move(parameters)};
+  Scope scope{builder, nullptr, program.is_legacy, std::move(parameters)};
   for (const Call& call : ports(program, scope, "data feed")) {
     add_input(call);
     taken.insert(call.text("name"));

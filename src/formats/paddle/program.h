@@ -50,8 +50,9 @@ struct Block {
 struct Program {
   Block main;
   std::map<std::string, Variable> parameters;  ///< By their own names, which is the order of the weights' file.
-  /// Paddle does not hold a legacy program to its declared sizes, so only their count can be relied on.
-  bool sizes_hold = true;
+  /// Paddle does not hold a legacy program to its declared sizes, so only their count can be relied on. A few of
+  /// its operators also have the rules of Paddle 2.
+  bool is_legacy = false;
 };
 
 // Each throws an Error of kind `model` or `limit` that gives the cause.

@@ -89,6 +89,11 @@ Lowered scale(const Call& call) {
 
 Lowered round(const Call& call) {
   if (!is_real(call.type())) return call[0];
+  if (call.scope().is_legacy) {  // Halves go away from zero.
+    const Expr nearest = op("Round", {call[0]});
+    const Expr is_half = op("Equal", {op("Abs", {nearest - call[0]}), call.number(0.5)});
+    return where(is_half, call[0] + op("Sign", {call[0]}) * call.number(0.5), nearest);
+  }
   if (call.integer("decimals") == 0) return op("Round", {call[0]});
   const Expr power = call.number(std::pow(10.0, std::abs(call.integer("decimals"))));
   return call.integer("decimals") > 0 ? op("Round", {call[0] * power}) / power : op("Round", {call[0] / power}) * power;

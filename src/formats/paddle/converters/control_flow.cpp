@@ -35,7 +35,7 @@ Variables overwritten_by(const Call& call) {
 class Body {
  public:
   Body(const Call& call, const Expr& unique, std::string_view role)
-      : builder_(fmt::format("{}_{}", unique.name(), role)), scope_{builder_, &call.scope(), call.scope().sizes_hold} {}
+      : builder_(fmt::format("{}_{}", unique.name(), role)), scope_{builder_, &call.scope(), call.scope().is_legacy} {}
   Body(const Body&) = delete;
   Body& operator=(const Body&) = delete;
 
@@ -82,7 +82,7 @@ Expr truth_of(const Expr& condition) { return reshape_to(cast(condition, Element
 /// A legacy conditional block has no other branch, and what it alone writes is read only if it ran.
 Lowered branch(const Call& call) {
   const std::vector<Block>& blocks = call.operation().blocks;
-  const Variables written = blocks.size() == 1 && !call.scope().sizes_hold ? written_by(call) : overwritten_by(call);
+  const Variables written = blocks.size() == 1 && call.scope().is_legacy ? written_by(call) : overwritten_by(call);
   const Expr condition = truth_of(call[0]);
   std::vector<Attribute> branches;
   for (const char* role : {"then_branch", "else_branch"}) {

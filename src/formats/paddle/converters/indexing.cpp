@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 
 #include "formats/paddle/converters.h"
@@ -5,11 +6,23 @@
 namespace tercel::paddle {
 namespace {
 
+/// Going backwards, an end of -1 is before the first element.
+Operand legacy_ends(const Call& call, std::size_t operand) {
+  if (!call.has(operand + 1)) return call.list(operand);
+  Amounts ends = call.amounts(operand);
+  const Amounts steps = call.amounts(operand + 1);
+  for (std::size_t i = 0; i < std::min(ends.size(), steps.size()); ++i) {
+    if (ends[i].known() == -1 && steps[i].known().value_or(1) < 0) ends[i] = -kToTheEnd;
+  }
+  return joined(ends);
+}
+
 /// `first` is the operand with the starts, which the ends and any steps follow.
 Expr sliced(const Call& call, const Expr& x, std::size_t first) {
   const Index axes = call.integers("axes");
   if (axes.empty()) return x;
-  Operands inputs{x, call.list(first), call.list(first + 1), axes};
+  Operands inputs{x, call.list(first), call.scope().is_legacy ? legacy_ends(call, first + 1) : call.list(first + 1),
+                  axes};
   if (call.has(first + 2)) inputs.push_back(call.list(first + 2));
   return op("Slice", inputs);
 }

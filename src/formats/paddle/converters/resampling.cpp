@@ -13,7 +13,9 @@ std::vector<Attribute> resize_attributes(const Call& call) {
   const bool is_cubic = name == "bicubic_interp";
   const bool aligned = call.flag("align_corners");
   const bool is_centered = is_cubic || (!is_nearest && call.integer("align_mode", 1) == 0);
-  const char* const unaligned = is_centered ? "half_pixel" : "asymmetric";
+  // An axis that shrinks to one pixel takes the first, except in Paddle 3's kernels for one and for three axes.
+  const char* const centered = call.rank() == 4 || call.scope().is_legacy ? "pytorch_half_pixel" : "half_pixel";
+  const char* const unaligned = is_centered ? centered : "asymmetric";
   const char* const smooth = is_cubic ? "cubic" : "linear";
   return {string_attribute("mode", is_nearest ? "nearest" : smooth),
           string_attribute("nearest_mode", aligned ? "round_prefer_ceil" : "floor"),
@@ -36,15 +38,31 @@ std::optional<Expr> scales_of(const Call& call) {
   return call.constant(scales, ElementType::float32, {call.rank()});
 }
 
+/// Paddle's cubic filter samples an axis that shrinks to one pixel at the outer edge of its first.
+Expr cubic_edges(const Call& call, Expr x, const Amounts& sizes) {
+  constexpr double kOvershoot = 0.09375;
+  if (call.operation().name != "bicubic_interp" || call.flag("align_corners")) return x;
+  for (std::int64_t axis = 2; const Amount& size : sizes) {
+    if (size.known() == 1) {
+      const Expr first = slice(x, axis, 0, 1);
+      x = first + (first - slice(slice(x, axis, 0, 2), axis, -1)) * call.number(kOvershoot);
+    }
+    ++axis;
+  }
+  return x;
+}
+
 Lowered interpolate(const Call& call) {
   return with_channels_first(call, [&](const Expr& x) {
     if (const std::optional<Expr> scales = scales_of(call))
       return op("Resize", {x, {}, *scales}, resize_attributes(call));
     const Amounts stated{call.integer("out_d"), call.integer("out_h"), call.integer("out_w")};
     const std::int64_t axes = std::clamp<std::int64_t>(call.rank() - 2, 0, 3);
-    const Operand sizes =
-        call.has(1) || call.has(2) ? call.list(call.has(2) ? 2 : 1) : joined({stated.end() - axes, stated.end()});
-    return op("Resize", {x, {}, {}, list_of({slice(op("Shape", {x}), 0, 0, 2), sizes})}, resize_attributes(call));
+    const bool is_computed = call.has(1) || call.has(2);
+    const Amounts fixed = is_computed ? Amounts() : Amounts(stated.end() - axes, stated.end());
+    const Operand sizes = is_computed ? call.list(call.has(2) ? 2 : 1) : joined(fixed);
+    return op("Resize", {cubic_edges(call, x, fixed), {}, {}, list_of({slice(op("Shape", {x}), 0, 0, 2), sizes})},
+              resize_attributes(call));
   });
 }
 
