@@ -1,4 +1,5 @@
-// Tercel's side of compare.py. It takes the keys of `tercel predict`, and answers each line of input with one of JSON:
+// Tercel's side of the benchmarks. It takes the keys of `tercel predict`, and answers each line of input with one of
+// JSON:
 //
 //   files SOURCE    file to result through the pipeline
 //   single SOURCE   one picture at a time: the median, and the mean of each stage
@@ -20,8 +21,8 @@
 #include "base/cores.h"
 #include "base/stopwatch.h"
 #include "modes/keys.h"
+#include "modes/predictors.h"
 #include "pipeline/speedups.h"
-#include "tercel/model.h"
 
 namespace tercel {
 namespace {
@@ -74,25 +75,24 @@ class Side {
   }
 
  private:
-  const Model& model(Performance performance) {
+  const Predictors& model(Performance performance) {
     settings_.load.performance = performance;
-    if (!models_.contains(performance)) models_.emplace(performance, Model::load(settings_.model, settings_.load));
-    return models_.at(performance);
+    return models_.try_emplace(performance, settings_, settings_.load).first->second;
   }
 
   std::string through_pipeline(const std::string& source) {
-    const Model& loaded = model(Performance::throughput);
+    const Predictors& loaded = model(Performance::throughput);
     const Stopwatch watch;
     int count = 0;
     for (const Result& result : loaded.predict(source, settings_.predict)) {
       if (result.error) throw Error(*result.error);
       ++count;
     }
-    return fmt::format(R"({{"total": {}, "runtime": "{}"}})", watch.elapsed() / count, loaded.runtime());
+    return fmt::format(R"({{"total": {}, "runtime": "{}"}})", watch.elapsed() / count, loaded.first().runtime());
   }
 
   std::string one_at_a_time(const std::string& location) {
-    const Model& loaded = model(Performance::latency);
+    const Predictors& loaded = model(Performance::latency);
     std::vector<double> times;
     Speed sum;
     for (Source source(location); const std::optional<Input> input = source.next();) {
@@ -105,7 +105,8 @@ class Side {
     std::ranges::sort(times);
     const auto count = static_cast<double>(times.size());
     return fmt::format(R"({{"total": {}, "preprocess": {}, "postprocess": {}, "runtime": "{}"}})",
-                       times.at(times.size() / 2), sum.preprocess / count, sum.postprocess / count, loaded.runtime());
+                       times.at(times.size() / 2), sum.preprocess / count, sum.postprocess / count,
+                       loaded.first().runtime());
   }
 
   std::string work(const std::string& source) {
@@ -121,7 +122,7 @@ class Side {
   }
 
   PredictSettings settings_;
-  std::map<Performance, Model> models_;
+  std::map<Performance, Predictors> models_;
   std::map<std::string, BarePass> bare_;
 };
 

@@ -19,7 +19,8 @@ add_executable(tercel_tests
   tasks/recognise_test.cpp
   sparse/kernels_test.cpp
   pipeline/executable_test.cpp
-  pipeline/model_test.cpp)
+  pipeline/model_test.cpp
+  pipeline/regions_test.cpp)
 target_include_directories(tercel_tests PRIVATE .)
 target_link_libraries(tercel_tests PRIVATE
   tercel tercel_settings GTest::gmock_main opencv PkgConfig::highway)

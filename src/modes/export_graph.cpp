@@ -142,7 +142,8 @@ ExportedGraph prepare_export(const ModelFile& file, const ExportSettings& settin
                          {fmt::format("Exported by Tercel {} from {}", version(), file_name_of(settings.model))}};
   ExternalData(exported.graph, {}).bring_inside();
   // One that Ultralytics wrote has a head, and is exported as its other files are.
-  const bool is_paddles = paddle::is_from_paddle(exported.graph) && exported.metadata.head.empty();
+  const bool is_paddles = (paddle::is_from_paddle(exported.graph) || is_paddle(exported.metadata.resampling.library)) &&
+                          exported.metadata.head.empty();
   const std::int64_t own_opset = file.is_graph_only() && !is_paddles ? kUsualOpset : exported.graph.opset();
   const bool has_recipe = is_paddles ? exported.metadata.task && exported.metadata.guess.empty()
                                      : picture_shape(exported.graph).has_value();

@@ -20,6 +20,9 @@ class Predictors {
   Results predict(Source source, const PredictOptions& options) const {
     return ocr_ ? ocr_->predict(std::move(source), options) : first_.predict(std::move(source), options);
   }
+  Result predict_one(Input picture, const PredictOptions& options) const {
+    return ocr_ ? ocr_->predict_one(std::move(picture), options) : first_.predict_one(std::move(picture), options);
+  }
 
  private:
   Model first_;

@@ -75,6 +75,7 @@ void describe_head(ModelInfo& info, const HeadLayout& head, const Metadata& meta
     info.recipe.pad_value.reset();
   } else if (metadata.fit && metadata.fit != Fit::rect) {
     info.recipe.fit = is_fixed && follows_picture(*metadata.fit) ? Fit::stretch : *metadata.fit;
+    info.recipe.size = accepted_size(info, metadata.imgsz.value_or(info.recipe.size));
     if (head.task == Task::ocr) info.recipe.pad_value = 0;
   } else if (head.task == Task::classify) {
     info.recipe.fit = Fit::center_crop;
@@ -144,7 +145,8 @@ ModelInfo describe(const Executable& executable, const Metadata& metadata) {
 }
 
 Size accepted_size(const ModelInfo& info, Size wanted) {
-  const auto rounded_up = [stride = info.recipe.stride](int side) { return (side + stride - 1) / stride * stride; };
+  const int stride = follows_picture(info.recipe.fit) ? 1 : info.recipe.stride;  // Such a size is only a limit.
+  const auto rounded_up = [stride](int side) { return (side + stride - 1) / stride * stride; };
   return {info.fixed_width.value_or(rounded_up(wanted.width)), info.fixed_height.value_or(rounded_up(wanted.height))};
 }
 

@@ -63,7 +63,7 @@ def test_keys_change_what_is_found_and_read(stages):
     assert wide["x1"] < tight["x1"] - 5
     for keys, size in (
         ({}, "736x800"),
-        ({"imgsz": 400}, "384x416"),
+        ({"imgsz": 400}, "384x384"),
         ({"imgsz": 1472, "limit_type": "min"}, "1472x1600"),
     ):
         assert f" {size} " in tercel("ocr", "predict", source=page, save=False, **stages, **keys).stdout

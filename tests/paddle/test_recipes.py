@@ -86,7 +86,7 @@ def test_a_classifier_follows_its_yaml_and_so_does_its_export(photo, steps, prep
 @pytest.mark.parametrize(
     ("steps", "cause"),
     [
-        ("{WarpAffine: null}", "inference.yml: WarpAffine: Tercel does not follow this step"),
+        ("{WarpAffine: null}", "inference.yml: PreProcess: WarpAffine: Tercel does not follow this step"),
         ("{NormalizeImage: {std: [1, 0, 1]}}", "std must be above 0"),
         ("{NormalizeImage: {scale: __import__}}", "scale is '__import__'"),
         ("{ResizeImage: {size: [a, b]}}", "ResizeImage: size"),
@@ -100,7 +100,8 @@ def test_a_recipe_that_cannot_be_followed_stops_only_prediction(photo, steps, ca
 
 
 def test_a_converted_detector_gets_its_sizes_and_its_rows_are_read(photo):
-    graph = """g (float[N, 2] im_shape, float[N, 3, 64, 96] image, float[1, 2] scale_factor) => (float[R, 6] rows, int32[N] counts) {
+    graph = """g (float[N, 2] im_shape, float[N, 3, 64, 96] image, float[1, 2] scale_factor)
+        => (float[R, 6] rows, int32[N] counts) {
         whole = Div(im_shape, scale_factor)
         corner = Gather<axis = 1>(whole, swap)
         rows = Concat<axis = 1>(start, corner)

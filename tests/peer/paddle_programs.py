@@ -13,7 +13,7 @@ import numpy as np
 FORM, FOLDER = sys.argv[1], Path(sys.argv[2])
 if FORM == "legacy":  # Paddle 3 can no longer build most of those.
     sys.path.insert(0, f"{sys.prefix}/legacy")
-os.environ["FLAGS_use_mkldnn"] = "0"
+os.environ.update(FLAGS_use_mkldnn="0")
 
 import paddle  # noqa: E402
 import paddle_cases  # noqa: E402

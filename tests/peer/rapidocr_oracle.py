@@ -1,4 +1,4 @@
-"""rapidocr_oracle.py PICTURE...: prints the files of RapidOCR's wheel under Tercel's keys, and the lines that it reads."""
+"""rapidocr_oracle.py PICTURE...: prints RapidOCR's files under Tercel's keys, and the lines that it reads."""
 
 import json
 import sys

@@ -12,7 +12,7 @@ from support.programs import tercel
 
 
 def assert_as_recorded(folder):
-    """Through the exported ONNX, on ONNX Runtime. The folder has input_<run>_<name>.npy and output_<run>_<position>.npy."""
+    """Through the export, on ONNX Runtime. The folder has input_<run>_<name>.npy and output_<run>_<position>.npy."""
     tercel("export", model=folder, format="onnx", output="exported.onnx")
     onnx.checker.check_model("exported.onnx", full_check=True)
     assert {entry.domain for entry in onnx.load("exported.onnx").opset_import} == {""}
