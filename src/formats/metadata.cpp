@@ -162,6 +162,7 @@ std::vector<std::string> lines_of(std::string_view text) {
   std::vector<std::string> lines;
   for (std::string_view line : split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
     while (line.ends_with('\r')) line.remove_suffix(1);
+    if (const auto last = line.find_last_not_of(" \t"); last != std::string_view::npos) line = line.substr(0, last + 1);
     if (std::cmp_equal(lines.size(), limits::kClasses))
       fail(ErrorKind::limit, "it has more than {} lines", limits::kClasses);
     lines.emplace_back(line);

@@ -22,7 +22,8 @@ inline constexpr auto kInterpolationNames =
 inline constexpr auto kLibraryNames =
     std::to_array<std::string_view>({"ultralytics", "transformers", "paddle", "paddle_with_pillow"});
 
-/// The lines of a dictionary or a list of labels, untrimmed, less the empty ones at its end.
+/// The lines of a dictionary or a list of labels, less the empty ones at its end. Blanks after a line's text are
+/// dropped; a line of blanks alone is kept, since a space can be a symbol.
 std::vector<std::string> lines_of(std::string_view text);
 std::vector<std::string> read_lines(const fs::path& file, ErrorKind kind);
 

@@ -71,7 +71,8 @@ def test_keys_change_what_is_found_and_read(stages):
 
 
 @pytest.mark.parametrize(
-    "content", ['\u00e9\n,\n"\n', '\ufeff\u00e9\r\n,\r\n"', '\u00e9\r,\r"\r', '\u00e9\n,\n"\n \n\n\n']
+    "content",
+    ['\u00e9\n,\n"\n', '\ufeff\u00e9\r\n,\r\n"', '\u00e9\r,\r"\r', '\u00e9\n,\n"\n \n\n\n', '\u00e9 \n,\t\n"  \n'],
 )
 def test_a_dictionary_as_people_save_it(content):
     text.line("rg b").save("line.png")
