@@ -9,6 +9,7 @@ namespace tercel::limits {
 inline constexpr std::int64_t kPixels = std::int64_t{1} << 28;  // 268 megapixels.
 inline constexpr std::size_t kPictureBytes = std::size_t{1} << 31;
 inline constexpr std::size_t kTextBytes = std::size_t{1} << 30;
+inline constexpr std::size_t kMetadataBytes = std::size_t{1} << 26;  // Unpacked from a model.
 inline constexpr std::size_t kDownloadBytes = std::size_t{1} << 33;
 inline constexpr std::size_t kTensorBytes = std::size_t{1} << 33;
 inline constexpr std::size_t kHeldBytes = std::size_t{1}

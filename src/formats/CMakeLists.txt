@@ -14,8 +14,13 @@ file(CONFIGURE OUTPUT imagenet_synsets.inc CONTENT "${rows}" @ONLY)
 tercel_layer(formats
   USES graph spec
   SOURCES
-    config.cpp exported_metadata.cpp literal.cpp metadata.cpp model_file.cpp synsets.cpp value.cpp yaml.cpp
-    zip_archive.cpp
+    config.cpp exported_metadata.cpp flat_table.cpp literal.cpp metadata.cpp model_file.cpp model_source.cpp
+    synsets.cpp value.cpp yaml.cpp zip_archive.cpp
+    coreml/coreml.cpp coreml/converters.cpp coreml/program.cpp coreml/weights.cpp
+    imx/imx.cpp
+    mnn/convolution.cpp mnn/converters.cpp mnn/mnn.cpp
+    native/executorch.cpp native/litert.cpp native/native.cpp native/ncnn.cpp native/rknn.cpp native/tensorflow.cpp
+    native/torchscript.cpp
     network/layers.cpp network/network.cpp
     onnx/onnx.cpp
     openvino/openvino.cpp

@@ -137,6 +137,7 @@ Metadata read_metadata(const Value& map) {
     read_key(map, "kpt_shape", [&](const Value& value) { metadata.keypoints = read_keypoint_shape(value); });
     read_key(map, "head", [&](const Value& value) { metadata.head = value.text(); });
     read_key(map, "channels", [&](const Value& value) { metadata.channels = value.integer(1, limits::kInputSide); });
+    read_key(map, "batch", [&](const Value& value) { metadata.batch = value.integer(1, limits::kBatch); });
     read_key(map, "end2end", [&](const Value& value) { metadata.end2end = value.boolean(); });
     read_key(map, "preprocess", [&](const Value& value) { read_preprocess(unpacked(value), metadata); });
     read_key(map, "postprocess", [&](const Value& packed) {
@@ -150,12 +151,28 @@ Metadata read_metadata(const Value& map) {
     read_key(map, "license",
              [&](const Value& value) { metadata.license = value.kind() == Value::Kind::scalar ? value.text() : ""; });
     read_key(map, "args", [&](const Value& value) {
-      read_key(unpacked(value), "nms", [&](const Value& nms) { metadata.holds_nms = nms.boolean(); });
+      const Value arguments = unpacked(value);
+      read_key(arguments, "nms", [&](const Value& nms) { metadata.holds_nms = nms.boolean(); });
+      read_key(arguments, "dynamic", [&](const Value& dynamic) { metadata.is_dynamic = dynamic.boolean(); });
     });
   } catch (const Error& error) {
     fail(error.kind() == ErrorKind::limit ? ErrorKind::limit : ErrorKind::model, "metadata: {}", error.what());
   }
   return metadata;
+}
+
+Metadata parse_metadata(std::string_view text, Value (*parse)(std::string_view)) {
+  try {
+    return read_metadata(parse(text));
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::argument) throw;
+    fail(ErrorKind::model, "metadata: {}", error.what());
+  }
+}
+
+Metadata read_metadata_file(const std::optional<fs::path>& yaml) {
+  if (!yaml) return {};
+  return read_metadata(concerning(kMetadataFile, ErrorKind::model, [&] { return read_yaml_map(*yaml, ErrorKind::model); }));
 }
 
 std::vector<std::string> lines_of(std::string_view text) {

@@ -13,6 +13,14 @@ namespace tercel {
 /// literal, as in an ONNX file. Keys that Tercel does not need are not looked at.
 Metadata read_metadata(const Value& map);
 
+/// From the text of such a map, which a model holds.
+Metadata parse_metadata(std::string_view text, Value (*parse)(std::string_view));
+
+/// Where the formats that are folders have it.
+inline constexpr std::string_view kMetadataFile = "metadata.yaml";
+/// Empty for no file.
+Metadata read_metadata_file(const std::optional<fs::path>& yaml);
+
 /// The spellings of Tercel's own key, `preprocess`, in the order of their enumerations.
 inline constexpr auto kFitNames =
     std::to_array<std::string_view>({"letterbox", "rect", "stretch", "center_crop", "shorter_side", "inside",

@@ -4,9 +4,15 @@
 
 #include <algorithm>
 #include <array>
+#include <protozero/exception.hpp>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/coreml/coreml.h"
+#include "formats/imx/imx.h"
+#include "formats/metadata.h"
+#include "formats/mnn/mnn.h"
+#include "formats/native/native.h"
 #include "formats/onnx/onnx.h"
 #include "formats/openvino/openvino.h"
 #include "formats/paddle/paddle.h"
@@ -17,15 +23,27 @@
 namespace tercel {
 namespace {
 
-constexpr auto kFormats = std::to_array<ModelFormat>({
-    {kCheckpointFormat, kOnnxFormat, is_checkpoint, open_checkpoint},
-    {kPaddleFormat, kOnnxFormat, is_paddle, open_paddle, paddle_companions},
-    {kTransformersFormat, kOnnxFormat, is_transformers, open_transformers, transformers_companions},
-    {kOpenVinoFormat, kOpenVinoFormat, is_openvino, open_openvino, openvino_companions},
-    {kOnnxFormat, kOnnxFormat, is_onnx, open_onnx, onnx_companions},
-});
+std::vector<std::string> metadata_companion(const fs::path& /*file*/) { return {std::string(kMetadataFile)}; }
 
-constexpr std::size_t kHeadBytes = 256;
+// The first that recognises a model opens it, so a format comes before those that it looks like.
+constexpr auto kFormats = std::to_array<ModelFormat>({
+    {kTorchScriptFormat, kTorchScriptFormat, ".torchscript", true, is_torchscript, open_torchscript},
+    {kCheckpointFormat, kOnnxFormat, ".pt", true, is_checkpoint, open_checkpoint},
+    {kSavedModelFormat, kSavedModelFormat, "", false, is_saved_model, open_saved_model, saved_model_companions},
+    {kCoreMlFormat, kOnnxFormat, ".mlmodel", false, is_coreml, open_coreml, coreml_companions},
+    {kImxFormat, kOnnxFormat, "", true, is_imx, open_imx},
+    {kPaddleFormat, kOnnxFormat, ".pdiparams", false, is_paddle, open_paddle, paddle_companions},
+    {kTransformersFormat, kOnnxFormat, "", false, is_transformers, open_transformers, transformers_companions},
+    {kOpenVinoFormat, kOpenVinoFormat, ".xml", false, is_openvino, open_openvino, openvino_companions},
+    {kEdgeTpuFormat, kEdgeTpuFormat, "", true, is_edge_tpu, open_litert, metadata_companion},
+    {kLiteRtFormat, kLiteRtFormat, ".tflite", true, is_litert, open_litert, metadata_companion},
+    {kExecuTorchFormat, kExecuTorchFormat, ".pte", true, is_executorch, open_executorch, metadata_companion},
+    {kNcnnFormat, kNcnnFormat, ".param", false, is_ncnn, open_ncnn, ncnn_companions},
+    {kRknnFormat, kRknnFormat, ".rknn", true, is_rknn, open_rknn, metadata_companion},
+    {kGraphDefFormat, kGraphDefFormat, ".pb", true, is_graph_def, open_graph_def, metadata_companion},
+    {kMnnFormat, kOnnxFormat, ".mnn", true, is_mnn, open_mnn},
+    {kOnnxFormat, kOnnxFormat, ".onnx", true, is_onnx, open_onnx, onnx_companions},
+});
 
 struct Clue {
   std::string_view text;
@@ -46,47 +64,68 @@ constexpr auto kMistakes = std::to_array<Clue>({
 
 // Models that Tercel has no reader for, by how their name ends.
 constexpr auto kOtherFormats = std::to_array<Clue>({
-    {".torchscript", "TorchScript"},
-    {".engine", "TensorRT"},
-    {".mlpackage", "CoreML"},
-    {".mlmodel", "CoreML"},
-    {".tflite", "LiteRT"},
-    {".pb", "TensorFlow"},
-    {"_saved_model", "TensorFlow"},
-    {".mnn", "MNN"},
-    {"_ncnn_model", "ncnn"},
-    {"_imx_model", "IMX"},
-    {"_rknn_model", "RKNN"},
-    {"_executorch_model", "ExecuTorch"},
+    {".engine", "a TensorRT engine"},
+    {"_web_model", "a TF.js model"},
+    {"_axelera_model", "an Axelera model"},
+    {"_deepx_model", "a DEEPX model"},
+    {"_hailo_model", "a Hailo model"},
+    {"_ascend_model", "an Ascend model"},
+    {".aimodel", "a Core AI model"},
 });
 
-constexpr std::string_view kAdvice =
-    "Tercel runs .pt checkpoints, ONNX files, and OpenVINO, Paddle and Transformers folders";
+constexpr std::string_view kAdvice = "'tercel checks' lists the formats";
 
-void check_for_other_format(const fs::path& path) {
+[[noreturn]] void refuse_other_format(std::string_view what) {
+  fail(ErrorKind::model, "this is {}, which Tercel does not run. Give the .pt that it came from, or export that with "
+                         "format=onnx or format=litert", what);
+}
+
+bool is_tensorflow_js(const ModelSource& source) {
+  if (source.is_folder()) return source.find("model.json") && is_tensorflow_js(ModelSource(source.path() / "model.json"));
+  const auto mentions = [&](std::string_view key) { return source.head().find(key) != std::string_view::npos; };
+  return mentions(R"("graph-model")") || mentions(R"("layers-model")") || mentions(R"("modelTopology")");
+}
+
+void check_for_other_format(const ModelSource& source) {
+  if (is_tensorflow_js(source)) refuse_other_format("a TF.js model");
+  const fs::path& path = source.path();
   const std::string name = lowercase((path.has_filename() ? path : path.parent_path()).filename().string());
   for (const Clue& clue : kOtherFormats) {
-    if (name.ends_with(clue.text)) fail(ErrorKind::model, "this looks like a {} model. {}", clue.verdict, kAdvice);
+    if (name.ends_with(clue.text)) refuse_other_format(clue.verdict);
   }
 }
 
-[[noreturn]] void refuse(const fs::path& file, std::string_view head) {
-  if (file.extension() == ".pdparams") {
+const ModelFormat* find_format(auto test) {
+  const auto* found = std::ranges::find_if(kFormats, test);
+  return found == kFormats.end() ? nullptr : found;
+}
+
+const ModelFormat* format_by_content(const ModelSource& source) {
+  return find_format([&](const ModelFormat& format) { return format.recognises(source); });
+}
+
+const ModelFormat* format_by_name(const fs::path& file) {
+  const std::string suffix = lowercase(file.extension().string());
+  return find_format([&](const ModelFormat& format) { return !suffix.empty() && format.suffix == suffix; });
+}
+
+[[noreturn]] void refuse(const ModelSource& source) {
+  if (source.path().extension() == ".pdparams") {
     fail(ErrorKind::model, "these are Paddle's training weights, with no program. Export the model for inference");
   }
-  check_for_mistake(head);
-  check_for_other_format(file);
-  fail(ErrorKind::model, "this is not a model that Tercel knows. {}", kAdvice);
+  check_for_mistake(source.head());
+  check_for_other_format(source);
+  const ModelFormat* named = format_by_name(source.path());
+  fail(ErrorKind::model, "this is not a model that Tercel knows{}. {}",
+       named == nullptr ? "" : fmt::format(": it does not start as {} files do", named->name), kAdvice);
 }
 
-std::string head_of(const fs::path& path) {
-  return std::string(fs::is_directory(path) ? "" : as_text(File::open(path, ErrorKind::model).head(kHeadBytes)));
-}
-
-const ModelFormat* find_format(const fs::path& path, std::string_view head) {
-  const auto* found =
-      std::ranges::find_if(kFormats, [&](const ModelFormat& format) { return format.recognises(path, head); });
-  return found == kFormats.end() ? nullptr : found;
+ModelFile open_with(Opener open, const ModelSource& source, const OpenOptions& options) {
+  try {
+    return open(source, options);
+  } catch (const protozero::exception&) {
+    refuse_damaged();
+  }
 }
 
 /// Those of the folder and of the folders in it, where training and the Hub put weights.
@@ -100,6 +139,18 @@ std::vector<std::string> files_in(const fs::path& folder) {
   return files;
 }
 
+ModelFile open_any(const ModelSource& source, const OpenOptions& options) {
+  if (const ModelFormat* format = format_by_content(source)) {
+    if (source.path().empty() && !format->is_one_file) {
+      fail(ErrorKind::model, "this is one of the files of a {} model, which is opened from its folder", format->name);
+    }
+    return open_with(format->open, source, options);
+  }
+  if (!source.is_folder()) refuse(source);
+  check_for_other_format(source);
+  return open_part(source.path(), choose_model(files_in(source.path())), open_any, options);
+}
+
 }  // namespace
 
 std::span<const ModelFormat> model_formats() { return kFormats; }
@@ -108,7 +159,8 @@ std::string_view ModelFile::runs_as() const { return is_graph_only() ? kOnnxForm
 
 ModelFile ModelFile::held() const {
   if (is_held() || !missing_weights.empty()) return *this;
-  return graph ? hold_onnx(*this) : hold_openvino(*this);
+  if (graph) return hold_onnx(*this);
+  return format == kOpenVinoFormat ? hold_openvino(*this) : *this;
 }
 
 ModelFile ModelFile::with_graph(GraphModel other) const {
@@ -133,23 +185,21 @@ void check_for_mistake(std::string_view head) {
 
 ModelFile open_model(const fs::path& path, const OpenOptions& options) {
   if (!fs::exists(path)) fail(ErrorKind::model, "{}", describe_missing(path));
-  const std::string head = head_of(path);
-  if (const ModelFormat* format = find_format(path, head)) return format->open(path, options);
-  if (!fs::is_directory(path)) refuse(path, head);
-  check_for_other_format(path);
-  const std::string file = choose_model(files_in(path));
-  return concerning(file, ErrorKind::model, [&] { return open_model(path / file, options); });
+  return open_any(ModelSource(path), options);
 }
 
 ModelFile open_model(std::span<const std::uint8_t> bytes, const OpenOptions& options) {
-  const std::string_view head = as_text(bytes).substr(0, kHeadBytes);
-  if (is_checkpoint({}, head)) return open_checkpoint(bytes, options);
-  if (!is_onnx({}, head)) refuse({}, head);
-  return open_onnx(bytes, options);
+  return open_any(ModelSource(bytes), options);
 }
 
+ModelFile open_part(const fs::path& folder, const fs::path& file, Opener open, const OpenOptions& options) {
+  return concerning(file.string(), ErrorKind::model, [&] { return open_with(open, ModelSource(folder / file), options); });
+}
+
+void refuse_damaged() { fail(ErrorKind::model, "the file is cut short or damaged. Copy or download it again"); }
+
 std::vector<std::string> companions_of(const fs::path& file) {
-  const ModelFormat* format = find_format(file, head_of(file));
+  const ModelFormat* format = format_by_content(ModelSource(file));
   return format == nullptr || format->companions == nullptr ? std::vector<std::string>() : format->companions(file);
 }
 
@@ -158,8 +208,8 @@ std::string choose_model(std::span<const std::string> files) {
   std::vector<std::string> models;
   for (const fs::path file : files) {
     const bool is_hidden = file.filename().string().starts_with('.');
-    if (!is_hidden && is_one_of(lowercase(file.extension().string()), ".pt .onnx .xml .pdiparams"))
-      models.push_back(file.generic_string());
+    const bool is_fingerprint = file.filename() == "fingerprint.pb";  // Of a SavedModel.
+    if (!is_hidden && !is_fingerprint && format_by_name(file) != nullptr) models.push_back(file.generic_string());
   }
   for (const fs::path file : files) {
     if (models.empty() && file.filename() == kTransformersConfig) return file.generic_string();

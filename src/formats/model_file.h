@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "base/file.h"
+#include "formats/model_source.h"
+#include "spec/interface.h"
 #include "spec/model_info.h"
 
 namespace tercel {
@@ -27,6 +29,7 @@ struct ModelFile {
   std::span<const std::uint8_t> weights;  ///< With `bytes`, for a format that has them apart.
   std::shared_ptr<const void> owner;      ///< Of those two, unless they are borrowed.
   std::string missing_weights;            ///< The file that an imported graph's constants would have come from.
+  Interface interface;
 
   /// It was imported, rewritten or copied, and a back end gets it from the graph.
   bool is_graph_only() const { return path.empty() && bytes.empty(); }
@@ -46,12 +49,15 @@ struct OpenOptions {
   bool is_for_ocr = false;  ///< A model that states no task is a stage of PaddleOCR.
 };
 
+using Opener = ModelFile (*)(const ModelSource& source, const OpenOptions& options);
+
 struct ModelFormat {
   std::string_view name;
   std::string_view runs_as;
-  /// `head` is the start of the file, and empty for a folder.
-  bool (*recognises)(const fs::path& path, std::string_view head);
-  ModelFile (*open)(const fs::path& path, const OpenOptions& options);
+  std::string_view suffix;  ///< Of its main file. It picks that file out of a folder.
+  bool is_one_file;         ///< So it can be opened from memory.
+  bool (*recognises)(const ModelSource& source);
+  Opener open;
   /// The other files that this one may need, from its folder. Null if there are none.
   std::vector<std::string> (*companions)(const fs::path& file);
 };
@@ -61,6 +67,12 @@ std::span<const ModelFormat> model_formats();
 /// The content decides the format. Errors give the cause, and leave naming the model to the caller.
 ModelFile open_model(const fs::path& path, const OpenOptions& options = {});
 ModelFile open_model(std::span<const std::uint8_t> bytes, const OpenOptions& options = {});
+
+/// Opens a file inside a folder that was given, and names it in any error.
+ModelFile open_part(const fs::path& folder, const fs::path& file, Opener open, const OpenOptions& options);
+
+/// For a file whose parts do not fit inside it, or contradict each other.
+[[noreturn]] void refuse_damaged();
 
 /// Throws if a file starts like something that people pass for a model by accident, such as a Git LFS pointer.
 void check_for_mistake(std::string_view head);

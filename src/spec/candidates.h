@@ -35,6 +35,7 @@ struct Extras {
 struct Candidates {
   std::vector<Candidate> boxes;
   Extras extras;
+  Size unit{1, 1};  ///< Of the coordinates among the extras, in pixels.
 };
 
 /// What a head gives for one picture, in float32. A sparse head leaves out the anchors that cannot pass.

@@ -57,6 +57,7 @@ struct HeadLayout {
   std::optional<Exported> exported;
   std::vector<std::string> symbols;  ///< For `text_steps`, by class. The first is the blank.
   Library library = Library::ultralytics;
+  bool may_normalise = false;  ///< As in the metadata.
 };
 
 /// What a file says about its model. Any of it can be missing.
@@ -70,6 +71,9 @@ struct Metadata {
   std::string head;        ///< The class of the last layer, such as "Detect" or "RTDETRDecoder".
   bool end2end = false;    ///< The head is NMS-free.
   bool holds_nms = false;  ///< The graph does the NMS.
+  int batch = 1;            ///< That it was traced with.
+  bool is_dynamic = false;  ///< It was traced so as to take any size and batch.
+  bool may_normalise = false;  ///< Its format's exporters give coordinates either in pixels or in 0..1.
   std::optional<Fit> fit;  ///< Where it is not that of Ultralytics for this task.
   Resampling resampling;
   Levels levels;

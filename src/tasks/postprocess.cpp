@@ -27,6 +27,18 @@ Candidates read_candidates(const HeadOutput& output, std::size_t anchors, const 
   }
 }
 
+/// No file says whether its boxes are in 0..1, but those in pixels do not all end within two of the corner.
+void scale_if_normalised(Candidates& candidates, Size input) {
+  const auto is_in_pixels = [](const Candidate& each) { return each.box.x2 > 2 || each.box.y2 > 2; };
+  if (std::ranges::any_of(candidates.boxes, is_in_pixels)) return;
+  candidates.unit = input;
+  const auto width = static_cast<float>(input.width);
+  const auto height = static_cast<float>(input.height);
+  for (Candidate& each : candidates.boxes) {
+    each.box = {each.box.x1 * width, each.box.y1 * height, each.box.x2 * width, each.box.y2 * height};
+  }
+}
+
 /// Leaves the boxes to report, best first. Returns whether `max_det` cut any.
 bool select(Candidates& candidates, const HeadLayout& head, const Selection& selection) {
   std::vector<Candidate>& boxes = candidates.boxes;
@@ -68,6 +80,7 @@ void postprocess(const HeadValues& values, const HeadLayout& head, const Selecti
       read_candidates({head, main.elements<const float>().data(), static_cast<std::size_t>(main.shape()[0]),
                        static_cast<std::size_t>(main.shape()[1]), result.geometry.size()},
                       values.anchors, selection);
+  if (head.may_normalise) scale_if_normalised(candidates, result.geometry.size());
   result.truncated = select(candidates, head, selection);
   if (candidates.boxes.empty()) return;
   add_boxes(candidates, head, result);

@@ -21,14 +21,11 @@ ModelFile described(GraphModel graph, fs::path path, std::span<const std::uint8_
 }  // namespace
 
 // ONNX has no magic number, but every writer starts with field 1, the IR version.
-bool is_onnx(const fs::path& /*path*/, std::string_view head) { return head.starts_with('\x08'); }
+bool is_onnx(const ModelSource& source) { return source.head().starts_with('\x08'); }
 
-ModelFile open_onnx(const fs::path& path, const OpenOptions& options) {
-  return described(read_onnx_file(path), path, {}, options);
-}
-
-ModelFile open_onnx(std::span<const std::uint8_t> bytes, const OpenOptions& options) {
-  return described(read_onnx(as_text(bytes)), {}, bytes, options);
+ModelFile open_onnx(const ModelSource& source, const OpenOptions& options) {
+  if (source.path().empty()) return described(read_onnx(source.content()), {}, source.bytes(), options);
+  return described(read_onnx_file(source.path()), source.path(), {}, options);
 }
 
 ModelFile hold_onnx(const ModelFile& file) {

@@ -6,10 +6,9 @@ namespace tercel {
 
 inline constexpr std::string_view kOnnxFormat = "ONNX";
 
-bool is_onnx(const fs::path& path, std::string_view head);
+bool is_onnx(const ModelSource& source);
 
-ModelFile open_onnx(const fs::path& path, const OpenOptions& options);
-ModelFile open_onnx(std::span<const std::uint8_t> bytes, const OpenOptions& options);
+ModelFile open_onnx(const ModelSource& source, const OpenOptions& options);
 
 ModelFile hold_onnx(const ModelFile& file);
 

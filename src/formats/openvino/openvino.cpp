@@ -1,11 +1,9 @@
 #include "formats/openvino/openvino.h"
 
-#include <algorithm>
-#include <array>
-
 #include "base/error.h"
 #include "base/limits.h"
 #include "formats/metadata.h"
+#include "formats/native/native.h"
 
 namespace tercel {
 
@@ -18,35 +16,28 @@ std::optional<fs::path> first_xml(const fs::path& folder) {
   return first;
 }
 
-bool is_openvino(const fs::path& path, std::string_view head) {
-  if (fs::is_directory(path)) return first_xml(path).has_value();
-  return head.find("<net ") != std::string_view::npos;
+bool is_openvino(const ModelSource& source) {
+  if (source.is_folder()) return first_xml(source.path()).has_value();
+  return source.head().find("<net ") != std::string_view::npos;
 }
 
-ModelFile open_openvino(const fs::path& path, const OpenOptions& /*options*/) {
-  ModelFile file{kOpenVinoFormat, fs::is_directory(path) ? first_xml(path).value_or(path) : path};
+ModelFile open_openvino(const ModelSource& source, const OpenOptions& /*options*/) {
+  ModelFile file{kOpenVinoFormat, source.is_folder() ? first_xml(source.path()).value_or("") : source.path()};
   const fs::path weights = fs::path(file.path).replace_extension(".bin");
   if (!fs::exists(weights)) fail(ErrorKind::model, "its weights, {}, are missing", weights.filename().string());
-
-  const fs::path yaml = file.path.parent_path() / "metadata.yaml";
-  if (fs::exists(yaml)) {
-    file.metadata = read_metadata(
-        concerning("metadata.yaml", ErrorKind::model, [&] { return read_yaml_map(yaml, ErrorKind::model); }));
-  }
+  file.metadata = read_metadata_file(source.find(kMetadataFile));
   return file;
 }
 
 ModelFile hold_openvino(const ModelFile& file) {
-  const File graph = File::open(file.path, ErrorKind::model);
-  const File weights = File::open(fs::path(file.path).replace_extension(".bin"), ErrorKind::model);
-  if (graph.size() + weights.size() > limits::kHeldBytes) return file;
-  const auto both = std::make_shared<std::array<std::vector<std::uint8_t>, 2>>(
-      std::array{graph.read(limits::kHeldBytes), weights.read(limits::kHeldBytes)});
-  return {.format = file.format, .bytes = (*both)[0], .metadata = file.metadata, .weights = (*both)[1], .owner = both};
+  const ModelSource graph(file.path);
+  const ModelSource weights(fs::path(file.path).replace_extension(".bin"));
+  if (graph.bytes().size() + weights.bytes().size() > limits::kHeldBytes) return file;
+  return copy_of(file.format, graph.content(), file.metadata, weights.content());
 }
 
 std::vector<std::string> openvino_companions(const fs::path& file) {
-  return {file.filename().replace_extension(".bin").string(), "metadata.yaml"};
+  return {file.filename().replace_extension(".bin").string(), std::string(kMetadataFile)};
 }
 
 }  // namespace tercel

@@ -19,10 +19,7 @@ constexpr std::string_view kUltralyticsFolder = "inference_model";  // Its metad
 
 fs::path with_extension(fs::path file, std::string_view extension) { return file.replace_extension(extension); }
 
-std::string head_of(const fs::path& file) {
-  constexpr std::size_t kHeadBytes = 256;
-  return std::string(as_text(File::open(file, ErrorKind::model).head(kHeadBytes)));
-}
+std::string head_of(const fs::path& file) { return std::string(ModelSource(file).head()); }
 
 bool starts_like_pir(std::string_view head) {
   return head.find(R"("base_code")") != std::string_view::npos ||
@@ -94,12 +91,13 @@ std::optional<fs::path> find_ultralytics_metadata(const fs::path& folder) {
 
 }  // namespace
 
-bool is_paddle(const fs::path& path, std::string_view head) {
-  return fs::is_directory(path) ? !models_in(path).empty()
-                                : is_part(path) || (head.starts_with('{') && starts_like_pir(head));
+bool is_paddle(const ModelSource& source) {
+  if (source.is_folder()) return !models_in(source.path()).empty();
+  return is_part(source.path()) || (source.head().starts_with('{') && starts_like_pir(source.head()));
 }
 
-ModelFile open_paddle(const fs::path& path, const OpenOptions& options) {
+ModelFile open_paddle(const ModelSource& given, const OpenOptions& options) {
+  const fs::path& path = given.path();
   const fs::path source = fs::absolute(find_program(path)).lexically_normal();
   const fs::path weights = with_extension(source, ".pdiparams");
   const auto reading = [&](const fs::path& file, auto action) {
@@ -115,9 +113,7 @@ ModelFile open_paddle(const fs::path& path, const OpenOptions& options) {
                                                                        ? read_weights(program, weights)
                                                                        : paddle::declare_weights(program);
                                                           })));
-  if (const std::optional<fs::path> yaml = find_ultralytics_metadata(source.parent_path())) {
-    file.metadata = read_metadata(reading(*yaml, [&] { return read_yaml_map(*yaml, ErrorKind::model); }));
-  }
+  file.metadata = read_metadata_file(find_ultralytics_metadata(source.parent_path()));
   if (!file.metadata.task)
     paddle::find_recipe({*file.graph, source, options.is_for_ocr, declared_input(program)}, file.metadata);
   return file;

@@ -7,10 +7,10 @@ namespace tercel {
 inline constexpr std::string_view kPaddleFormat = "Paddle";
 
 /// An inference model's folder, its program in either form, or its weights.
-bool is_paddle(const fs::path& path, std::string_view head);
+bool is_paddle(const ModelSource& source);
 
 /// Without its weights it gives a graph for shapes alone.
-ModelFile open_paddle(const fs::path& path, const OpenOptions& options);
+ModelFile open_paddle(const ModelSource& given, const OpenOptions& options);
 
 std::vector<std::string> paddle_companions(const fs::path& file);
 

@@ -1,17 +1,14 @@
 #pragma once
 
+#include "base/protobuf.h"
 #include "formats/paddle/program.h"
-#include "graph/onnx/fields.h"
 
 // What the legacy program and the weights' file share. Damage is a protozero::exception.
 
 namespace tercel::paddle {
 
-using onnx::Field;
-
-void for_each_field(std::string_view message, auto visit) {
-  for (protozero::pbf_reader reader(message.data(), message.size()); reader.next(); reader.skip()) visit(Field(reader));
-}
+using protobuf::Field;
+using protobuf::for_each_field;
 
 /// Undefined for a code that is not that of a number.
 ElementType element_type_of_code(std::int64_t code);

@@ -132,10 +132,10 @@ class Layers {
 
 }  // namespace
 
-bool is_checkpoint(const fs::path& /*path*/, std::string_view head) { return head.starts_with("PK\x03\x04"); }
+bool is_checkpoint(const ModelSource& source) { return source.head().starts_with("PK\x03\x04"); }
 
-ModelFile open_checkpoint(std::span<const std::uint8_t> bytes, const OpenOptions& options) {
-  TorchFile torch(bytes);
+ModelFile open_checkpoint(const ModelSource& source, const OpenOptions& options) {
+  TorchFile torch(source.bytes());
   TorchImport import{torch};
   const Part model(import, find_model(torch.root()), "");
   std::vector<Part> parts = model["model"].children();
@@ -153,11 +153,6 @@ ModelFile open_checkpoint(std::span<const std::uint8_t> bytes, const OpenOptions
   file.metadata.set_layout(head.layout);
   std::move(network).finish(head.outputs, file);
   return file;
-}
-
-ModelFile open_checkpoint(const fs::path& path, const OpenOptions& options) {
-  const MappedFile mapped(File::open(path, ErrorKind::model));
-  return open_checkpoint(mapped.bytes(), options);
 }
 
 }  // namespace tercel

@@ -33,10 +33,6 @@ std::string root_folder(const ZipArchive& archive) {
   for (const std::string& name : archive.names()) {
     const std::string folder = name.substr(0, name.find('/') + 1);
     if (name.substr(folder.size()) != kPickleName) continue;
-    if (archive.size(folder + "constants.pkl")) {
-      fail(ErrorKind::model,
-           "this is a TorchScript program, not a checkpoint. Give the .pt checkpoint that it was exported from");
-    }
     if (archive.size(folder + "byteorder") && archive.read(folder + "byteorder", 16) != "little") {
       fail(ErrorKind::model, "it was saved on a big-endian machine, which Tercel does not read");
     }

@@ -82,9 +82,9 @@ Prediction classified(const Config& config, const Weights& classifier, const Exp
           {Task::classify, Layout::probabilities, static_cast<int>(linear.outputs())}};
 }
 
-bool is_transformers(const fs::path& path, std::string_view head) {
-  if (fs::is_directory(path)) return fs::exists(path / kTransformersWeights);
-  return path.filename() == kTransformersConfig || is_safetensors(head);
+bool is_transformers(const ModelSource& source) {
+  if (source.is_folder()) return source.find(kTransformersWeights).has_value();
+  return source.path().filename() == kTransformersConfig || is_safetensors(source.head());
 }
 
 bool is_importable_config(const fs::path& file) {
@@ -102,7 +102,8 @@ std::vector<std::string> transformers_companions(const fs::path& file) {
   return {std::string(kProcessorConfig), std::string(is_config ? kTransformersWeights : kTransformersConfig)};
 }
 
-ModelFile open_transformers(const fs::path& path, const OpenOptions& /*options*/) {
+ModelFile open_transformers(const ModelSource& source, const OpenOptions& /*options*/) {
+  const fs::path& path = source.path();
   const bool is_weights = !fs::is_directory(path) && path.filename() != kTransformersConfig;
   const fs::path folder = fs::is_directory(path) ? path : path.parent_path();
   const fs::path weights_file = is_weights ? path : folder / kTransformersWeights;

@@ -11,9 +11,9 @@ inline constexpr std::string_view kTransformersFormat = "Transformers";
 inline constexpr std::string_view kTransformersConfig = "config.json";
 inline constexpr std::string_view kTransformersWeights = "model.safetensors";
 
-bool is_transformers(const fs::path& path, std::string_view head);
+bool is_transformers(const ModelSource& source);
 
-ModelFile open_transformers(const fs::path& path, const OpenOptions& options);
+ModelFile open_transformers(const ModelSource& source, const OpenOptions& options);
 
 /// Throws for a config.json of an architecture that Tercel does not import, so that its weights are not fetched in
 /// vain.

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <protozero/pbf_reader.hpp>
-#include <string_view>
-#include <vector>
 
-// The numbers of the fields of onnx.proto that Tercel interprets, and reading them.
+#include "base/protobuf.h"
+
+// The numbers of the fields of onnx.proto that Tercel interprets.
 
 namespace tercel::onnx {
 
@@ -32,51 +31,6 @@ struct FunctionField { enum : std::uint32_t { name = 1, input = 4, output = 5, n
                                               default_attribute = 11, overload = 13 }; };
 // clang-format on
 
-/// One field of a message. Reading it as the wrong type throws a protozero::exception.
-class Field {
- public:
-  explicit Field(protozero::pbf_reader at) : at_(at) {}
-
-  std::uint32_t number() const { return at_.tag(); }
-  std::int64_t integer() const { return as(protozero::pbf_wire_type::varint).get_int64(); }
-  std::string_view bytes() const {
-    const protozero::data_view view = as(protozero::pbf_wire_type::length_delimited).get_view();
-    return {view.data(), view.size()};
-  }
-
-  /// Appends to a repeated field, which a writer may or may not have packed.
-  template <class T>
-  void append_to(std::vector<T>& values) const {
-    using enum protozero::pbf_wire_type;
-    protozero::pbf_reader field = at_;
-    const auto append = [&](auto packed) {
-      for (const T value : packed) values.push_back(value);
-    };
-    if constexpr (std::is_same_v<T, float>) {
-      field.wire_type() == length_delimited ? append(field.get_packed_float())
-                                            : values.push_back(as(fixed32).get_float());
-    } else if constexpr (std::is_same_v<T, double>) {
-      field.wire_type() == length_delimited ? append(field.get_packed_double())
-                                            : values.push_back(as(fixed64).get_double());
-    } else {
-      field.wire_type() == length_delimited ? append(field.get_packed_int64()) : values.push_back(integer());
-    }
-  }
-
-  /// The field that these bytes start with.
-  static Field first_of(std::string_view encoded) {
-    protozero::pbf_reader reader(encoded.data(), encoded.size());
-    reader.next();
-    return Field(reader);
-  }
-
- private:
-  protozero::pbf_reader as(protozero::pbf_wire_type type) const {
-    if (at_.wire_type() != type) throw protozero::unknown_pbf_wire_type_exception();
-    return at_;
-  }
-
-  protozero::pbf_reader at_;
-};
+using protobuf::Field;
 
 }  // namespace tercel::onnx

@@ -7,7 +7,9 @@ void add_keypoints(const Candidates& chosen, KeypointShape shape, Result& result
     const auto value = [&](std::size_t index) { return chosen.extras(chosen.boxes[i], index); };
     result.detections[i].keypoints.resize(shape.count);
     for (std::size_t at = 0; Keypoint& keypoint : result.detections[i].keypoints) {
-      keypoint.position = clamp(result.geometry.to_original(Point{value(at), value(at + 1)}), result.size());
+      const Point point{value(at) * static_cast<float>(chosen.unit.width),
+                        value(at + 1) * static_cast<float>(chosen.unit.height)};
+      keypoint.position = clamp(result.geometry.to_original(point), result.size());
       if (shape.values == 3) keypoint.confidence = value(at + 2);
       at += shape.values;
     }
