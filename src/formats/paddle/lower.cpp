@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "formats/paddle/converters.h"
+#include "formats/unknown_operators.h"
 #include "graph/constant.h"
 #include "graph/edit.h"
 #include "graph/flow.h"
@@ -35,20 +36,11 @@ const std::map<std::string_view, const Converter*>& registry() {
 
 bool is_port(const Operation& operation) { return is_one_of(operation.name, "data feed fetch"); }
 
-void count_unknown(const Block& block, std::map<std::string, int>& counts) {
+void count_unknown(const Block& block, UnknownOperators& unknown) {
   for (const Operation& operation : block.operations) {
-    if (!is_port(operation) && find_converter(operation.name) == nullptr) ++counts[operation.name];
-    for (const Block& inner : operation.blocks) count_unknown(inner, counts);
+    if (!is_port(operation) && find_converter(operation.name) == nullptr) unknown.add(operation.name);
+    for (const Block& inner : operation.blocks) count_unknown(inner, unknown);
   }
-}
-
-void check_operators(const Program& program) {
-  std::map<std::string, int> counts;
-  count_unknown(program.main, counts);
-  std::vector<std::string> entries;
-  for (const auto& [name, count] : counts) entries.push_back(fmt::format("{} ({})", name, count));
-  if (!entries.empty())
-    fail(ErrorKind::model, "it has operators that Tercel does not convert: {}", fmt::join(entries, ", "));
 }
 
 /// Those of this kind, in the order of `col` if they have it.
@@ -152,7 +144,9 @@ void lower_block(const Block& block, Scope& scope) {
 }
 
 GraphModel lower(const Program& program, std::vector<Constant> weights) {
-  check_operators(program);
+  UnknownOperators unknown;
+  count_unknown(program.main, unknown);
+  unknown.refuse_if_any();
   std::unordered_map<std::string, Held> parameters;
   std::unordered_set<std::string> taken;
   for (const Constant& constant : weights) {
