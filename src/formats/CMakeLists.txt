@@ -15,8 +15,8 @@ tercel_layer(formats
   USES graph spec
   SOURCES
     config.cpp exported_metadata.cpp flat_table.cpp literal.cpp metadata.cpp model_file.cpp model_source.cpp
-    synsets.cpp value.cpp yaml.cpp zip_archive.cpp
-    coreml/coreml.cpp coreml/converters.cpp coreml/program.cpp coreml/weights.cpp
+    slicing.cpp synsets.cpp value.cpp yaml.cpp zip_archive.cpp
+    coreml/call.cpp coreml/converters.cpp coreml/coreml.cpp coreml/program.cpp coreml/values.cpp coreml/weights.cpp
     imx/imx.cpp imx/operators.cpp
     mnn/convolution.cpp mnn/converters.cpp mnn/mnn.cpp
     native/executorch.cpp native/litert.cpp native/native.cpp native/ncnn.cpp native/rknn.cpp native/tensorflow.cpp
