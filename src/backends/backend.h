@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/module.h"
@@ -44,6 +47,17 @@ class Request {
   virtual std::vector<Tensor> run() = 0;
 };
 
+/// The memory for a tensor that is filled again for each pass. It only grows.
+class TensorBuffer {
+ public:
+  const Tensor& resize(ElementType type, const Shape& shape);
+  const Tensor& tensor() const { return tensor_; }
+
+ private:
+  Tensor memory_;
+  Tensor tensor_;
+};
+
 /// A compiled model. Any number of its requests can run at once, from any threads.
 class Program {
  public:
@@ -67,6 +81,8 @@ struct ModelContent {
   std::filesystem::path path;
   std::span<const std::uint8_t> bytes;
   std::span<const std::uint8_t> weights;  ///< With `bytes`, for a format that has them apart.
+  std::string_view format = "ONNX";
+  Shape input;  ///< For a format that does not declare it.
 };
 
 /// A model in a runtime's own format.
@@ -79,9 +95,12 @@ struct CompileOptions {
   std::string device;       ///< As `parse_device` gives it, and one that the back end's registry entry accepts.
   bool allow_half = false;  ///< May compute in bf16 or fp16.
   int threads = 1;
-  int streams =
-      1;  ///< Passes side by side, which share the threads. On another device than the CPU, 1 or more than that.
+  int streams = 1;    ///< Passes side by side, which share the threads. Off the CPU, 1 or more than that.
   Shape input_shape;  ///< If given, the only one that the first input will have.
+
+  int threads_per_stream() const { return std::max(threads / streams, 1); }
+  /// The N of a device such as "tpu:N".
+  int device_index() const;
 };
 
 /// A runtime. Whatever it throws is an Error: of kind `unavailable` for a missing device, and otherwise `model`.
@@ -96,6 +115,9 @@ class Backend : public Module {
   virtual std::unique_ptr<Program> restore(std::string&& /*saved*/, const CompileOptions& /*options*/) const {
     return nullptr;
   }
+
+  /// For a server: the text of a model's metadata, which may be empty. Nothing if no such server answers at this URL.
+  virtual std::optional<std::string> metadata(const std::string& /*url*/) const { return std::nullopt; }
 
   /// For a runtime that has a format of its own.
   virtual NativeModel convert(const ModelContent& model, bool half_weights) const;

@@ -11,14 +11,20 @@ namespace tercel {
 namespace {
 
 // ONNX Runtime comes first: it is the reference for ONNX's operators, and it starts several times sooner.
+// clang-format off
 constexpr auto kBackends = std::to_array<BackendEntry>({
-    {{"onnxruntime", "the onnxruntime wheel"}, {"ONNX"}, "", false, false},
-    {{"openvino", "the openvino wheel"}, {"ONNX", "OpenVINO IR"}, "intel:", true, true},
+    {.module = {"onnxruntime", "the onnxruntime wheel"}, .formats = {"ONNX"}},
+    {.module = {"openvino", "the openvino wheel"}, .formats = {"ONNX", "OpenVINO IR", "LiteRT", "SavedModel", "GraphDef"},
+     .device_prefix = "intel:", .has_half_precision = true, .compiles_ahead = true},
+    {.module = {"litert", "the ai-edge-litert wheel", true}, .formats = {"LiteRT", "Edge TPU"}, .device_prefix = "tpu:"},
+    {.module = {"ncnn", "ncnn's source package", true}, .formats = {"ncnn"}, .device_prefix = "vulkan:"},
+    {.module = {"libtorch", "the torch wheel", true}, .formats = {"TorchScript"}},
+    {.module = {"executorch", "the executorch wheel", true}, .formats = {"ExecuTorch"}},
+    {.module = {"opencv", "OpenCV's dnn library"}, .formats = {"ONNX"}, .only_if_named = true},
+    {.module = {"rknn", "nothing more"}, .formats = {"RKNN"}, .is_offloaded = true},
+    {.module = {"triton", "libcurl and gRPC"}, .formats = {kTritonFormat}, .is_offloaded = true},
 });
-
-bool reads(const BackendEntry& backend, std::string_view format) {
-  return std::ranges::count(backend.formats, format) > 0;
-}
+// clang-format on
 
 bool runs_on(const BackendEntry& backend, std::string_view device) {
   return device.empty() || device == "cpu" ||
@@ -36,22 +42,17 @@ const BackendEntry& named_backend(std::string_view name) {
 
 }  // namespace
 
-NativeModel Backend::convert(const ModelContent& /*model*/, bool /*half_weights*/) const {
-  fail(ErrorKind::argument, "{} has no format of its own", version());
-}
-
-std::string to_string(const Placement& placement) {
-  if (placement.precision == ElementType::undefined) return placement.device;
-  return fmt::format("{}, {}{}", placement.device, placement.precision == ElementType::bfloat16 ? "bf" : "fp",
-                     8 * element_size(placement.precision));
-}
+bool BackendEntry::reads(std::string_view format) const { return std::ranges::count(formats, format) > 0; }
 
 std::span<const BackendEntry> backend_entries() { return kBackends; }
 
 std::string parse_device(std::string_view text) {
-  const std::vector<std::string> known{"cpu", "intel:cpu", "intel:gpu", "intel:npu", "intel:auto"};
+  const std::vector<std::string> known{"cpu", "intel:cpu", "intel:gpu", "intel:npu", "intel:auto", "tpu:0", "vulkan:0"};
   std::string device = lowercase(trim(text));
   if (device == "auto" || device == "intel") return "intel:auto";
+  if (is_one_of(device, "tpu vulkan")) return device + ":0";
+  const std::vector<std::string_view> parts = split(device, ':');
+  if (parts.size() == 2 && is_one_of(parts[0], "tpu vulkan") && parse_number<std::uint8_t>(parts[1])) return device;
   // OpenVINO numbers the devices of one kind: intel:gpu.1.
   if (device.empty() || std::ranges::count(known, device.substr(0, device.find('.'))) > 0) return device;
   fail(ErrorKind::unavailable, "Tercel has no back end for device '{}'. It runs on {}.{}", text, fmt::join(known, ", "),
@@ -61,7 +62,7 @@ std::string parse_device(std::string_view text) {
 std::vector<const BackendEntry*> able_backends(std::string_view format, std::string_view device) {
   std::vector<const BackendEntry*> able;
   for (const BackendEntry& backend : kBackends) {
-    if (reads(backend, format) && runs_on(backend, device)) able.push_back(&backend);
+    if (backend.reads(format) && runs_on(backend, device) && !backend.only_if_named) able.push_back(&backend);
   }
   return able;
 }
@@ -69,7 +70,7 @@ std::vector<const BackendEntry*> able_backends(std::string_view format, std::str
 const BackendEntry& choose_backend(std::string_view name, std::string_view format, const CompileOptions& options) {
   if (!name.empty()) {
     const BackendEntry& backend = named_backend(name);
-    if (!reads(backend, format)) fail(ErrorKind::argument, "backend={} does not read {} models", name, format);
+    if (!backend.reads(format)) fail(ErrorKind::argument, "backend={} does not read {} models", name, format);
     if (!runs_on(backend, options.device)) {
       fail(ErrorKind::argument, "backend={} does not run on device={}", name, options.device);
     }

@@ -9,24 +9,29 @@
 
 namespace tercel {
 
+inline constexpr std::string_view kTritonFormat = "Triton";
+
 /// What is known of a back end without loading it.
 struct BackendEntry {
   ModuleName module;                        ///< Its file is also its name in `backend=`.
-  std::array<std::string_view, 2> formats;  ///< The names of the model formats that it reads.
+  std::array<std::string_view, 5> formats;  ///< The names of the model formats that it reads.
   std::string_view device_prefix;           ///< Of its devices besides "cpu". Empty if it has none.
-  bool has_half_precision;
-  bool compiles_ahead;  ///< Compiling takes long, can be saved, and gives faster code for one shape than for any.
+  bool has_half_precision = false;
+  bool compiles_ahead = false;  ///< Compiling takes long, can be saved, and gives faster code for one shape than for any.
+  bool only_if_named = false;   ///< `backend=auto` passes it over.
+  bool is_offloaded = false;    ///< It never computes on this machine's CPU.
 
   const Backend& load() const { return load_module<Backend>(module); }
+  bool reads(std::string_view format) const;
 };
 
 /// In order of preference.
 std::span<const BackendEntry> backend_entries();
 
-/// The canonical spelling of a `device=` value: empty, "cpu", or "intel:" and a lower-case name.
+/// The canonical spelling of a `device=` value: empty, "cpu", "intel:" and a lower-case name, "tpu:N" or "vulkan:N".
 std::string parse_device(std::string_view text);
 
-/// Those that run this format on this device, in order of preference.
+/// Those that `backend=auto` takes for this format and device, in order of preference.
 std::vector<const BackendEntry*> able_backends(std::string_view format, std::string_view device);
 
 /// The back end of that name or, for no name, the first that runs this format on this device. With several to choose

@@ -24,10 +24,15 @@ const std::filesystem::path kModuleFolder = find_module_folder();  // NOLINT(bug
 
 const Module& open_module(const ModuleName& name) {
   const std::filesystem::path file = kModuleFolder / fmt::format("{}.so", name.file);
+  if (name.is_optional && !std::filesystem::exists(file)) {
+    fail(ErrorKind::unavailable, "the {0} module is not installed. './run --with {0}' adds it, from {1}", name.file,
+         name.needs);
+  }
   void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
-    fail(ErrorKind::unavailable, "the {} module cannot be loaded ({}). It needs {}; ./run installs that", name.file,
-         dlerror(), name.needs);  // NOLINT(concurrency-mt-unsafe): glibc keeps the text per thread.
+    fail(ErrorKind::unavailable, "the {} module cannot be loaded ({}). It needs {}; ./run{} installs that", name.file,
+         dlerror(),  // NOLINT(concurrency-mt-unsafe): glibc keeps the text per thread.
+ name.needs, name.is_optional ? fmt::format(" --with {}", name.file) : "");
   }
   const auto entry = reinterpret_cast<const Module* (*)(const char*)>(dlsym(library, "tercel_module"));
   const Module* module = entry != nullptr ? entry(TERCEL_VERSION) : nullptr;

@@ -198,6 +198,8 @@ ModelFile open_part(const fs::path& folder, const fs::path& file, Opener open, c
 
 void refuse_damaged() { fail(ErrorKind::model, "the file is cut short or damaged. Copy or download it again"); }
 
+bool has_model_suffix(const fs::path& file) { return format_by_name(file) != nullptr; }
+
 std::vector<std::string> companions_of(const fs::path& file) {
   const ModelFormat* format = format_by_content(ModelSource(file));
   return format == nullptr || format->companions == nullptr ? std::vector<std::string>() : format->companions(file);
@@ -209,7 +211,7 @@ std::string choose_model(std::span<const std::string> files) {
   for (const fs::path file : files) {
     const bool is_hidden = file.filename().string().starts_with('.');
     const bool is_fingerprint = file.filename() == "fingerprint.pb";  // Of a SavedModel.
-    if (!is_hidden && !is_fingerprint && format_by_name(file) != nullptr) models.push_back(file.generic_string());
+    if (!is_hidden && !is_fingerprint && has_model_suffix(file)) models.push_back(file.generic_string());
   }
   for (const fs::path file : files) {
     if (models.empty() && file.filename() == kTransformersConfig) return file.generic_string();

@@ -77,6 +77,8 @@ ModelFile open_part(const fs::path& folder, const fs::path& file, Opener open, c
 /// Throws if a file starts like something that people pass for a model by accident, such as a Git LFS pointer.
 void check_for_mistake(std::string_view head);
 
+bool has_model_suffix(const fs::path& file);
+
 /// Those of the file's format.
 std::vector<std::string> companions_of(const fs::path& file);
 

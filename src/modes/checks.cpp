@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <sys/utsname.h>
 
-#include <algorithm>
-
 #include "backends/registry.h"
 #include "base/cores.h"
 #include "formats/model_file.h"
@@ -40,7 +38,7 @@ std::string describe_installation() {
   for (const ModelFormat& format : model_formats()) {
     std::vector<std::string_view> names;
     for (const BackendEntry& backend : backend_entries()) {
-      if (std::ranges::count(backend.formats, format.runs_as) > 0) names.push_back(backend.module.file);
+      if (backend.reads(format.runs_as)) names.push_back(backend.module.file);
     }
     text += row(format.name, [&] { return fmt::format("{}", fmt::join(names, ", ")); });
   }

@@ -103,11 +103,11 @@ Json task_from_trial(const Executable& executable, const Metadata& metadata) {
 /// Each back end is asked to compile the model, since only it knows what it supports.
 void try_backends(const ModelFile& file, Json& report) {
   for (const BackendEntry& entry : backend_entries()) {
+    if (!entry.reads(file.runs_as())) continue;
     Json& verdict = report["backends"].emplace_back(Json{{"name", entry.module.file}, {"runs", true}});
     try {
-      const CompileOptions options{.device = "cpu"};
-      const Executable executable({file, options, std::nullopt},
-                                  {{&choose_backend(entry.module.file, file.runs_as(), options)}, {1}}, false);
+      const Executable executable({file, {.device = "cpu"}, std::nullopt},
+                                  {{&entry}, {1}}, false);
       if (!file.graph && report["inputs"].empty()) describe_signature(executable.signature(), report);
       if (report["task"].is_null()) report["task"] = task_from_trial(executable, file.metadata);
     } catch (const Error& error) {

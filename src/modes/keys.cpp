@@ -122,8 +122,10 @@ constexpr auto kPredictKeys = std::to_array<Key<Settings>>({
      [](Settings& s, const Value& v) { s.predict.text.use_dilation = v.boolean(); }},
     {"device", "", "cpu, intel:cpu, intel:gpu, intel:npu or intel:auto",
      [](Settings& s, const Value& v) { s.load.device = v.text(); }},
-    {"backend", "auto", "onnxruntime or openvino; auto measures which is faster, once a run is long enough",
+    {"backend", "auto", "One that 'tercel checks' lists; auto measures which is fastest, once a run is long enough",
      [](Settings& s, const Value& v) { s.load.backend = v.text(); }},
+    {"dnn", "False", "The same as backend=opencv",
+     [](Settings& s, const Value& v) { if (v.boolean()) s.load.backend = "opencv"; }},
     {"speedups", "True", "False runs the whole graph, and measures, specialises and caches nothing",
      [](Settings& s, const Value& v) { s.load.speedups = v.boolean(); }},
     {"quantize", "32", "16 allows bf16 or fp16, where the device has them",
@@ -167,7 +169,7 @@ constexpr auto kPredictKeys = std::to_array<Key<Settings>>({
 
 // Ultralytics' predict has these too. Each is off by default, and Tercel cannot switch it on.
 constexpr auto kUnsupportedKeys =
-    std::to_array<std::string_view>({"channels_last", "compile", "dnn", "show", "stream_buffer"});
+    std::to_array<std::string_view>({"channels_last", "compile", "show", "stream_buffer"});
 
 // For train, val, track, export and inspect. A cfg= file holds them all, so they are accepted.
 constexpr std::string_view kOtherModesKeys =

@@ -1,6 +1,9 @@
 #include "pipeline/describe.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -86,6 +89,31 @@ void describe_head(ModelInfo& info, const HeadLayout& head, const Metadata& meta
   }
 }
 
+/// The step between the values, if they all lie on one grid of at most 256 levels.
+std::optional<float> step_of(const Tensor& output) {
+  constexpr std::size_t kFewestLevels = 32;  // Fewer are no proof of a grid.
+  std::set<float> levels;
+  for (const float value : output.elements<const float>()) {
+    levels.insert(value);
+    if (levels.size() > 256 || !std::isfinite(value)) return std::nullopt;
+  }
+  if (levels.size() < kFewestLevels) return std::nullopt;
+  std::vector<float> gaps(levels.size());
+  std::adjacent_difference(levels.begin(), levels.end(), gaps.begin());
+  gaps.erase(gaps.begin());
+  const float step = std::ranges::min(gaps);
+  const auto is_on_grid = [&](float gap) { return std::abs(std::remainder(gap, step)) < step / 20; };
+  return std::ranges::all_of(gaps, is_on_grid) ? std::optional(step) : std::nullopt;
+}
+
+void warn_of_coarse_scores(const Tensor& output) {
+  constexpr float kCoarseStep = 0.05F;
+  if (const float step = step_of(output.to_float32()).value_or(0); step >= kCoarseStep) {
+    warn("the model's 8-bit output moves in steps of {:.2g}, too coarse for scores from 0 to 1. Export it so that its "
+         "boxes are in 0..1, or its output in floats", step);
+  }
+}
+
 HeadLayout trial_run(const Executable& executable, const ModelInfo& info, const Metadata& metadata) {
   Image blank = info.recipe.colors == PixelFormat::bands ? Image::with_bands({1, 1}, info.recipe.bands)
                                                          : Image({1, 1}, PixelFormat::gray);
@@ -100,7 +128,10 @@ HeadLayout trial_run(const Executable& executable, const ModelInfo& info, const 
   const Tensor input = input_of(*request, info.recipe, batch, geometry.size());
   preprocess(blank, info.recipe, geometry, input[0]);
   fill_with_zeros(input, 1);
-  return recognise_head(item_of(request->run(), 0, batch), metadata, geometry.size());
+  const std::vector<Tensor> outputs = item_of(request->run(), 0, batch);
+  HeadLayout head = recognise_head(outputs, metadata, geometry.size());
+  if (needs_nms(head.layout)) warn_of_coarse_scores(outputs[head.main_output]);
+  return head;
 }
 
 void complete_recognizer(Metadata& metadata, const LoadOptions& options) {

@@ -1,10 +1,12 @@
 #include "pipeline/locate.h"
 
+#include "backends/registry.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "fetch/hub.h"
 #include "fetch/official.h"
 #include "fetch/url.h"
+#include "formats/metadata.h"
 #include "formats/transformers/transformers.h"
 
 namespace tercel {
@@ -39,6 +41,15 @@ fs::path fetch_from_hub(std::string_view location, const LoadOptions& options) {
   return *std::move(file);
 }
 
+/// A server's model is at /NAME or /NAME/VERSION. Over HTTP, a file to download may be there too.
+std::optional<ModelFile> find_on_server(const std::string& url) {
+  const bool is_grpc = lowercase(url).starts_with("grpc");
+  if (!is_url(url) || (!is_grpc && has_model_suffix(file_name_of(url)))) return std::nullopt;
+  const std::optional<std::string> text = choose_backend("", kTritonFormat, {}).load().metadata(url);
+  if (!text) return std::nullopt;
+  return ModelFile{kTritonFormat, url, {}, text->empty() ? Metadata() : parse_metadata(*text, parse_literal)};
+}
+
 }  // namespace
 
 LocatedModel locate_model(const fs::path& location, const LoadOptions& options) {
@@ -46,6 +57,8 @@ LocatedModel locate_model(const fs::path& location, const LoadOptions& options) 
   fs::path path = location;
   if (is_hub_location(text)) {
     path = fetch_from_hub(text, options);
+  } else if (std::optional<ModelFile> served = find_on_server(text)) {
+    return {*std::move(served)};
   } else if (is_url(text)) {
     const auto temporary = download({.url = text,
                                      .attempts = kModelAttempts,

@@ -46,7 +46,7 @@ RunSettings run_settings(const LoadOptions& options, std::string_view format, bo
   contest.backends = {&choose_backend(name, format, settings.compile)};
   contest.streams = {1};
   if (options.performance == Performance::throughput) {
-    const bool on_cpu = is_one_of(settings.compile.device, " cpu intel:cpu");
+    const bool on_cpu = is_one_of(settings.compile.device, " cpu intel:cpu") && !contest.backends.front()->is_offloaded;
     contest.streams =
         on_cpu ? stream_counts(settings.compile.threads) : std::vector{2};  // The device says how many more.
   }

@@ -63,13 +63,10 @@ class OrtRequest final : public Request {
         inputs_(signature.inputs.size()) {}
 
   Tensor input(std::size_t index, const Shape& shape) override {
-    const ElementType type = signature_.inputs.at(index).type;
-    const std::size_t bytes = Tensor::byte_size(type, shape);
-    Tensor& buffer = buffers_[index];
-    if (buffer.data() == nullptr || buffer.byte_size() < bytes) buffer = Tensor(type, shape);  // It only grows.
-    inputs_[index].reset(get<OrtValue*>(ort::CreateTensorWithDataAsOrtValue, memory_.get(), buffer.data(), bytes,
-                                        shape.data(), shape.size(), static_cast<int>(type)));
-    return {type, shape, buffer.data()};
+    const Tensor& buffer = buffers_.at(index).resize(signature_.inputs[index].type, shape);
+    inputs_[index].reset(get<OrtValue*>(ort::CreateTensorWithDataAsOrtValue, memory_.get(), buffer.data(),
+                                        buffer.byte_size(), shape.data(), shape.size(), static_cast<int>(buffer.type())));
+    return buffer;
   }
 
   std::vector<Tensor> run() override {
@@ -90,7 +87,7 @@ class OrtRequest final : public Request {
   OrtSession* session_;
   const Signature& signature_;
   Handle<OrtMemoryInfo, ort::ReleaseMemoryInfo> memory_;
-  std::vector<Tensor> buffers_;  // ONNX Runtime reads its inputs from these in place.
+  std::vector<TensorBuffer> buffers_;
   std::vector<ValueHandle> inputs_;
   std::vector<ValueHandle> outputs_;
 };

@@ -229,6 +229,13 @@ class OpenVinoBackend final : public Backend {
   std::shared_ptr<ov::Model> read(const ModelContent& content) const {
     return calling_openvino("read the model", [&] {
       if (!content.path.empty()) return core_.read_model(content.path);
+      if (is_one_of(content.format, "LiteRT GraphDef")) {
+        // It takes these only from a file with their suffix, which it maps or reads at once.
+        const TemporaryFolder scratch;
+        const fs::path file = scratch.path() / (content.format == "LiteRT" ? "model.tflite" : "model.pb");
+        write_atomically(file, as_text(content.bytes));
+        return core_.read_model(file);
+      }
       ov::Tensor weights;  // A copy, since the model goes on reading them.
       if (!content.weights.empty()) {
         weights = ov::Tensor(ov::element::u8, {content.weights.size()});

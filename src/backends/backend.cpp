@@ -1,0 +1,27 @@
+#include "backends/backend.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace tercel {
+
+std::string to_string(const Placement& placement) {
+  if (placement.precision == ElementType::undefined) return placement.device;
+  return fmt::format("{}, {}{}", placement.device, placement.precision == ElementType::bfloat16 ? "bf" : "fp",
+                     8 * element_size(placement.precision));
+}
+
+const Tensor& TensorBuffer::resize(ElementType type, const Shape& shape) {
+  if (memory_.data() == nullptr || memory_.byte_size() < Tensor::byte_size(type, shape)) memory_ = Tensor(type, shape);
+  return tensor_ = Tensor(type, shape, memory_.data());
+}
+
+int CompileOptions::device_index() const {
+  return parse_number<int>(std::string_view(device).substr(device.find(':') + 1)).value_or(0);
+}
+
+NativeModel Backend::convert(const ModelContent& /*model*/, bool /*half_weights*/) const {
+  fail(ErrorKind::argument, "{} has no format of its own", version());
+}
+
+}  // namespace tercel
