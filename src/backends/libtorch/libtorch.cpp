@@ -1,0 +1,114 @@
+#include <ATen/Parallel.h>
+#include <ATen/ops/from_blob.h>
+#include <c10/core/InferenceMode.h>
+#include <torch/csrc/jit/python/update_graph_executor_opt.h>
+#include <torch/csrc/jit/serialization/import.h>
+#include <torch/version.h>
+
+#include <sstream>
+
+#include "backends/backend.h"
+#include "base/error.h"
+#include "base/text.h"
+
+namespace tercel {
+namespace {
+
+/// The interpreter's errors end in their cause, after a traceback of the model's code.
+auto calling_torch(std::string_view purpose, auto action) {
+  const auto refuse = [&](std::string_view message) {
+    fail(ErrorKind::model, "libtorch could not {}: {}", purpose, split(trim(message), '\n').back());
+  };
+  try {
+    return action();
+  } catch (const c10::Error& error) {
+    refuse(error.what_without_backtrace());
+  } catch (const std::exception& error) {
+    refuse(error.what());
+  }
+  __builtin_unreachable();
+}
+
+void collect(const c10::IValue& value, std::vector<at::Tensor>& tensors) {
+  if (value.isTensor()) {
+    tensors.push_back(value.toTensor().to(at::kFloat).contiguous());
+  } else if (value.isTuple()) {
+    for (const c10::IValue& item : value.toTupleRef().elements()) collect(item, tensors);
+  } else if (value.isList()) {
+    for (const c10::IValue& item : value.toListRef()) collect(item, tensors);
+  }
+}
+
+class TorchRequest final : public Request {
+ public:
+  TorchRequest(const torch::jit::Module& module, int threads) : module_(module), threads_(threads) {}
+
+  Tensor input(std::size_t /*index*/, const Shape& shape) override { return input_.resize(ElementType::float32, shape); }
+
+  std::vector<Tensor> run() override {
+    outputs_.clear();
+    calling_torch("run the model", [&] {
+      // These hold for the calling thread. The optimiser would spend seconds on profiling, and gains nothing on a CPU.
+      const c10::InferenceMode no_gradients;
+      const torch::jit::GraphOptimizerEnabledGuard as_traced(false);
+      if (at::get_num_threads() != threads_) at::set_num_threads(threads_);
+      collect(module_.forward({at::from_blob(input_.tensor().data(), input_.tensor().shape())}), outputs_);
+    });
+    std::vector<Tensor> results;
+    for (const at::Tensor& output : outputs_) results.emplace_back(ElementType::float32, output.sizes().vec(), output.data_ptr());
+    return results;
+  }
+
+ private:
+  torch::jit::Module module_;  // A handle to the program's.
+  int threads_;
+  TensorBuffer input_;
+  std::vector<at::Tensor> outputs_;
+};
+
+torch::jit::Module load(std::span<const std::uint8_t> bytes) {
+  return calling_torch("read the model", [&] {
+    std::istringstream stream{std::string(as_text(bytes))};
+    torch::jit::Module module = torch::jit::load(stream, at::kCPU);
+    module.to(at::kFloat);
+    module.eval();
+    return module;
+  });
+}
+
+class TorchProgram final : public Program {
+ public:
+  TorchProgram(const ModelContent& model, CompileOptions options)
+      : module_(load(model.bytes)),
+        options_(std::move(options)),
+        signature_{{{"images", ElementType::float32, model.input}}} {}
+
+  const Signature& signature() const override { return signature_; }  // Only a run shows the outputs.
+  int streams() const override { return options_.streams; }
+  Placement placement() const override { return {"CPU", ElementType::float32}; }
+
+  std::unique_ptr<Request> create_request() const override {
+    return std::make_unique<TorchRequest>(module_, options_.threads_per_stream());
+  }
+
+ private:
+  torch::jit::Module module_;
+  CompileOptions options_;
+  Signature signature_;
+};
+
+class TorchBackend final : public Backend {
+ public:
+  std::string version() const override { return "libtorch " TORCH_VERSION; }
+
+  std::vector<std::string> devices() const override { return {"cpu"}; }
+
+  std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const override {
+    return std::make_unique<TorchProgram>(model, options);
+  }
+};
+
+}  // namespace
+}  // namespace tercel
+
+TERCEL_MODULE(tercel::TorchBackend)
