@@ -23,6 +23,7 @@ inline constexpr std::size_t kPickleBytes = std::size_t{1} << 28;
 // A checkpoint's tensors may take this many times the size of its file, and the spare bytes besides.
 inline constexpr std::size_t kWeightGrowth = 16;
 inline constexpr std::size_t kSpareWeightBytes = std::size_t{1} << 28;
+inline constexpr int kReplyBytes = 1 << 30;  ///< From an inference server.
 inline constexpr std::size_t kImportedNodes = 100'000;
 inline constexpr std::size_t kModuleEntries = 1000;  // Attributes, children or tensors of one pickled module.
 inline constexpr int kBands = 512;                   // Of a multispectral picture.

@@ -1,0 +1,165 @@
+#include <curl/curl.h>
+
+#include <nlohmann/json.hpp>
+
+#include "backends/triton/client.h"
+#include "base/error.h"
+#include "base/handle.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+namespace tercel::triton {
+namespace {
+
+using Json = nlohmann::json;
+
+/// Says how much of a body is JSON. The tensors follow that, in its order.
+constexpr const char* kJsonLength = "Inference-Header-Content-Length";
+
+bool may_pass(CURLcode code) {
+  return code == CURLE_COULDNT_CONNECT || code == CURLE_OPERATION_TIMEDOUT || code == CURLE_GOT_NOTHING ||
+         code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR || code == CURLE_PARTIAL_FILE;
+}
+
+bool may_pass(long status) { return status == 429 || status == 502 || status == 503 || status == 504; }
+
+std::size_t append_body(const char* bytes, std::size_t /*one*/, std::size_t count, std::string* body) noexcept {
+  try {
+    if (body->size() + count > limits::kReplyBytes) return 0;
+    body->append(bytes, count);
+    return count;
+  } catch (const std::bad_alloc&) {
+    return 0;
+  }
+}
+
+std::vector<Port> ports_of(const Json& list) {
+  std::vector<Port> ports;
+  for (const Json& port : list)
+    ports.push_back({port.at("name"), type_named(port.at("datatype").get<std::string>()), port.at("shape")});
+  return ports;
+}
+
+auto reading_reply(auto action) {
+  try {
+    return action();
+  } catch (const Json::exception&) {
+    fail(ErrorKind::model, "the server's reply does not follow the KServe protocol");
+  }
+}
+
+class HttpClient final : public Client {
+ public:
+  HttpClient(const Address& address, const Policy& policy)
+      : root_(fmt::format("http{}://{}{}/v2", address.is_secure ? "s" : "",
+                          address.credentials.empty() ? "" : address.credentials + '@', address.server)),
+        model_(fmt::format("/models/{}{}{}", address.model, address.version.empty() ? "" : "/versions/", address.version)) {
+    if (!curl_) throw std::bad_alloc();
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_TIMEOUT_MS, static_cast<long>(policy.timeout.count()));
+    set(CURLOPT_WRITEFUNCTION, append_body);
+    set(CURLOPT_WRITEDATA, &reply_);
+    if (!policy.authority_file.empty()) set(CURLOPT_CAINFO, policy.authority_file.c_str());
+  }
+
+  bool is_server() {
+    const Json server = get("");
+    return server.contains("name") && server.contains("extensions");
+  }
+
+  Description describe() override {
+    return reading_reply([&] {
+      const Json model = get(model_);
+      const Json config = get(model_ + "/config");
+      return Description{{ports_of(model.at("inputs")), ports_of(model.at("outputs"))},
+                         config.value("/parameters/metadata/string_value"_json_pointer, "")};
+    });
+  }
+
+  std::vector<NamedTensor> infer(std::span<const NamedTensor> inputs) override {
+    Json header{{"parameters", {{"binary_data_output", true}}}};
+    for (const auto& [name, tensor] : inputs) {
+      header["inputs"].push_back({{"name", name},
+                                  {"shape", tensor.shape()},
+                                  {"datatype", type_name(tensor.type())},
+                                  {"parameters", {{"binary_data_size", tensor.byte_size()}}}});
+    }
+    request_.assign(header.dump());
+    const std::string length = fmt::format("{}: {}", kJsonLength, request_.size());
+    for (const NamedTensor& input : inputs) request_.append(static_cast<const char*>(input.tensor.data()), input.tensor.byte_size());
+
+    headers_.reset(curl_slist_append(nullptr, length.c_str()));
+    for (const char* line : {"Content-Type: application/octet-stream", "Expect:"}) curl_slist_append(headers_.get(), line);
+    set(CURLOPT_HTTPHEADER, headers_.get());
+    set(CURLOPT_POSTFIELDS, request_.data());
+    set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.size()));
+    perform(model_ + "/infer");
+    return reading_reply([&] { return outputs(); });
+  }
+
+ private:
+  void set(CURLoption option, auto value) { curl_easy_setopt(curl_.get(), option, value); }
+
+  void perform(const std::string& path) {
+    reply_.clear();
+    set(CURLOPT_URL, (root_ + path).c_str());
+    const CURLcode code = curl_easy_perform(curl_.get());
+    if (may_pass(code)) throw Outage(curl_easy_strerror(code));
+    if (code != CURLE_OK) fail(ErrorKind::unavailable, "{}", curl_easy_strerror(code));
+    long status = 0;
+    curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &status);
+    if (status == 200) return;
+    const Json reply = Json::parse(reply_, nullptr, false);
+    const bool says_why = reply.is_object() && reply.value("error", Json()).is_string();
+    const std::string cause = says_why ? reply["error"].get<std::string>() : fmt::format("HTTP status {}", status);
+    if (may_pass(status)) throw Outage(cause);
+    fail(ErrorKind::model, "the server says: {}", cause);
+  }
+
+  Json get(const std::string& path) {
+    set(CURLOPT_HTTPGET, 1L);
+    perform(path);
+    return Json::parse(reply_);
+  }
+
+  std::vector<NamedTensor> outputs() const {
+    curl_header* length = nullptr;
+    const bool is_stated = curl_easy_header(curl_.get(), kJsonLength, 0, CURLH_HEADER, -1, &length) == CURLHE_OK;
+    std::string_view rest = reply_;
+    const auto take = [&](std::size_t count) {
+      const std::string_view taken = rest.substr(0, count);
+      rest.remove_prefix(taken.size());
+      return taken;
+    };
+    const Json header = Json::parse(take(is_stated ? parse_number<std::size_t>(length->value).value_or(0) : rest.size()));
+    std::vector<NamedTensor> tensors;
+    for (const Json& output : header.at("outputs")) {
+      const std::string_view bytes = take(output.value("/parameters/binary_data_size"_json_pointer, std::size_t{0}));
+      tensors.push_back({output.at("name"), received(output.at("datatype").get<std::string>(), output.at("shape"), bytes)});
+    }
+    return tensors;
+  }
+
+  std::string root_;
+  std::string model_;
+  std::string request_;
+  std::string reply_;
+  Handle<curl_slist, curl_slist_free_all> headers_;
+  Handle<CURL, curl_easy_cleanup> curl_{curl_easy_init()};
+};
+
+}  // namespace
+
+std::unique_ptr<Client> http_client(const Address& address, const Policy& policy) {
+  return std::make_unique<HttpClient>(address, policy);
+}
+
+bool is_http_server(const Address& address, const Policy& policy) {
+  try {
+    return HttpClient(address, policy).is_server();
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+}  // namespace tercel::triton
