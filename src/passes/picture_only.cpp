@@ -30,7 +30,7 @@ void feed_sizes(Graph& graph, const std::string& picture) {
 /// From class, score and corners for the whole batch. Each picture gets all rows, and those of others score 0.
 Expr final_rows(const Expr& rows, const Expr& counts, bool is_one_picture) {
   const Expr ordered = op("Gather", {rows, Index{2, 3, 4, 5, 1, 0}}, {integer_attribute("axis", 1)});
-  const Expr all = op("Reshape", {ordered, Index{1, -1, 6}});
+  Expr all = op("Reshape", {ordered, Index{1, -1, 6}});
   if (is_one_picture) return all;
   const Expr sizes = reshape(to_float(counts), {-1, 1, 1});
   std::int64_t first_axis = 0;

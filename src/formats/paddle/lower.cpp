@@ -46,6 +46,7 @@ void check_operators(const Program& program) {
   std::map<std::string, int> counts;
   count_unknown(program.main, counts);
   std::vector<std::string> entries;
+  entries.reserve(counts.size());
   for (const auto& [name, count] : counts) entries.push_back(fmt::format("{} ({})", name, count));
   if (!entries.empty())
     fail(ErrorKind::model, "it has operators that Tercel does not convert: {}", fmt::join(entries, ", "));

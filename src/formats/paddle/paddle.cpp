@@ -52,6 +52,7 @@ fs::path find_program(const fs::path& path) {
     const std::set<fs::path> models = models_in(path);
     if (models.size() == 1) return find_program(*models.begin());
     std::vector<std::string> names;
+    names.reserve(models.size());
     for (const fs::path& model : models) names.push_back(find_program(model).lexically_relative(path).string());
     fail(ErrorKind::model, "it holds {} models, so add one of these to its name: {}", names.size(),
          fmt::join(names, ", "));

@@ -1,6 +1,5 @@
 #include "formats/paddle/weights.h"
 
-#include <cstring>
 #include <utility>
 
 #include "base/error.h"
@@ -38,7 +37,7 @@ class Records {
   template <class T>
   T number() {
     T value;
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
 
@@ -53,6 +52,7 @@ class Records {
 
 std::vector<Constant> declare_weights(const Program& program) {
   std::vector<Constant> constants;
+  constants.reserve(program.parameters.size());
   for (const auto& [name, variable] : program.parameters) constants.push_back({name, variable.type, variable.shape});
   return constants;
 }
