@@ -4,20 +4,10 @@
 : "${root:?}" "${cache:?}" "${build:?}" "${python:?}"
 data=${TERCEL_DATA:-$root/../shared/data}
 
-digest() { cat "$@" | sha256sum | cut -c1-12; }
-
 tools=$cache/tools-$(digest "$root/scripts/check-requirements.txt")
 peer=$cache/peer-$(digest "$root/scripts/peer-requirements.txt")
 paddle=$cache/paddle-$(digest "$root/scripts/paddle-requirements.txt")
 onnxruntime_headers=$cache/onnxruntime-cpp-1.24.2
-
-# Fills a folder with a function, unless that has been done to the end before.
-make_once() {
-  [[ -e $1/.complete ]] && return
-  rm -rf "$1"
-  "$2" >&2
-  touch "$1/.complete"
-}
 
 conda_create() {
   command -v micromamba >/dev/null ||

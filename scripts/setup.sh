@@ -17,6 +17,17 @@ locked() {
   { flock 9; "${@:2}"; } 9<"$1"
 }
 
+# Fills a folder with a function, unless that has been done to the end before.
+make_once() {
+  [[ -e $1/.complete ]] && return
+  rm -rf "$1"
+  "$2" >&2
+  touch "$1/.complete"
+}
+
+# Of these files, or of stdin.
+digest() { cat "$@" | sha256sum | cut -c1-12; }
+
 # Prints the lines of packages.txt that the group "run" or "check" needs.
 package_lines() {
   local stop='/^\[check\]/Q'
@@ -66,7 +77,8 @@ unpack_wheel() {
   if ! sha256sum --check --status <<<"$digest  $wheel" 2>/dev/null; then
     say "downloading ${1%% *}"
     "$python" -m pip download --quiet --no-deps --require-hashes --only-binary :all: --python-version 3.11 \
-      --platform manylinux_2_28_x86_64 --dest "$scratch" --requirement <(echo "$1") >&2 ||
+      --platform=manylinux_2_{17,25,27,28,35}_x86_64 --platform=manylinux2014_x86_64 \
+      --dest "$scratch" --requirement <(echo "$1") >&2 ||
       fail "${1%% *} could not be downloaded"
     mv "$scratch"/*.whl "$wheel"
   fi
