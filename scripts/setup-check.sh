@@ -7,6 +7,7 @@ data=${TERCEL_DATA:-$root/../shared/data}
 tools=$cache/tools-$(digest "$root/scripts/check-requirements.txt")
 peer=$cache/peer-$(digest "$root/scripts/peer-requirements.txt")
 paddle=$cache/paddle-$(digest "$root/scripts/paddle-requirements.txt")
+triton=$cache/triton-$(digest "$root/scripts/triton-requirements.txt")
 onnxruntime_headers=$cache/onnxruntime-cpp-1.24.2
 
 conda_create() {
@@ -52,6 +53,19 @@ create_paddle() {
 install_paddle() {
   locked "$cache" make_once "$paddle" create_paddle
   export TERCEL_PADDLE=$paddle/bin/python
+}
+
+create_triton() {
+  say "installing the Triton server"
+  "$tools/bin/pip" install --quiet --no-deps --target "$triton" --requirement "$root/scripts/triton-requirements.txt"
+  local server=$triton/pytriton/tritonserver
+  chmod +x "$server/bin/tritonserver"
+  install "$server/python_backend_stubs/3.11/triton_python_backend_stub" "$server/backends/python"
+}
+
+install_triton() {
+  locked "$cache" make_once "$triton" create_triton
+  export TERCEL_TRITON=$triton
 }
 
 create_paddle_cases() {

@@ -12,7 +12,7 @@ add_executable(tercel_tests
   formats/layers_test.cpp
   formats/metadata_test.cpp
   formats/pickle_test.cpp
-  backends/conformance_test.cpp
+  backends/onnx_graphs_test.cpp
   media/files_test.cpp
   preprocess/preprocess_test.cpp
   tasks/postprocess_test.cpp
@@ -29,6 +29,19 @@ add_test(NAME unit COMMAND tercel_tests --gtest_brief=1)
 # Shows the Python tests what the command line does not print: pixels, tensors and masks.
 add_executable(tercel_probe support/probe.cpp)
 target_link_libraries(tercel_probe PRIVATE tercel tercel_settings)
+
+# The Python tests run it on each back end, since they make the models and start the servers.
+add_executable(tercel_conformance backends/conformance.cpp)
+target_link_libraries(tercel_conformance PRIVATE tercel tercel_settings GTest::gmock)
+
+# In place of vendors' libraries that need their hardware.
+foreach(name IN ITEMS edgetpu rknnrt)
+  add_library(tercel_stand_in_${name} SHARED backends/stand_ins/${name}.cpp)
+  set_target_properties(tercel_stand_in_${name} PROPERTIES
+    OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/stand_ins")
+  target_link_libraries(tercel_stand_in_${name} PRIVATE tercel tercel_settings)
+endforeach()
+set_target_properties(tercel_stand_in_edgetpu PROPERTIES SOVERSION 1)
 
 # Compiling this is the test. ./check --all fetches the headers.
 set(TERCEL_ONNXRUNTIME_HEADERS "" CACHE PATH "The folder of onnxruntime_c_api.h")

@@ -37,6 +37,13 @@ def photos(data):
     return data / "photos/coco_val2017/images"
 
 
+@pytest.fixture
+def first_photos(photos):
+    """A list of the 20 that the exports' references cover."""
+    Path("photos.txt").write_text("\n".join(map(str, sorted(photos.iterdir())[:20])))
+    return "photos.txt"
+
+
 @pytest.fixture(scope="session")
 def exports(data):
     return Path(os.environ["TERCEL_EXPORTS"])

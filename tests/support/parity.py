@@ -9,6 +9,9 @@ PIXELS = 0.02  # At the model's scale.
 MASK_IOU = 0.99
 CONF = 0.25
 
+# Score and pixels, by how a file stores its weights.
+FP32, FP16, INTEGER = (SCORE, PIXELS), (0.01, 1), (0.02, 2)
+
 
 def from_reference(row):
     """A row of the shared reference files as (class, scores, coordinates)."""
@@ -29,31 +32,32 @@ def from_json(row):
     return row["class"], np.append(row["confidence"], keypoints.get("visible", [])), np.array(coordinates)
 
 
-def pair_up(line, expected, imgsz, conf=CONF):
+def pair_up(line, expected, imgsz, conf=CONF, within=FP32):
     """Index pairs (ours, expected) for one picture. Only a detection at the threshold may be left without a partner."""
-    tolerance = PIXELS * max(line["width"], line["height"]) / imgsz
+    score, pixels = within
+    tolerance = pixels * max(line["width"], line["height"]) / imgsz
     unpaired = dict(enumerate(map(from_json, line["results"])))
     pairs = []
     for j, (label, scores, coordinates) in enumerate(expected):
         for i, ours in unpaired.items():
             if (
                 ours[0] == label
-                and np.allclose(ours[1], scores, 0, SCORE)
+                and np.allclose(ours[1], scores, 0, score)
                 and np.allclose(ours[2], coordinates, 0, tolerance)
             ):
                 pairs.append((i, j))
                 del unpaired[i]
                 break
         else:
-            assert abs(scores[0] - conf) <= SCORE, f"{line['path']}: missed {expected[j]}; left: {unpaired}"
-    assert all(abs(ours[1][0] - conf) <= SCORE for ours in unpaired.values()), f"{line['path']}: extra {unpaired}"
+            assert abs(scores[0] - conf) <= score, f"{line['path']}: missed {expected[j]}; left: {unpaired}"
+    assert all(abs(ours[1][0] - conf) <= score for ours in unpaired.values()), f"{line['path']}: extra {unpaired}"
     return pairs
 
 
-def assert_as_reference(lines, reference, imgsz=640):
+def assert_as_reference(lines, reference, imgsz=640, within=FP32):
     """Returns the pairs of each picture."""
     by_name = {Path(line["path"]).name: line for line in lines}
-    return {name: pair_up(by_name[name], list(map(from_reference, rows)), imgsz) for name, rows in reference.items()}
+    return {name: pair_up(by_name[name], list(map(from_reference, rows)), imgsz, within=within) for name, rows in reference.items()}
 
 
 def decode_rle(mask):

@@ -1,6 +1,5 @@
-// Every back end in the registry sits these, in both performance modes.
+// What the two back ends that run any ONNX graph do beyond conformance.cpp, in both performance modes.
 
-#include <future>
 #include <numeric>
 
 #include "backends/registry.h"
@@ -24,7 +23,7 @@ std::vector<float> floats_of(const Tensor& tensor) {
   return {converted.elements<float>().begin(), converted.elements<float>().end()};
 }
 
-class Conformance : public testing::TestWithParam<std::tuple<BackendEntry, bool>> {
+class AnyGraph : public testing::TestWithParam<std::tuple<BackendEntry, bool>> {
  protected:
   static const Backend& backend() { return std::get<BackendEntry>(GetParam()).load(); }
   static CompileOptions options() {
@@ -39,12 +38,12 @@ class Conformance : public testing::TestWithParam<std::tuple<BackendEntry, bool>
   }
 };
 
-TEST_P(Conformance, NamesItselfAndItsDevices) {
+TEST_P(AnyGraph, NamesItselfAndItsDevices) {
   EXPECT_THAT(backend().version(), testing::ContainsRegex("[0-9]+\\.[0-9]+"));
   EXPECT_THAT(backend().devices(), testing::Contains(testing::EndsWith("cpu")));
 }
 
-TEST_P(Conformance, ReportsTheSignatureOfAFile) {
+TEST_P(AnyGraph, ReportsTheSignatureOfAFile) {
   const Scratch folder;
   const auto program = backend().compile({folder.write("модель.onnx", doubling("N, 3").serialize())}, options());
   ASSERT_EQ(program->signature().inputs.size(), 1);
@@ -56,7 +55,7 @@ TEST_P(Conformance, ReportsTheSignatureOfAFile) {
   EXPECT_TRUE(program->streams() >= 1 && program->streams() <= options().streams);
 }
 
-TEST_P(Conformance, OneRequestTakesShapesThatGrowAndShrink) {
+TEST_P(AnyGraph, OneRequestTakesShapesThatGrowAndShrink) {
   const auto program = compile(doubling("N, M"));
   const auto request = program->create_request();
   for (const Shape& shape : {Shape{1, 2}, Shape{30, 500}, Shape{2, 1}, Shape{30, 500}}) {
@@ -68,7 +67,7 @@ TEST_P(Conformance, OneRequestTakesShapesThatGrowAndShrink) {
   }
 }
 
-TEST_P(Conformance, KeepsTheOrderAndTypesOfSeveralInputsAndOutputs) {
+TEST_P(AnyGraph, KeepsTheOrderAndTypesOfSeveralInputsAndOutputs) {
   const auto program =
       compile({"input z: uint8[2]  input a: float16[1]  wide = Cast(z, to=7)  negated = Neg(a) "
                "output wide: int64[2]  output negated: float16[1]"});
@@ -82,14 +81,14 @@ TEST_P(Conformance, KeepsTheOrderAndTypesOfSeveralInputsAndOutputs) {
   EXPECT_THAT(floats_of(outputs[1]), ElementsAre(-1.5));
 }
 
-TEST_P(Conformance, AnOutputMayBeEmpty) {
+TEST_P(AnyGraph, AnOutputMayBeEmpty) {
   const auto program = compile({"input x: float32[4]  y = NonZero(x)  output y: int64[1, N]"});
   const auto request = program->create_request();
   std::ranges::fill(request->input(0, {4}).elements<float>(), 0);
   EXPECT_THAT(request->run().at(0).shape(), ElementsAre(1, 0));
 }
 
-TEST_P(Conformance, ComputesInFp32UnlessAsked) {
+TEST_P(AnyGraph, ComputesInFp32UnlessAsked) {
   constexpr std::int64_t kSide = 64;
   constexpr float kValue = 1 + 0x1p-11F;  // Neither bf16 nor fp16 can hold it.
   const Shape square{kSide, kSide};
@@ -99,20 +98,7 @@ TEST_P(Conformance, ComputesInFp32UnlessAsked) {
   EXPECT_THAT(floats_of(request->run().at(0)), Each(testing::FloatNear(kSide * kValue * kValue, 1e-4F)));
 }
 
-TEST_P(Conformance, RequestsRunSideBySide) {
-  const auto program = compile(doubling("1000"));
-  const auto work = [&](float value) {
-    const auto request = program->create_request();
-    for (int run = 0; run < 50; ++run, ++value) {
-      std::ranges::fill(request->input(0, {1000}).elements<float>(), value);
-      EXPECT_THAT(floats_of(request->run().at(0)), Each(2 * value));
-    }
-  };
-  const std::array threads{std::async(std::launch::async, work, 0), std::async(std::launch::async, work, 100),
-                           std::async(std::launch::async, work, 200)};
-}
-
-TEST_P(Conformance, FailuresAreErrorsOfOneLine) {
+TEST_P(AnyGraph, FailuresAreErrorsOfOneLine) {
   const auto one_line = testing::ThrowsMessage<Error>(testing::Not(testing::HasSubstr("\n")));
   const OnnxModel unknown{"input x: float32[1]  y = NoSuchOperator(x)  output y: float32[1]"};
   EXPECT_THAT([&] { compile(unknown); }, fails_with(ErrorKind::model, "NoSuchOperator"));
@@ -126,8 +112,8 @@ TEST_P(Conformance, FailuresAreErrorsOfOneLine) {
   EXPECT_THAT(floats_of(request->run().at(0)), Each(2));  // The request is still usable.
 }
 
-INSTANTIATE_TEST_SUITE_P(, Conformance,
-                         testing::Combine(testing::ValuesIn(backend_entries().begin(), backend_entries().end()),
+INSTANTIATE_TEST_SUITE_P(, AnyGraph,
+                         testing::Combine(testing::ValuesIn(backend_entries().begin(), backend_entries().begin() + 2),
                                           testing::Bool()),
                          [](const auto& test) {
                            return std::string(std::get<BackendEntry>(test.param).module.file) +
@@ -143,6 +129,9 @@ TEST(Registry, ChoosesByFormatDeviceAndPrecision) {
   EXPECT_EQ(choice("ONNX", "intel:GPU.1"), "openvino");
   EXPECT_EQ(choice("ONNX", "cpu", true), "openvino");
   EXPECT_EQ(choice("OpenVINO IR", "cpu"), "openvino");
+  EXPECT_EQ(choice("LiteRT", ""), "openvino");
+  EXPECT_EQ(choice("Edge TPU", "TPU"), "litert");
+  EXPECT_EQ(choice("ncnn", "vulkan:1"), "ncnn");
   EXPECT_THAT([] { parse_device("cuda:0"); }, fails_with(ErrorKind::unavailable, "cuda:0"));
   EXPECT_THAT([] { choose_backend("opnvino", "ONNX", {}); },
               fails_with(ErrorKind::argument, "Did you mean 'openvino'"));

@@ -1,0 +1,155 @@
+"""Against the real server."""
+
+import contextlib
+import json
+import select
+import socket
+import ssl
+import subprocess
+import threading
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support import parity, stubs
+from support.programs import command, predict, tercel
+from support.triton import Triton, free_port
+
+pytestmark = pytest.mark.peer
+schemes = pytest.mark.parametrize("scheme", ["http", "grpc"])
+SMALL = {"shape": (1, 3, 64, 64), "names": {0: "cat"}}
+
+
+def finder(path, score):
+    return stubs.model(path, stubs.raw([[32, 32, 16, 16, score]], 84), task="detect", **SMALL)
+
+
+def pictures(count):
+    Path("list.txt").write_text(f"{stubs.picture('a.png', (64, 64))}\n" * count)
+    return "list.txt"
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("triton")
+    with Triton(folder) as server:
+        server.add("cats", finder(folder / "1.onnx", 0.5), finder(folder / "2.onnx", 0.75))
+        server.add("slow", folder / "1.onnx", pause=0.5, instances=2)
+        rows, prototypes = stubs.raw([[32, 32, 16, 16, 0.9, 1]], 84), np.ones((1, 16, 16))
+        server.add("masks", stubs.model(folder / "3.onnx", rows, prototypes, task="segment", **SMALL))
+        server.start()
+        yield server
+
+
+def test_a_real_model_gives_its_reference(data, first_photos, triton):
+    triton.add("yolo", data / "models/onnx/yolo11n.onnx")
+    triton.start()
+    for scheme in triton.ports:
+        lines = predict(model=triton.url(scheme, "yolo"), source=first_photos)
+        parity.assert_as_reference(lines, json.loads((data / "reference/exports/yolo11n.onnx.json").read_text()))
+
+
+@schemes
+@pytest.mark.parametrize(("path", "score"), [("cats", 0.75), ("cats/", 0.75), ("cats/1", 0.5)])
+def test_names_come_from_the_configuration_and_the_version_from_the_url(running, scheme, path, score):
+    (row,) = predict(model=running.url(scheme, path), source=pictures(1))[0]["results"]
+    assert (row["name"], row["confidence"]) == ("cat", score)
+
+
+@schemes
+def test_several_outputs(running, scheme):
+    (row,) = predict(model=running.url(scheme, "masks"), source=pictures(1))[0]["results"]
+    assert row["segments"] == {"x": [24, 24, 39, 39], "y": [24, 39, 39, 24]}
+
+
+@schemes
+def test_requests_overlap(running, scheme):
+    assert len(predict(model=running.url(scheme, "slow"), source=pictures(4))) == 4
+    assert any(second[0] < first[1] for first, second in pairwise(running.passes("slow")[-4:]))
+
+
+@schemes
+@pytest.mark.parametrize(
+    ("path", "status", "cause"),
+    [
+        ("dogs", 2, "dogs"),
+        ("cats/7", 2, "version 7"),
+        ("cats?timeout=soon", 2, "timeout is 'soon'"),
+        ("slow?timeout=0.2&retries=1", 3, "does not answer"),
+    ],
+)
+def test_refusals(running, scheme, path, status, cause):
+    error = tercel("predict", model=running.url(scheme, path), source=pictures(1), status=status).stderr
+    assert cause in error.partition(f"/{path.partition('?')[0]}")[2]
+    assert error.count("\n") == 1
+
+
+@contextlib.contextmanager
+def killed_in_mid_run(triton, scheme, query):
+    triton.add("cats", finder("m.onnx", 0.5), pause=0.05)
+    triton.start()
+    words = command("predict", model=triton.url(scheme, f"cats?{query}"), source=pictures(60), jsonl="-")
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, bufsize=1) as run:
+        assert json.loads(run.stdout.readline())["results"]
+        triton.kill()
+        yield run
+
+
+@schemes
+def test_a_run_outlasts_a_restart(triton, scheme):
+    with killed_in_mid_run(triton, scheme, "retries=20") as run:
+        triton.start()
+        assert [len(json.loads(line)["results"]) for line in run.stdout] == [1] * 59
+        assert run.wait() == 0
+
+
+@schemes
+def test_a_run_ends_when_the_server_stays_away(triton, scheme):
+    with killed_in_mid_run(triton, scheme, "retries=1") as run:
+        assert "does not answer" in run.communicate(timeout=60)[1]
+        assert run.returncode > 0
+
+
+@contextlib.contextmanager
+def tls_proxy(port):
+    """Triton's HTTP side has no TLS of its own."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain("cert.pem", "key.pem")
+
+    def relay(client):
+        with contextlib.suppress(OSError), context.wrap_socket(client, server_side=True) as outer:
+            with socket.create_connection(("127.0.0.1", port)) as inner:
+                while True:
+                    source = outer if outer.pending() else select.select([outer, inner], [], [])[0][0]
+                    if not (content := source.recv(1 << 16)):
+                        return
+                    (inner if source is outer else outer).sendall(content)
+
+    def serve(listener):
+        with contextlib.suppress(OSError):
+            while True:
+                threading.Thread(target=relay, args=listener.accept()[:1], daemon=True).start()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=serve, args=(listener,), daemon=True).start()
+        yield listener.getsockname()[1]
+
+
+def test_tls_takes_only_a_certificate_that_it_trusts(triton):
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", "key.pem", "-out", "cert.pem"], check=True, capture_output=True)
+    triton.add("cats", finder("m.onnx", 0.5))
+    triton.start("--grpc-use-ssl=true", "--grpc-server-cert=cert.pem", "--grpc-server-key=key.pem")
+    with tls_proxy(triton.ports["http"]) as port:
+        for url in (f"https://127.0.0.1:{port}/cats", f"grpcs://127.0.0.1:{triton.ports['grpc']}/cats"):
+            assert predict(model=f"{url}?ca=cert.pem", source=pictures(1))[0]["results"]
+            assert subprocess.run(command("predict", model=f"{url}?retries=0", source="a.png")).returncode in (2, 3)
+
+
+def test_no_server():
+    url = f"grpc://127.0.0.1:{free_port()}/cats?retries=1"
+    error = tercel("predict", model=url, source=pictures(1), status=3).stderr
+    assert "does not answer" in error
+    assert error.count("\n") == 1
