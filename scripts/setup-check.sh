@@ -91,6 +91,22 @@ export_models() {
     >"$build/exports.log" 2>&1 || fail "the checkpoints could not be exported; see $build/exports.log"
 }
 
+create_on_peer() {
+  say "installing $name, on top of the peer"
+  "$TERCEL_PEER" -m venv --system-site-packages "$folder"
+  "$folder/bin/pip" install --quiet --requirement "$root/scripts/$name-requirements.txt"
+}
+
+# Their packages do not fit into one environment. Sets TERCEL_EXPORTERS and TERCEL_TENSORFLOW to a Python each.
+install_exporters() {
+  local name folder
+  for name in exporters tensorflow; do
+    folder=$peer/$name-$(digest "$root/scripts/$name-requirements.txt")
+    locked "$cache" make_once "$folder" create_on_peer
+    export "TERCEL_${name^^}=$folder/bin/python"
+  done
+}
+
 create_families() {
   say "building a checkpoint of each family"
   "$TERCEL_PEER" "$root/tests/peer/build_families.py" "$TERCEL_FAMILIES"

@@ -9,8 +9,8 @@ from support import parity, samples, stubs
 from support.programs import predict, tercel
 
 
-def refusal(model, status, **keys):
-    return tercel("predict", model=model, source=stubs.picture("a.png"), status=status, **keys).stderr
+def refusal(model, **keys):
+    return tercel("predict", model=model, source=stubs.picture("a.png"), status=2, **keys).stderr
 
 
 def test_a_real_rknn_file_gets_pictures_as_the_board_takes_them(data, first_photos, stand_ins, monkeypatch):
@@ -28,16 +28,14 @@ def test_rknn_boxes_may_be_in_fractions_or_in_pixels(stand_ins, monkeypatch, uni
     assert row["box"] == {"x1": 240, "y1": 280, "x2": 400, "y2": 360}
 
 
-@pytest.mark.parametrize(
-    ("code", "status", "cause"), [(-3, 3, "no NPU"), (-13, 2, "another Rockchip chip"), (-6, 2, "status -6")]
-)
-def test_what_the_rknn_runtime_refuses(stand_ins, monkeypatch, code, status, cause):
+@pytest.mark.parametrize(("code", "cause"), [(-3, "no NPU"), (-13, "another Rockchip chip"), (-6, "status -6")])
+def test_what_the_rknn_runtime_refuses(stand_ins, monkeypatch, code, cause):
     monkeypatch.setenv("STAND_IN_STATUS", str(code))
-    assert cause in refusal(samples.rknn(), status)
+    assert cause in refusal(samples.rknn())
 
 
 def test_rknn_without_its_runtime():
-    assert "only on a Rockchip board" in refusal(samples.rknn(), 3)
+    assert "only on a Rockchip board" in refusal(samples.rknn())
 
 
 @pytest.mark.peer
@@ -55,11 +53,11 @@ def test_a_real_edge_tpu_file_runs_on_the_device_that_is_named(data, stand_ins, 
 @pytest.mark.peer
 def test_edge_tpus_are_listed_and_counted(stand_ins):
     assert "devices: cpu, tpu:0, tpu:1" in tercel("checks").stdout
-    assert "there is no tpu:2" in refusal(samples.edge_tpu(), 3, device="tpu:2")
-    assert "format=edgetpu" in refusal(samples.litert(), 2, device="tpu:0")
+    assert "there is no tpu:2" in refusal(samples.edge_tpu(), device="tpu:2")
+    assert "format=edgetpu" in refusal(samples.litert(), device="tpu:0")
 
 
 @pytest.mark.peer
 def test_a_device_without_its_library():
-    assert "libedgetpu" in refusal(samples.edge_tpu(), 3)
-    assert "./run --with ncnn-vulkan" in refusal(samples.ncnn(), 3, device="vulkan:0")
+    assert "libedgetpu" in refusal(samples.edge_tpu())
+    assert "./run --with ncnn-vulkan" in refusal(samples.ncnn(), device="vulkan:0")

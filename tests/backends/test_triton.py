@@ -72,16 +72,16 @@ def test_requests_overlap(running, scheme):
 
 @schemes
 @pytest.mark.parametrize(
-    ("path", "status", "cause"),
+    ("path", "cause"),
     [
-        ("dogs", 2, "dogs"),
-        ("cats/7", 2, "version 7"),
-        ("cats?timeout=soon", 2, "timeout is 'soon'"),
-        ("slow?timeout=0.2&retries=1", 3, "does not answer"),
+        ("dogs", "dogs"),
+        ("cats/7", "version 7"),
+        ("cats?timeout=soon", "timeout is 'soon'"),
+        ("slow?timeout=0.2&retries=1", "does not answer"),
     ],
 )
-def test_refusals(running, scheme, path, status, cause):
-    error = tercel("predict", model=running.url(scheme, path), source=pictures(1), status=status).stderr
+def test_refusals(running, scheme, path, cause):
+    error = tercel("predict", model=running.url(scheme, path), source=pictures(1), status=2).stderr
     assert cause in error.partition(f"/{path.partition('?')[0]}")[2]
     assert error.count("\n") == 1
 
@@ -109,7 +109,7 @@ def test_a_run_outlasts_a_restart(triton, scheme):
 def test_a_run_ends_when_the_server_stays_away(triton, scheme):
     with killed_in_mid_run(triton, scheme, "retries=1") as run:
         assert "does not answer" in run.communicate(timeout=60)[1]
-        assert run.returncode > 0
+        assert run.returncode == 1
 
 
 @contextlib.contextmanager
@@ -145,11 +145,11 @@ def test_tls_takes_only_a_certificate_that_it_trusts(triton):
     with tls_proxy(triton.ports["http"]) as port:
         for url in (f"https://127.0.0.1:{port}/cats", f"grpcs://127.0.0.1:{triton.ports['grpc']}/cats"):
             assert predict(model=f"{url}?ca=cert.pem", source=pictures(1))[0]["results"]
-            assert subprocess.run(command("predict", model=f"{url}?retries=0", source="a.png")).returncode in (2, 3)
+            tercel("predict", model=f"{url}?retries=0", source="a.png", status=2)
 
 
 def test_no_server():
     url = f"grpc://127.0.0.1:{free_port()}/cats?retries=1"
-    error = tercel("predict", model=url, source=pictures(1), status=3).stderr
+    error = tercel("predict", model=url, source=pictures(1), status=2).stderr
     assert "does not answer" in error
     assert error.count("\n") == 1

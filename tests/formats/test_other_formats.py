@@ -27,8 +27,8 @@ def assert_runs(model, **keys):
     assert {row["name"]: row["confidence"] for row in rows} == pytest.approx(expected, abs=1e-4)
 
 
-def refusal(model, status=2, **keys):
-    error = tercel("predict", model=model, source=stubs.picture("a.png"), status=status, **keys).stderr
+def refusal(model, **keys):
+    error = tercel("predict", model=model, source=stubs.picture("a.png"), status=2, **keys).stderr
     assert error.count("\n") == 1, error
     assert str(model) in error
     return error
@@ -123,7 +123,7 @@ def test_a_missing_module_names_the_command_that_adds_it(monkeypatch):
         Path("bare", part).parent.mkdir(parents=True)
         shutil.copy(programs.BIN.parent / part, Path("bare", part))
     monkeypatch.setattr(programs, "BIN", Path("bare/bin"))
-    assert "'./run --with ncnn'" in refusal(samples.ncnn(), status=3)
+    assert "'./run --with ncnn'" in refusal(samples.ncnn())
     assert "'./run --with libtorch'" in tercel("checks").stdout
 
 

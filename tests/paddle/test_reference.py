@@ -6,10 +6,9 @@ import subprocess
 import numpy as np
 import onnx
 import pytest
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
 
 from support import parity
+from support.accuracy import coco_map
 from support.programs import BIN, predict, tercel
 
 MODELS = [
@@ -42,26 +41,7 @@ def test_ultralytics_export_gives_its_reference(data, photos, backend):
 
 
 def test_picodet_scores_as_in_python(data, photos):
-    truth = COCO(photos.parent / "annotations/instances_val2017.json")
-    categories = sorted(truth.getCatIds())
-    found = []
-    for line in predict(model=data / "models/onnx/picodet_xs", source=photos, conf=0.025):
-        for row in line["results"]:
-            x1, y1, x2, y2 = row["box"].values()
-            image = int(line["path"][-16:-4])
-            found.append(
-                {
-                    "image_id": image,
-                    "category_id": categories[row["class"]],
-                    "bbox": [x1, y1, x2 - x1, y2 - y1],
-                    "score": row["confidence"],
-                }
-            )
-    scoring = COCOeval(truth, truth.loadRes(found), "bbox")
-    scoring.evaluate()
-    scoring.accumulate()
-    scoring.summarize()
-    assert scoring.stats[0] == pytest.approx(0.279, abs=0.003)
+    assert coco_map(photos, model=data / "models/onnx/picodet_xs", conf=0.025) == pytest.approx(0.279, abs=0.003)
 
 
 def test_programs_without_weights_have_every_shape(data):

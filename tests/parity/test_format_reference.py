@@ -7,7 +7,8 @@ import pytest
 from support import parity
 from support.accuracy import coco_map
 from support.parity import FP16, FP32, INTEGER
-from support.programs import predict, tercel
+from support.programs import predict
+from support.speedups import verdict
 
 peer = pytest.mark.peer
 FULL_INTEGER = "tflite/yolo11n/yolo11n_full_integer_quant.tflite"
@@ -66,4 +67,4 @@ def test_core_ml_agrees_with_its_checkpoint(data, first_photos, name):
 
 @pytest.mark.parametrize("file", ["mnn/yolo11n.mnn", "coreml/yolo11n-pose.mlpackage"])
 def test_an_imported_model_gets_the_sparse_head(data, file):
-    assert "sparse head: on" in tercel("inspect", model=data / "models" / file).stdout.lower()
+    assert verdict(data / "models" / file, "sparse head")[0]

@@ -10,10 +10,10 @@ from support import parity
 from support.programs import ROOT, tercel
 
 
-def oracle(model, **keys):
-    """What tests/peer/oracle.py says of each picture."""
+def oracle(model, python="TERCEL_PEER", **keys):
+    """What tests/peer/oracle.py says of each picture. `python` is the variable that names its interpreter."""
     words = [ROOT / "tests/peer/oracle.py", model, json.dumps({"save_dir": "theirs", **keys}), "oracle"]
-    subprocess.run([os.environ["TERCEL_PEER"], *words], check=True)
+    subprocess.run([os.environ[python], *words], check=True)
     return pickle.loads(Path("oracle").read_bytes())
 
 
