@@ -120,7 +120,7 @@ constexpr auto kPredictKeys = std::to_array<Key<Settings>>({
      [](Settings& s, const Value& v) { s.predict.text.unclip_ratio = v.number(0, limits::kUnclipRatio); }},
     {"use_dilation", "False", "For ocr: widen the text's pixels by one before lines are found",
      [](Settings& s, const Value& v) { s.predict.text.use_dilation = v.boolean(); }},
-    {"device", "", "cpu, intel:cpu, intel:gpu, intel:npu or intel:auto",
+    {"device", "", "cpu, intel:cpu, intel:gpu, intel:npu, intel:auto, tpu:N or vulkan:N",
      [](Settings& s, const Value& v) { s.load.device = v.text(); }},
     {"backend", "auto", "One that 'tercel checks' lists; auto measures which is fastest, once a run is long enough",
      [](Settings& s, const Value& v) { s.load.backend = v.text(); }},
