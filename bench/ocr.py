@@ -21,7 +21,7 @@ def reading(build: Path, data: Path, count: int) -> None:
         Side(build / "bin/bench_tercel", "ocr", "predict", "source=.", "save=False", *keys) as ours,
         Side(sys.executable, Path(__file__).with_name("rapidocr_side.py")) as peer,
     ):
-        for title, folder in (("Signs and documents", "ocr_unlabelled"), ("Street scenes", "ocr_det/imgs")):
+        for title, folder in (("Signs and documents", "ocr_unlabelled"), ("Street scenes", "ocr_det/imgs/test")):
             for how, kind in (("a folder", "files"), ("one at a time", "single")):
                 question = f"{kind} {data / 'photos' / folder}"
                 rounds = Rounds({"ours": ours.warmed(question, PASSES_TO_SETTLE), "peer": peer.warmed(question)}, count)
