@@ -27,7 +27,8 @@ bool visit_integers(const Tensor& tensor, auto visit) {
 
 std::optional<Quantization> quantization_of(const Port& port, const Interface& interface) {
   const auto found = interface.quantizations.find(port.name);
-  if (found == interface.quantizations.end() || !visit_integers(Tensor(port.type, {0}), [](auto) {})) return std::nullopt;
+  if (found == interface.quantizations.end() || !visit_integers(Tensor(port.type, {0}), [](auto) {}))
+    return std::nullopt;
   return found->second;
 }
 
@@ -87,7 +88,8 @@ class AdaptedRequest final : public Request {
         results[i] = floats_[i].tensor();
       }
       if (outputs_[i].moves_channels) {
-        move_channels(results[i].to_float32(), maps_[i].resize(ElementType::float32, channels_first(results[i].shape())));
+        move_channels(results[i].to_float32(),
+                      maps_[i].resize(ElementType::float32, channels_first(results[i].shape())));
         results[i] = maps_[i].tensor();
       }
     }

@@ -17,9 +17,10 @@ struct BackendEntry {
   std::array<std::string_view, 5> formats;  ///< The names of the model formats that it reads.
   std::string_view device_prefix;           ///< Of its devices besides "cpu". Empty if it has none.
   bool has_half_precision = false;
-  bool compiles_ahead = false;  ///< Compiling takes long, can be saved, and gives faster code for one shape than for any.
-  bool only_if_named = false;   ///< `backend=auto` passes it over.
-  bool is_offloaded = false;    ///< It never computes on this machine's CPU.
+  bool compiles_ahead =
+      false;  ///< Compiling takes long, can be saved, and gives faster code for one shape than for any.
+  bool only_if_named = false;  ///< `backend=auto` passes it over.
+  bool is_offloaded = false;   ///< It never computes on this machine's CPU.
 
   const Backend& load() const { return load_module<Backend>(module); }
   bool reads(std::string_view format) const;

@@ -22,7 +22,8 @@ class SharedLibrary {
   template <class Type>
   Type* function(const char* name) const {
     void* symbol = dlsym(handle_, name);
-    if (symbol == nullptr) fail(ErrorKind::unavailable, "{} has no {}, so it is of another version", file_.string(), name);
+    if (symbol == nullptr)
+      fail(ErrorKind::unavailable, "{} has no {}, so it is of another version", file_.string(), name);
     return reinterpret_cast<Type*>(symbol);
   }
 

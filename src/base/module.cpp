@@ -32,7 +32,7 @@ const Module& open_module(const ModuleName& name) {
   if (library == nullptr) {
     fail(ErrorKind::unavailable, "the {} module cannot be loaded ({}). It needs {}; ./run{} installs that", name.file,
          dlerror(),  // NOLINT(concurrency-mt-unsafe): glibc keeps the text per thread.
- name.needs, name.is_optional ? fmt::format(" --with {}", name.file) : "");
+         name.needs, name.is_optional ? fmt::format(" --with {}", name.file) : "");
   }
   const auto entry = reinterpret_cast<const Module* (*)(const char*)>(dlsym(library, "tercel_module"));
   const Module* module = entry != nullptr ? entry(TERCEL_VERSION) : nullptr;

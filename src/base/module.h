@@ -17,8 +17,8 @@ class Module {
 };
 
 struct ModuleName {
-  std::string_view file;   ///< In `module_folder()`, without its suffix.
-  std::string_view needs;  ///< What to install if it does not load.
+  std::string_view file;     ///< In `module_folder()`, without its suffix.
+  std::string_view needs;    ///< What to install if it does not load.
   bool is_optional = false;  ///< It is built only by `./run --with`, under the name of its file.
 };
 

@@ -9,7 +9,8 @@
 namespace tercel {
 
 /// A table of a FlatBuffer, read where it lies. Every offset is checked, and one that leaves the buffer is an Error of
-/// kind `model`. Fields are numbered from 0 in the schema's order, where a union counts twice: its type, then its table.
+/// kind `model`. Fields are numbered from 0 in the schema's order, where a union counts twice: its type, then its
+/// table.
 class FlatTable {
  public:
   /// An absent table, all of whose fields have their defaults.

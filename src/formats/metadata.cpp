@@ -172,7 +172,8 @@ Metadata parse_metadata(std::string_view text, Value (*parse)(std::string_view))
 
 Metadata read_metadata_file(const std::optional<fs::path>& yaml) {
   if (!yaml) return {};
-  return read_metadata(concerning(kMetadataFile, ErrorKind::model, [&] { return read_yaml_map(*yaml, ErrorKind::model); }));
+  return read_metadata(
+      concerning(kMetadataFile, ErrorKind::model, [&] { return read_yaml_map(*yaml, ErrorKind::model); }));
 }
 
 std::vector<std::string> lines_of(std::string_view text) {

@@ -76,12 +76,15 @@ constexpr auto kOtherFormats = std::to_array<Clue>({
 constexpr std::string_view kAdvice = "'tercel checks' lists the formats";
 
 [[noreturn]] void refuse_other_format(std::string_view what) {
-  fail(ErrorKind::model, "this is {}, which Tercel does not run. Give the .pt that it came from, or export that with "
-                         "format=onnx or format=litert", what);
+  fail(ErrorKind::model,
+       "this is {}, which Tercel does not run. Give the .pt that it came from, or export that with "
+       "format=onnx or format=litert",
+       what);
 }
 
 bool is_tensorflow_js(const ModelSource& source) {
-  if (source.is_folder()) return source.find("model.json") && is_tensorflow_js(ModelSource(source.path() / "model.json"));
+  if (source.is_folder())
+    return source.find("model.json") && is_tensorflow_js(ModelSource(source.path() / "model.json"));
   const auto mentions = [&](std::string_view key) { return source.head().find(key) != std::string_view::npos; };
   return mentions(R"("graph-model")") || mentions(R"("layers-model")") || mentions(R"("modelTopology")");
 }
@@ -193,7 +196,8 @@ ModelFile open_model(std::span<const std::uint8_t> bytes, const OpenOptions& opt
 }
 
 ModelFile open_part(const fs::path& folder, const fs::path& file, Opener open, const OpenOptions& options) {
-  return concerning(file.string(), ErrorKind::model, [&] { return open_with(open, ModelSource(folder / file), options); });
+  return concerning(file.string(), ErrorKind::model,
+                    [&] { return open_with(open, ModelSource(folder / file), options); });
 }
 
 void refuse_damaged() { fail(ErrorKind::model, "the file is cut short or damaged. Copy or download it again"); }

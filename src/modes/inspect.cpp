@@ -106,8 +106,7 @@ void try_backends(const ModelFile& file, Json& report) {
     if (!entry.reads(file.runs_as())) continue;
     Json& verdict = report["backends"].emplace_back(Json{{"name", entry.module.file}, {"runs", true}});
     try {
-      const Executable executable({file, {.device = "cpu"}, std::nullopt},
-                                  {{&entry}, {1}}, false);
+      const Executable executable({file, {.device = "cpu"}, std::nullopt}, {{&entry}, {1}}, false);
       if (!file.graph && report["inputs"].empty()) describe_signature(executable.signature(), report);
       if (report["task"].is_null()) report["task"] = task_from_trial(executable, file.metadata);
     } catch (const Error& error) {

@@ -12,7 +12,8 @@ namespace tercel {
 
 auto Compiler::with_content(auto use) const {
   file_.require_weights();
-  if (!file_.is_graph_only()) return use(ModelContent{file_.path, file_.bytes, file_.weights, file_.format, file_.interface.input});
+  if (!file_.is_graph_only())
+    return use(ModelContent{file_.path, file_.bytes, file_.weights, file_.format, file_.interface.input});
   return use(ModelContent{.bytes = as_bytes(write_onnx(*file_.graph))});
 }
 
@@ -42,7 +43,8 @@ std::unique_ptr<Program> Compiler::compile(const Setup& setup, const Shape& only
   options.input_shape = only;
   const bool keeps = cache_ && setup.backend->compiles_ahead;
   if (auto saved = keeps ? cache_->load(program_key(setup, only)) : std::nullopt) {
-    if (std::unique_ptr<Program> restored = backend.restore(*std::move(saved), options)) return adapt(std::move(restored), file_.interface);
+    if (std::unique_ptr<Program> restored = backend.restore(*std::move(saved), options))
+      return adapt(std::move(restored), file_.interface);
   }
   std::unique_ptr<Program> program =
       with_content([&](const ModelContent& content) { return backend.compile(content, options); });

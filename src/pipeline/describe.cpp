@@ -109,8 +109,10 @@ std::optional<float> step_of(const Tensor& output) {
 void warn_of_coarse_scores(const Tensor& output) {
   constexpr float kCoarseStep = 0.05F;
   if (const float step = step_of(output.to_float32()).value_or(0); step >= kCoarseStep) {
-    warn("the model's 8-bit output moves in steps of {:.2g}, too coarse for scores from 0 to 1. Export it so that its "
-         "boxes are in 0..1, or its output in floats", step);
+    warn(
+        "the model's 8-bit output moves in steps of {:.2g}, too coarse for scores from 0 to 1. Export it so that its "
+        "boxes are in 0..1, or its output in floats",
+        step);
   }
 }
 

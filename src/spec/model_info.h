@@ -68,13 +68,13 @@ struct Metadata {
   std::optional<int> channels;
   std::optional<Size> imgsz;
   std::optional<KeypointShape> keypoints;
-  std::string head;        ///< The class of the last layer, such as "Detect" or "RTDETRDecoder".
-  bool end2end = false;    ///< The head is NMS-free.
-  bool holds_nms = false;  ///< The graph does the NMS.
-  int batch = 1;            ///< That it was traced with.
-  bool is_dynamic = false;  ///< It was traced so as to take any size and batch.
+  std::string head;            ///< The class of the last layer, such as "Detect" or "RTDETRDecoder".
+  bool end2end = false;        ///< The head is NMS-free.
+  bool holds_nms = false;      ///< The graph does the NMS.
+  int batch = 1;               ///< That it was traced with.
+  bool is_dynamic = false;     ///< It was traced so as to take any size and batch.
   bool may_normalise = false;  ///< Its format's exporters give coordinates either in pixels or in 0..1.
-  std::optional<Fit> fit;  ///< Where it is not that of Ultralytics for this task.
+  std::optional<Fit> fit;      ///< Where it is not that of Ultralytics for this task.
   Resampling resampling;
   Levels levels;
   bool takes_bgr = false;

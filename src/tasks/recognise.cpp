@@ -101,7 +101,8 @@ Layout find_layout(const Tensor& main, const Metadata& metadata, Size input, std
 
   // The legacy YOLOv5 repository gives three anchors to a cell. With one class its rows have six columns too.
   if (metadata.head.empty() && rows > columns && is_anchor_count(rows, input, 3)) return Layout::yolov5;
-  const bool could_be_detr = metadata.head.empty() && !metadata.may_normalise && columns > 4 && by_row.has_normalised_boxes();
+  const bool could_be_detr =
+      metadata.head.empty() && !metadata.may_normalise && columns > 4 && by_row.has_normalised_boxes();
   if (columns == 6) return could_be_detr ? detr_layout(by_row, names) : Layout::final_rows;
   if (is_anchor_count(columns, input, 1) || (names != 0 && rows == 4 + names + coefficients)) return Layout::raw;
   if (could_be_detr && (columns == 4 + names || (names == 0 && rows > columns))) return Layout::detr_queries;

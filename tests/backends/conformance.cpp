@@ -71,7 +71,8 @@ TEST_P(Conformance, DescribesItselfAndTheModel) {
   EXPECT_GE(program->streams(), 1);
   EXPECT_TRUE(GetParam() > 1 || program->streams() == 1);
   ASSERT_EQ(program->signature().inputs.size(), 1);
-  EXPECT_THAT(program->signature().inputs[0].shape, testing::UnorderedElementsAreArray(twin->signature().inputs[0].shape));
+  EXPECT_THAT(program->signature().inputs[0].shape,
+              testing::UnorderedElementsAreArray(twin->signature().inputs[0].shape));
 }
 
 TEST_P(Conformance, ARequestAnswersOnePictureAfterAnother) {
@@ -91,7 +92,8 @@ TEST_P(Conformance, RequestsRunSideBySide) {
   };
   std::vector<std::future<void>> threads;
   threads.reserve(program->streams());
-  for (int stream = 0; stream < program->streams(); ++stream) threads.push_back(std::async(std::launch::async, work, 10 * stream));
+  for (int stream = 0; stream < program->streams(); ++stream)
+    threads.push_back(std::async(std::launch::async, work, 10 * stream));
   for (std::future<void>& thread : threads) thread.get();
 }
 

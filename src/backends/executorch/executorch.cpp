@@ -71,7 +71,8 @@ class ExecuTorchInterpreter final : public Interpreter {
       views_.push_back(extension::from_blob(memory.data(), {port.shape.begin(), port.shape.end()}, info.scalar_type()));
     }
     for (std::size_t i = 0; i < method.num_outputs(); ++i)
-      signature_.outputs.push_back(port_of(fmt::format("output{}", i), checked(method.output_tensor_meta(i), "describe an output")));
+      signature_.outputs.push_back(
+          port_of(fmt::format("output{}", i), checked(method.output_tensor_meta(i), "describe an output")));
   }
 
   Signature signature() const override { return signature_; }

@@ -43,7 +43,9 @@ class TorchRequest final : public Request {
  public:
   TorchRequest(const torch::jit::Module& module, int threads) : module_(module), threads_(threads) {}
 
-  Tensor input(std::size_t /*index*/, const Shape& shape) override { return input_.resize(ElementType::float32, shape); }
+  Tensor input(std::size_t /*index*/, const Shape& shape) override {
+    return input_.resize(ElementType::float32, shape);
+  }
 
   std::vector<Tensor> run() override {
     outputs_.clear();
@@ -55,7 +57,8 @@ class TorchRequest final : public Request {
       collect(module_.forward({at::from_blob(input_.tensor().data(), input_.tensor().shape())}), outputs_);
     });
     std::vector<Tensor> results;
-    for (const at::Tensor& output : outputs_) results.emplace_back(ElementType::float32, output.sizes().vec(), output.data_ptr());
+    for (const at::Tensor& output : outputs_)
+      results.emplace_back(ElementType::float32, output.sizes().vec(), output.data_ptr());
     return results;
   }
 

@@ -45,7 +45,8 @@ Status hand_over(void* /*context*/, Environment* /*environment*/, const Accelera
 std::vector<std::string> edge_tpus() {
   std::vector<std::string> names;
   try {
-    for (const std::size_t count = Devices().count; names.size() < count;) names.push_back(fmt::format("tpu:{}", names.size()));
+    for (const std::size_t count = Devices().count; names.size() < count;)
+      names.push_back(fmt::format("tpu:{}", names.size()));
   } catch (const Error&) {
     return {};
   }
@@ -57,7 +58,8 @@ void attach_edge_tpu(Environment* environment, int index) {
   if (std::cmp_greater_equal(index, devices.count))
     fail(ErrorKind::unavailable, "there is no tpu:{}: libedgetpu finds {} devices", index, devices.count);
   const Device& device = devices.list.get()[index];
-  const auto create = driver().function<Delegate*(int, const char*, const void*, std::size_t)>("edgetpu_create_delegate");
+  const auto create =
+      driver().function<Delegate*(int, const char*, const void*, std::size_t)>("edgetpu_create_delegate");
   offered.reset(create(device.bus, device.path, nullptr, 0));
   if (!offered) fail(ErrorKind::unavailable, "tpu:{}, at {}, cannot be opened. Is it in use?", index, device.path);
 

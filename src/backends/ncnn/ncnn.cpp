@@ -40,7 +40,9 @@ class NcnnRequest final : public Request {
  public:
   NcnnRequest(const ncnn::Net& net, std::span<const int> outputs) : net_(net), output_blobs_(outputs) {}
 
-  Tensor input(std::size_t /*index*/, const Shape& shape) override { return input_.resize(ElementType::float32, shape); }
+  Tensor input(std::size_t /*index*/, const Shape& shape) override {
+    return input_.resize(ElementType::float32, shape);
+  }
 
   std::vector<Tensor> run() override {
     outputs_.clear();
@@ -96,7 +98,8 @@ class NcnnProgram final : public Program {
 
     for (const char* name : net_.input_names()) signature_.inputs.push_back({name, ElementType::float32, model.input});
     std::map<std::string, int> by_name;  // out0, out1: the order of the exported model's outputs.
-    for (std::size_t i = 0; i < net_.output_indexes().size(); ++i) by_name[net_.output_names()[i]] = net_.output_indexes()[i];
+    for (std::size_t i = 0; i < net_.output_indexes().size(); ++i)
+      by_name[net_.output_names()[i]] = net_.output_indexes()[i];
     for (const auto& [name, blob] : by_name) {
       signature_.outputs.push_back({name, ElementType::float32});
       output_blobs_.push_back(blob);
@@ -106,17 +109,21 @@ class NcnnProgram final : public Program {
   const Signature& signature() const override { return signature_; }
   int streams() const override { return streams_; }
   Placement placement() const override { return placement_; }
-  std::unique_ptr<Request> create_request() const override { return std::make_unique<NcnnRequest>(net_, output_blobs_); }
+  std::unique_ptr<Request> create_request() const override {
+    return std::make_unique<NcnnRequest>(net_, output_blobs_);
+  }
 
  private:
   void use_vulkan(int index) {
-    if (NCNN_VULKAN == 0) fail(ErrorKind::unavailable, "ncnn was built without Vulkan. './run --with ncnn-vulkan' adds it");
+    if (NCNN_VULKAN == 0)
+      fail(ErrorKind::unavailable, "ncnn was built without Vulkan. './run --with ncnn-vulkan' adds it");
     if (index >= vulkan_devices())
       fail(ErrorKind::unavailable, "there is no vulkan:{}: ncnn finds {} devices", index, vulkan_devices());
 #if NCNN_VULKAN
     net_.opt.use_vulkan_compute = true;
     net_.set_vulkan_device(index);
-    placement_ = {fmt::format("Vulkan {}", index), net_.opt.use_fp16_storage ? ElementType::float16 : ElementType::float32};
+    placement_ = {fmt::format("Vulkan {}", index),
+                  net_.opt.use_fp16_storage ? ElementType::float16 : ElementType::float32};
 #endif
   }
 

@@ -65,7 +65,8 @@ class OrtRequest final : public Request {
   Tensor input(std::size_t index, const Shape& shape) override {
     const Tensor& buffer = buffers_.at(index).resize(signature_.inputs[index].type, shape);
     inputs_[index].reset(get<OrtValue*>(ort::CreateTensorWithDataAsOrtValue, memory_.get(), buffer.data(),
-                                        buffer.byte_size(), shape.data(), shape.size(), static_cast<int>(buffer.type())));
+                                        buffer.byte_size(), shape.data(), shape.size(),
+                                        static_cast<int>(buffer.type())));
     return buffer;
   }
 

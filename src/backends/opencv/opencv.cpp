@@ -76,7 +76,9 @@ class OpenCvRequest final : public Request {
  public:
   explicit OpenCvRequest(const GraphModel& model) : model_(model) {}
 
-  Tensor input(std::size_t /*index*/, const Shape& shape) override { return input_.resize(ElementType::float32, shape); }
+  Tensor input(std::size_t /*index*/, const Shape& shape) override {
+    return input_.resize(ElementType::float32, shape);
+  }
 
   std::vector<Tensor> run() override {
     constexpr std::size_t kMostNets = 4;  // Each holds its own weights and activations.

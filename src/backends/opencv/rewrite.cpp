@@ -55,7 +55,8 @@ class Rewriter {
     for (Attribute& attribute : node.attributes) {
       if (attribute.name == "axis") attribute.integers = from_front(attribute.integers);
     }
-    if (const auto axes = node.op_type == "Slice" && node.inputs.size() > 3 ? inference_.integers(node.inputs[3]) : std::nullopt)
+    if (const auto axes =
+            node.op_type == "Slice" && node.inputs.size() > 3 ? inference_.integers(node.inputs[3]) : std::nullopt)
       node.inputs[3] = builder_.integers(from_front(*axes));
   }
 
@@ -70,10 +71,12 @@ class Rewriter {
         const bool is_factor = node.op_type == "Mul" && flow_.is_data(node.inputs[0]) && flow_.is_data(node.inputs[1]);
         if (shape != result && !is_factor) refuse(node, "it broadcasts a value that is computed");
       } else if (element_count(shape) > 1) {
-        if (node.op_type == "Div" && &operand == node.inputs.data()) refuse(node, "it divides a table by a computed value");
+        if (node.op_type == "Div" && &operand == node.inputs.data())
+          refuse(node, "it divides a table by a computed value");
         Shape full = result;
         if (!is_sum) full.front() = 1;  // A table of factors starts after the batch.
-        if (shape.size() == full.size() && shape.front() > full.front()) refuse(node, "its factors differ within a batch");
+        if (shape.size() == full.size() && shape.front() > full.front())
+          refuse(node, "its factors differ within a batch");
         operand = builder_.constant(expanded(node, *constant, full));
       }
     }

@@ -8,7 +8,8 @@ namespace tercel::rknn {
 namespace {
 
 const SharedLibrary& library() {
-  static const SharedLibrary opened("librknnrt.so", "An RKNN model runs only on a Rockchip board, with Rockchip's runtime");
+  static const SharedLibrary opened("librknnrt.so",
+                                    "An RKNN model runs only on a Rockchip board, with Rockchip's runtime");
   return opened;
 }
 
@@ -20,7 +21,8 @@ void call(const char* name, auto... args) {
   const int status = library().function<Function>(name)(args...);
   if (status == kNoDevice) fail(ErrorKind::unavailable, "RKNN finds no NPU that it can use");
   if (status == kOtherDriver) fail(ErrorKind::unavailable, "librknnrt and the NPU's driver do not match; update both");
-  if (status == kOtherChip) fail(ErrorKind::model, "it was exported for another Rockchip chip. Export it with name= this one");
+  if (status == kOtherChip)
+    fail(ErrorKind::model, "it was exported for another Rockchip chip. Export it with name= this one");
   if (status < 0) fail(ErrorKind::model, "RKNN does not take the model: {} gave status {}", name, status);
 }
 
@@ -64,7 +66,8 @@ class RknnInterpreter final : public Interpreter {
 
   std::vector<Tensor> run() override {
     std::vector<Input> inputs;
-    for (const Tensor& each : inputs_) inputs.push_back({count_of(inputs), each.data(), bytes_of(each), false, Element::uint8, Order::nhwc});
+    for (const Tensor& each : inputs_)
+      inputs.push_back({count_of(inputs), each.data(), bytes_of(each), false, Element::uint8, Order::nhwc});
     std::vector<Output> outputs;
     for (const Tensor& each : outputs_) outputs.push_back({true, true, count_of(outputs), each.data(), bytes_of(each)});
     call<SetInputs>("rknn_inputs_set", context_.get(), count_of(inputs), inputs.data());

@@ -14,9 +14,16 @@ using TypeName = std::pair<ElementType, std::string_view>;
 
 constexpr auto kTypeNames = [] {
   using enum ElementType;
-  return std::to_array<TypeName>({{float32, "FP32"}, {float16, "FP16"}, {bfloat16, "BF16"}, {float64, "FP64"},
-                                  {uint8, "UINT8"}, {int8, "INT8"}, {int16, "INT16"}, {int32, "INT32"},
-                                  {int64, "INT64"}, {boolean, "BOOL"}});
+  return std::to_array<TypeName>({{float32, "FP32"},
+                                  {float16, "FP16"},
+                                  {bfloat16, "BF16"},
+                                  {float64, "FP64"},
+                                  {uint8, "UINT8"},
+                                  {int8, "INT8"},
+                                  {int16, "INT16"},
+                                  {int32, "INT32"},
+                                  {int64, "INT64"},
+                                  {boolean, "BOOL"}});
 }();
 
 }  // namespace
@@ -27,7 +34,8 @@ std::optional<Address> Address::parse(const std::string& url) {
                                std::regex::icase);
   std::smatch parts;
   if (url.size() > kLongest || !std::regex_match(url, parts, form)) return std::nullopt;
-  return Address{lowercase(parts.str(1)) == "grpc", parts.length(2) > 0, parts[4], parts[3], parts[5], parts[6], parts[7]};
+  return Address{
+      lowercase(parts.str(1)) == "grpc", parts.length(2) > 0, parts[4], parts[3], parts[5], parts[6], parts[7]};
 }
 
 Policy Policy::parse(std::string_view query) {
@@ -39,7 +47,8 @@ Policy Policy::parse(std::string_view query) {
     if (key == "timeout") {
       const double seconds = parse_number<double>(value).value_or(0);
       if (!(seconds > 0 && seconds <= kLongestSeconds))
-        fail(ErrorKind::argument, "timeout is '{}', and must be above 0 and at most {} seconds", value, kLongestSeconds);
+        fail(ErrorKind::argument, "timeout is '{}', and must be above 0 and at most {} seconds", value,
+             kLongestSeconds);
       policy.timeout = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
     } else if (key == "retries") {
       policy.retries = parse_number<int>(value).value_or(-1);

@@ -52,7 +52,8 @@ std::shared_ptr<grpc::Channel> open_channel(const Address& address, const Policy
 
 class GrpcClient final : public Client {
  public:
-  GrpcClient(const Address& address, const Policy& policy) : stub_(open_channel(address, policy)), timeout_(policy.timeout) {
+  GrpcClient(const Address& address, const Policy& policy)
+      : stub_(open_channel(address, policy)), timeout_(policy.timeout) {
     protozero::pbf_writer fields(which_model_);
     fields.add_string(RequestField::model, address.model);
     fields.add_string(RequestField::version, address.version);
@@ -120,7 +121,8 @@ class GrpcClient final : public Client {
     const grpc::Status status = outcome.get();
     if (status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::DEADLINE_EXCEEDED)
       throw Outage(status.error_message());
-    if (!status.ok() || !answer.DumpToSingleSlice(&reply_).ok()) fail(ErrorKind::model, "the server says: {}", status.error_message());
+    if (!status.ok() || !answer.DumpToSingleSlice(&reply_).ok())
+      fail(ErrorKind::model, "the server says: {}", status.error_message());
     return Message({reinterpret_cast<const char*>(reply_.begin()), reply_.size()});
   }
 

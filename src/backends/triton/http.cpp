@@ -53,7 +53,8 @@ class HttpClient final : public Client {
   HttpClient(const Address& address, const Policy& policy)
       : root_(fmt::format("http{}://{}{}/v2", address.is_secure ? "s" : "",
                           address.credentials.empty() ? "" : address.credentials + '@', address.server)),
-        model_(fmt::format("/models/{}{}{}", address.model, address.version.empty() ? "" : "/versions/", address.version)) {
+        model_(fmt::format("/models/{}{}{}", address.model, address.version.empty() ? "" : "/versions/",
+                           address.version)) {
     if (!curl_) throw std::bad_alloc();
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_TIMEOUT_MS, static_cast<long>(policy.timeout.count()));
@@ -86,10 +87,12 @@ class HttpClient final : public Client {
     }
     request_.assign(header.dump());
     const std::string length = fmt::format("{}: {}", kJsonLength, request_.size());
-    for (const NamedTensor& input : inputs) request_.append(static_cast<const char*>(input.tensor.data()), input.tensor.byte_size());
+    for (const NamedTensor& input : inputs)
+      request_.append(static_cast<const char*>(input.tensor.data()), input.tensor.byte_size());
 
     headers_.reset(curl_slist_append(nullptr, length.c_str()));
-    for (const char* line : {"Content-Type: application/octet-stream", "Expect:"}) curl_slist_append(headers_.get(), line);
+    for (const char* line : {"Content-Type: application/octet-stream", "Expect:"})
+      curl_slist_append(headers_.get(), line);
     set(CURLOPT_HTTPHEADER, headers_.get());
     set(CURLOPT_POSTFIELDS, request_.data());
     set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.size()));
@@ -131,11 +134,13 @@ class HttpClient final : public Client {
       rest.remove_prefix(taken.size());
       return taken;
     };
-    const Json header = Json::parse(take(is_stated ? parse_number<std::size_t>(length->value).value_or(0) : rest.size()));
+    const Json header =
+        Json::parse(take(is_stated ? parse_number<std::size_t>(length->value).value_or(0) : rest.size()));
     std::vector<NamedTensor> tensors;
     for (const Json& output : header.at("outputs")) {
       const std::string_view bytes = take(output.value("/parameters/binary_data_size"_json_pointer, std::size_t{0}));
-      tensors.push_back({output.at("name"), received(output.at("datatype").get<std::string>(), output.at("shape"), bytes)});
+      tensors.push_back(
+          {output.at("name"), received(output.at("datatype").get<std::string>(), output.at("shape"), bytes)});
     }
     return tensors;
   }

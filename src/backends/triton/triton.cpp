@@ -94,7 +94,9 @@ class TritonProgram final : public Program {
   const Signature& signature() const override { return signature_; }
   int streams() const override { return streams_; }
   Placement placement() const override { return {"a server"}; }
-  std::unique_ptr<Request> create_request() const override { return std::make_unique<TritonRequest>(remote_, signature_); }
+  std::unique_ptr<Request> create_request() const override {
+    return std::make_unique<TritonRequest>(remote_, signature_);
+  }
 
  private:
   Remote remote_;
@@ -120,8 +122,8 @@ bool answers_over_http(const Address& address) {
 class TritonBackend final : public Backend {
  public:
   std::string version() const override {
-    return fmt::format("Triton's protocols, through libcurl {} and gRPC {}", curl_version_info(CURLVERSION_NOW)->version,
-                       grpc::Version());
+    return fmt::format("Triton's protocols, through libcurl {} and gRPC {}",
+                       curl_version_info(CURLVERSION_NOW)->version, grpc::Version());
   }
 
   std::vector<std::string> devices() const override { return {"the server's"}; }
@@ -134,7 +136,8 @@ class TritonBackend final : public Backend {
   }
 
   std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const override {
-    return std::make_unique<TritonProgram>(required_address(model.path.string()), options.streams > 1 ? kPassesInFlight : 1);
+    return std::make_unique<TritonProgram>(required_address(model.path.string()),
+                                           options.streams > 1 ? kPassesInFlight : 1);
   }
 };
 

@@ -84,9 +84,7 @@ Exprs divide_down(const Call& call) {
   return {cast(quotient, call.result().element)};
 }
 
-Exprs remainder(const Call& call) {
-  return {call.expr() - divide_down(call).front() * call.expr("y")};
-}
+Exprs remainder(const Call& call) { return {call.expr() - divide_down(call).front() * call.expr("y")}; }
 
 Exprs convert(const Call& call) {
   return {call["x"].element == call.result().element ? call.expr() : cast(call.expr(), call.result().element)};
@@ -134,9 +132,9 @@ Exprs slice_by_index(const Call& call) {
   const auto bound = [&](std::string_view name) {
     return call[name].is_fixed() ? Operand(call.integers(name)) : Operand(call.expr(name));
   };
-  return {strided_slice(call.expr(), {bound("begin"), bound("end"),
-                                      call.integers("stride", Index(call["x"].shape.size(), 1)), mask("begin_mask"),
-                                      mask("end_mask"), mask("squeeze_mask")})};
+  return {strided_slice(call.expr(),
+                        {bound("begin"), bound("end"), call.integers("stride", Index(call["x"].shape.size(), 1)),
+                         mask("begin_mask"), mask("end_mask"), mask("squeeze_mask")})};
 }
 
 Exprs gather(const Call& call) {

@@ -20,7 +20,8 @@ constexpr std::string_view kWeightsFile = "weights/weight.bin";
 
 Metadata metadata_of(Message model) {
   Value map = Value::map();
-  for (const Message& entry : model[ModelField::description][DescriptionField::metadata].all(MetadataField::user_defined))
+  for (const Message& entry :
+       model[ModelField::description][DescriptionField::metadata].all(MetadataField::user_defined))
     map.append(std::string(entry.text(Message::kKey)), Value::scalar(std::string(entry.text(Message::kValue))));
   return read_metadata(map);
 }
@@ -44,8 +45,9 @@ ModelFile import_model(Message model, std::string_view weights) {
     fail(ErrorKind::model, "this pipeline is not a network followed by NMS, which is the only kind that Tercel reads");
   const Message network = stages.empty() ? model : stages[0];
   if (!network.has(ModelField::program)) {
-    fail(ErrorKind::model, "this is an old-style Core ML model, and Tercel reads only ML Programs. Export it with "
-                           "format=coreml, which gives an .mlpackage");
+    fail(ErrorKind::model,
+         "this is an old-style Core ML model, and Tercel reads only ML Programs. Export it with "
+         "format=coreml, which gives an .mlpackage");
   }
 
   const Message input = network[ModelField::description][DescriptionField::inputs][FeatureField::type];

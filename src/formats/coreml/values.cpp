@@ -44,7 +44,8 @@ constexpr auto kStoredTypes = [] {
 const StoredType& stored_type(Message type) {
   const std::int64_t code = type[TypeField::tensor].integer(TensorTypeField::element);
   const auto* found = std::ranges::find(kStoredTypes, code, &StoredType::code);
-  if (found == kStoredTypes.end()) fail(ErrorKind::model, "it has elements of type {}, which Tercel does not read", code);
+  if (found == kStoredTypes.end())
+    fail(ErrorKind::model, "it has elements of type {}, which Tercel does not read", code);
   return *found;
 }
 
@@ -59,8 +60,7 @@ std::int64_t integer_at(std::string_view bytes, std::size_t index, const StoredT
 
 /// `stored` bounds what is allocated by what the file holds.
 Tensor generate(const Variable& type, std::size_t stored, auto element) {
-  if (std::ranges::count(type.shape, kDynamic) > 0 ||
-      Tensor::byte_size(ElementType::uint8, type.shape) > stored)
+  if (std::ranges::count(type.shape, kDynamic) > 0 || Tensor::byte_size(ElementType::uint8, type.shape) > stored)
     refuse_damaged();
   const Tensor tensor(type.element, type.shape);
   const auto fill = [&]<class T>(std::span<T> elements) {

@@ -11,8 +11,9 @@ namespace tercel::mnn {
 Variables unary(const Call& call) {
   enum : std::uint8_t { square = 4, inverse_root = 6, silu = 34 };
   static const std::map<std::int64_t, const char*> standard{
-      {0, "Abs"},  {1, "Neg"},   {2, "Floor"},       {3, "Ceil"},  {5, "Sqrt"}, {7, "Exp"},      {8, "Log"},  {9, "Sin"},
-      {10, "Cos"}, {14, "Atan"}, {15, "Reciprocal"}, {22, "Sign"}, {25, "Erf"}, {29, "Sigmoid"}, {30, "Tanh"}, {31, "HardSwish"}};
+      {0, "Abs"},  {1, "Neg"},      {2, "Floor"}, {3, "Ceil"},      {5, "Sqrt"},        {7, "Exp"},
+      {8, "Log"},  {9, "Sin"},      {10, "Cos"},  {14, "Atan"},     {15, "Reciprocal"}, {22, "Sign"},
+      {25, "Erf"}, {29, "Sigmoid"}, {30, "Tanh"}, {31, "HardSwish"}};
   const Expr& x = call[0];
   const std::int64_t code = call.number(0);
   if (code == square) return call.gives(x * x);

@@ -28,7 +28,20 @@ std::int64_t axis_input(const Call& call, std::int64_t fallback) {
 }
 
 Variables pool(const Call& call) {
-  enum : std::uint8_t { pad_x, pad_y, global, kernel_x, kernel_y, stride_x, stride_y, type, pad_type, ceil = 10, pads, counts };
+  enum : std::uint8_t {
+    pad_x,
+    pad_y,
+    global,
+    kernel_x,
+    kernel_y,
+    stride_x,
+    stride_y,
+    type,
+    pad_type,
+    ceil = 10,
+    pads,
+    counts
+  };
   constexpr int kPadSame = 2;
   constexpr int kExcludesPadding = 2;
   const FlatTable& table = call.parameters;
@@ -43,7 +56,8 @@ Variables pool(const Call& call) {
   } else if (padding == 0) {
     const Index even = pair(pad_x);
     const Index sides = call.numbers(pads);
-    attributes.push_back(integers_attribute("pads", sides.size() == 4 ? sides : Index{even[0], even[1], even[0], even[1]}));
+    attributes.push_back(
+        integers_attribute("pads", sides.size() == 4 ? sides : Index{even[0], even[1], even[0], even[1]}));
     attributes.push_back(integer_attribute("ceil_mode", table.flag(ceil, true) ? 1 : 0));
   }
   const int counting = table.number<std::uint8_t>(counts);
@@ -56,11 +70,21 @@ Variables pool(const Call& call) {
 Variables pool_3d(const Call& call) {
   enum : std::uint8_t { type = 3, global = 5 };
   if (!call.parameters.flag(global)) refuse("with a window");
-  return call.gives(op(call.parameters.number<std::int8_t>(type) == 0 ? "GlobalMaxPool" : "GlobalAveragePool", {call[0]}));
+  return call.gives(
+      op(call.parameters.number<std::int8_t>(type) == 0 ? "GlobalMaxPool" : "GlobalAveragePool", {call[0]}));
 }
 
 Variables interpolate(const Call& call) {
-  enum : std::uint8_t { width_scale, height_scale, width, height, method, aligns_corners, centres_pixels, transform = 10 };
+  enum : std::uint8_t {
+    width_scale,
+    height_scale,
+    width,
+    height,
+    method,
+    aligns_corners,
+    centres_pixels,
+    transform = 10
+  };
   enum : std::uint8_t { nearest = 1, linear };
   constexpr std::array kTransforms{"", "align_corners", "half_pixel", "pytorch_half_pixel", "asymmetric"};
   const FlatTable& table = call.parameters;
@@ -68,9 +92,10 @@ Variables interpolate(const Call& call) {
   if (index == 0) index = table.flag(aligns_corners) ? 1 : table.flag(centres_pixels) ? 2 : 4;
   if (index >= kTransforms.size() || (call.number(method) != nearest && call.number(method) != linear))
     refuse("with this method");
-  const std::vector<Attribute> attributes{string_attribute("mode", call.number(method) == nearest ? "nearest" : "linear"),
-                                          string_attribute("nearest_mode", "floor"),
-                                          string_attribute("coordinate_transformation_mode", kTransforms[index])};
+  const std::vector<Attribute> attributes{
+      string_attribute("mode", call.number(method) == nearest ? "nearest" : "linear"),
+      string_attribute("nearest_mode", "floor"),
+      string_attribute("coordinate_transformation_mode", kTransforms[index])};
   const auto by = [&](const Expr& scales) { return call.gives(op("Resize", {call[0], {}, scales}, attributes)); };
   const auto to = [&](const Operand& sizes) { return call.gives(op("Resize", {call[0], {}, {}, sizes}, attributes)); };
   if (call.inputs.size() > 1) return call.input(1).is_float ? by(call[1]) : to(call[1]);
@@ -81,7 +106,9 @@ Variables interpolate(const Call& call) {
 }
 
 Variables multiply_matrices(const Call& call) {
-  const auto side = [&](int index) { return call.parameters.flag(index + 1) ? transpose(call[index], {1, 0}) : call[index]; };
+  const auto side = [&](int index) {
+    return call.parameters.flag(index + 1) ? transpose(call[index], {1, 0}) : call[index];
+  };
   const Expr product = matmul(side(0), side(1));
   return call.gives(call.inputs.size() > 2 ? product + call[2] : product);
 }
@@ -95,12 +122,14 @@ Variables reduce(const Call& call) {
   const Index over = call.inputs.size() > 1 ? call.integers(1) : call.numbers(axes);
   std::vector<Attribute> attributes{integer_attribute("keepdims", call.parameters.flag(keeps_axes) ? 1 : 0)};
   if (code != 0 && !over.empty()) attributes.push_back(integers_attribute("axes", over));
-  return call.gives(op(standard.at(code), code == 0 ? Operands{call[0], over} : Operands{call[0]}, std::move(attributes)));
+  return call.gives(
+      op(standard.at(code), code == 0 ? Operands{call[0], over} : Operands{call[0]}, std::move(attributes)));
 }
 
 Variables index_of_largest(const Call& call) {
   constexpr int kAxis = 2;
-  return {{op("ArgMax", {call[0]}, {integer_attribute("axis", call.number(kAxis)), integer_attribute("keepdims", 0)}), false}};
+  return {{op("ArgMax", {call[0]}, {integer_attribute("axis", call.number(kAxis)), integer_attribute("keepdims", 0)}),
+           false}};
 }
 
 Variables largest(const Call& call) {

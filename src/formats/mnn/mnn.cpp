@@ -53,13 +53,15 @@ GraphModel lower(FlatTable net) {
   for (const FlatTable& entry : entries) {
     const std::vector outputs = entry.numbers<std::int32_t>(OperatorField::outputs);
     Call call{builder, entry.table(OperatorField::parameters), {}, outputs.size()};
-    for (const std::int32_t index : entry.numbers<std::int32_t>(OperatorField::inputs)) call.inputs.push_back(tensor(index));
+    for (const std::int32_t index : entry.numbers<std::int32_t>(OperatorField::inputs))
+      call.inputs.push_back(tensor(index));
     const std::string_view name = entry.text(OperatorField::name);
     const Operator* known = find_operator(type_of(entry));
     const Variables results = known == nullptr ? add_input(call, name)
                                                : concerning(fmt::format("{} {}", known->name, name), ErrorKind::model,
                                                             [&] { return known->convert(call); });
-    for (std::size_t i = 0; i < std::min(results.size(), outputs.size()); ++i) tensors.insert_or_assign(outputs[i], results[i]);
+    for (std::size_t i = 0; i < std::min(results.size(), outputs.size()); ++i)
+      tensors.insert_or_assign(outputs[i], results[i]);
   }
 
   const std::vector names = net.texts(NetField::tensor_names);

@@ -81,7 +81,8 @@ std::vector<float> dequantize(FlatTable compressed) {
 
   const auto stated_lowest = static_cast<float>(compressed.number<std::int32_t>(CompressedField::lowest));
   const float lowest = stated_lowest == 0 ? -128 : std::min(stated_lowest, 0.0F);
-  const float scale = compressed.flag(CompressedField::is_prescaled) ? 1 : compressed.number<float>(CompressedField::scale);
+  const float scale =
+      compressed.flag(CompressedField::is_prescaled) ? 1 : compressed.number<float>(CompressedField::scale);
   const std::size_t length = weights.size() / runs;
   for (std::size_t run = 0; run < runs; ++run) {
     const float step = alpha[has_offsets ? 2 * run + 1 : run];
@@ -123,13 +124,16 @@ Variables convolution(const Call& call, bool is_transposed) {
                                     integer_attribute("group", groups)};
   const Index even = pair(CommonField::pad_x, 0);
   const Index pads = common.numbers<std::int32_t, std::int64_t>(CommonField::pads);
-  attributes.push_back(common.number<std::int8_t>(CommonField::pad_mode) == kPadSame
-                           ? string_attribute("auto_pad", "SAME_UPPER")
-                           : integers_attribute("pads", pads.empty() ? Index{even[0], even[1], even[0], even[1]} : pads));
-  if (const Index more = common.numbers<std::int32_t, std::int64_t>(CommonField::output_pads); is_transposed && !more.empty())
+  attributes.push_back(
+      common.number<std::int8_t>(CommonField::pad_mode) == kPadSame
+          ? string_attribute("auto_pad", "SAME_UPPER")
+          : integers_attribute("pads", pads.empty() ? Index{even[0], even[1], even[0], even[1]} : pads));
+  if (const Index more = common.numbers<std::int32_t, std::int64_t>(CommonField::output_pads);
+      is_transposed && !more.empty())
     attributes.push_back(integers_attribute("output_padding", more));
 
-  const Tensor bias = tensor_of(ElementType::float32, {outputs}, call.parameters.numbers<float>(ConvolutionField::bias));
+  const Tensor bias =
+      tensor_of(ElementType::float32, {outputs}, call.parameters.numbers<float>(ConvolutionField::bias));
   const Expr result = op(is_transposed ? "ConvTranspose" : "Conv",
                          {call[0], call.constant(tensor_of(ElementType::float32, shape, weights)), call.constant(bias)},
                          std::move(attributes));

@@ -8,7 +8,8 @@
 namespace tercel {
 
 ModelFile copy_of(std::string_view format, std::string_view bytes, Metadata metadata, std::string_view weights) {
-  const auto copies = std::make_shared<std::array<std::string, 2>>(std::array{std::string(bytes), std::string(weights)});
+  const auto copies =
+      std::make_shared<std::array<std::string, 2>>(std::array{std::string(bytes), std::string(weights)});
   return {.format = format,
           .bytes = as_bytes((*copies)[0]),
           .metadata = std::move(metadata),

@@ -73,7 +73,8 @@ int invoke(LiteContext* context, LiteNode* node) {
   require(input.type == kInt8 && output.type == kInt8);
   require(input.bytes == Tensor::byte_size(ElementType::int8, node->chip->signature().inputs.at(0).shape));
   const Tensor result =
-      node->chip->run([&](std::size_t at) { return static_cast<float>(input.data[at] - input.zero) * input.scale; }).at(0);
+      node->chip->run([&](std::size_t at) { return static_cast<float>(input.data[at] - input.zero) * input.scale; })
+          .at(0);
   require(output.bytes == result.count());
   std::ranges::transform(result.elements<float>(), output.data, [&](float value) {
     return static_cast<std::int8_t>(std::clamp(std::lround(value / output.scale) + output.zero, -128L, 127L));

@@ -53,14 +53,16 @@ int rknn_query(Context* context, int query, void* answer, std::uint32_t bytes) {
     field<std::uint32_t>(answer, 0) = signature.inputs.size();
     field<std::uint32_t>(answer, 4) = signature.outputs.size();
   } else {
-    describe((query == 1 ? signature.inputs : signature.outputs).at(field<std::uint32_t>(answer, 0)), query == 1, answer);
+    describe((query == 1 ? signature.inputs : signature.outputs).at(field<std::uint32_t>(answer, 0)), query == 1,
+             answer);
   }
   return 0;
 }
 
 int rknn_inputs_set(Context* context, std::uint32_t count, void* inputs) {
   require(count == 1 && field<std::uint32_t>(inputs, 0) == 0 && !context->is_lent);
-  require(field<std::uint32_t>(inputs, 16) == Tensor::byte_size(ElementType::uint8, context->chip.signature().inputs[0].shape));
+  require(field<std::uint32_t>(inputs, 16) ==
+          Tensor::byte_size(ElementType::uint8, context->chip.signature().inputs[0].shape));
   // Not passed through, uint8, NHWC.
   require(field<std::uint8_t>(inputs, 20) == 0 && field<int>(inputs, 24) == 3 && field<int>(inputs, 28) == 1);
   context->picture = field<const std::uint8_t*>(inputs, 8);
