@@ -62,6 +62,7 @@ OnnxModel color_reader() {
 TEST(Regions, EachIsAnsweredInItsOwnPlaceWhateverTheBatch) {
   const std::array<Box, 3> boxes{{{10, 10, 190, 290}, {210, 10, 390, 100}, {300, 200, 900, 900}}};
   std::vector<Region> regions;
+  regions.reserve(20);
   for (std::size_t i = 0; i < 20; ++i) regions.emplace_back(boxes.at(i % 3));
   for (const std::string batch : {"1", "4", "N"}) {
     const std::vector<Result> results =
