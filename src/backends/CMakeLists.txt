@@ -54,8 +54,9 @@ if(version)
   file(GLOB cuda "${TERCEL_WHEELS}/nvidia-cuda-*/nvidia/cu13/lib/libcu[dp][at][ri]*.so.13")
   tercel_module(libtorch SOURCES libtorch/libtorch.cpp
     LIBRARIES -Wl,--no-as-needed ${cuda} "${wheel}/lib/libtorch_cpu.so" "${wheel}/lib/libc10.so")
-  target_include_directories(tercel_module_libtorch SYSTEM PRIVATE
-    "${wheel}/include" "${wheel}/include/torch/csrc/api/include")
+  # Searched last, since the wheel holds another version of fmt.
+  target_compile_options(tercel_module_libtorch PRIVATE
+    "-idirafter${wheel}/include" "-idirafter${wheel}/include/torch/csrc/api/include")
 endif()
 
 if(EXISTS "${TERCEL_WHEELS}/ncnn/.complete")

@@ -37,7 +37,7 @@ void quantize(const Tensor& from, Quantization quantization, const Tensor& to) {
   visit_integers(to, [&]<class T>(std::span<T> levels) {
     constexpr float kLowest = std::numeric_limits<T>::min();
     constexpr float kHighest = std::numeric_limits<T>::max();
-    std::ranges::transform(from.elements<const float>(), levels.begin(), [quantization](float value) {
+    std::ranges::transform(from.elements<const float>(), levels.begin(), [&](float value) {
       return static_cast<T>(std::clamp(value / quantization.scale + quantization.zero, kLowest, kHighest));
     });
   });

@@ -73,7 +73,7 @@ void ProtectedFiles::add_model(const fs::path& model) {
                          (extension == ".json" && path.stem() == model.stem());
     // The ONNX file in a Paddle model's folder is an earlier export.
     if (is_part || (is_folder && is_one_of(extension, ".json .safetensors .pt")) ||
-        (is_folder && extension == ".onnx" && !is_paddle(model, "")))
+        (is_folder && extension == ".onnx" && !is_paddle(ModelSource(model))))
       add(path);
     if (is_folder && path.filename() == "inference_model") add_model(path);
   }

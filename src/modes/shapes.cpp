@@ -75,7 +75,8 @@ Settings read_flags(std::span<const std::string> words) {
 }
 
 GraphModel read_graph(const Settings& settings) {
-  if (!fs::exists(settings.input) || !is_paddle(settings.input, "")) return read_onnx_file(settings.input);
+  if (!fs::exists(settings.input) || !is_paddle(ModelSource(fs::path(settings.input))))
+    return read_onnx_file(settings.input);
   const ModelFile file = open_model(settings.input);
   GraphModel model = *file.graph;
   // Weights that are missing are written as external data that is missing, which other tools can load for shapes too.

@@ -55,4 +55,8 @@ def test_on_a_server(triton):
 
 def test_no_back_end_is_left_out():
     listed = tercel("checks").stdout.partition("Back ends\n")[2].partition("\n\n")[0]
-    assert set(re.findall(r"^  (\w+)", listed, re.MULTILINE)) == {*(case.values[0] for case in SAMPLES), *REAL, "triton"}
+    assert set(re.findall(r"^  (\w+)", listed, re.MULTILINE)) == {
+        *(case.values[0] for case in SAMPLES),
+        *REAL,
+        "triton",
+    }

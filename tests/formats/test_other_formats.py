@@ -16,7 +16,10 @@ COLOR = (200, 100, 40)
 IMPORTED = [
     samples.imx,
     *(partial(samples.mnn, weights=kind) for kind in ("fp32", "fp16", "int8")),
-    *(partial(samples.coreml, weights=kind) for kind in ("fp16", "packed palette", "palette", "channel scales", "block scales")),
+    *(
+        partial(samples.coreml, weights=kind)
+        for kind in ("fp16", "packed palette", "palette", "channel scales", "block scales")
+    ),
 ]
 NATIVE = [samples.litert, partial(samples.litert, channels_last=False), samples.saved_model, samples.graph_def]
 

@@ -80,7 +80,9 @@ def test_core_ml_as_its_checkpoint(data, sample, task):
     """Ultralytics runs Core ML only on macOS."""
     source = str(data / "photos/dota8/images/train") if task == "obb" else sample
     model = exported(data, "coreml", task)
-    expected = oracle("best.pt", source=source, imgsz=SIDE, rect=False, **({"nms": False} if task == "nms-free" else {}))
+    expected = oracle(
+        "best.pt", source=source, imgsz=SIDE, rect=False, **({"nms": False} if task == "nms-free" else {})
+    )
     assert_same(model, source, expected, FP16, "onnxruntime")
 
 

@@ -57,7 +57,10 @@ def pair_up(line, expected, imgsz, conf=CONF, within=FP32):
 def assert_as_reference(lines, reference, imgsz=640, within=FP32):
     """Returns the pairs of each picture."""
     by_name = {Path(line["path"]).name: line for line in lines}
-    return {name: pair_up(by_name[name], list(map(from_reference, rows)), imgsz, within=within) for name, rows in reference.items()}
+    return {
+        name: pair_up(by_name[name], list(map(from_reference, rows)), imgsz, within=within)
+        for name, rows in reference.items()
+    }
 
 
 def decode_rle(mask):

@@ -42,7 +42,9 @@ def onnx_model(path, nodes, constants, outputs, opsets, side=SIDE, metadata=AS_T
         [helper.make_tensor_value_info(name, *kind) for name, kind in outputs.items()],
         [numpy_helper.from_array(value, name) for name, value in constants.items()],
     )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid(*each) for each in opsets.items()], ir_version=8)
+    model = helper.make_model(
+        graph, opset_imports=[helper.make_opsetid(*each) for each in opsets.items()], ir_version=8
+    )
     helper.set_model_props(model, metadata)
     return put(path, model.SerializeToString())
 
@@ -105,7 +107,11 @@ def litert(path="m.tflite", channels_last=True, integers=False):
         ((3, 3), 9, 0.25, 0) if integers else ((3, 3), 0),
         ((3,), 2, 0.25 / 255, 0) if integers else ((3,), 0),
     ]
-    constants = {3: ints(1, 2) if channels_last else ints(2, 3), 4: np.int8(MIX * 4) if integers else MIX, 5: ints(0, 0, 0)}
+    constants = {
+        3: ints(1, 2) if channels_last else ints(2, 3),
+        4: np.int8(MIX * 4) if integers else MIX,
+        5: ints(0, 0, 0),
+    }
     return litert_file(path, tensors, constants, [mean, fully_connected], METADATA)
 
 
@@ -189,7 +195,9 @@ def coreml(folder="m.mlpackage", weights="fp16", mean="reduce_mean"):
     def value(array):
         code = {"float16": 10, "float32": 11, "int8": 21, "int32": 23, "uint8": 31}[array.dtype.name]
         offset = len(blobs)
-        blobs.extend(struct.pack("<IIQQ40x", 0xDEADBEEF, 0, array.nbytes, offset + 64) + array.tobytes().ljust(64, b"\0"))
+        blobs.extend(
+            struct.pack("<IIQQ40x", 0xDEADBEEF, 0, array.nbytes, offset + 64) + array.tobytes().ljust(64, b"\0")
+        )
         return {2: tensor_type(code, array.shape), 5: {1: "@model_path/weights/weight.bin", 2: offset}}
 
     def operation(kind, name, shape, /, **arguments):
@@ -205,7 +213,12 @@ def coreml(folder="m.mlpackage", weights="fp16", mean="reduce_mean"):
         "palette": ("constexpr_lut_to_dense", {"indices": levels, "lut": table.reshape(1, 1, 1, 1, 4, 1)}),
         "channel scales": (
             "constexpr_affine_dequantize",
-            {"quantized_data": levels + 5, "zero_point": np.uint8([5]), "scale": np.float16([0.25] * 3), "axis": ints(0)},
+            {
+                "quantized_data": levels + 5,
+                "zero_point": np.uint8([5]),
+                "scale": np.float16([0.25] * 3),
+                "axis": ints(0),
+            },
         ),
         "block scales": ("constexpr_blockwise_shift_scale", {"data": np.int8(levels), "scale": quarter}),
     }[weights]
@@ -216,7 +229,11 @@ def coreml(folder="m.mlpackage", weights="fp16", mean="reduce_mean"):
         operation("conv", "mixed", picture, x="scaled", weight="mix"),
         operation(mean, "scores", (1, 3), x="mixed", axes=ints(2, 3)),
     ]
-    main = {1: {1: "image", 2: tensor_type(11, picture)}, 2: "CoreML6", 3: entries({"CoreML6": {2: "scores", 3: operations}})}
+    main = {
+        1: {1: "image", 2: tensor_type(11, picture)},
+        2: "CoreML6",
+        3: entries({"CoreML6": {2: "scores", 3: operations}}),
+    }
     description = {1: {1: "image", 3: {4: {1: SIDE, 2: SIDE, 3: 20}}}, 100: {100: entries(AS_TEXT)}}
     inside = Path(folder, "Data/com.apple.CoreML")
     put(inside / "model.mlmodel", protobuf({1: 7, 2: description, 502: {1: 1, 2: entries({"main": main})}}))

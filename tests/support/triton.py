@@ -68,7 +68,9 @@ class Triton:
             folder = self.folder / "models" / name / str(version)
             folder.mkdir(parents=True)
             copy, log = shutil.copyfile(file, folder / "net.onnx"), self.folder / f"{name}.log"
-            (folder / "model.py").write_text(MODEL.format(site=str(self.site), file=str(copy), pause=pause, log=str(log)))
+            (folder / "model.py").write_text(
+                MODEL.format(site=str(self.site), file=str(copy), pause=pause, log=str(log))
+            )
         (self.folder / "models" / name / "config.pbtxt").write_text("\n".join(lines))
 
     def passes(self, name):
@@ -78,7 +80,9 @@ class Triton:
     def start(self, *options):
         server, log = self.site / "pytriton/tritonserver", self.folder / "server.log"
         words = [f"--model-repository={self.folder}/models", f"--backend-directory={server}/backends", *options]
-        words += [f"--{scheme}-{key}" for scheme, port in self.ports.items() for key in ("address=127.0.0.1", f"port={port}")]
+        words += [
+            f"--{scheme}-{key}" for scheme, port in self.ports.items() for key in ("address=127.0.0.1", f"port={port}")
+        ]
         words.append(f"--backend-config=python,shm-region-prefix-name={self.prefix}")
         environment = {key: value for key, value in os.environ.items() if key != "LD_LIBRARY_PATH"}
         with log.open("w") as output:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "graph/builder.h"
 #include "graph/constant.h"
 #include "graph/edit.h"
 #include "graph/flow.h"
