@@ -63,9 +63,9 @@ std::string describe(const Fact& fact) {
 
 }  // namespace
 
-const Fact& Frame::find(std::string_view name) const {
+const Fact& CallFrame::find(std::string_view name) const {
   static const Fact absent;
-  for (const Frame* frame = this; frame != nullptr; frame = frame->outer) {
+  for (const CallFrame* frame = this; frame != nullptr; frame = frame->outer) {
     if (const auto found = frame->facts.find(name); found != frame->facts.end()) return found->second;
   }
   return absent;
@@ -112,7 +112,7 @@ Fact Engine::fact_of(const Constant& constant) {
   return fact;
 }
 
-std::vector<Fact> Engine::walk(const Graph& graph, std::vector<Fact> inputs, Frame frame) {
+std::vector<Fact> Engine::walk(const Graph& graph, std::vector<Fact> inputs, CallFrame frame) {
   if (frame.depth > limits::kNesting)
     fail(ErrorKind::limit, "functions call each other more than {} deep", limits::kNesting);
   const std::vector<const ValueInfo*> required = graph.required_inputs();
@@ -148,7 +148,7 @@ std::vector<Fact> Engine::walk(const Graph& graph, std::vector<Fact> inputs, Fra
 }
 
 std::vector<Fact> Engine::call(const Function& function, const Node& node, const std::string& label,
-                               const Frame& frame) {
+                               const CallFrame& frame) {
   if (node.inputs.size() > function.body.inputs.size() || node.outputs.size() > function.body.outputs.size()) {
     fail(ErrorKind::model, "it has more inputs or outputs than its function");
   }
@@ -170,7 +170,7 @@ void Engine::spend(std::size_t work) {
   work_left_ -= work;
 }
 
-void Engine::visit(const Node& node, std::size_t index, Frame& frame) {
+void Engine::visit(const Node& node, std::size_t index, CallFrame& frame) {
   spend(1);
   Site site(*this, node, frame, fmt::format("{}{}_{}", frame.prefix, node.op_type, index));
   const std::size_t stops_before = result_.stops.size();
@@ -211,7 +211,7 @@ void Engine::visit(const Node& node, std::size_t index, Frame& frame) {
   if (options_.trace_level >= 3) trace(node, frame);
 }
 
-void Engine::trace(const Node& node, const Frame& frame) const {
+void Engine::trace(const Node& node, const CallFrame& frame) const {
   options_.trace(node.describe());
   for (const std::string& name : node.inputs)
     options_.trace(fmt::format("  <- {}: {}", name, describe(frame.find(name))));

@@ -15,10 +15,10 @@ namespace tercel {
 using Attributes = std::map<std::string_view, const Attribute*>;
 
 /// The surroundings of one walk through one graph.
-struct Frame {
+struct CallFrame {
   const Opsets* opsets = nullptr;
   const Attributes* arguments = nullptr;  ///< Inside a function: what its attribute references mean.
-  const Frame* outer = nullptr;           ///< Whose values a subgraph can read.
+  const CallFrame* outer = nullptr;       ///< Whose values a subgraph can read.
   std::string prefix;                     ///< Of fresh symbols' names.
   bool conditional = false;               ///< Some runs do not come here, so nothing can be required of all.
   int depth = 0;
@@ -35,7 +35,7 @@ class Engine {
   Inference run();
 
   /// The facts of a graph's outputs, from those of its inputs.
-  std::vector<Fact> walk(const Graph& graph, std::vector<Fact> inputs, Frame frame);
+  std::vector<Fact> walk(const Graph& graph, std::vector<Fact> inputs, CallFrame frame);
   /// Drops what a walk found, for a graph that turns out not to run.
   void forget(const Graph& graph) { result_.types.erase(&graph); }
 
@@ -48,9 +48,9 @@ class Engine {
 
  private:
   void spend(std::size_t work);
-  void visit(const Node& node, std::size_t index, Frame& frame);
-  std::vector<Fact> call(const Function& function, const Node& node, const std::string& label, const Frame& frame);
-  void trace(const Node& node, const Frame& frame) const;
+  void visit(const Node& node, std::size_t index, CallFrame& frame);
+  std::vector<Fact> call(const Function& function, const Node& node, const std::string& label, const CallFrame& frame);
+  void trace(const Node& node, const CallFrame& frame) const;
 
   const GraphModel& model_;
   const InferenceOptions& options_;

@@ -4,7 +4,7 @@
 
 namespace tercel {
 
-const Attribute* resolve(const Attribute& attribute, const Frame& frame) {
+const Attribute* resolve(const Attribute& attribute, const CallFrame& frame) {
   if (attribute.reference.empty()) return &attribute;
   if (frame.arguments == nullptr)
     refuse("its attribute '{}' refers to a function's, outside any function", attribute.name);
@@ -12,7 +12,7 @@ const Attribute* resolve(const Attribute& attribute, const Frame& frame) {
   return found == frame.arguments->end() ? nullptr : found->second;
 }
 
-Site::Site(Engine& engine, const Node& node, const Frame& frame, std::string label)
+Site::Site(Engine& engine, const Node& node, const CallFrame& frame, std::string label)
     : engine_(engine), node_(node), frame_(frame), label_(std::move(label)), outputs_(node.outputs.size()) {}
 
 std::int64_t Site::opset() const {

@@ -21,7 +21,7 @@ class Site;
 using ShapeRule = void (*)(Site& site);
 
 /// Null for a reference to an attribute that the function's caller left out.
-const Attribute* resolve(const Attribute& attribute, const Frame& frame);
+const Attribute* resolve(const Attribute& attribute, const CallFrame& frame);
 
 /// A node as its shape rule sees it. Each output starts as a tensor of the first input's element type and of unknown
 /// rank. An unknown size that a rule leaves in a shape becomes a fresh symbol.
@@ -30,7 +30,7 @@ const Attribute* resolve(const Attribute& attribute, const Frame& frame);
 /// the node's name.
 class Site {
  public:
-  Site(Engine& engine, const Node& node, const Frame& frame, std::string label);
+  Site(Engine& engine, const Node& node, const CallFrame& frame, std::string label);
 
   const Node& node() const { return node_; }
   const InferenceOptions& options() const { return engine_.options(); }
@@ -118,7 +118,7 @@ class Site {
 
   Engine& engine_;
   const Node& node_;
-  const Frame& frame_;
+  const CallFrame& frame_;
   std::string label_;
   std::vector<Fact> outputs_;
   Fact unused_;
