@@ -2,6 +2,7 @@
 // $STAND_IN_STATUS is what rknn_init gives.
 
 #include <cstring>
+#include <utility>
 
 #include "stand_in.h"
 
