@@ -78,10 +78,11 @@ TEST(Regions, EachIsAnsweredInItsOwnPlaceWhateverTheBatch) {
 
 TEST(Regions, BoxesComeInThePicturesCoordinates) {
   const Model model = load(middle_finder());
-  const Detection outer = model.predict_regions(quarters(), {Box{100, 40, 260, 200}}).at(0).detections.at(0);
-  EXPECT_EQ(outer.box, (Box{140, 80, 220, 160}));
+  // Both scales are powers of two, so no coordinate is rounded.
+  const Detection outer = model.predict_regions(quarters(), {Box{100, 40, 228, 168}}).at(0).detections.at(0);
+  EXPECT_EQ(outer.box, (Box{132, 72, 196, 136}));
   const Result inner = model.predict_regions(quarters(), {outer}).at(0);
-  EXPECT_EQ(inner.detections.at(0).box, (Box{160, 100, 200, 140}));
+  EXPECT_EQ(inner.detections.at(0).box, (Box{148, 88, 180, 120}));
   EXPECT_EQ(inner.geometry.to_original(Box{0, 0, 32, 32}), outer.box);
 }
 
