@@ -172,7 +172,8 @@ ModelFile ModelFile::with_graph(GraphModel other) const {
           .graph = std::make_shared<GraphModel>(std::move(other)),
           .layers = layers,
           .levels = levels,
-          .missing_weights = missing_weights};
+          .missing_weights = missing_weights,
+          .rounds_activations = rounds_activations};
 }
 
 void ModelFile::require_weights() const {

@@ -141,9 +141,10 @@ void try_speedups(const ModelFile& original, Json& report) {
   note("specialised shapes", file.is_held() && specialises, file.is_held() ? shapes : too_large);
   const auto runs =
       std::ranges::count_if(report["backends"], [](const Json& backend) { return backend["runs"].get<bool>(); });
+  const bool has_choice = runs > 1 && !file.rounds_activations;
   const std::string_view choice =
-      runs > 1 ? "backend=auto measures them in the first long run" : "it has no choice of back ends";
-  note("measured back end", file.is_held() && runs > 1, file.is_held() ? choice : too_large);
+      has_choice ? "backend=auto measures them in the first long run" : "it has no choice of back ends";
+  note("measured back end", file.is_held() && has_choice, file.is_held() ? choice : too_large);
 }
 
 std::string plain(const Json& value) {

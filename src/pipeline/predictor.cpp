@@ -28,7 +28,7 @@ ModelFile ready_to_run(const ModelFile& file, Metadata& metadata) {
 }  // namespace
 
 Predictor::Predictor(const ModelFile& file, const LoadOptions& options, std::string_view name, bool may_cache) {
-  const RunSettings settings = run_settings(options, file.runs_as(), may_cache);
+  const RunSettings settings = run_settings(options, file, may_cache);
   Metadata metadata = completed(file.metadata, options);
   const ModelFile held = ready_to_run(file, metadata);
   latest_ = plain_ = std::make_shared<Runner>(held, metadata, settings, true);

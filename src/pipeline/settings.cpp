@@ -37,10 +37,12 @@ std::optional<Cache> compile_cache(const LoadOptions& options) {
 
 }  // namespace
 
-RunSettings run_settings(const LoadOptions& options, std::string_view format, bool may_cache) {
+RunSettings run_settings(const LoadOptions& options, const ModelFile& file, bool may_cache) {
   RunSettings settings{.compile = compile_options(options), .speedups = options.speedups};
   if (options.speedups && may_cache) settings.cache = compile_cache(options);
+  settings.compile.keep_layout = file.rounds_activations;
 
+  const std::string_view format = file.runs_as();
   const std::string name = lowercase(options.backend) == "auto" ? "" : options.backend;
   Contest& contest = settings.contest;
   contest.backends = {&choose_backend(name, format, settings.compile)};
@@ -50,7 +52,8 @@ RunSettings run_settings(const LoadOptions& options, std::string_view format, bo
     contest.streams =
         on_cpu ? stream_counts(settings.compile.threads) : std::vector{2};  // The device says how many more.
   }
-  if (name.empty() && !settings.compile.allow_half) contest.backends = able_backends(format, settings.compile.device);
+  if (name.empty() && !settings.compile.allow_half && !file.rounds_activations)
+    contest.backends = able_backends(format, settings.compile.device);
   // Left to itself OpenVINO might take a GPU, and no other back end can.
   if (contest.backends.size() > 1) settings.compile.device = "cpu";
   return settings;

@@ -5,8 +5,8 @@
 
 namespace tercel {
 
-/// Checks the options, and lists the setups that they leave open for a model in this format. Throws an Error of kind
+/// Checks the options, and lists the setups that they leave open for this model. Throws an Error of kind
 /// `argument` or `unavailable`.
-RunSettings run_settings(const LoadOptions& options, std::string_view format, bool may_cache);
+RunSettings run_settings(const LoadOptions& options, const ModelFile& file, bool may_cache);
 
 }  // namespace tercel

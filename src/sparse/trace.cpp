@@ -224,19 +224,21 @@ class Tracer {
     return result;
   }
 
-  /// A small 1x1 convolution with no bias, as takes the expected bin.
+  /// A small 1x1 convolution, as takes the expected bin.
   Column mixed(const Node& node, const Column& input) {
     const std::optional<std::vector<double>> weights = inference_.reals(node.inputs[1]);
     Column result{input.anchor_axis, reduced(node, node.outputs[0], input.anchor_axis)};
     const auto inputs = static_cast<std::size_t>(input.shape[1]);
     const std::size_t places = input.slots.size() / inputs;
-    const bool is_plain =
-        node.inputs.size() == 2 && node.integer("group", 1) == 1 && node.integers("strides", {1, 1}) == Index{1, 1};
+    const std::optional<std::vector<double>> biases =
+        node.inputs.size() > 2 ? inference_.reals(node.inputs[2]) : std::vector<double>(result.shape[1]);
+    const bool is_plain = biases && std::ssize(*biases) == result.shape[1] && node.integer("group", 1) == 1 &&
+                          node.integers("strides", {1, 1}) == Index{1, 1};
     if (!is_plain || !weights || input.anchor_axis == 1 || weights->size() != inputs * result.shape[1] ||
         element_count(result.shape) != places * result.shape[1])
       refuse(node);
     for (std::size_t i = 0; i < element_count(result.shape); ++i) {
-      Slot sum = add({Kind::constant});
+      Slot sum = add({.kind = Kind::constant, .value = static_cast<float>((*biases)[i / places])});
       for (std::size_t channel = 0; channel < inputs; ++channel) {
         const Slot weight =
             add({.kind = Kind::constant, .value = static_cast<float>((*weights)[i / places * inputs + channel])});

@@ -34,6 +34,7 @@ MATCHES(CreateSessionFromArray);
 MATCHES(Run);
 MATCHES(CreateSessionOptions);
 MATCHES(SetSessionLogSeverityLevel);
+MATCHES(SetSessionGraphOptimizationLevel);
 MATCHES(SetIntraOpNumThreads);
 MATCHES(SessionGetInputCount);
 MATCHES(SessionGetOutputCount);
@@ -64,6 +65,7 @@ static_assert(offsetof(Entry, table) == offsetof(OrtApiBase, GetApi));
 static_assert(offsetof(Entry, version) == offsetof(OrtApiBase, GetVersionString));
 static_assert(kApiVersion == ORT_API_VERSION);
 static_assert(kLogOnlyFatal == ORT_LOGGING_LEVEL_FATAL);
+static_assert(kOptimizeAllButLayout == ORT_ENABLE_EXTENDED);
 static_assert(kArenaAllocator == OrtArenaAllocator);
 static_assert(kDefaultMemory == OrtMemTypeDefault);
 

@@ -119,13 +119,16 @@ def tls_proxy(port):
     context.load_cert_chain("cert.pem", "key.pem")
 
     def relay(client):
-        with contextlib.suppress(OSError), context.wrap_socket(client, server_side=True) as outer:
-            with socket.create_connection(("127.0.0.1", port)) as inner:
-                while True:
-                    source = outer if outer.pending() else select.select([outer, inner], [], [])[0][0]
-                    if not (content := source.recv(1 << 16)):
-                        return
-                    (inner if source is outer else outer).sendall(content)
+        with (
+            contextlib.suppress(OSError),
+            context.wrap_socket(client, server_side=True) as outer,
+            socket.create_connection(("127.0.0.1", port)) as inner,
+        ):
+            while True:
+                source = outer if outer.pending() else select.select([outer, inner], [], [])[0][0]
+                if not (content := source.recv(1 << 16)):
+                    return
+                (inner if source is outer else outer).sendall(content)
 
     def serve(listener):
         with contextlib.suppress(OSError):

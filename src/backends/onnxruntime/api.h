@@ -23,6 +23,7 @@ namespace tercel::ort {
 
 inline constexpr std::uint32_t kApiVersion = 24;
 inline constexpr int kLogOnlyFatal = 4;  // Errors come back as statuses, and would otherwise be printed too.
+inline constexpr int kOptimizeAllButLayout = 2;
 inline constexpr int kArenaAllocator = 1;
 inline constexpr int kDefaultMemory = 0;
 
@@ -76,6 +77,7 @@ inline constexpr Checked<9, OrtSession*, const OrtRunOptions*, Names, const OrtV
     Run;
 inline constexpr Checked<10, OrtSessionOptions**> CreateSessionOptions;
 inline constexpr Checked<22, OrtSessionOptions*, int> SetSessionLogSeverityLevel;
+inline constexpr Checked<23, OrtSessionOptions*, int> SetSessionGraphOptimizationLevel;
 inline constexpr Checked<24, OrtSessionOptions*, int> SetIntraOpNumThreads;
 inline constexpr Checked<30, const OrtSession*, std::size_t*> SessionGetInputCount;
 inline constexpr Checked<31, const OrtSession*, std::size_t*> SessionGetOutputCount;

@@ -8,6 +8,8 @@
 #include "base/error.h"
 #include "base/on_exit.h"
 #include "base/text.h"
+#include "graph/constant.h"
+#include "graph/flow.h"
 #include "graph/onnx/onnx.h"
 
 namespace tercel {
@@ -40,35 +42,51 @@ Port port_of(const ValueInfo& value) {
   return port;
 }
 
+Tensor floats_of(const Constant& constant) {
+  Tensor tensor(ElementType::float32, constant.shape);
+  std::ranges::transform(real_elements(constant).value_or(std::vector<double>()), tensor.elements<float>().begin(),
+                         [](double value) { return static_cast<float>(value); });
+  return tensor;
+}
+
 /// A net takes one shape, and does one pass at a time.
 class FixedNet {
  public:
   FixedNet(const GraphModel& general, const Shape& input) {
     const GraphModel model = rewritten_for_opencv(general, input);
     net_ = read_quietly(write_onnx(model));
+    const Flow flow(model.graph);
     for (const ValueInfo& output : model.graph.outputs) {
-      names_.push_back(output.name);
-      shapes_.push_back(port_of(output).shape);
+      const Constant* table = flow.constant(output.name);
+      outputs_.push_back({port_of(output).shape, table == nullptr ? std::nullopt : std::optional(floats_of(*table))});
+      if (table == nullptr) computed_.push_back(output.name);
     }
   }
 
   std::vector<Tensor> run(const Tensor& input) {
     calling_opencv("run the model", [&] {
       net_.setInput(cv::Mat(std::vector<int>(input.shape().begin(), input.shape().end()), CV_32F, input.data()));
-      net_.forward(results_, names_);
+      net_.forward(results_, computed_);
     });
-    std::vector<Tensor> outputs;
-    for (const cv::Mat& result : results_) {
+    std::vector<Tensor> tensors(outputs_.size());
+    std::ranges::transform(outputs_, tensors.begin(), [&, next = std::size_t{0}](const Output& output) mutable {
+      if (output.table) return *output.table;
+      const cv::Mat& result = results_.at(next++);
       const Tensor flat(ElementType::float32, {static_cast<std::int64_t>(result.total())}, result.data);
-      outputs.push_back(flat.reshaped(shapes_.at(outputs.size())));  // A Mat has at least two axes.
-    }
-    return outputs;
+      return flat.reshaped(output.shape);  // A Mat has at least two axes.
+    });
+    return tensors;
   }
 
  private:
+  struct Output {
+    Shape shape;
+    std::optional<Tensor> table;  ///< OpenCV has no layer for an output that is a constant.
+  };
+
   cv::dnn::Net net_;
-  std::vector<std::string> names_;
-  std::vector<Shape> shapes_;
+  std::vector<Output> outputs_;
+  std::vector<std::string> computed_;
   std::vector<cv::Mat> results_;
 };
 

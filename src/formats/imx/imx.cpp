@@ -63,6 +63,7 @@ ModelFile open_imx(const ModelSource& source, const OpenOptions& options) {
   prune(model.graph);
   declare_outputs(model);
   file.format = kImxFormat;
+  file.rounds_activations = true;
   return file.with_graph(std::move(model));
 }
 
