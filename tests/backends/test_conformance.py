@@ -31,7 +31,8 @@ REAL = {"libtorch": "torchscript/yolo11n.torchscript", "executorch": "executorch
 
 def conforms(*words):
     result = subprocess.run([BIN / "tercel_conformance", *map(str, words)], capture_output=True, text=True)
-    assert (result.returncode, result.stderr) == (0, ""), result.stdout
+    log = result.stderr.removeprefix("INFO: Created TensorFlow Lite XNNPACK delegate for CPU.\n")  # It has no switch.
+    assert (result.returncode, log) == (0, ""), result.stdout
 
 
 @pytest.mark.parametrize(("backend", "sample", "tolerance"), SAMPLES)

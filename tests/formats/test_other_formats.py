@@ -67,7 +67,7 @@ def test_a_file_stands_for_its_folder(sample, file):
 
 def test_dnn_means_opencv():
     assert_runs(samples.twin(), dnn=True)
-    assert "OpenCV" in tercel("predict", model="twin.onnx", source="a.png", dnn=True, save=False).stderr
+    assert "OpenCV" in tercel("predict", model="twin.onnx", source="a.png", dnn=True, save=False).stdout
 
 
 @pytest.mark.parametrize("damage", [lambda bytes_: bytes_[: len(bytes_) // 2], lambda _: b"<html>", lambda _: b""])

@@ -70,8 +70,16 @@ TEST_F(Adapting, OnlyAFewShapesAreSpecialisedWhileThreadsShareIt) {
   EXPECT_EQ(entries(), 1 + 3);
 }
 
+TEST(RunSettings, AModelThatRoundsItsActivationsKeepsOneOrderOfSums) {
+  const RunSettings settings = run_settings({}, {.format = "ONNX", .rounds_activations = true}, false);
+  EXPECT_TRUE(settings.compile.keep_layout);
+  EXPECT_EQ(settings.contest.backends.size(), 1);
+}
+
 TEST(RunSettings, AChoiceOfBackEndOrPrecisionLeavesNoContestOfThem) {
-  const auto contest = [](const LoadOptions& options) { return run_settings(options, "ONNX", false).contest; };
+  const auto contest = [](const LoadOptions& options) {
+    return run_settings(options, {.format = "ONNX"}, false).contest;
+  };
   EXPECT_EQ(contest({.backend = "auto"}).backends.size(), 2);
   EXPECT_FALSE(contest({.backend = "onnxruntime"}).is_open());
   EXPECT_FALSE(contest({.quantize = 16}).is_open());

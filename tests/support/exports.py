@@ -19,4 +19,5 @@ def export(model, output="export.onnx", **keys):
 def run(model, batch):
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(model, options).run(None, {"images": batch})
+    session = onnxruntime.InferenceSession(model, options)
+    return session.run(None, {session.get_inputs()[0].name: batch})

@@ -28,7 +28,6 @@ struct WrappedDelegate;
 using Status = int;  // 0 is success.
 
 inline constexpr int kCpu = 1;
-inline constexpr int kNpu = 4;
 inline constexpr int kReadAndWrite = 2;
 
 struct EnvironmentOption {

@@ -74,7 +74,7 @@ void attach_edge_tpu(Environment* environment, int index) {
     return 0;
   });
   SetAcceleratorHardware(accelerator, [](const Accelerator*, int* hardware) {
-    *hardware = kNpu;
+    *hardware = kCpu;  // LiteRT passes over an NPU unless its own compiler made the model.
     return 0;
   });
   SetDelegateFunction(accelerator, hand_over);

@@ -31,12 +31,12 @@ ElementType element_type(int code) {
   return types.contains(code) ? types.at(code) : undefined;
 }
 
-Environment* create_environment() {
+/// Left alone, it looks for a GPU and an NPU, and says so on stderr.
+Environment* create_environment(bool with_xnnpack) {
   using Option = EnvironmentOption;
-  // Left alone, it looks for a GPU and an NPU, and says so on stderr.
-  constexpr std::array kOptions{Option{Option::accelerators, Option::kInteger, kCpu},
-                                Option{Option::log_level, Option::kInteger, Option::kSilent}};
-  return get<Environment*>(CreateEnvironment, static_cast<int>(kOptions.size()), kOptions.data());
+  const std::array options{Option{Option::accelerators, Option::kInteger, with_xnnpack ? kCpu : 0},
+                           Option{Option::log_level, Option::kInteger, Option::kSilent}};
+  return get<Environment*>(CreateEnvironment, static_cast<int>(options.size()), options.data());
 }
 
 /// Each part of the runtime takes its settings as TOML.
@@ -56,10 +56,10 @@ class LiteRtInterpreter final : public Interpreter {
  public:
   LiteRtInterpreter(Tensor bytes, int threads, std::optional<int> tpu)
       : bytes_(std::move(bytes)),
-        environment_(create_environment()),
+        environment_(create_environment(!tpu)),
         model_(get<Model*>(CreateModelFromBuffer, environment_.get(), bytes_.data(), bytes_.byte_size())) {
     const Handle<Options, destroy_options> options(get<Options*>(CreateOptions));
-    SetAccelerators(options.get(), tpu ? kCpu | kNpu : kCpu);
+    SetAccelerators(options.get(), kCpu);
     add_settings(options.get(), "xnnpack", fmt::format("num_threads = {}\n", threads));
     add_settings(options.get(), "runtime_options_string", "error_reporter_mode = 2\n");  // To a buffer, not stderr.
     if (tpu) attach_edge_tpu(environment_.get(), *tpu);

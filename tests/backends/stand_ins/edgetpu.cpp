@@ -48,7 +48,9 @@ struct Kernel {
 struct Delegate {
   void* data;
   int (*prepare)(LiteContext*, Delegate*);
-  std::array<void*, 5> rest;
+  std::array<void*, 3> buffer_functions;
+  std::int64_t flags = 1;  // As libedgetpu's: it allows dynamic tensors, and so takes a graph that was not prepared.
+  void* builder;
 };
 
 struct LiteContext {
