@@ -71,6 +71,7 @@ def test_as_ultralytics_runs_it(data, sample, form, task, keys, within, backends
     source = str(data / "photos/dota8/images/train") if task == "obb" else sample
     task = "detect" if task == "nms-free" else task
     expected = oracle(model, python_for(form), source=source, imgsz=SIDE, task=task)
+    assert any(len(theirs["masks"]) for theirs in expected) == (task == "segment")
     for backend in backends.split():
         assert_same(model, source, expected, within, backend)
 

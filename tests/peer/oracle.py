@@ -35,5 +35,6 @@ def describe(result):
 
 if __name__ == "__main__":
     force_fp32_in_openvino()
-    results = YOLO(sys.argv[1]).predict(stream=True, device="cpu", verbose=False, **json.loads(sys.argv[2]))
+    keys = json.loads(sys.argv[2])
+    results = YOLO(sys.argv[1], keys.pop("task", None)).predict(stream=True, device="cpu", verbose=False, **keys)
     Path(sys.argv[3]).write_bytes(pickle.dumps([describe(result) for result in results]))
