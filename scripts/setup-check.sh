@@ -97,10 +97,10 @@ create_on_peer() {
   "$folder/bin/pip" install --quiet --requirement "$root/scripts/$name-requirements.txt"
 }
 
-# Their packages do not fit into one environment. Sets TERCEL_EXPORTERS and TERCEL_TENSORFLOW to a Python each.
+# Their packages do not fit into one environment. Sets TERCEL_EXPORTERS, TERCEL_TENSORFLOW and TERCEL_IMX to a Python each.
 install_exporters() {
   local name folder
-  for name in exporters tensorflow; do
+  for name in exporters tensorflow imx; do
     folder=$peer/$name-$(digest "$root/scripts/$name-requirements.txt")
     locked "$cache" make_once "$folder" create_on_peer
     export "TERCEL_${name^^}=$folder/bin/python"

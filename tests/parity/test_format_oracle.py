@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -25,10 +27,12 @@ CHECKPOINTS = {
 
 
 def python_for(form):
-    return "TERCEL_TENSORFLOW" if form in ("saved_model", "pb") else "TERCEL_EXPORTERS"
+    return {"saved_model": "TERCEL_TENSORFLOW", "pb": "TERCEL_TENSORFLOW", "imx": "TERCEL_IMX"}.get(
+        form, "TERCEL_EXPORTERS"
+    )
 
 
-def exported(data, form, task, **keys):
+def exported(data, /, form, task, **keys):
     keys |= {"format": form, "imgsz": SIDE} | ({"nms": False} if task == "nms-free" else {})
     words = [ROOT / "tests/peer/export_format.py", data / "models/pt" / CHECKPOINTS[task], json.dumps(keys)]
     subprocess.run([os.environ[python_for(form)], *words], check=True)
@@ -74,6 +78,17 @@ def test_as_ultralytics_runs_it(data, sample, form, task, keys, within, backends
     assert any(len(theirs["masks"]) for theirs in expected) == (task == "segment")
     for backend in backends.split():
         assert_same(model, source, expected, within, backend)
+
+
+@pytest.mark.parametrize("task", ["pose", "segment"])
+def test_imx(data, sample, task):
+    # A copy, since Ultralytics writes into the set that it calibrates with.
+    folder = shutil.copytree(data / "photos" / {"pose": "coco8-pose", "segment": "coco8-seg"}[task], "set")
+    (description,) = Path(folder).glob("*.yaml")
+    description.write_text(re.sub(r"(?m)^path:.*", "", description.read_text()))
+    model = exported(data, "imx", task, data=str(description.resolve()), fraction=0.25)
+    expected = oracle(model, python_for("imx"), source=sample, imgsz=SIDE, task=task)
+    assert_same(model, sample, expected, INTEGER, "onnxruntime")
 
 
 @pytest.mark.parametrize("task", ["segment", "obb", "classify", "nms-free"])

@@ -14,6 +14,9 @@ from ultralytics import YOLO
 
 if __name__ == "__main__":
     sys.modules["MNN.tools.utils.log"] = mock.MagicMock()  # It would install a package and report to its makers.
+    # Sony's converter, for which it would install Java, only makes the camera's file from the ONNX one.
+    mock.patch.multiple("ultralytics.utils.export.imx", subprocess=mock.DEFAULT, which=mock.DEFAULT).start()
+    sys.modules["ultralytics.utils.export.imx"].subprocess.run.return_value.stdout = b"openjdk 17"
     # onnx2tf would download this, to try its result.
     np.save("calibration_image_sample_data_20x128x128x3_float32.npy", np.zeros((20, 128, 128, 3), np.float32))
     model = YOLO(shutil.copyfile(sys.argv[1], "best.pt"))
