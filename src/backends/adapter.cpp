@@ -144,6 +144,7 @@ std::unique_ptr<Program> adapt(std::unique_ptr<Program> program, const Interface
                                  (picture[1] == kDynamic || picture[3] < picture[1]);
   const Conversion input{quantization_of(signature.inputs.front(), interface)};
   std::vector<Conversion> outputs;
+  outputs.reserve(signature.outputs.size());
   for (const Port& port : signature.outputs)
     outputs.push_back({quantization_of(port, interface), has_channels_last && port.shape.size() == 4});
   if (!input.is_needed() && std::ranges::none_of(outputs, &Conversion::is_needed)) return program;

@@ -33,10 +33,14 @@ Expr strided_slice(const Expr& x, const StridedSlice& slice) {
     } else if (step == 1 && is_set(slice.whole_begin) && is_set(slice.whole_end)) {
       continue;
     }
-    starts.push_back(is_set(slice.whole_begin) ? Operand(step > 0 ? 0 : -1) : element_of(slice.begin, axis));
-    ends.push_back(is_set(slice.dropped)     ? after(starts.back())
-                   : is_set(slice.whole_end) ? Operand(step > 0 ? kToTheEnd : -kToTheEnd)
-                                             : element_of(slice.end, axis));
+    const std::int64_t first = step > 0 ? 0 : -1;
+    const std::int64_t past_last = step > 0 ? kToTheEnd : -kToTheEnd;
+    starts.push_back(is_set(slice.whole_begin) ? Operand(first) : element_of(slice.begin, axis));
+    if (is_set(slice.dropped)) {
+      ends.push_back(after(starts.back()));
+    } else {
+      ends.push_back(is_set(slice.whole_end) ? Operand(past_last) : element_of(slice.end, axis));
+    }
     axes.push_back(static_cast<std::int64_t>(axis));
     steps.push_back(step);
   }

@@ -17,6 +17,7 @@ class UnknownOperators {
 
   void refuse_if_any() const {
     std::vector<std::string> entries;
+    entries.reserve(counts_.size());
     for (const auto& [name, count] : counts_) entries.push_back(fmt::format("{} ({})", name, count));
     if (!entries.empty())
       fail(ErrorKind::model, "it has operators that Tercel does not convert: {}", fmt::join(entries, ", "));

@@ -40,7 +40,7 @@ std::optional<Cache> compile_cache(const LoadOptions& options) {
 RunSettings run_settings(const LoadOptions& options, const ModelFile& file, bool may_cache) {
   RunSettings settings{.compile = compile_options(options), .speedups = options.speedups};
   if (options.speedups && may_cache) settings.cache = compile_cache(options);
-  settings.compile.keep_layout = file.rounds_activations;
+  settings.compile.as_written = file.rounds_activations;
 
   const std::string_view format = file.runs_as();
   const std::string name = lowercase(options.backend) == "auto" ? "" : options.backend;

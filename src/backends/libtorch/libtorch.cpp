@@ -41,7 +41,7 @@ void collect(const c10::IValue& value, std::vector<at::Tensor>& tensors) {
 
 class TorchRequest final : public Request {
  public:
-  TorchRequest(const torch::jit::Module& module, int threads) : module_(module), threads_(threads) {}
+  TorchRequest(torch::jit::Module module, int threads) : module_(std::move(module)), threads_(threads) {}
 
   Tensor input(std::size_t /*index*/, const Shape& shape) override {
     return input_.resize(ElementType::float32, shape);
@@ -57,6 +57,7 @@ class TorchRequest final : public Request {
       collect(module_.forward({at::from_blob(input_.tensor().data(), input_.tensor().shape())}), outputs_);
     });
     std::vector<Tensor> results;
+    results.reserve(outputs_.size());
     for (const at::Tensor& output : outputs_)
       results.emplace_back(ElementType::float32, output.sizes().vec(), output.data_ptr());
     return results;

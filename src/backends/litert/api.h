@@ -73,6 +73,7 @@ class Function {
   const char* name_;
 };
 
+// NOLINTBEGIN(readability-identifier-naming): the names follow the published ones.
 // clang-format off
 inline constexpr Function<int, const EnvironmentOption*, Environment**> CreateEnvironment("LiteRtCreateEnvironment");
 inline constexpr Function<Environment*, const void*, std::size_t, Model**> CreateModelFromBuffer("LiteRtCreateModelFromBuffer");
@@ -110,5 +111,6 @@ inline void destroy_options(Options* it) { library().function<void(Options*)>("L
 inline void destroy_compiled_model(CompiledModel* it) { library().function<void(CompiledModel*)>("LiteRtDestroyCompiledModel")(it); }
 inline void destroy_buffer(Buffer* it) { library().function<void(Buffer*)>("LiteRtDestroyTensorBuffer")(it); }
 // clang-format on
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace tercel::litert

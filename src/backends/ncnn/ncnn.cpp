@@ -114,7 +114,7 @@ class NcnnProgram final : public Program {
   }
 
  private:
-  void use_vulkan(int index) {
+  void use_vulkan(int index) {  // NOLINT(readability-convert-member-functions-to-static): with Vulkan it cannot be.
     if (NCNN_VULKAN == 0)
       fail(ErrorKind::unavailable, "ncnn was built without Vulkan. './run --with ncnn-vulkan' adds it");
     if (index >= vulkan_devices())

@@ -66,9 +66,11 @@ class RknnInterpreter final : public Interpreter {
 
   std::vector<Tensor> run() override {
     std::vector<Input> inputs;
+    inputs.reserve(inputs_.size());
     for (const Tensor& each : inputs_)
       inputs.push_back({count_of(inputs), each.data(), bytes_of(each), false, Element::uint8, Order::nhwc});
     std::vector<Output> outputs;
+    outputs.reserve(outputs_.size());
     for (const Tensor& each : outputs_) outputs.push_back({true, true, count_of(outputs), each.data(), bytes_of(each)});
     call<SetInputs>("rknn_inputs_set", context_.get(), count_of(inputs), inputs.data());
     call<Run>("rknn_run", context_.get(), nullptr);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <regex>
 
 #include "base/error.h"
@@ -46,7 +47,7 @@ Policy Policy::parse(std::string_view query) {
     const std::string_view value = pair.substr(std::min(key.size() + 1, pair.size()));
     if (key == "timeout") {
       const double seconds = parse_number<double>(value).value_or(0);
-      if (!(seconds > 0 && seconds <= kLongestSeconds))
+      if (std::isnan(seconds) || seconds <= 0 || seconds > kLongestSeconds)
         fail(ErrorKind::argument, "timeout is '{}', and must be above 0 and at most {} seconds", value,
              kLongestSeconds);
       policy.timeout = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));

@@ -27,6 +27,7 @@ struct ConfigField { enum : std::uint8_t { config = 1, parameters = 14, paramete
 
 std::vector<Port> ports_of(const std::vector<Message>& tensors) {
   std::vector<Port> ports;
+  ports.reserve(tensors.size());
   for (const Message& tensor : tensors) {
     ports.push_back({std::string(tensor.text(TensorField::name)), type_named(tensor.text(TensorField::type)),
                      tensor.numbers<std::int64_t>(TensorField::shape)});
@@ -87,6 +88,7 @@ class GrpcClient final : public Client {
       const std::vector<Message> outputs = reply.all(ReplyField::outputs);
       contents.resize(outputs.size());
       std::vector<NamedTensor> tensors;
+      tensors.reserve(outputs.size());
       for (const Message& output : outputs) {
         tensors.push_back({std::string(output.text(TensorField::name)),
                            received(output.text(TensorField::type), output.numbers<std::int64_t>(TensorField::shape),

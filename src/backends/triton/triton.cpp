@@ -66,6 +66,7 @@ class TritonRequest final : public Request {
 
   std::vector<Tensor> run() override {
     std::vector<NamedTensor> inputs;
+    inputs.reserve(signature_.inputs.size());
     for (const Port& port : signature_.inputs) inputs.push_back({port.name, buffers_[inputs.size()].tensor()});
     const std::vector<NamedTensor> named = remote_.retrying([&] { return client_->infer(inputs); });
     std::vector<Tensor> outputs;

@@ -79,8 +79,8 @@ float Call::real(std::string_view name, float fallback) const {
   return values.empty() ? fallback : values.front();
 }
 
-std::string Call::text(std::string_view name, std::string fallback) const {
-  return has(name) ? (*this)[name].text : std::move(fallback);
+std::string Call::text(std::string_view name, const std::string& fallback) const {
+  return has(name) ? (*this)[name].text : fallback;
 }
 
 }  // namespace tercel::coreml

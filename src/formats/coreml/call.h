@@ -41,7 +41,7 @@ class Call {
   std::int64_t integer(std::string_view name, std::int64_t fallback) const;
   bool flag(std::string_view name) const { return integer(name, 0) != 0; }
   float real(std::string_view name, float fallback) const;
-  std::string text(std::string_view name, std::string fallback) const;
+  std::string text(std::string_view name, const std::string& fallback) const;
 
  private:
   const std::vector<Variable*>& bound(std::string_view name) const;

@@ -51,9 +51,11 @@ const StoredType& stored_type(Message type) {
 
 std::int64_t integer_at(std::string_view bytes, std::size_t index, const StoredType& type) {
   if (type.bits == 64) return element_at<std::int64_t>(bytes, index);
-  const std::int64_t value = type.bits == 32   ? element_at<std::uint32_t>(bytes, index)
-                             : type.bits == 16 ? element_at<std::uint16_t>(bytes, index)
-                                               : bits_at(bytes, index, type.bits, BitOrder::lowest_first);
+  const auto value = [&]() -> std::int64_t {
+    if (type.bits == 32) return element_at<std::uint32_t>(bytes, index);
+    if (type.bits == 16) return element_at<std::uint16_t>(bytes, index);
+    return bits_at(bytes, index, type.bits, BitOrder::lowest_first);
+  }();
   const std::int64_t range = std::int64_t{1} << type.bits;
   return type.is_signed && value >= range / 2 ? value - range : value;
 }
@@ -125,9 +127,9 @@ Variable read_value(Message value, std::string_view weights) {
   } else if (variable.element == ElementType::float32) {
     variable.fixed = from_list<float>(variable, tensor[TensorField::floats]);
   } else {
-    const std::uint32_t list = tensor.has(TensorField::ints)    ? TensorField::ints
-                               : tensor.has(TensorField::bools) ? TensorField::bools
-                                                                : TensorField::longs;
+    std::uint32_t list = TensorField::longs;
+    if (tensor.has(TensorField::bools)) list = TensorField::bools;
+    if (tensor.has(TensorField::ints)) list = TensorField::ints;
     variable.fixed = from_list<std::int64_t>(variable, tensor[list]);
   }
   return variable;

@@ -68,6 +68,7 @@ Tensor quantize_weights(const Flow& flow, const Node& node) {
     fail(ErrorKind::model, "it has {} thresholds for weights of {}", thresholds.size(), to_string(shape));
 
   std::vector<Levels> channels;
+  channels.reserve(thresholds.size());
   for (const double threshold : thresholds) channels.push_back(levels_of(node, static_cast<float>(threshold)));
   const std::vector<std::size_t> channel_of = broadcast_elements(spread, shape);
   const Tensor rounded(ElementType::float32, shape);

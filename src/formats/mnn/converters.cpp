@@ -89,7 +89,8 @@ Variables interpolate(const Call& call) {
   constexpr std::array kTransforms{"", "align_corners", "half_pixel", "pytorch_half_pixel", "asymmetric"};
   const FlatTable& table = call.parameters;
   std::size_t index = table.number<std::uint8_t>(transform);
-  if (index == 0) index = table.flag(aligns_corners) ? 1 : table.flag(centres_pixels) ? 2 : 4;
+  if (index == 0 && table.flag(aligns_corners)) index = 1;
+  if (index == 0) index = table.flag(centres_pixels) ? 2 : 4;
   if (index >= kTransforms.size() || (call.number(method) != nearest && call.number(method) != linear))
     refuse("with this method");
   const std::vector<Attribute> attributes{
@@ -160,7 +161,8 @@ Variables split(const Call& call) {
   enum : std::uint8_t { axis, sizes, source };
   if (call.parameters.number<std::int8_t>(source) == 0) refuse("with Caffe's split points");
   const Index stated = call.numbers(sizes);
-  const Operand lengths = call.inputs.size() > 1 ? Operand(call[1]) : stated.size() > 1 ? Operand(stated) : Operand();
+  const Operand stated_or_even = stated.size() > 1 ? Operand(stated) : Operand();
+  const Operand lengths = call.inputs.size() > 1 ? Operand(call[1]) : stated_or_even;
   Variables parts;
   for (const Expr& part : op_with_outputs(call.output_count, "Split", {call[0], lengths}, along(call.number(axis))))
     parts.push_back({part, call.input().is_float});

@@ -49,7 +49,7 @@ int rknn_destroy(Context* context) {
 
 int rknn_query(Context* context, int query, void* answer, std::uint32_t bytes) {
   const Signature& signature = context->chip.signature();
-  require(query >= 0 && query <= 2 && bytes == (query == 0 ? 8 : 376));
+  require(query >= 0 && query <= 2 && bytes == (query == 0 ? 8U : 376U));
   if (query == 0) {
     field<std::uint32_t>(answer, 0) = signature.inputs.size();
     field<std::uint32_t>(answer, 4) = signature.outputs.size();
