@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <limits>
-#include <nlohmann/json.hpp>
 #include <unordered_map>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "formats/paddle/program.h"
@@ -46,7 +46,7 @@ ElementType element_type(std::string_view tag) {
 Variable tensor_variable(std::string name, const Json& type) {
   if (tag_of(type) != "0.t_dtensor") return {std::move(name)};
   const Json& parts = type.at("D");
-  return {std::move(name), element_type(tag_of(parts.at(0))), checked_shape(parts.at(1).get<Shape>())};
+  return {std::move(name), element_type(tag_of(parts.at(0))), checked_shape(integers_of(parts.at(1)))};
 }
 
 void read_setting(const Json& value, Setting& setting, int depth) {
@@ -70,7 +70,7 @@ class Reader {
   Program read(const Json& root) && {
     const Json& base = root.at("base_code");
     if (base.at("magic") != "pir") fail(ErrorKind::model, "it is not a PIR program");
-    if (const int version = base.at("version"); version > kNewestVersion) {
+    if (const std::int64_t version = integer_of(base.at("version")); version > kNewestVersion) {
       fail(ErrorKind::model, "its PIR version is {}, and Tercel reads up to {}. Save it with Paddle 3.3", version,
            kNewestVersion);
     }
@@ -108,11 +108,11 @@ class Reader {
     const Json& source = region.at("blocks").at(0);
     Block block;
     for (const Json& argument : list_at(source, "args"))
-      block.arguments.push_back(define(argument.at("#"), argument.at("TT")).at(0));
+      block.arguments.push_back(define(integer_of(argument.at("#")), argument.at("TT")).at(0));
     for (const Json& operation : source.at("ops")) {
       if (tag_of(operation) == "p") {
         const Json& result = operation.at("O");
-        program_.parameters[operation.at("A").at(3)] = define(result.at("%"), result.at("TT")).at(0);
+        program_.parameters[operation.at("A").at(3)] = define(integer_of(result.at("%")), result.at("TT")).at(0);
       } else {
         place(read_operation(operation, depth), list_at(operation, "O"), block);
       }
@@ -123,19 +123,20 @@ class Reader {
   Operation read_operation(const Json& source, int depth) {
     const std::string& tag = tag_of(source);
     Operation operation{tag.starts_with("1.") ? tag.substr(2) : tag};
-    for (const Json& operand : list_at(source, "I")) operation.operands.push_back(names_of(operand.at("%")));
+    for (const Json& operand : list_at(source, "I"))
+      operation.operands.push_back(names_of(integer_of(operand.at("%"))));
     for (const Json& attribute : list_at(source, "A"))
       read_setting(attribute.at("AT"), operation.settings[attribute.at("N")], 0);
     for (const Json& region : list_at(source, "regions")) operation.blocks.push_back(read_region(region, depth + 1));
     for (const Json& result : list_at(source, "O"))
-      operation.results.push_back(define(result.at("%"), result.at("TT")));
+      operation.results.push_back(define(integer_of(result.at("%")), result.at("TT")));
     return operation;
   }
 
   /// Packing and unpacking vectors only gives other names to variables, as does a write in place.
   void place(Operation operation, const Json& results, Block& block) {
     const auto result = [&](std::size_t index) -> std::vector<std::string>& {
-      return names_.at(results.at(index).at("%"));
+      return names_.at(integer_of(results.at(index).at("%")));
     };
     std::vector<std::string> all;
     for (const std::vector<std::string>& operand : operation.operands)
