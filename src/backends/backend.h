@@ -92,9 +92,9 @@ struct NativeModel {
 };
 
 struct CompileOptions {
-  std::string device;       ///< As `parse_device` gives it, and one that the back end's registry entry accepts.
-  bool allow_half = false;  ///< May compute in bf16 or fp16.
-  bool as_written = false;  ///< No node is fused or laid out anew, which would change the last bits.
+  std::string device;        ///< As `parse_device` gives it, and one that the back end's registry entry accepts.
+  bool allow_half = false;   ///< May compute in bf16 or fp16.
+  bool keep_layout = false;  ///< Must not block its channels, which changes the order of each sum.
   int threads = 1;
   int streams = 1;    ///< Passes side by side, which share the threads. Off the CPU, 1 or more than that.
   Shape input_shape;  ///< If given, the only one that the first input will have.

@@ -40,20 +40,20 @@ std::optional<Cache> compile_cache(const LoadOptions& options) {
 RunSettings run_settings(const LoadOptions& options, const ModelFile& file, bool may_cache) {
   RunSettings settings{.compile = compile_options(options), .speedups = options.speedups};
   if (options.speedups && may_cache) settings.cache = compile_cache(options);
-  settings.compile.as_written = file.rounds_activations;
+  settings.compile.keep_layout = file.rounds_activations;
 
   const std::string_view format = file.runs_as();
   const std::string name = lowercase(options.backend) == "auto" ? "" : options.backend;
   Contest& contest = settings.contest;
   contest.backends = {&choose_backend(name, format, settings.compile)};
   contest.streams = {1};
+  if (file.rounds_activations) return settings;  // Another runtime, or another share of the threads, sums differently.
   if (options.performance == Performance::throughput) {
     const bool on_cpu = is_one_of(settings.compile.device, " cpu intel:cpu") && !contest.backends.front()->is_offloaded;
     contest.streams =
         on_cpu ? stream_counts(settings.compile.threads) : std::vector{2};  // The device says how many more.
   }
-  if (name.empty() && !settings.compile.allow_half && !file.rounds_activations)
-    contest.backends = able_backends(format, settings.compile.device);
+  if (name.empty() && !settings.compile.allow_half) contest.backends = able_backends(format, settings.compile.device);
   // Left to itself OpenVINO might take a GPU, and no other back end can.
   if (contest.backends.size() > 1) settings.compile.device = "cpu";
   return settings;

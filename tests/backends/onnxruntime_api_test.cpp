@@ -65,7 +65,7 @@ static_assert(offsetof(Entry, table) == offsetof(OrtApiBase, GetApi));
 static_assert(offsetof(Entry, version) == offsetof(OrtApiBase, GetVersionString));
 static_assert(kApiVersion == ORT_API_VERSION);
 static_assert(kLogOnlyFatal == ORT_LOGGING_LEVEL_FATAL);
-static_assert(kOptimizeNothing == ORT_DISABLE_ALL);
+static_assert(kOptimizeAllButLayout == ORT_ENABLE_EXTENDED);
 static_assert(kArenaAllocator == OrtArenaAllocator);
 static_assert(kDefaultMemory == OrtMemTypeDefault);
 

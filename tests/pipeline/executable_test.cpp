@@ -71,9 +71,10 @@ TEST_F(Adapting, OnlyAFewShapesAreSpecialisedWhileThreadsShareIt) {
 }
 
 TEST(RunSettings, AModelThatRoundsItsActivationsKeepsOneOrderOfSums) {
-  const RunSettings settings = run_settings({}, {.format = "ONNX", .rounds_activations = true}, false);
-  EXPECT_TRUE(settings.compile.as_written);
-  EXPECT_EQ(settings.contest.backends.size(), 1);
+  const RunSettings settings =
+      run_settings({.performance = Performance::throughput}, {.format = "ONNX", .rounds_activations = true}, false);
+  EXPECT_TRUE(settings.compile.keep_layout);
+  EXPECT_FALSE(settings.contest.is_open());
 }
 
 TEST(RunSettings, AChoiceOfBackEndOrPrecisionLeavesNoContestOfThem) {

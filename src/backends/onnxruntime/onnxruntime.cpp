@@ -133,7 +133,7 @@ class OrtBackend final : public Backend {
         get<OrtSessionOptions*>(ort::CreateSessionOptions));
     ort::SetSessionLogSeverityLevel(settings.get(), ort::kLogOnlyFatal);
     ort::SetIntraOpNumThreads(settings.get(), options.threads - streams + 1);  // The count includes the caller.
-    if (options.as_written) ort::SetSessionGraphOptimizationLevel(settings.get(), ort::kOptimizeNothing);
+    if (options.keep_layout) ort::SetSessionGraphOptimizationLevel(settings.get(), ort::kOptimizeAllButLayout);
     // Its threads spin between the nodes of a pass, but not afterwards, when others need the cores.
     ort::AddSessionConfigEntry(settings.get(), "session.force_spinning_stop", "1");
 

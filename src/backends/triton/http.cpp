@@ -1,10 +1,9 @@
 #include <curl/curl.h>
 
-#include <nlohmann/json.hpp>
-
 #include "backends/triton/client.h"
 #include "base/error.h"
 #include "base/handle.h"
+#include "base/json.h"
 #include "base/limits.h"
 #include "base/text.h"
 
@@ -36,7 +35,8 @@ std::size_t append_body(const char* bytes, std::size_t /*one*/, std::size_t coun
 std::vector<Port> ports_of(const Json& list) {
   std::vector<Port> ports;
   for (const Json& port : list)
-    ports.push_back({port.at("name"), type_named(port.at("datatype").get<std::string>()), port.at("shape")});
+    ports.push_back(
+        {port.at("name"), type_named(port.at("datatype").get<std::string>()), integers_of(port.at("shape"))});
   return ports;
 }
 
@@ -138,9 +138,10 @@ class HttpClient final : public Client {
         Json::parse(take(is_stated ? parse_number<std::size_t>(length->value).value_or(0) : rest.size()));
     std::vector<NamedTensor> tensors;
     for (const Json& output : header.at("outputs")) {
-      const std::string_view bytes = take(output.value("/parameters/binary_data_size"_json_pointer, std::size_t{0}));
-      tensors.push_back(
-          {output.at("name"), received(output.at("datatype").get<std::string>(), output.at("shape"), bytes)});
+      const std::string_view bytes =
+          take(integer_of(output.value("/parameters/binary_data_size"_json_pointer, Json(0))));
+      tensors.push_back({output.at("name"),
+                         received(output.at("datatype").get<std::string>(), integers_of(output.at("shape")), bytes)});
     }
     return tensors;
   }
