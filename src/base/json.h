@@ -16,7 +16,7 @@ inline std::int64_t integer_of(const nlohmann::json& value) {
 
 inline Shape integers_of(const nlohmann::json& list) {
   Shape integers(list.size());
-  std::transform(list.begin(), list.end(), integers.begin(), integer_of);
+  std::ranges::transform(list, integers.begin(), integer_of);
   return integers;
 }
 

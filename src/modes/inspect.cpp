@@ -86,7 +86,9 @@ void describe_signature(const Signature& signature, Json& report) {
     for (const Port& each : *ports) {
       Dims shape;
       for (const std::int64_t size : each.shape) shape.push_back(size == kDynamic ? Dim::unknown() : size);
-      report[key].push_back(port(each.name, Type::tensor(each.type, shape)));
+      Type type = Type::tensor(each.type, shape);
+      if (shape.empty()) type.shape.reset();  // The runtime does not tell the rank.
+      report[key].push_back(port(each.name, type));
     }
   }
 }

@@ -44,6 +44,11 @@ def test_a_sample_runs_under_any_name(sample):
     assert_runs(model.rename(model.with_name("модель.onnx")))
 
 
+@pytest.mark.peer
+def test_an_unknown_rank_is_not_shown_as_a_scalar():
+    assert "out0: float32[...]" in tercel("inspect", model=samples.ncnn()).stdout
+
+
 @pytest.mark.parametrize("sample", IMPORTED)
 def test_an_imported_model_can_be_exported(sample):
     batch = np.random.default_rng(0).random((1, 3, samples.SIDE, samples.SIDE), np.float32)
