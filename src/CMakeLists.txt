@@ -1,6 +1,6 @@
 # Lowest first: a folder can use only those before it.
-set(library_layers base geometry spec fetch symbolic graph formats passes backends media preprocess tasks sparse
-    pipeline ocr)
+set(library_layers base geometry spec fetch symbolic graph formats passes gpu backends media preprocess tasks
+    sparse cuda pipeline ocr)
 set(front_layers output modes)
 
 foreach(layer IN LISTS library_layers front_layers)

@@ -13,15 +13,15 @@ struct FloatBox {
   float x2 = 0;
   float y2 = 0;
 
-  static FloatBox from_center(float x, float y, float width, float height) {
+  static constexpr FloatBox from_center(float x, float y, float width, float height) {
     return {x - width / 2, y - height / 2, x + width / 2, y + height / 2};
   }
-  float area() const { return (x2 - x1) * (y2 - y1); }
+  constexpr float area() const { return (x2 - x1) * (y2 - y1); }
   Box widened() const { return {x1, y1, x2, y2}; }
 };
 
 /// Intersection over union. NaN for two boxes without area, which therefore pass no threshold.
-inline float iou(const FloatBox& a, const FloatBox& b) {
+constexpr float iou(const FloatBox& a, const FloatBox& b) {
   const float width = std::max(std::min(a.x2, b.x2) - std::max(a.x1, b.x1), 0.0F);
   const float height = std::max(std::min(a.y2, b.y2) - std::max(a.y1, b.y1), 0.0F);
   const float shared = width * height;

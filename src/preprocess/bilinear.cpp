@@ -1,27 +1,14 @@
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <vector>
 
 #include "preprocess/resampler.h"
+#include "preprocess/rules.h"
 
 namespace tercel {
 namespace {
 
-constexpr int kOne = 2048;  // Weights have 11 bits.
-
-/// A position between two source pixels.
-struct Tap {
-  int first;   ///< From -1 to the last index.
-  int weight;  ///< Of the pixel after `first`.
-};
-
-/// The scale is a reciprocal and the position a float because OpenCV's are, and either can move a weight by one.
-Tap tap_for(int index, int source, int target) {
-  const auto position = static_cast<float>((index + 0.5) * (1 / (static_cast<double>(target) / source)) - 0.5);
-  const float first = std::floor(position);
-  return {static_cast<int>(first), static_cast<int>(std::lrint((position - first) * kOne))};
-}
+constexpr int kOne = LinearTap::kOne;
 
 class BilinearResampler final : public Resampler {
  public:
@@ -33,19 +20,17 @@ class BilinearResampler final : public Resampler {
         weights_(pitch(window)),
         out_(planes(image) * pitch(window)) {
     for (BlendedRow& row : rows_) row.planes.resize(out_.size());
-    // Past either end, all the weight goes to the pixel at that end.
-    const int last_pair = std::max(image.width() - 2, 0);
     for (int x = 0; x < window.width; ++x) {
-      const Tap tap = tap_for(window.x + x, image.width(), resized.width);
-      offsets_[x] = std::clamp(tap.first, 0, last_pair) * image.channels();
-      if (tap.first >= 0) weights_[x] = tap.first > last_pair ? kOne : tap.weight;
+      const LinearTap tap = column_tap(window.x + x, image.width(), resized.width);
+      offsets_[x] = tap.first * image.channels();
+      weights_[x] = tap.weight;
     }
   }
 
   const std::uint8_t* row(int y) override {
-    const Tap tap = tap_for(window_.y + y, image_.height(), resized_.height);
+    const LinearTap tap = row_tap(window_.y + y, image_.height(), resized_.height);
     // Shrinking skips rows, which the CPU's own prefetcher cannot foresee.
-    const int next = tap_for(window_.y + y + 1, image_.height(), resized_.height).first;
+    const int next = row_tap(window_.y + y + 1, image_.height(), resized_.height).first;
     const std::int16_t* upper = blended(tap.first, next);
     const std::int16_t* lower = tap.weight == 0 ? upper : blended(tap.first + 1, next + 1);
     kernels::blend_rows(upper, static_cast<std::int16_t>(kOne - tap.weight), lower,

@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "base/pixels.h"
-#include "geometry/shapes.h"
 #include "preprocess/resampler.h"
+#include "preprocess/rules.h"
 
 namespace tercel {
 namespace {
@@ -45,7 +45,7 @@ std::unique_ptr<Resampler> make_resampler(const Image& image, Size resized, Rect
   return std::make_unique<Unscaled>(resized_by_opencv(image, resized, filter), window);
 }
 
-/// Turns bytes into one channel's elements. `T` is float, uint8_t, or uint16_t for the bits of a float16.
+/// Turns bytes into one channel's elements.
 template <class T>
 class ChannelWriter {
  public:
@@ -54,7 +54,7 @@ class ChannelWriter {
         deviation_(recipe.levels.deviation.at(channel)),
         step_(recipe.layout == TensorLayout::nhwc ? channel_count(recipe.colors) : 1),
         next_(tensor + std::ptrdiff_t{channel} * (step_ > 1 ? 1 : canvas.width * canvas.height)) {
-    for (std::size_t byte = 0; byte < table_.size(); ++byte) table_[byte] = element(byte);
+    for (std::size_t byte = 0; byte < table_.size(); ++byte) table_[byte] = element_for<T>(byte, recipe.levels, channel);
     if (recipe.pad_value) padding_ = table_[*recipe.pad_value];
   }
 
@@ -77,13 +77,6 @@ class ChannelWriter {
   }
 
  private:
-  T element(std::size_t byte) const {
-    const float value = (static_cast<float>(byte) - mean_) / deviation_;
-    if constexpr (std::is_same_v<T, float>) return value;
-    if constexpr (std::is_same_v<T, std::uint16_t>) return to_float16(value);
-    return static_cast<T>(byte);
-  }
-
   float mean_;
   float deviation_;
   std::ptrdiff_t step_;
@@ -94,12 +87,11 @@ class ChannelWriter {
 
 template <class T>
 void write_input(const Image& image, const Recipe& recipe, const ImageInfo& geometry, const Tensor& target) {
-  // The whole picture on the canvas. A letterbox leaves room around it, and a crop lets it stick out.
   const Size canvas = geometry.size();
-  const Rect placed = round_to_rect(geometry.to_current(to_box(image.size())));
-  const Rect shown = intersection(placed, to_rect(canvas));
-  const Rect window{shown.x - placed.x, shown.y - placed.y, shown.width, shown.height};
-  const std::unique_ptr<Resampler> resampler = make_resampler(image, placed.size(), window, recipe, geometry);
+  const Footprint footprint(image.size(), geometry);
+  const Rect shown = footprint.shown;
+  const Rect window = footprint.window();
+  const std::unique_ptr<Resampler> resampler = make_resampler(image, footprint.placed.size(), window, recipe, geometry);
 
   std::vector<ChannelWriter<T>> channels;
   std::vector<std::size_t> plane_starts;

@@ -45,6 +45,8 @@ struct HeadValues {
   Tensor prototypes;        ///< [coefficients, height, width], for segment.
   /// If it is set, the prototypes are undefined until this has been called with the regions that will be read.
   std::function<void(std::span<const Rect>)> fill_prototypes;
+  /// If it is set, the prototypes are on a GPU, and this makes a mask for each box and its run of coefficients.
+  std::function<std::vector<Mask>(std::span<const Box>, std::span<const float>)> make_masks;
 };
 
 /// A call's choices among detections, with the model's defaults filled in.

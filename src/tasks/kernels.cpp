@@ -40,16 +40,9 @@ void mark_columns_above(const float* matrix, std::size_t rows, std::size_t colum
   }
 }
 
-void weighted_sum(const float* rows, std::size_t stride, const float* weights, std::size_t terms, std::size_t count,
-                  float* out) {
-  const hn::ScalableTag<float> d;
-  if (count < hn::Lanes(d)) {
-    std::fill_n(out, count, 0.0F);
-    for (std::size_t k = 0; k < terms; ++k) {
-      for (std::size_t i = 0; i < count; ++i) out[i] += weights[k] * rows[k * stride + i];
-    }
-    return;
-  }
+template <class Lanes>
+void sum_in_vectors(Lanes d, const float* rows, std::size_t stride, const float* weights, std::size_t terms,
+                    std::size_t count, float* out) {
   for (std::size_t start = 0; start < count; start += hn::Lanes(d)) {
     const std::size_t i = std::min(start, count - hn::Lanes(d));  // The last vector overlaps the one before.
     auto sum = hn::Zero(d);
@@ -58,6 +51,16 @@ void weighted_sum(const float* rows, std::size_t stride, const float* weights, s
     }
     hn::StoreU(sum, d, out + i);
   }
+}
+
+// Narrow rows also go through vectors, so that a sum rounds the same way at any width.
+void weighted_sum(const float* rows, std::size_t stride, const float* weights, std::size_t terms, std::size_t count,
+                  float* out) {
+  const hn::ScalableTag<float> wide;
+  const hn::CappedTag<float, 4> narrow;
+  if (count >= hn::Lanes(wide)) return sum_in_vectors(wide, rows, stride, weights, terms, count, out);
+  if (count >= hn::Lanes(narrow)) return sum_in_vectors(narrow, rows, stride, weights, terms, count, out);
+  sum_in_vectors(hn::CappedTag<float, 1>(), rows, stride, weights, terms, count, out);
 }
 
 }  // namespace

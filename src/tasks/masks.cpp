@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "geometry/shapes.h"
-#include "tasks/bilinear.h"
 #include "tasks/kernels.h"
 
 namespace tercel {
@@ -19,37 +18,23 @@ struct Patch {
   float* row(int y) { return values.data() + static_cast<std::size_t>(y - region.y) * region.width; }
 };
 
-struct Axes {
-  ResizeAxis x;
-  ResizeAxis y;
-
-  Axes(Rect from, Size to) : x{from.x, from.width, to.width}, y{from.y, from.height, to.height} {}
-
-  /// The block that these resized pixels are computed from.
-  Rect support(Rect resized) const {
-    const int left = x[resized.x].first;
-    const int top = y[resized.y].first;
-    return {left, top, x[resized.right() - 1].second + 1 - left, y[resized.bottom() - 1].second + 1 - top};
-  }
-};
-
 /// Writes `store(logit)` for each pixel of `region`, row by row.
 template <class T, class Store>
-void resize(Patch& source, const Axes& axes, Rect region, T* out, Store store) {
+void resize(Patch& source, const MapResize& axes, Rect region, T* out, Store store) {
   std::vector<Tap> columns(region.width);
   for (int x = 0; x < region.width; ++x) columns[x] = axes.x[region.x + x];
   Patch wide({region.x, source.region.y, region.width, source.region.height});
   for (int y = source.region.y; y < source.region.bottom(); ++y) {
     const float* row = source.row(y);
     std::ranges::transform(columns, wide.row(y), [&, left = source.region.x](const Tap& tap) {
-      return row[tap.first - left] * (1 - tap.weight) + row[tap.second - left] * tap.weight;
+      return tap.blend(row[tap.first - left], row[tap.second - left]);
     });
   }
   for (int y = region.y; y < region.bottom(); ++y) {
     const Tap tap = axes.y[y];
     const float* upper = wide.row(tap.first);
     out = std::transform(upper, upper + region.width, wide.row(tap.second), out, [=](float above, float below) {
-      return store(above * (1 - tap.weight) + below * tap.weight);
+      return store(tap.blend(above, below));
     });
   }
 }
@@ -72,34 +57,33 @@ int aligning_factor(Size prototypes, const ImageInfo& geometry) {
 MaskDecoder::MaskDecoder(const Tensor& prototypes, const ImageInfo& geometry, bool retina) : prototypes_(prototypes) {
   const Size size{static_cast<int>(prototypes.shape()[2]), static_cast<int>(prototypes.shape()[1])};
   if (!retina) {
-    steps_.push_back({to_rect(size), geometry.size()});
+    steps_.emplace_back(to_rect(size), geometry.size());
     return;
   }
   const int factor = aligning_factor(size, geometry);
   const Size enlarged{size.width * factor, size.height * factor};
-  if (factor > 1) steps_.push_back({to_rect(size), enlarged});
+  if (factor > 1) steps_.emplace_back(to_rect(size), enlarged);
 
   Rect content = round_to_rect(geometry.resize(enlarged).content());
   // With prototypes coarser than a quarter of the input, a sliver of a picture can round to nothing.
   content = {std::min(content.x, enlarged.width - 1), std::min(content.y, enlarged.height - 1),
              std::max(content.width, 1), std::max(content.height, 1)};
-  steps_.push_back({content, geometry.original_size()});
+  steps_.emplace_back(content, geometry.original_size());
 }
 
 Rect MaskDecoder::support(const Box& box) const {
-  Rect region = pixels_within(box, steps_.back().to);
+  Rect region = pixels_within(box, canvas());
   if (region.empty()) return {};
-  for (std::size_t i = steps_.size(); i-- > 0;) region = Axes(steps_[i].from, steps_[i].to).support(region);
+  for (std::size_t i = steps_.size(); i-- > 0;) region = steps_[i].support(region);
   return region;
 }
 
 Mask MaskDecoder::decode(std::span<const float> coefficients, const Box& box) const {
-  const Size canvas = steps_.back().to;
-  const Rect region = pixels_within(box, canvas);
-  if (region.empty()) return {canvas, region, {}};
+  const Rect region = pixels_within(box, canvas());
+  if (region.empty()) return {canvas(), region, {}};
 
-  const Axes first(steps_.front().from, steps_.front().to);
-  const Axes last(steps_.back().from, canvas);
+  const MapResize& first = steps_.front();
+  const MapResize& last = steps_.back();
   const bool enlarges = steps_.size() > 1;
   const Rect before_last = last.support(region);
 
@@ -118,7 +102,7 @@ Mask MaskDecoder::decode(std::span<const float> coefficients, const Box& box) co
 
   std::vector<std::uint8_t> pixels(static_cast<std::size_t>(region.width) * region.height);
   resize(logits, last, region, pixels.data(), [](float logit) -> std::uint8_t { return logit > 0 ? 1 : 0; });
-  return {canvas, region, std::move(pixels)};
+  return {canvas(), region, std::move(pixels)};
 }
 
 }  // namespace tercel

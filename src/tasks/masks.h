@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/tensor.h"
+#include "tasks/bilinear.h"
 #include "tercel/image_info.h"
 
 namespace tercel {
@@ -22,15 +23,13 @@ class MaskDecoder {
   /// The block of the prototypes that `decode` reads for this box.
   Rect support(const Box& box) const;
 
- private:
-  /// A bilinear resize of one block of a map.
-  struct Resize {
-    Rect from;
-    Size to;
-  };
+  /// One or two, from the prototypes to the canvas.
+  std::span<const MapResize> steps() const { return steps_; }
+  Size canvas() const { return {steps_.back().x.target, steps_.back().y.target}; }
 
+ private:
   const Tensor& prototypes_;
-  std::vector<Resize> steps_;  // From the prototypes to the canvas.
+  std::vector<MapResize> steps_;
 };
 
 }  // namespace tercel

@@ -6,14 +6,6 @@
 namespace tercel {
 namespace {
 
-/// Ultralytics keeps classes apart by moving each one's boxes aside in float32, which rounds them to as little as
-/// 1/16 px. Rounding the same way makes the same decision where an overlap is close to the threshold.
-FloatBox as_ultralytics_rounds(const FloatBox& box, int group) {
-  constexpr float kClassOffset = 7680;
-  const float offset = static_cast<float>(group) * kClassOffset;
-  return {box.x1 + offset, box.y1 + offset, box.x2 + offset, box.y2 + offset};
-}
-
 int group_of(const Candidate& candidate, const Selection& selection) {
   return selection.agnostic ? 0 : candidate.label;
 }

@@ -10,6 +10,16 @@
 
 namespace tercel {
 
+inline constexpr std::size_t kMostCandidates = 30'000;  ///< That go into NMS.
+
+/// Ultralytics keeps classes apart by moving each one's boxes aside in float32, which rounds them to as little as
+/// 1/16 px. Rounding the same way makes the same decision where an overlap is close to the threshold.
+constexpr FloatBox as_ultralytics_rounds(const FloatBox& box, int group) {
+  constexpr float kClassOffset = 7680;
+  const float offset = static_cast<float>(group) * kClassOffset;
+  return {box.x1 + offset, box.y1 + offset, box.x2 + offset, box.y2 + offset};
+}
+
 /// A box goes if it overlaps a better one that stayed.
 std::vector<Candidate> suppress(const Candidates& sorted, const Selection& selection);
 

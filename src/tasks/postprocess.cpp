@@ -12,8 +12,6 @@
 namespace tercel {
 namespace {
 
-constexpr std::size_t kMostCandidates = 30'000;  // That go into NMS.
-
 Candidates read_candidates(const HeadOutput& output, std::size_t anchors, const Selection& selection) {
   const float conf = selection.conf;
   switch (output.head.layout) {

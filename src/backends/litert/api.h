@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "backends/shared_library.h"
+#include "base/shared_library.h"
 
 // The part of LiteRT's C API that Tercel calls. The wheel has no headers, and the API still changes between versions,
 // so this holds for the one that scripts/optional.txt pins.

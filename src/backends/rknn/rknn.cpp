@@ -2,7 +2,7 @@
 
 #include "backends/interpreter.h"
 #include "backends/rknn/api.h"
-#include "backends/shared_library.h"
+#include "base/shared_library.h"
 
 namespace tercel::rknn {
 namespace {

@@ -36,7 +36,7 @@ struct BestClass {
 };
 
 /// The first of the highest scores, which lie `stride` apart.
-inline BestClass best_class(const float* scores, int classes, std::size_t stride = 1) {
+constexpr BestClass best_class(const float* scores, int classes, std::size_t stride = 1) {
   BestClass best;
   for (int label = 0; label < classes; ++label, scores += stride) {
     if (*scores > best.score) best = {*scores, label};

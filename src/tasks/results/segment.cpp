@@ -4,23 +4,35 @@
 #include "tasks/results/results.h"
 
 namespace tercel {
+namespace {
 
-void add_masks(const Candidates& chosen, const HeadValues& values, bool retina, Result& result) {
-  const MaskDecoder decoder(values.prototypes, result.geometry, retina);
-  const auto box = [&](std::size_t i) { return retina ? result.detections[i].box : chosen.boxes[i].box.widened(); };
+std::vector<Mask> decode_masks(const HeadValues& values, const MaskDecoder& decoder, std::span<const Box> boxes,
+                               std::span<const float> coefficients) {
   if (values.fill_prototypes) {
-    std::vector<Rect> regions(chosen.boxes.size());
-    for (std::size_t i = 0; i < regions.size(); ++i) regions[i] = decoder.support(box(i));
+    std::vector<Rect> regions(boxes.size());
+    std::ranges::transform(boxes, regions.begin(), [&](const Box& box) { return decoder.support(box); });
     values.fill_prototypes(regions);
   }
+  const std::size_t terms = coefficients.size() / boxes.size();
+  std::vector<Mask> masks(boxes.size());
+  for (std::size_t i = 0; i < masks.size(); ++i) masks[i] = decoder.decode(coefficients.subspan(i * terms, terms), boxes[i]);
+  return masks;
+}
 
-  std::vector<float> coefficients(values.prototypes.shape()[0]);
-  for (std::size_t i = 0; i < chosen.boxes.size(); ++i) {
-    const Candidate& candidate = chosen.boxes[i];
-    Detection& detection = result.detections[i];
-    for (std::size_t k = 0; k < coefficients.size(); ++k) coefficients[k] = chosen.extras(candidate, k);
-    Mask mask = decoder.decode(coefficients, box(i));
-    if (std::ranges::find(mask.pixels(), 1) != mask.pixels().end()) detection.mask = std::move(mask);
+}  // namespace
+
+void add_masks(const Candidates& chosen, const HeadValues& values, bool retina, Result& result) {
+  std::vector<Box> boxes;
+  std::vector<float> coefficients;
+  for (const Candidate& candidate : chosen.boxes) {
+    boxes.push_back(retina ? result.detections[boxes.size()].box : candidate.box.widened());
+    for (std::int64_t k = 0; k < values.prototypes.shape()[0]; ++k) coefficients.push_back(chosen.extras(candidate, k));
+  }
+  std::vector<Mask> masks =
+      values.make_masks ? values.make_masks(boxes, coefficients)
+                        : decode_masks(values, MaskDecoder(values.prototypes, result.geometry, retina), boxes, coefficients);
+  for (std::size_t i = 0; i < masks.size(); ++i) {
+    if (std::ranges::find(masks[i].pixels(), 1) != masks[i].pixels().end()) result.detections[i].mask = std::move(masks[i]);
   }
   std::erase_if(result.detections, [](const Detection& detection) { return !detection.mask; });
   result.retina_masks = retina;

@@ -1,0 +1,1 @@
+tercel_layer(gpu SOURCES device.cpp driver.cpp memory.cpp stream.cpp LIBRARIES ${CMAKE_DL_LIBS})
