@@ -36,7 +36,24 @@ add_library(opencv INTERFACE IMPORTED)
 target_include_directories(opencv INTERFACE "${OPENCV_INCLUDE_DIR}")
 target_link_libraries(opencv INTERFACE "${OPENCV_IMGPROC}" "${OPENCV_CORE}")
 
-file(GLOB ONNXRUNTIME_LIBRARY "${TERCEL_WHEELS}/onnxruntime/onnxruntime/capi/libonnxruntime.so.*")
+# Only when asked for: headers that lie in the system's folders may not be those of the library that is loaded.
+set(TENSORRT_ROOT "$ENV{TENSORRT_ROOT}" CACHE PATH "TensorRT's SDK, or /usr where its packages are installed")
+if(TENSORRT_ROOT)
+  find_path(TENSORRT_INCLUDE_DIR NvInfer.h PATHS "${TENSORRT_ROOT}"
+            PATH_SUFFIXES include "include/${CMAKE_LIBRARY_ARCHITECTURE}" REQUIRED NO_DEFAULT_PATH NO_CACHE)
+  find_package(CUDAToolkit REQUIRED)
+  add_library(tensorrt_sdk INTERFACE IMPORTED)
+  target_include_directories(tensorrt_sdk INTERFACE "${TENSORRT_INCLUDE_DIR}" ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(tensorrt_sdk INTERFACE TERCEL_TENSORRT_SDK)
+endif()
+
+# The wheel of ./run --with cuda also has all that the other has.
+foreach(wheel IN ITEMS onnxruntime-gpu onnxruntime)
+  file(GLOB ONNXRUNTIME_LIBRARY "${TERCEL_WHEELS}/${wheel}/onnxruntime/capi/libonnxruntime.so.*")
+  if(ONNXRUNTIME_LIBRARY)
+    break()
+  endif()
+endforeach()
 if(NOT ONNXRUNTIME_LIBRARY)
   message(FATAL_ERROR "ONNX Runtime is not in ${TERCEL_WHEELS}. Run ./run, which puts it there.")
 endif()

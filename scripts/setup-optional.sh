@@ -4,7 +4,7 @@
 
 : "${root:?}" "${cache:?}" "${build:?}" "${python:?}"
 
-optional_lines() { sed -n "s/^$1 //p" "$root/scripts/optional.txt"; }
+optional_lines() { sed -En "s/^([^ #]+,)?$1(,[^ ]+)? //p" "$root/scripts/optional.txt"; }
 
 # One line for each instruction set that ncnn has kernels for. Building only this CPU's takes a third of the time.
 ncnn_instruction_sets() {
@@ -47,11 +47,10 @@ install_ncnn() {
 
 # Takes names joined by commas.
 install_optional() {
-  local names name line
+  local names name line known="cuda, executorch, libtorch, libtorch-cuda, litert, ncnn, ncnn-vulkan, tensorrt-rtx"
   IFS=, read -ra names <<<"$1"
   for name in "${names[@]:-}"; do
-    [[ $name =~ ^(litert|executorch|libtorch|ncnn|ncnn-vulkan)$ ]] ||
-      fail "--with takes litert, executorch, libtorch, ncnn and ncnn-vulkan, joined by commas, and not '$name'"
+    [[ ", $known, " == *", $name, "* ]] || fail "--with takes any of $known, joined by commas, and not '$name'"
   done
   install_packages run
   for name in "${names[@]}"; do

@@ -13,6 +13,7 @@ add_executable(tercel_tests
   formats/metadata_test.cpp
   formats/pickle_test.cpp
   backends/onnx_graphs_test.cpp
+  backends/tensorrt_profile_test.cpp
   media/files_test.cpp
   preprocess/preprocess_test.cpp
   tasks/postprocess_test.cpp
@@ -35,13 +36,25 @@ add_executable(tercel_conformance backends/conformance.cpp)
 target_link_libraries(tercel_conformance PRIVATE tercel tercel_settings GTest::gmock)
 
 # In place of vendors' libraries that need their hardware.
-foreach(name IN ITEMS edgetpu rknnrt)
+foreach(name IN ITEMS cuda edgetpu nvinfer rknnrt)
   add_library(tercel_stand_in_${name} SHARED backends/stand_ins/${name}.cpp)
   set_target_properties(tercel_stand_in_${name} PROPERTIES
     OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/stand_ins")
   target_link_libraries(tercel_stand_in_${name} PRIVATE tercel tercel_settings)
 endforeach()
-set_target_properties(tercel_stand_in_edgetpu PROPERTIES SOVERSION 1)
+set_target_properties(tercel_stand_in_cuda tercel_stand_in_edgetpu PROPERTIES SOVERSION 1)
+set_target_properties(tercel_stand_in_nvinfer PROPERTIES SOVERSION 11)
+target_link_libraries(tercel_stand_in_nvinfer PRIVATE tercel_stand_in_cuda)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/stand_ins")
+file(CREATE_LINK libnvinfer.so.11 "${PROJECT_BINARY_DIR}/stand_ins/libnvonnxparser.so.11" SYMBOLIC)
+
+# On the machine's GPU, and here also on the stand-in for its driver.
+add_executable(tercel_gpu_tests cuda/stages_test.cpp)
+target_include_directories(tercel_gpu_tests PRIVATE .)
+target_link_libraries(tercel_gpu_tests PRIVATE tercel tercel_settings GTest::gmock_main)
+add_test(NAME kernels_on_the_host COMMAND tercel_gpu_tests --gtest_brief=1)
+set_tests_properties(kernels_on_the_host PROPERTIES
+  ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/stand_ins")
 
 # Compiling this is the test. ./check --all fetches the headers.
 set(TERCEL_ONNXRUNTIME_HEADERS "" CACHE PATH "The folder of onnxruntime_c_api.h")

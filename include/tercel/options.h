@@ -42,7 +42,8 @@ struct DownloadProgress {
 
 /// What is fixed for the life of a Model.
 struct LoadOptions {
-  /// "cpu", or for OpenVINO "intel:cpu", "intel:gpu", "intel:npu" or "intel:auto". Empty lets the back end choose.
+  /// "cpu"; an NVIDIA GPU's number, or "dla:N"; for OpenVINO "intel:cpu", "intel:gpu", "intel:npu" or "intel:auto";
+  /// "tpu:N" or "vulkan:N". Empty lets the back end choose.
   std::string device{};
   /// "onnxruntime" or "openvino". Empty, or "auto", takes the one that is faster for this model on this machine.
   std::string backend{};

@@ -1,4 +1,8 @@
-tercel_layer(backends USES passes spec SOURCES adapter.cpp backend.cpp registry.cpp)
+set(legalise element_types legalise names obstacles operands pooling quantization scope)
+list(TRANSFORM legalise REPLACE ".+" "tensorrt/legalise/\\0.cpp")
+tercel_layer(backends
+  USES gpu passes spec
+  SOURCES adapter.cpp backend.cpp engine_options.cpp registry.cpp tensorrt/profile.cpp ${legalise})
 
 # For a module that opens its runtime itself: defines `macro` as the way there from the modules' folder.
 function(tercel_runtime_path module macro library)
@@ -13,6 +17,16 @@ function(tercel_find_wheel name found)
   set(${found} "${version}" PARENT_SCOPE)
 endfunction()
 
+# For cuda_libraries.h: links the libraries of NVIDIA's wheels whose names match `pattern`, and any further arguments.
+function(tercel_cuda_libraries option pattern)
+  file(GLOB libraries "${TERCEL_WHEELS}/nvidia-*/nvidia/*/lib/lib*.so.*")
+  list(FILTER libraries INCLUDE REGEX "/lib(${pattern})\\.so\\.[0-9]+$")
+  file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+  tercel_module(with-${option} SOURCES "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp"
+    LIBRARIES -Wl,--no-as-needed ${libraries} ${ARGN})
+  set_target_properties(tercel_module_with-${option} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endfunction()
+
 tercel_module(openvino SOURCES openvino/openvino.cpp LIBRARIES openvino::runtime)
 tercel_module(opencv SOURCES opencv/opencv.cpp opencv/rewrite.cpp LIBRARIES opencv "${OPENCV_DNN}")
 tercel_module(rknn SOURCES rknn/rknn.cpp LIBRARIES ${CMAKE_DL_LIBS})
@@ -20,11 +34,24 @@ tercel_module(triton
   SOURCES triton/client.cpp triton/grpc.cpp triton/http.cpp triton/triton.cpp
   LIBRARIES nlohmann_json::nlohmann_json PkgConfig::curl PkgConfig::grpc protozero)
 
+# It opens the machine's own TensorRT. Without an SDK it is compiled against tensorrt/declared.h.
+tercel_module(tensorrt
+  SOURCES tensorrt/build.cpp tensorrt/context.cpp tensorrt/engine.cpp tensorrt/library.cpp tensorrt/tensorrt.cpp
+  LIBRARIES ${CMAKE_DL_LIBS} $<TARGET_NAME_IF_EXISTS:tensorrt_sdk>)
+tercel_runtime_path(tensorrt TERCEL_TENSORRT_RTX
+  "${TERCEL_WHEELS}/tensorrt-rtx-cu13-libs/tensorrt_rtx_libs/libtensorrt_rtx.so.1")
+
 # It is opened once its telemetry has been switched off.
 tercel_module(onnxruntime SOURCES onnxruntime/api.cpp onnxruntime/onnxruntime.cpp LIBRARIES ${CMAKE_DL_LIBS})
 tercel_runtime_path(onnxruntime TERCEL_ONNXRUNTIME "${ONNXRUNTIME_LIBRARY}")
 
 # The rest are there after ./run --with.
+
+set(cuda_for_both "cublas|cublasLt|cudart|cudnn|cufft|curand|nvJitLink|nvrtc")
+tercel_find_wheel(onnxruntime-gpu version)
+if(version)
+  tercel_cuda_libraries(cuda ${cuda_for_both})
+endif()
 
 tercel_find_wheel(ai-edge-litert version)
 if(version)
@@ -57,6 +84,12 @@ if(version)
   # Searched last, since the wheel holds another version of fmt.
   target_compile_options(tercel_module_libtorch PRIVATE
     "-idirafter${wheel}/include" "-idirafter${wheel}/include/torch/csrc/api/include")
+
+  tercel_find_wheel(nvidia-nvshmem-cu13 version)
+  if(version)
+    tercel_cuda_libraries(libtorch-cuda "${cuda_for_both}|cufile|cupti|cusolver|cusparse|cusparseLt|nccl|nvshmem_host"
+      "${wheel}/lib/libtorch_cuda.so")
+  endif()
 endif()
 
 if(EXISTS "${TERCEL_WHEELS}/ncnn/.complete")

@@ -121,6 +121,7 @@ class AdaptedProgram final : public Program {
   const Signature& signature() const override { return signature_; }
   int streams() const override { return inner_->streams(); }
   Placement placement() const override { return inner_->placement(); }
+  std::optional<ShapeRange> range() const override { return inner_->range(); }
   std::string save() const override { return inner_->save(); }
 
   std::unique_ptr<Request> create_request() const override {

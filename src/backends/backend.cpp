@@ -20,7 +20,7 @@ int CompileOptions::device_index() const {
   return parse_number<int>(std::string_view(device).substr(device.find(':') + 1)).value_or(0);
 }
 
-NativeModel Backend::convert(const ModelContent& /*model*/, bool /*half_weights*/) const {
+NativeModel Backend::convert(const ModelContent& /*model*/, const CompileOptions& /*options*/) const {
   fail(ErrorKind::argument, "{} has no format of its own", version());
 }
 

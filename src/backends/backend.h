@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -10,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backends/engine_options.h"
 #include "base/module.h"
 #include "base/tensor.h"
 
@@ -70,6 +72,9 @@ class Program {
 
   virtual Placement placement() const = 0;
 
+  /// Of the first input, if it takes only some of the shapes that the signature leaves open.
+  virtual std::optional<ShapeRange> range() const { return std::nullopt; }
+
   virtual std::unique_ptr<Request> create_request() const = 0;
 
   /// For `Backend::restore`. Empty if it cannot be saved.
@@ -89,6 +94,8 @@ struct ModelContent {
 struct NativeModel {
   std::string graph;
   std::string weights;
+  Signature signature;                       ///< Of an engine, as its builder sees it.
+  std::map<std::string, ShapeRange> ranges;  ///< Of the inputs that it was built for a range of.
 };
 
 struct CompileOptions {
@@ -98,10 +105,16 @@ struct CompileOptions {
   int threads = 1;
   int streams = 1;    ///< Passes side by side, which share the threads. Off the CPU, 1 or more than that.
   Shape input_shape;  ///< If given, the only one that the first input will have.
+  EngineOptions engine;
 
   int threads_per_stream() const { return std::max(threads / streams, 1); }
   /// The N of a device such as "tpu:N".
   int device_index() const;
+  /// Whether the device is "cuda:N", or "dla:N", the accelerator of a Jetson.
+  bool is_on_nvidia() const { return device.starts_with("cuda:") || is_on_dla(); }
+  bool is_on_dla() const { return device.starts_with("dla:"); }
+  /// What a DLA cannot do falls to the first GPU.
+  int gpu_index() const { return is_on_dla() ? 0 : device_index(); }
 };
 
 /// A runtime. Whatever it throws is an Error: of kind `unavailable` for a missing device, and otherwise `model`.
@@ -109,6 +122,9 @@ class Backend : public Module {
  public:
   /// What `device=` can name on this machine.
   virtual std::vector<std::string> devices() const = 0;
+
+  /// Throws, with what to install, if it cannot run on an NVIDIA GPU that this machine has.
+  virtual void require_cuda() const {}
 
   virtual std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const = 0;
 
@@ -120,8 +136,8 @@ class Backend : public Module {
   /// For a server: the text of a model's metadata, which may be empty. Nothing if no such server answers at this URL.
   virtual std::optional<std::string> metadata(const std::string& /*url*/) const { return std::nullopt; }
 
-  /// For a runtime that has a format of its own.
-  virtual NativeModel convert(const ModelContent& model, bool half_weights) const;
+  /// For a runtime that has a format of its own. With `allow_half`, its weights are float16.
+  virtual NativeModel convert(const ModelContent& model, const CompileOptions& options) const;
 };
 
 }  // namespace tercel

@@ -6,19 +6,22 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "gpu/device.h"
 
 namespace tercel {
 namespace {
 
-// ONNX Runtime comes first: it is the reference for ONNX's operators, and it starts several times sooner.
+// On the CPU, ONNX Runtime comes first: it is the reference for ONNX's operators, and it starts several times sooner.
 // clang-format off
 constexpr auto kBackends = std::to_array<BackendEntry>({
-    {.module = {"onnxruntime", "the onnxruntime wheel"}, .formats = {"ONNX"}},
+    {.module = {"tensorrt", "nothing more"}, .formats = {"ONNX", "TensorRT"}, .device_kinds = "cuda dla",
+     .has_half_precision = true, .builds_engines = true, .is_offloaded = true},
+    {.module = {"onnxruntime", "the onnxruntime wheel"}, .formats = {"ONNX"}, .device_kinds = "cpu cuda"},
     {.module = {"openvino", "the openvino wheel"}, .formats = {"ONNX", "OpenVINO IR", "LiteRT", "SavedModel", "GraphDef"},
-     .device_prefix = "intel:", .has_half_precision = true, .compiles_ahead = true},
-    {.module = {"litert", "the ai-edge-litert wheel", true}, .formats = {"LiteRT", "Edge TPU"}, .device_prefix = "tpu:"},
-    {.module = {"ncnn", "ncnn's source package", true}, .formats = {"ncnn"}, .device_prefix = "vulkan:"},
-    {.module = {"libtorch", "the torch wheel", true}, .formats = {"TorchScript"}},
+     .device_kinds = "cpu intel", .has_half_precision = true, .compiles_ahead = true},
+    {.module = {"litert", "the ai-edge-litert wheel", true}, .formats = {"LiteRT", "Edge TPU"}, .device_kinds = "cpu tpu"},
+    {.module = {"ncnn", "ncnn's source package", true}, .formats = {"ncnn"}, .device_kinds = "cpu vulkan"},
+    {.module = {"libtorch", "the torch wheel", true}, .formats = {"TorchScript"}, .device_kinds = "cpu cuda"},
     {.module = {"executorch", "the executorch wheel", true}, .formats = {"ExecuTorch"}},
     {.module = {"opencv", "OpenCV's dnn library"}, .formats = {"ONNX"}, .only_if_named = true},
     {.module = {"rknn", "nothing more"}, .formats = {"RKNN"}, .is_offloaded = true},
@@ -26,10 +29,29 @@ constexpr auto kBackends = std::to_array<BackendEntry>({
 });
 // clang-format on
 
-bool runs_on(const BackendEntry& backend, std::string_view device) {
-  return device.empty() || device == "cpu" ||
-         (!backend.device_prefix.empty() && device.starts_with(backend.device_prefix));
+const BackendEntry& first_with_cuda(std::span<const BackendEntry* const> backends, const CompileOptions& options) {
+  concerning("device=" + options.device, ErrorKind::unavailable, [&] { gpu::Device::at(options.gpu_index()); });
+  std::vector<std::string> reasons;
+  for (const BackendEntry* backend : backends) {
+    try {
+      backend->load().require_cuda();
+      return *backend;
+    } catch (const Error& error) {
+      reasons.emplace_back(error.what());
+    }
+  }
+  fail(ErrorKind::unavailable, "device={}: {}", options.device, fmt::join(reasons, ". Or: "));
 }
+
+}  // namespace
+
+bool BackendEntry::runs_on(std::string_view device) const {
+  return is_one_of(device.empty() ? "cpu" : device.substr(0, device.find(':')), device_kinds);
+}
+
+bool BackendEntry::reads(std::string_view format) const { return std::ranges::count(formats, format) > 0; }
+
+std::span<const BackendEntry> backend_entries() { return kBackends; }
 
 const BackendEntry& named_backend(std::string_view name) {
   std::vector<std::string> names;
@@ -40,19 +62,18 @@ const BackendEntry& named_backend(std::string_view name) {
   fail(ErrorKind::argument, "'{}' is not a back end ({}).{}", name, fmt::join(names, ", "), did_you_mean(name, names));
 }
 
-}  // namespace
-
-bool BackendEntry::reads(std::string_view format) const { return std::ranges::count(formats, format) > 0; }
-
-std::span<const BackendEntry> backend_entries() { return kBackends; }
-
 std::string parse_device(std::string_view text) {
-  const std::vector<std::string> known{"cpu", "intel:cpu", "intel:gpu", "intel:npu", "intel:auto", "tpu:0", "vulkan:0"};
+  const std::vector<std::string> known{"cpu",    "intel:cpu", "intel:gpu", "intel:npu", "intel:auto",
+                                       "cuda:0", "dla:0",     "tpu:0",     "vulkan:0"};
+  constexpr std::string_view kNumbered = "cuda dla tpu vulkan";
   std::string device = lowercase(trim(text));
+  if (parse_number<std::uint8_t>(device)) device.insert(0, gpu::kDevicePrefix);
+  if (device.find(',') != std::string::npos)
+    fail(ErrorKind::argument, "device={} names several, and a model runs on one. Load it once for each", text);
   if (device == "auto" || device == "intel") return "intel:auto";
-  if (is_one_of(device, "tpu vulkan")) return device + ":0";
+  if (is_one_of(device, kNumbered)) return device + ":0";
   const std::vector<std::string_view> parts = split(device, ':');
-  if (parts.size() == 2 && is_one_of(parts[0], "tpu vulkan") && parse_number<std::uint8_t>(parts[1])) return device;
+  if (parts.size() == 2 && is_one_of(parts[0], kNumbered) && parse_number<std::uint8_t>(parts[1])) return device;
   // OpenVINO numbers the devices of one kind: intel:gpu.1.
   if (device.empty() || std::ranges::count(known, device.substr(0, device.find('.'))) > 0) return device;
   fail(ErrorKind::unavailable, "Tercel has no back end for device '{}'. It runs on {}.{}", text, fmt::join(known, ", "),
@@ -62,7 +83,7 @@ std::string parse_device(std::string_view text) {
 std::vector<const BackendEntry*> able_backends(std::string_view format, std::string_view device) {
   std::vector<const BackendEntry*> able;
   for (const BackendEntry& backend : kBackends) {
-    if (backend.reads(format) && runs_on(backend, device) && !backend.only_if_named) able.push_back(&backend);
+    if (backend.reads(format) && backend.runs_on(device) && !backend.only_if_named) able.push_back(&backend);
   }
   return able;
 }
@@ -71,14 +92,15 @@ const BackendEntry& choose_backend(std::string_view name, std::string_view forma
   if (!name.empty()) {
     const BackendEntry& backend = named_backend(name);
     if (!backend.reads(format)) fail(ErrorKind::argument, "backend={} does not read {} models", name, format);
-    if (!runs_on(backend, options.device)) {
+    if (!backend.runs_on(options.device)) {
       fail(ErrorKind::argument, "backend={} does not run on device={}", name, options.device);
     }
-    return backend;
+    return options.is_on_nvidia() ? first_with_cuda(std::array{&backend}, options) : backend;
   }
 
   const std::vector<const BackendEntry*> able = able_backends(format, options.device);
   if (able.empty()) fail(ErrorKind::unavailable, "no back end runs {} models on device={}", format, options.device);
+  if (options.is_on_nvidia()) return first_with_cuda(able, options);
   const auto with_half = std::ranges::find_if(able, &BackendEntry::has_half_precision);
   return options.allow_half && with_half != able.end() ? **with_half : *able.front();
 }

@@ -15,28 +15,34 @@ inline constexpr std::string_view kTritonFormat = "Triton";
 struct BackendEntry {
   ModuleName module;                        ///< Its file is also its name in `backend=`.
   std::array<std::string_view, 5> formats;  ///< The names of the model formats that it reads.
-  std::string_view device_prefix;           ///< Of its devices besides "cpu". Empty if it has none.
+  std::string_view device_kinds = "cpu";    ///< What stands before the colon in `device=`, separated by spaces.
   bool has_half_precision = false;
-  bool compiles_ahead =
-      false;  ///< Compiling takes long, can be saved, and gives faster code for one shape than for any.
-  bool only_if_named = false;  ///< `backend=auto` passes it over.
-  bool is_offloaded = false;   ///< It never computes on this machine's CPU.
+  bool compiles_ahead = false;  ///< Compiling takes long, can be saved, and gives faster code for one shape.
+  bool builds_engines = false;  ///< Compiling takes minutes, can be saved, and is for a range of shapes on one GPU.
+  bool only_if_named = false;   ///< `backend=auto` passes it over.
+  bool is_offloaded = false;    ///< It never computes on this machine's CPU.
 
   const Backend& load() const { return load_module<Backend>(module); }
   bool reads(std::string_view format) const;
+  bool runs_on(std::string_view device) const;
 };
 
 /// In order of preference.
 std::span<const BackendEntry> backend_entries();
 
-/// The canonical spelling of a `device=` value: empty, "cpu", "intel:" and a lower-case name, "tpu:N" or "vulkan:N".
+/// Throws an Error of kind `argument` if there is none of that name.
+const BackendEntry& named_backend(std::string_view name);
+
+/// The canonical spelling of a `device=` value: empty, "cpu", "intel:" and a lower-case name, or "cuda:N",
+/// "dla:N", "tpu:N" or "vulkan:N".
 std::string parse_device(std::string_view text);
 
 /// Those that `backend=auto` takes for this format and device, in order of preference.
 std::vector<const BackendEntry*> able_backends(std::string_view format, std::string_view device);
 
 /// The back end of that name or, for no name, the first that runs this format on this device. With several to choose
-/// from, `allow_half` prefers one that can honour it. Throws with the reason if there is none.
+/// from, `allow_half` prefers one that can honour it, and an NVIDIA GPU takes the first that is installed for it.
+/// Throws with the reason if there is none.
 const BackendEntry& choose_backend(std::string_view name, std::string_view format, const CompileOptions& options);
 
 }  // namespace tercel

@@ -34,7 +34,8 @@ Tensor Stages::choose_columns(const Tensor& output, const HeadLayout& head, cons
   const float* values = output.elements<const float>().data();
   // Rotated boxes are compared in doubles, with logarithms that a GPU rounds in its own way.
   const bool suppresses = head.layout == Layout::raw && head.task != Task::obb;
-  const auto most = static_cast<std::uint32_t>(suppresses ? std::min<std::size_t>(selection.max_det + 1, anchors) : anchors);
+  const auto most =
+      static_cast<std::uint32_t>(suppresses ? std::min<std::size_t>(selection.max_det + 1, anchors) : anchors);
 
   auto* lists = scratch_.reserve<Found>(2 * std::size_t{anchors});
   auto* counts = down_.device.reserve<std::uint32_t>(2);

@@ -32,7 +32,9 @@ class RowsRead {
   RowsRead(const Image& image, const Footprint& footprint)
       : bytes_per_row_(static_cast<std::size_t>(image.width()) * image.channels()) {
     const Rect window = footprint.window();
-    const auto offset_of = [&](int wanted) { return place_of(std::clamp(wanted, 0, image.height() - 1)) * bytes_per_row_; };
+    const auto offset_of = [&](int wanted) {
+      return place_of(std::clamp(wanted, 0, image.height() - 1)) * bytes_per_row_;
+    };
     for (int y = window.y; y < window.bottom(); ++y) {
       const LinearTap tap = row_tap(y, image.height(), footprint.placed.height);
       const std::size_t upper = offset_of(tap.first);

@@ -24,7 +24,8 @@ struct Round {
     while (orders.size() < std::min(boxes.size(), kMostItems) && logits + pixels < kMostElements) {
       const Box& box = boxes[orders.size()];
       const Rect region = pixels_within(box, decoder.canvas());
-      const MaskOrder& order = orders.emplace_back(decoder.support(box), region.empty() ? Rect{} : region, logits, pixels);
+      const MaskOrder& order =
+          orders.emplace_back(decoder.support(box), region.empty() ? Rect{} : region, logits, pixels);
       logits += area_of(order.support);
       pixels += area_of(order.region);
     }

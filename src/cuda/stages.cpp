@@ -64,11 +64,13 @@ void Stages::postprocess(std::span<const Tensor> outputs, const HeadLayout& head
 
   check_outputs(outputs, head);
   const Tensor& main = outputs[head.main_output];
-  HeadValues values{choose_columns(as_floats(main, widened_), head, selection), static_cast<std::size_t>(main.shape()[1])};
+  HeadValues values{choose_columns(as_floats(main, widened_), head, selection),
+                    static_cast<std::size_t>(main.shape()[1])};
   if (head.prototype_output) {
     values.prototypes = outputs[*head.prototype_output];
     values.make_masks = [&](std::span<const Box> boxes, std::span<const float> coefficients) {
-      return make_masks(as_floats(values.prototypes, widened_), result.geometry, selection.retina_masks, boxes, coefficients);
+      return make_masks(as_floats(values.prototypes, widened_), result.geometry, selection.retina_masks, boxes,
+                        coefficients);
     };
   }
   tercel::postprocess(values, head, selection, result);

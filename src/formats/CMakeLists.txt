@@ -19,7 +19,7 @@ tercel_layer(formats
     coreml/call.cpp coreml/converters.cpp coreml/coreml.cpp coreml/program.cpp coreml/values.cpp coreml/weights.cpp
     imx/imx.cpp imx/operators.cpp
     mnn/arithmetic.cpp mnn/call.cpp mnn/converters.cpp mnn/mnn.cpp mnn/weights.cpp
-    native/executorch.cpp native/litert.cpp native/native.cpp native/ncnn.cpp native/rknn.cpp native/tensorflow.cpp
+    native/executorch.cpp native/litert.cpp native/native.cpp native/ncnn.cpp native/rknn.cpp native/tensorflow.cpp native/tensorrt.cpp
     native/torchscript.cpp
     network/layers.cpp network/network.cpp
     onnx/onnx.cpp

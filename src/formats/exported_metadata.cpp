@@ -70,6 +70,7 @@ Json keys_of(const Metadata& metadata, const ExportRecord& record) {
                  {"dynamic", record.dynamic}};
   if (metadata.channels) map["channels"] = *metadata.channels;
   map["end2end"] = metadata.end2end;
+  if (record.dla_core) map["dla"] = *record.dla_core;
   if (metadata.keypoints) map["kpt_shape"] = {metadata.keypoints->count, metadata.keypoints->values};
   for (const auto& [label, list] : metadata.keypoint_names) map["kpt_names"][std::to_string(label)] = list;
   if (const Json preprocess = preprocess_of(metadata); !preprocess.empty()) map["preprocess"] = preprocess;
@@ -120,6 +121,10 @@ Properties metadata_properties(const Metadata& metadata, const ExportRecord& rec
                             value.is_string() ? Json::parse(as_literal(value)).get<std::string>() : as_literal(value));
   }
   return properties;
+}
+
+std::string metadata_json(const Metadata& metadata, const ExportRecord& record) {
+  return keys_of(metadata, record).dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
 std::string metadata_yaml(const Metadata& metadata, const ExportRecord& record) {

@@ -40,6 +40,7 @@ constexpr auto kFormats = std::to_array<ModelFormat>({
     {kExecuTorchFormat, kExecuTorchFormat, ".pte", true, is_executorch, open_executorch, metadata_companion},
     {kNcnnFormat, kNcnnFormat, ".param", false, is_ncnn, open_ncnn, ncnn_companions},
     {kRknnFormat, kRknnFormat, ".rknn", true, is_rknn, open_rknn, metadata_companion},
+    {kTensorRtFormat, kTensorRtFormat, ".engine", true, is_engine, open_engine},
     {kGraphDefFormat, kGraphDefFormat, ".pb", true, is_graph_def, open_graph_def, metadata_companion},
     {kMnnFormat, kOnnxFormat, ".mnn", true, is_mnn, open_mnn},
     {kOnnxFormat, kOnnxFormat, ".onnx", true, is_onnx, open_onnx, onnx_companions},
@@ -64,7 +65,6 @@ constexpr auto kMistakes = std::to_array<Clue>({
 
 // Models that Tercel has no reader for, by how their name ends.
 constexpr auto kOtherFormats = std::to_array<Clue>({
-    {".engine", "a TensorRT engine"},
     {"_web_model", "a TF.js model"},
     {"_axelera_model", "an Axelera model"},
     {"_deepx_model", "a DEEPX model"},

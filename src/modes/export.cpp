@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "fetch/url.h"
+#include "formats/native/native.h"
 #include "formats/openvino/openvino.h"
 #include "graph/onnx/onnx.h"
 #include "modes/export_graph.h"
@@ -28,25 +29,52 @@ std::string stem_of(const std::string& location) {
       .string();
 }
 
-fs::path onnx_target(const fs::path& output, const std::string& stem) {
+fs::path file_target(const fs::path& output, const std::string& stem, const std::string& suffix) {
   const bool is_folder = output.empty() || !output.has_filename() || fs::is_directory(output);
-  if (!is_folder && lowercase(output.extension().string()) != ".onnx") {
-    fail(ErrorKind::argument, "output={} is neither a folder nor a name that ends in .onnx. End a new folder with /",
-         output.string());
+  if (!is_folder && lowercase(output.extension().string()) != suffix) {
+    fail(ErrorKind::argument, "output={} is neither a folder nor a name that ends in {}. End a new folder with /",
+         output.string(), suffix);
   }
-  return fs::absolute(is_folder ? output / (stem + ".onnx") : output);
+  return fs::absolute(is_folder ? output / (stem + suffix) : output);
 }
 
-std::uintmax_t write_as_onnx(const ExportedGraph& exported, const fs::path& file, const ProtectedFiles& inputs) {
+struct Written {
+  fs::path target;
+  std::uintmax_t bytes = 0;
+  std::vector<std::string> ports;  ///< A line for each input and output.
+};
+
+std::vector<std::string> ports_of(const Graph& graph) {
+  std::vector<std::string> lines;
+  for (const ValueInfo* input : graph.required_inputs())
+    lines.push_back(fmt::format("input {}: {}", input->name, input->type.to_string()));
+  for (const ValueInfo& output : graph.outputs)
+    lines.push_back(fmt::format("output {}: {}", output.name, output.type.to_string()));
+  return lines;
+}
+
+std::vector<std::string> ports_of(const NativeModel& engine) {
+  const auto line = [&](std::string_view role, const Port& port) {
+    const auto range = engine.ranges.find(port.name);
+    return fmt::format("{} {}: {}{}{}", role, port.name, to_string(port.type), to_string(port.shape),
+                       range == engine.ranges.end() ? "" : ", for " + to_string(range->second));
+  };
+  std::vector<std::string> lines;
+  for (const Port& input : engine.signature.inputs) lines.push_back(line("input", input));
+  for (const Port& output : engine.signature.outputs) lines.push_back(line("output", output));
+  return lines;
+}
+
+Written write_as_onnx(const ExportedGraph& exported, const fs::path& file, const ProtectedFiles& inputs) {
   inputs.check(file);
   make_folders(file.parent_path());
   concerning(file.string(), ErrorKind::output, [&] { write_onnx_file(exported.graph, file); });
-  return fs::file_size(file);
+  return {file, fs::file_size(file), ports_of(exported.graph.graph)};
 }
 
 /// The .xml goes first and comes last, so that a folder that has one is whole.
-std::uintmax_t write_as_openvino(const ExportedGraph& exported, const fs::path& folder, const std::string& stem,
-                                 const ProtectedFiles& inputs) {
+Written write_as_openvino(const ExportedGraph& exported, const fs::path& folder, const std::string& stem,
+                          const ProtectedFiles& inputs) {
   const fs::path xml = folder / (stem + ".xml");
   const fs::path bin = folder / (stem + ".bin");
   const fs::path yaml = folder / "metadata.yaml";
@@ -55,9 +83,9 @@ std::uintmax_t write_as_openvino(const ExportedGraph& exported, const fs::path& 
     fail(ErrorKind::output, "{} holds another model, {}, and a folder can hold only one", folder.string(),
          other->filename().string());
   }
-  const Backend& backend = choose_backend("openvino", kOpenVinoFormat, {}).load();
+  const Backend& backend = named_backend("openvino").load();
   const NativeModel native =
-      backend.convert({.bytes = as_bytes(write_onnx(exported.graph))}, exported.record.quantize == 16);
+      backend.convert({.bytes = as_bytes(write_onnx(exported.graph))}, {.allow_half = exported.record.quantize == 16});
 
   make_folders(folder);
   concerning(folder.string(), ErrorKind::output, [&] {
@@ -70,7 +98,35 @@ std::uintmax_t write_as_openvino(const ExportedGraph& exported, const fs::path& 
     weights.rename(bin);
     graph.rename(xml);
   });
-  return native.graph.size() + native.weights.size();
+  return {folder, native.graph.size() + native.weights.size(), ports_of(exported.graph.graph)};
+}
+
+Written write_as_engine(const ExportedGraph& exported, const ExportSettings& settings, const fs::path& file,
+                        const ProtectedFiles& inputs) {
+  inputs.check(file);
+  make_folders(file.parent_path());  // Before the build, which takes minutes.
+  CompileOptions options{.device = settings.device, .allow_half = settings.quantize == 16, .engine = settings.engine};
+  options.engine.batch = exported.record.batch;
+  options.engine.size = exported.metadata.imgsz.value_or(options.engine.size);
+  const NativeModel engine = concerning(public_name(settings.model), ErrorKind::model, [&] {
+    return named_backend("tensorrt").load().convert({.bytes = as_bytes(write_onnx(exported.graph))}, options);
+  });
+
+  ExportRecord record = exported.record;
+  if (options.is_on_dla()) record.dla_core = options.device_index();
+  const std::string prefix = exported.has_recipe ? engine_prefix(metadata_json(exported.metadata, record)) : "";
+  concerning(file.string(), ErrorKind::output, [&] { write_atomically(file, prefix + engine.graph); });
+  return {file, fs::file_size(file), ports_of(engine)};
+}
+
+Written write(const ExportedGraph& exported, const ExportSettings& settings, const ProtectedFiles& inputs) {
+  const std::string stem = stem_of(settings.model);
+  const fs::path& output = settings.output;
+  if (settings.format == ExportFormat::onnx) return write_as_onnx(exported, file_target(output, stem, ".onnx"), inputs);
+  if (settings.format == ExportFormat::engine)
+    return write_as_engine(exported, settings, file_target(output, stem, ".engine"), inputs);
+  return write_as_openvino(exported, fs::absolute(output.empty() ? fs::path(stem + "_openvino_model") : output), stem,
+                           inputs);
 }
 
 }  // namespace
@@ -91,20 +147,10 @@ void run_export(const Arguments& arguments, Console& console, const std::stop_to
   ProtectedFiles inputs;
   inputs.add(settings.load.data);
   inputs.add_model(model.local_path);
-  const std::string stem = stem_of(settings.model);
-  const bool is_onnx = settings.format == ExportFormat::onnx;
-  const fs::path target =
-      is_onnx ? onnx_target(settings.output, stem)
-              : fs::absolute(settings.output.empty() ? fs::path(stem + "_openvino_model") : settings.output);
-  const std::uintmax_t bytes =
-      is_onnx ? write_as_onnx(exported, target, inputs) : write_as_openvino(exported, target, stem, inputs);
-
-  for (const ValueInfo* input : exported.graph.graph.required_inputs())
-    console.line(fmt::format("input {}: {}", input->name, input->type.to_string()));
-  for (const ValueInfo& output : exported.graph.graph.outputs)
-    console.line(fmt::format("output {}: {}", output.name, output.type.to_string()));
+  const Written written = write(exported, settings, inputs);
+  for (const std::string& port : written.ports) console.line(port);
   console.line(fmt::format("Exported in {:.2f}s, {:.1f} MB, to {}", watch.elapsed() / 1000,
-                           static_cast<double>(bytes) / 1e6, target.string()));
+                           static_cast<double>(written.bytes) / 1e6, written.target.string()));
 }
 
 }  // namespace tercel

@@ -154,9 +154,14 @@ ExportedGraph prepare_export(const ModelFile& file, const ExportSettings& settin
   }
   if (settings.format == ExportFormat::onnx) {
     convert_opset(exported.graph, settings.opset.value_or(own_opset));
-    if (settings.quantize == 16) to_half_precision(exported.graph);
+    if (settings.tensorrt) {
+      tensorrt::legalise(exported.graph, {*settings.tensorrt, settings.quantize == 16});
+    } else if (settings.quantize == 16) {
+      to_half_precision(exported.graph);
+    }
   }
   exported.record.quantize = settings.quantize;
+  exported.has_recipe = has_recipe;
   if (has_recipe) merge(exported.graph.metadata, metadata_properties(exported.metadata, exported.record));
   return exported;
 }

@@ -11,6 +11,7 @@ struct ExportedGraph {
   GraphModel graph;
   Metadata metadata;
   ExportRecord record;
+  bool has_recipe = false;  ///< The metadata is known, and not guessed, so it is written.
 };
 
 /// Applies the passes that the settings ask for. Warns of those that have no effect on this model.

@@ -1,7 +1,11 @@
 #include "modes/export_keys.h"
 
-#include <algorithm>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+
+#include "backends/registry.h"
 #include "base/limits.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -18,7 +22,54 @@ ExportFormat read_format(const Value& value) {
   const std::string name = lowercase(value.text());
   if (name == "onnx") return ExportFormat::onnx;
   if (name == "openvino") return ExportFormat::openvino;
-  fail(ErrorKind::argument, "Tercel exports to onnx and openvino, and not to '{}'", value.text());
+  if (is_one_of(name, "engine tensorrt trt")) return ExportFormat::engine;
+  fail(ErrorKind::argument, "Tercel exports to onnx, openvino and engine, and not to '{}'", value.text());
+}
+
+tensorrt::Release read_release(const Value& value) {
+  const auto* found = std::ranges::find(tensorrt::kReleaseNames, lowercase(value.text()));
+  if (found == tensorrt::kReleaseNames.end())
+    fail(ErrorKind::argument, "'{}' is not one of {}", value.text(), fmt::join(tensorrt::kReleaseNames, ", "));
+  return static_cast<tensorrt::Release>(found - tensorrt::kReleaseNames.begin());
+}
+
+std::size_t read_gibibytes(const Value& value) {
+  constexpr double kMost = 1 << 20;
+  return static_cast<std::size_t>(std::ldexp(value.number(0, kMost), 30));
+}
+
+/// As trtexec takes them: "images:1x3x640x640,scale:1x2".
+void read_shapes(const Value& value, Shape ShapeRange::* corner, Settings& settings) {
+  for (const std::string_view item : split(value.text(), ',')) {
+    const auto refuse = [&] {
+      fail(ErrorKind::argument, "'{}' is not an input and its shape, as in images:1x3x640x640", item);
+    };
+    const std::size_t colon = item.rfind(':');
+    if (colon == std::string_view::npos) refuse();
+    Shape& shape = settings.engine.stated[std::string(trim(item.substr(0, colon)))].*corner;
+    for (const std::string_view size : split(item.substr(colon + 1), 'x')) {
+      const std::optional<std::int32_t> number = parse_number<std::int32_t>(trim(size));
+      if (!number) refuse();
+      shape.push_back(*number);
+    }
+  }
+}
+
+ExportFormat format_named_by(const std::filesystem::path& output) {
+  if (output.extension() == ".engine") return ExportFormat::engine;
+  const bool is_folder = output.string().find("_openvino_model") != std::string::npos && output.extension() != ".onnx";
+  return is_folder ? ExportFormat::openvino : ExportFormat::onnx;
+}
+
+void check_engine_keys(Settings& settings) {
+  if (settings.format != ExportFormat::engine) {
+    if (settings.engine.stated.empty()) return;
+    fail(ErrorKind::argument, "min_shapes, opt_shapes and max_shapes are only for format=engine");
+  }
+  settings.device = parse_device(settings.device.empty() ? "0" : settings.device);
+  if (!CompileOptions{settings.device}.is_on_nvidia())
+    fail(ErrorKind::argument, "an engine is built on the GPU that will run it, and not on device={}", settings.device);
+  settings.dynamic = settings.dynamic || !settings.engine.stated.empty();
 }
 
 int read_quantize(const Value& value) {
@@ -32,13 +83,13 @@ int read_quantize(const Value& value) {
 constexpr auto kExportKeys = std::to_array<Key<Settings>>({
     {"model", "", "A .pt checkpoint, a Transformers model or an ONNX file, from anywhere that predict takes",
      [](Settings& s, const Value& v) { s.model = v.text(); }},
-    {"format", "onnx", "onnx or openvino",
+    {"format", "onnx", "onnx, openvino, or engine for TensorRT",
      [](Settings& s, const Value& v) { s.format = read_format(v); }},
-    {"output", "", "The file or folder to write; by default NAME.onnx or NAME_openvino_model, here",
+    {"output", "", "The file or folder to write; by default NAME.onnx, NAME_openvino_model or NAME.engine, here",
      [](Settings& s, const Value& v) { s.output = v.text(); }},
     {"imgsz", "", "One side, or height,width; by default the model's own",
      [](Settings& s, const Value& v) { s.imgsz = v.size(limits::kInputSide); }},
-    {"batch", "1", "Pictures for each forward pass",
+    {"batch", "1", "Pictures for each forward pass; for a dynamic engine, the most",
      [](Settings& s, const Value& v) { s.batch = v.integer(1, limits::kBatch); }},
     {"dynamic", "False", "Leave the batch, height and width open",
      [](Settings& s, const Value& v) { s.dynamic = v.boolean(); }},
@@ -56,6 +107,18 @@ constexpr auto kExportKeys = std::to_array<Key<Settings>>({
      [](Settings& s, const Value& v) { s.opset = v.integer(kOldestExportOpset, kNewestExportOpset); }},
     {"quantize", "32", "16 stores the weights in fp16; the input and outputs stay fp32",
      [](Settings& s, const Value& v) { s.quantize = read_quantize(v); }},
+    {"tensorrt", "", "For onnx: rewrite the graph for TensorRT 8.6, 10, 11 or rtx",
+     [](Settings& s, const Value& v) { s.tensorrt = read_release(v); }},
+    {"device", "0", "For engine: the GPU's number, or dla:N",
+     [](Settings& s, const Value& v) { s.device = v.text(); }},
+    {"workspace", "", "For engine: the GiB that a layer may use as it runs; by default all",
+     [](Settings& s, const Value& v) { s.engine.workspace = read_gibibytes(v); }},
+    {"min_shapes", "", "For engine: the least shape of each open input, as in images:1x3x32x32",
+     [](Settings& s, const Value& v) { read_shapes(v, &ShapeRange::least, s); }},
+    {"opt_shapes", "", "For engine: the shapes that it is tuned for",
+     [](Settings& s, const Value& v) { read_shapes(v, &ShapeRange::usual, s); }},
+    {"max_shapes", "", "For engine: the largest shapes",
+     [](Settings& s, const Value& v) { read_shapes(v, &ShapeRange::most, s); }},
     {"dictionary", "", "A file of a text recogniser's symbols, to be stored in the export",
      [](Settings& s, const Value& v) { s.load.dictionary = v.text(); }},
     {"task", "", "For an ONNX file that does not say",
@@ -70,14 +133,14 @@ constexpr auto kExportKeys = std::to_array<Key<Settings>>({
 ExportSettings read_export_settings(const Arguments& arguments) {
   ExportSettings settings = read_keys(kExportKeys, arguments);
   if (settings.model.empty()) fail(ErrorKind::argument, "export needs a model, as in model=best.pt");
-  const bool names_folder =
-      settings.output.string().find("_openvino_model") != std::string::npos && settings.output.extension() != ".onnx";
-  if (!settings.format) settings.format = names_folder ? ExportFormat::openvino : ExportFormat::onnx;
-  if (settings.opset && settings.format != ExportFormat::onnx)
-    fail(ErrorKind::argument, "opset is only for format=onnx");
+  if (!settings.format) settings.format = format_named_by(settings.output);
+  if ((settings.opset || settings.tensorrt) && settings.format != ExportFormat::onnx)
+    fail(ErrorKind::argument, "{} is only for format=onnx", settings.opset ? "opset" : "tensorrt");
+  check_engine_keys(settings);
 
   std::vector<std::string> idle = key_names();
-  std::erase_if(idle, [](const std::string& key) {
+  std::erase_if(idle, [&](const std::string& key) {
+    if (is_one_of(key, "device workspace")) return settings.format == ExportFormat::engine;
     return is_one_of(key, "mode cfg simplify") || std::ranges::count(kExportKeys, key, &Key<Settings>::name) > 0;
   });
   warn_of_other_modes_keys("export", std::move(idle), arguments);

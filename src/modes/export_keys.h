@@ -4,13 +4,15 @@
 #include <optional>
 #include <string>
 
+#include "backends/engine_options.h"
+#include "backends/tensorrt/legalise/legalise.h"
 #include "modes/arguments.h"
 #include "passes/passes.h"
 #include "tercel/options.h"
 
 namespace tercel {
 
-enum class ExportFormat : std::uint8_t { onnx, openvino };
+enum class ExportFormat : std::uint8_t { onnx, openvino, engine };
 
 /// What the keys of `export` come to.
 struct ExportSettings {
@@ -24,6 +26,9 @@ struct ExportSettings {
   std::optional<int> opset;
   int quantize = 32;
   RowSelection rows;
+  std::optional<tensorrt::Release> tensorrt;  ///< That an ONNX file is for.
+  std::string device;                         ///< That an engine is for, as `parse_device` gives it.
+  EngineOptions engine;
 };
 
 /// Throws an Error of kind `argument` that names the key. Warns of every key that has no effect.

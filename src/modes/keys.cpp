@@ -120,7 +120,7 @@ constexpr auto kPredictKeys = std::to_array<Key<Settings>>({
      [](Settings& s, const Value& v) { s.predict.text.unclip_ratio = v.number(0, limits::kUnclipRatio); }},
     {"use_dilation", "False", "For ocr: widen the text's pixels by one before lines are found",
      [](Settings& s, const Value& v) { s.predict.text.use_dilation = v.boolean(); }},
-    {"device", "", "cpu, intel:cpu, intel:gpu, intel:npu, intel:auto, tpu:N or vulkan:N",
+    {"device", "", "cpu, an NVIDIA GPU's number, dla:N, intel:cpu, intel:gpu, intel:npu, intel:auto, tpu:N or vulkan:N",
      [](Settings& s, const Value& v) { s.load.device = v.text(); }},
     {"backend", "auto", "One that 'tercel checks' lists; auto measures which is fastest, once a run is long enough",
      [](Settings& s, const Value& v) { s.load.backend = v.text(); }},
@@ -175,9 +175,11 @@ constexpr auto kUnsupportedKeys =
 constexpr std::string_view kOtherModesKeys =
     "amp angle auto_augment bgr box cache close_mosaic cls cls_pw cls_remap copy_paste copy_paste_mode cos_lr cutmix "
     "degrees deterministic dfl dgrad dis distill_model dlam dlog dropout dynamic epochs erasing fliplr flipud format "
-    "fraction freeze hsv_h hsv_s hsv_v json kobj lr0 lrf mask_ratio mixup momentum mosaic multi_scale nbs opset "
+    "fraction freeze hsv_h hsv_s hsv_v json kobj lr0 lrf mask_ratio max_shapes min_shapes mixup momentum mosaic "
+    "multi_scale nbs opset opt_shapes "
     "optimize optimizer output overlap_mask patience perspective plots pose pretrained profile resume rle save_json "
-    "save_period scale seed shear simplify single_cls split time tracker translate val warmup_bias_lr warmup_epochs "
+    "save_period scale seed shear simplify single_cls split tensorrt time tracker translate val warmup_bias_lr "
+    "warmup_epochs "
     "warmup_momentum weight_decay workers workspace";
 
 bool is_off(const Value& value) {

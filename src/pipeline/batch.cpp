@@ -19,10 +19,10 @@ std::vector<Tensor> item_of(const std::vector<Tensor>& outputs, std::int64_t ind
   return items;
 }
 
-Tensor input_of(Request& request, const Recipe& recipe, int batch, Size size) {
-  const Shape shape = recipe.input_shape(batch, size);
-  Tensor::byte_size(recipe.type, shape);  // Refuses one past the limit before the runtime allocates it.
-  return request.input(0, shape);
+Shape checked_input_shape(const Recipe& recipe, int batch, Size size) {
+  Shape shape = recipe.input_shape(batch, size);
+  Tensor::byte_size(recipe.type, shape);
+  return shape;
 }
 
 void fill_with_zeros(const Tensor& input, std::int64_t first_unused) {

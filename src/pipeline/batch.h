@@ -2,15 +2,15 @@
 
 #include <vector>
 
-#include "backends/backend.h"
+#include "base/tensor.h"
 #include "spec/recipe.h"
 
 // The way into and out of a batch.
 
 namespace tercel {
 
-/// The request's own memory for this many pictures.
-Tensor input_of(Request& request, const Recipe& recipe, int batch, Size size);
+/// Refuses an input that is past the limit, before a runtime allocates it.
+Shape checked_input_shape(const Recipe& recipe, int batch, Size size);
 
 /// For the places of a fixed batch that no picture takes.
 void fill_with_zeros(const Tensor& input, std::int64_t first_unused);

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/on_exit.h"
 #include "base/text.h"
+#include "gpu/device.h"
 #include "graph/onnx/onnx.h"
 
 namespace tercel {
@@ -20,36 +21,58 @@ auto Compiler::with_content(auto use) const {
 Compiler::Compiler(ModelFile file, CompileOptions options, std::optional<Cache> cache)
     : file_(std::move(file)), options_(std::move(options)), cache_(file_.is_held() ? std::move(cache) : std::nullopt) {
   if (!cache_) return;
-  const std::string settings =
-      fmt::format("{} {} {} {}", TERCEL_VERSION, options_.device, options_.allow_half, options_.threads);
+  // GPUs of one kind share an engine, however many threads there are.
+  const bool is_on_gpu = options_.device.starts_with(gpu::kDevicePrefix);
+  const std::string place = is_on_gpu ? "" : fmt::format("{} {} {}", options_.device, options_.threads, cpu_identity());
+  const std::string settings = fmt::format("{} {} {}", TERCEL_VERSION, options_.allow_half, place);
   identity_ = with_content([&](const ModelContent& content) {
-    return fingerprint({as_text(content.bytes), as_text(content.weights), settings, cpu_identity()});
+    return fingerprint({as_text(content.bytes), as_text(content.weights), settings});
   });
 }
 
-std::string Compiler::program_key(const Setup& setup, const Shape& only) const {
-  return fingerprint({identity_, setup.backend->load().version(), std::to_string(setup.streams), to_string(only)});
-}
-
-bool Compiler::is_cached(const Setup& setup, const Shape& only) const {
-  return cache_ && cache_->contains(program_key(setup, only));
-}
-
-std::unique_ptr<Program> Compiler::compile(const Setup& setup, const Shape& only) const {
-  const OnExit tidy_up(return_freed_memory);
-  const Backend& backend = setup.backend->load();
+CompileOptions Compiler::options_for(const Setup& setup, const Shape& only) const {
   CompileOptions options = options_;
   options.streams = setup.streams;
   options.input_shape = only;
-  const bool keeps = cache_ && setup.backend->compiles_ahead;
-  if (auto saved = keeps ? cache_->load(program_key(setup, only)) : std::nullopt) {
+  return options;
+}
+
+std::string Compiler::program_key(const BackendEntry& backend, const CompileOptions& options) const {
+  const std::string version = backend.load().version();
+  if (!backend.builds_engines)
+    return fingerprint({identity_, version, std::to_string(options.streams), to_string(options.input_shape)});
+  const EngineOptions& engine = options.engine;
+  const std::string shapes =
+      engine.reach ? to_string(*engine.reach) : to_string(Shape{engine.batch, engine.size.height, engine.size.width});
+  return fingerprint({identity_, version, gpu::Device::at(options.gpu_index()).name(), shapes});
+}
+
+bool Compiler::is_cached(const Setup& setup, const Shape& only) const {
+  return cache_ && cache_->contains(program_key(*setup.backend, options_for(setup, only)));
+}
+
+std::unique_ptr<Program> Compiler::compile(const Setup& setup, const Shape& only) const {
+  return compile(*setup.backend, options_for(setup, only));
+}
+
+std::unique_ptr<Program> Compiler::compile(const Setup& setup, const ShapeRange& reach) const {
+  CompileOptions options = options_for(setup, {});
+  options.engine.reach = reach;
+  return compile(*setup.backend, options);
+}
+
+std::unique_ptr<Program> Compiler::compile(const BackendEntry& entry, const CompileOptions& options) const {
+  const OnExit tidy_up(return_freed_memory);
+  const Backend& backend = entry.load();
+  const bool keeps = cache_ && (entry.compiles_ahead || (entry.builds_engines && file_.graph));
+  if (auto saved = keeps ? cache_->load(program_key(entry, options)) : std::nullopt) {
     if (std::unique_ptr<Program> restored = backend.restore(*std::move(saved), options))
       return adapt(std::move(restored), file_.interface);
   }
   std::unique_ptr<Program> program =
       with_content([&](const ModelContent& content) { return backend.compile(content, options); });
   if (const std::string saved = keeps ? program->save() : ""; !saved.empty())
-    cache_->store(program_key(setup, only), saved);
+    cache_->store(program_key(entry, options), saved);
   return adapt(std::move(program), file_.interface);
 }
 

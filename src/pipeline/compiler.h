@@ -29,6 +29,8 @@ class Compiler {
 
   /// For any input that the model takes, or for this shape alone.
   std::unique_ptr<Program> compile(const Setup& setup, const Shape& only = {}) const;
+  /// For a back end that `builds_engines`, and these shapes.
+  std::unique_ptr<Program> compile(const Setup& setup, const ShapeRange& reach) const;
   bool is_cached(const Setup& setup, const Shape& only) const;
 
   /// The setup that an earlier measurement chose for this model and machine, in a contest of this name.
@@ -37,7 +39,9 @@ class Compiler {
 
  private:
   auto with_content(auto use) const;
-  std::string program_key(const Setup& setup, const Shape& only) const;
+  CompileOptions options_for(const Setup& setup, const Shape& only) const;
+  std::string program_key(const BackendEntry& backend, const CompileOptions& options) const;
+  std::unique_ptr<Program> compile(const BackendEntry& entry, const CompileOptions& options) const;
 
   ModelFile file_;
   CompileOptions options_;

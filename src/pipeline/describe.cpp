@@ -126,8 +126,9 @@ HeadLayout trial_run(const Executable& executable, const ModelInfo& info, const 
   const ImageInfo geometry = plan_input(recipe, blank.size());
   const int batch = info.fixed_batch.value_or(1);
 
-  const std::shared_ptr<Request> request = executable.acquire(info.recipe.input_shape(batch, geometry.size()));
-  const Tensor input = input_of(*request, info.recipe, batch, geometry.size());
+  const Shape shape = checked_input_shape(info.recipe, batch, geometry.size());
+  const std::shared_ptr<Request> request = executable.acquire(shape);
+  const Tensor input = request->input(0, shape);
   preprocess(blank, info.recipe, geometry, input[0]);
   fill_with_zeros(input, 1);
   const std::vector<Tensor> outputs = item_of(request->run(), 0, batch);

@@ -128,6 +128,20 @@ void Executable::settle_contest(const Shape& input, Lock& lock) const {
   release_all_streams();
 }
 
+void Executable::widen_engine(const Shape& input, Lock& lock) const {
+  const auto misses = [&] {
+    const std::optional<ShapeRange> range = general_->program->range();
+    return range && !range->contains(input) ? range : std::nullopt;
+  };
+  if (!misses() || !compiler_.file().graph || !compiler_.file().is_held()) return;
+  take_all_streams(lock);
+  const OnExit release([&] { release_all_streams(); });
+  if (const std::optional<ShapeRange> range = misses()) {  // Unless another thread has done it meanwhile.
+    general_ =
+        unlocked(lock, [&] { return std::make_shared<Compiled>(compiler_.compile(setup_, range->widened(input))); });
+  }
+}
+
 bool Executable::makes_room_for(const ShapeUse& use) const {
   std::vector<ShapeUse*> claimed;
   for (auto& [shape, other] : shapes_) {
@@ -169,6 +183,7 @@ std::shared_ptr<Executable::Compiled> Executable::program_for(const Shape& input
 std::shared_ptr<Request> Executable::acquire(const Shape& input) const {
   Lock lock(mutex_);
   count_pass(input);
+  widen_engine(input, lock);
   if (contest_is_due_ && passes_ > kPassesBeforeContest && busy_milliseconds_ > kMillisecondsBeforeContest) {
     const Shape commonest =
         std::ranges::max_element(shapes_, {}, [](const auto& entry) { return entry.second.passes; })->first;
@@ -188,6 +203,7 @@ void Executable::warm_up(std::span<const Shape> inputs) const {
   if (inputs.empty()) return;
   Lock lock(mutex_);
   if (contest_is_due_) settle_contest(inputs.front(), lock);
+  for (const Shape& input : inputs) widen_engine(input, lock);
   take_all_streams(lock);
   const OnExit release([&] { release_all_streams(); });
   is_warm_ = true;

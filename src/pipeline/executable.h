@@ -13,7 +13,7 @@ namespace tercel {
 
 /// A compiled model that threads share. It bounds how many passes run at once, and gets faster as it is used: once a
 /// run has proved to be long it holds its contest, and it compiles the shapes that recur where that pays. The thread
-/// whose pass sets either off does the work.
+/// whose pass sets either off does the work, and also builds a wider engine for a shape that is out of range.
 class Executable {
  public:
   /// Compiles it in the setup that the cache recalls, or else in the contest's first. Unless it `adapts`, that is all.
@@ -52,6 +52,7 @@ class Executable {
   void take_all_streams(Lock& lock) const;
   void release_all_streams() const;
   void settle_contest(const Shape& input, Lock& lock) const;
+  void widen_engine(const Shape& input, Lock& lock) const;
   void specialise(const Shape& input, Lock& lock) const;
   std::shared_ptr<Compiled> program_for(const Shape& input, Lock& lock) const;
 

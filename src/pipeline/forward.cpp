@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/gpu_request.h"
 #include "base/error.h"
 #include "base/stopwatch.h"
 #include "pipeline/batch.h"
@@ -11,37 +12,93 @@
 namespace tercel {
 namespace {
 
-void run_batch(std::span<Result* const> batch, const Job& job) {
-  const ModelInfo& info = job.runner->info();
-  const auto count = static_cast<int>(batch.size());
-  const int slots = info.fixed_batch.value_or(count);
-  const std::shared_ptr<Request> request =
-      job.runner->executable().acquire(job.recipe.input_shape(slots, batch[0]->geometry.size()));
+/// The three steps of a pass, with its tensors in the host's memory.
+class HostPass {
+ public:
+  HostPass(Request& request, const Job& job, const Shape& shape)
+      : request_(request), job_(job), input_(request.input(0, shape)) {}
 
+  void put(int slot, const Result& result) { preprocess(result.image, job_.recipe, result.geometry, input_[slot]); }
+
+  void run(int pictures) {
+    fill_with_zeros(input_, pictures);
+    outputs_ = request_.run();
+  }
+
+  void take(int slot, Result& result) const {
+    const auto slots = static_cast<int>(input_.shape()[0]);
+    if (job_.variant.embed.empty()) {
+      job_.runner->finish(outputs_, slot, slots, job_.selection, result);
+    } else {
+      add_embedding(outputs_.front()[slot], result);
+    }
+    if (!job_.variant.visualize) return;
+    const std::vector<Layer>& layers = job_.runner->info().layers;
+    const std::vector<Tensor> items = item_of(outputs_, slot, slots);
+    add_feature_maps(std::span(items).last(layers.size()), layers, result);
+  }
+
+ private:
+  Request& request_;
+  const Job& job_;
+  Tensor input_;
+  std::vector<Tensor> outputs_;
+};
+
+/// The same on a GPU, so that only pixels go up and only results come down.
+class GpuPass {
+ public:
+  GpuPass(GpuRequest& request, cuda::Stages& stages, const Job& job, const Shape& shape)
+      : request_(request), stages_(stages), job_(job), input_(request.device_input(shape)) {}
+
+  void put(int slot, const Result& result) {
+    stages_.preprocess(result.image, job_.recipe, result.geometry, input_[slot]);
+  }
+
+  void run(int pictures) {
+    for (int slot = pictures; slot < input_.shape()[0]; ++slot) stages_.fill_with_zeros(input_[slot]);
+    outputs_ = request_.run_on_device();
+  }
+
+  void take(int slot, Result& result) const {
+    stages_.postprocess(item_of(outputs_, slot, input_.shape()[0]), job_.runner->info().head, job_.selection, result);
+  }
+
+ private:
+  GpuRequest& request_;
+  cuda::Stages& stages_;
+  const Job& job_;
+  Tensor input_;
+  std::vector<Tensor> outputs_;
+};
+
+void run_pass(auto pass, std::span<Result* const> batch, const Job& job) {
+  const auto count = static_cast<int>(batch.size());
   Stopwatch watch;
-  const Tensor input = input_of(*request, job.recipe, slots, batch[0]->geometry.size());
-  for (int i = 0; i < count; ++i) preprocess(batch[i]->image, job.recipe, batch[i]->geometry, input[i]);
-  fill_with_zeros(input, count);
+  for (int i = 0; i < count; ++i) pass.put(i, *batch[i]);
   const double preprocess_time = watch.lap();
 
   for (Result* result : batch) {
     if (!job.keep_image) result->image = {};
   }
-  const std::vector<Tensor> outputs = request->run();
+  pass.run(count);
   const double inference_time = watch.lap();
 
   for (int i = 0; i < count; ++i) {
-    if (job.variant.embed.empty()) {
-      job.runner->finish(outputs, i, slots, job.selection, *batch[i]);
-    } else {
-      add_embedding(outputs.front()[i], *batch[i]);
-    }
-    if (job.variant.visualize) {
-      const std::vector<Tensor> items = item_of(outputs, i, slots);
-      add_feature_maps(std::span(items).last(info.layers.size()), info.layers, *batch[i]);
-    }
+    pass.take(i, *batch[i]);
     batch[i]->speed = {batch[i]->speed.decode, preprocess_time / count, inference_time / count, watch.lap()};
   }
+}
+
+void run_batch(std::span<Result* const> batch, const Job& job) {
+  const int slots = job.runner->info().fixed_batch.value_or(static_cast<int>(batch.size()));
+  const Shape shape = checked_input_shape(job.recipe, slots, batch[0]->geometry.size());
+  const std::shared_ptr<Request> request = job.runner->executable().acquire(shape);
+  auto* on_gpu =
+      job.variant.embed.empty() && !job.variant.visualize ? dynamic_cast<GpuRequest*>(request.get()) : nullptr;
+  if (const auto stages = on_gpu != nullptr ? job.runner->stages_on(on_gpu->device()) : nullptr)
+    return run_pass(GpuPass(*on_gpu, *stages, job, shape), batch, job);
+  run_pass(HostPass(*request, job, shape), batch, job);
 }
 
 }  // namespace

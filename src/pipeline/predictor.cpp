@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "pipeline/batch.h"
 #include "pipeline/describe.h"
 #include "pipeline/forward.h"
 #include "pipeline/settings.h"
@@ -108,8 +109,7 @@ void Predictor::warm_up(std::span<const Size> pictures, const Job& job) {
   const int batch = job.runner->info().fixed_batch.value_or(static_cast<int>(job.batch));
   std::vector<Shape> shapes;
   for (const Size picture : pictures) {
-    const Shape shape = job.recipe.input_shape(batch, plan_input(job.recipe, picture).size());
-    Tensor::byte_size(job.recipe.type, shape);  // Refuses one past the limit before the runtime allocates it.
+    const Shape shape = checked_input_shape(job.recipe, batch, plan_input(job.recipe, picture).size());
     if (std::ranges::count(shapes, shape) == 0) shapes.push_back(shape);
   }
   job.runner->warm_up(shapes);

@@ -11,7 +11,8 @@
 namespace tercel {
 
 Runner::Runner(const ModelFile& file, Metadata metadata, RunSettings settings, bool may_split)
-    : settings_(std::move(settings)) {
+    : settings_(std::move(settings)),
+      uses_kernels_(settings_.speedups && settings_.compile.is_on_nvidia() && cuda::has_kernels()) {
   // Elsewhere the whole head costs less than bringing its inputs back.
   const bool on_cpu = is_one_of(settings_.compile.device, " cpu intel:cpu");
   if (may_split && settings_.speedups && on_cpu) {
@@ -57,6 +58,10 @@ void Runner::finish(const std::vector<Tensor>& outputs, int picture, int batch, 
   if (!split_) return postprocess(item_of(outputs, picture, batch), info_.head, selection, result);
   const SparseHead::DenseRoute dense = dense_route();
   postprocess(split_->head.finish(outputs, picture, selection.conf, dense), info_.head, selection, result);
+}
+
+std::shared_ptr<cuda::Stages> Runner::stages_on(const gpu::Device& device) const {
+  return uses_kernels_ ? stages_.acquire(device) : nullptr;
 }
 
 void Runner::warm_up(std::span<const Shape> inputs) const {

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "pipeline/executable.h"
+#include "pipeline/stages_pool.h"
 #include "sparse/split.h"
 #include "spec/candidates.h"
 #include "tercel/result.h"
@@ -35,6 +36,9 @@ class Runner {
   void finish(const std::vector<Tensor>& outputs, int picture, int batch, const Selection& selection,
               Result& result) const;
 
+  /// Null unless the work before and after the network is to be done on this GPU.
+  std::shared_ptr<cuda::Stages> stages_on(const gpu::Device& device) const;
+
   void warm_up(std::span<const Shape> inputs) const;
 
  private:
@@ -45,6 +49,8 @@ class Runner {
   std::optional<SplitModel> split_;
   std::unique_ptr<Executable> executable_;
   ModelInfo info_;
+  bool uses_kernels_;
+  mutable StagesPool stages_;
   mutable std::mutex mutex_;
   mutable std::map<std::tuple<std::size_t, const BackendEntry*, int>, std::unique_ptr<Executable>>
       dense_parts_;  // By part and setup.

@@ -54,7 +54,8 @@ class ChannelWriter {
         deviation_(recipe.levels.deviation.at(channel)),
         step_(recipe.layout == TensorLayout::nhwc ? channel_count(recipe.colors) : 1),
         next_(tensor + std::ptrdiff_t{channel} * (step_ > 1 ? 1 : canvas.width * canvas.height)) {
-    for (std::size_t byte = 0; byte < table_.size(); ++byte) table_[byte] = element_for<T>(byte, recipe.levels, channel);
+    for (std::size_t byte = 0; byte < table_.size(); ++byte)
+      table_[byte] = element_for<T>(byte, recipe.levels, channel);
     if (recipe.pad_value) padding_ = table_[*recipe.pad_value];
   }
 

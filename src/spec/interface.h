@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "base/tensor.h"
@@ -18,6 +19,7 @@ struct Interface {
   Shape input;                                        ///< For a file that does not declare it.
   std::map<std::string, Quantization> quantizations;  ///< By the name of an input or output.
   bool maps_follow_input = false;                     ///< If the input has its channels last, so do the maps it gives.
+  std::optional<int> dla_core;                        ///< That an engine was built for.
 };
 
 }  // namespace tercel

@@ -33,9 +33,8 @@ void resize(Patch& source, const MapResize& axes, Rect region, T* out, Store sto
   for (int y = region.y; y < region.bottom(); ++y) {
     const Tap tap = axes.y[y];
     const float* upper = wide.row(tap.first);
-    out = std::transform(upper, upper + region.width, wide.row(tap.second), out, [=](float above, float below) {
-      return store(tap.blend(above, below));
-    });
+    out = std::transform(upper, upper + region.width, wide.row(tap.second), out,
+                         [=](float above, float below) { return store(tap.blend(above, below)); });
   }
 }
 

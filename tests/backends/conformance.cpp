@@ -20,7 +20,7 @@ std::vector<std::string> arguments;
 /// All that it was compiled from is gone when this returns.
 std::unique_ptr<Program> compile(const std::string& backend, const std::string& location, int streams) {
   const LocatedModel model = locate_model(location, {});
-  const CompileOptions options{.threads = 2};
+  const CompileOptions options{.device = named_backend(backend).runs_on("cpu") ? "" : "cuda:0", .threads = 2};
   return Compiler(model.file, options, std::nullopt)
       .compile({&choose_backend(backend, model.file.runs_as(), options), streams});
 }
@@ -62,9 +62,7 @@ class Conformance : public testing::TestWithParam<int> {
 };
 
 TEST_P(Conformance, DescribesItselfAndTheModel) {
-  const Backend& backend = std::ranges::find(backend_entries(), arguments[0], [](const BackendEntry& entry) {
-                             return entry.module.file;
-                           })->load();
+  const Backend& backend = named_backend(arguments[0]).load();
   EXPECT_NE(backend.version(), "");
   EXPECT_THAT(backend.devices(), testing::Not(testing::IsEmpty()));
   EXPECT_NE(program->placement().device, "");

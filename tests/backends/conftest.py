@@ -9,7 +9,7 @@ from support.triton import Triton
 
 @pytest.fixture
 def stand_ins(monkeypatch):
-    """Puts the stand-ins for libedgetpu and librknnrt in reach. They compute with the samples' twin."""
+    """Puts the stand-ins for vendors' libraries in reach. libedgetpu and librknnrt compute with the samples' twin."""
     monkeypatch.setenv("LD_LIBRARY_PATH", str(BIN.with_name("stand_ins")), prepend=os.pathsep)
     monkeypatch.setenv("STAND_IN_MODEL", str(samples.twin()))
 

@@ -113,7 +113,7 @@ TEST_P(AnyGraph, FailuresAreErrorsOfOneLine) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, AnyGraph,
-                         testing::Combine(testing::ValuesIn(backend_entries().begin(), backend_entries().begin() + 2),
+                         testing::Combine(testing::Values(named_backend("onnxruntime"), named_backend("openvino")),
                                           testing::Bool()),
                          [](const auto& test) {
                            return std::string(std::get<BackendEntry>(test.param).module.file) +
@@ -132,7 +132,9 @@ TEST(Registry, ChoosesByFormatDeviceAndPrecision) {
   EXPECT_EQ(choice("LiteRT", ""), "openvino");
   EXPECT_EQ(choice("Edge TPU", "TPU"), "litert");
   EXPECT_EQ(choice("ncnn", "vulkan:1"), "ncnn");
-  EXPECT_THAT([] { parse_device("cuda:0"); }, fails_with(ErrorKind::unavailable, "cuda:0"));
+  EXPECT_EQ(parse_device("1"), "cuda:1");
+  EXPECT_EQ(parse_device("CUDA"), "cuda:0");
+  EXPECT_THAT([] { parse_device("mps"); }, fails_with(ErrorKind::unavailable, "mps"));
   EXPECT_THAT([] { choose_backend("opnvino", "ONNX", {}); },
               fails_with(ErrorKind::argument, "Did you mean 'openvino'"));
   EXPECT_THAT([] { choose_backend("onnxruntime", "OpenVINO IR", {}); },

@@ -60,6 +60,10 @@ MATCHES(ReleaseTypeInfo);
 MATCHES(ReleaseTensorTypeAndShapeInfo);
 MATCHES(ReleaseSessionOptions);
 MATCHES(AddSessionConfigEntry);
+MATCHES(SessionOptionsAppendExecutionProvider_CUDA_V2);
+MATCHES(CreateCUDAProviderOptions);
+MATCHES(UpdateCUDAProviderOptions);
+MATCHES(ReleaseCUDAProviderOptions);
 
 static_assert(offsetof(Entry, table) == offsetof(OrtApiBase, GetApi));
 static_assert(offsetof(Entry, version) == offsetof(OrtApiBase, GetVersionString));

@@ -20,6 +20,7 @@ SAMPLES = [
     pytest.param("openvino", samples.graph_def, EXACT),
     pytest.param("opencv", samples.twin, EXACT),
     pytest.param("rknn", samples.rknn, EXACT),
+    pytest.param("tensorrt", samples.twin, EXACT),
     pytest.param("litert", samples.litert, EXACT, marks=peer),
     pytest.param("litert", partial(samples.litert, channels_last=False), EXACT, marks=peer),
     pytest.param("litert", partial(samples.litert, integers=True), ONE_LEVEL, marks=peer),
@@ -32,6 +33,7 @@ REAL = {"libtorch": "torchscript/yolo11n.torchscript", "executorch": "executorch
 def conforms(*words):
     result = subprocess.run([BIN / "tercel_conformance", *map(str, words)], capture_output=True, text=True)
     log = result.stderr.removeprefix("INFO: Created TensorFlow Lite XNNPACK delegate for CPU.\n")  # It has no switch.
+    log = re.sub(r".*building an engine for.*\n", "", log)
     assert (result.returncode, log) == (0, ""), result.stdout
 
 

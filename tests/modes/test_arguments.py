@@ -90,7 +90,7 @@ def test_defaults_and_switches_that_are_off_do_not_warn(detector, photo):
         ("max_det=0", "max_det: expected a whole number"),
         ("imgsz=1,2,3", "height,width"),
         ("save=maybe", "True or False"),
-        ("device=0", "no back end for device '0'"),
+        ("device=mps", "no back end for device 'mps'"),
         ("device=intel:gpu.9", "finds no device intel:gpu.9"),
         ("backend=openvimo", "Did you mean 'openvino'?"),
         ("segment", "are those of detect"),

@@ -87,7 +87,7 @@ def test_default_places_and_refusals():
         ({"model": "my model.v2_openvino_model"}, "only its runtime reads"),
         ({"model": model, "output": model}, "nor a name that ends in .onnx"),
         ({"model": model, "output": f"{model}/a.onnx"}, "cannot create the folder"),
-        ({"model": model, "format": "engine"}, "not to 'engine'"),
+        ({"model": model, "format": "ncnn"}, "not to 'ncnn'"),
         ({"model": model, "quantize": 8}, "calibration"),
         ({"model": model, "opset": 9}, "from 11 to 22"),
         ({"model": model, "format": "openvino", "opset": 12}, "only for format=onnx"),

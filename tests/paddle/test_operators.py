@@ -5,16 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from support.paddle import assert_as_recorded
+from support.paddle import SHARED, assert_as_recorded, cases_in
 from support.programs import ROOT, tercel
 
-SHARED = Path(os.environ.get("TERCEL_DATA", ROOT.parent / "shared/data")).resolve() / "paddle_ops"
 BUILT = Path(os.environ.get("TERCEL_PADDLE_CASES", "absent"))
-
-
-def cases_in(folder, pattern):
-    """If there are none, one that fails or skips with the reason."""
-    return sorted(str(path.parent.relative_to(folder)) for path in folder.glob(f"{pattern}/output_0_0.npy")) or ["none"]
 
 
 def operators():

@@ -1,6 +1,7 @@
 """Checks a saved Paddle program against its recorded results, and writes small ones."""
 
 import json
+import os
 import struct
 from pathlib import Path
 
@@ -8,24 +9,40 @@ import numpy as np
 import onnx
 import onnxruntime
 
-from support.programs import tercel
+from support.programs import ROOT, tercel
+
+SHARED = Path(os.environ.get("TERCEL_DATA", ROOT.parent / "shared/data")).resolve() / "paddle_ops"
 
 
-def assert_as_recorded(folder):
-    """Through the export, on ONNX Runtime. The folder has input_<run>_<name>.npy and output_<run>_<position>.npy."""
-    tercel("export", model=folder, format="onnx", output="exported.onnx")
-    onnx.checker.check_model("exported.onnx", full_check=True)
-    assert {entry.domain for entry in onnx.load("exported.onnx").opset_import} == {""}
-    session = onnxruntime.InferenceSession("exported.onnx")
-    runs = {path.name.split("_")[1] for path in folder.glob("output_*.npy")}
+def cases_in(folder, pattern):
+    """If there are none, one that fails or skips with the reason."""
+    return sorted(str(path.parent.relative_to(folder)) for path in folder.glob(f"{pattern}/output_0_0.npy")) or ["none"]
+
+
+def recorded_runs(folder):
+    """(inputs by name, outputs) of each. The folder has input_<run>_<name>.npy and output_<run>_<position>.npy."""
+    runs = sorted({path.name.split("_")[1] for path in folder.glob("output_*.npy")})
     assert runs
     for run in runs:
         inputs = {path.stem.split("_", 2)[2]: np.load(path) for path in folder.glob(f"input_{run}_*.npy")}
-        outputs = session.run(None, inputs)
-        assert len(outputs) == len(list(folder.glob(f"output_{run}_*.npy")))
-        for position, ours in enumerate(outputs):
-            expected = np.load(folder / f"output_{run}_{position}.npy")
-            assert (ours.dtype, ours.shape) == (expected.dtype, expected.shape), f"output {position}"
+        count = len(list(folder.glob(f"output_{run}_*.npy")))
+        yield inputs, [np.load(folder / f"output_{run}_{position}.npy") for position in range(count)]
+
+
+def assert_as_recorded(folder, retyped=(), **keys):
+    """Through the export, on ONNX Runtime. `retyped` maps the names of Paddle's types to those of the export."""
+
+    def as_exported(array):
+        return array.astype(dict(retyped).get(array.dtype.name, array.dtype))
+
+    tercel("export", model=folder, format="onnx", output="exported.onnx", **keys)
+    onnx.checker.check_model("exported.onnx", full_check=True)
+    assert {entry.domain for entry in onnx.load("exported.onnx").opset_import} == {""}
+    session = onnxruntime.InferenceSession("exported.onnx")
+    for inputs, recorded in recorded_runs(folder):
+        outputs = session.run(None, {name: as_exported(array) for name, array in inputs.items()})
+        for position, (ours, expected) in enumerate(zip(outputs, recorded, strict=True)):
+            assert (ours.dtype, ours.shape) == (as_exported(expected).dtype, expected.shape), f"output {position}"
             if ours.dtype.kind == "f":
                 np.testing.assert_allclose(ours, expected, 1e-5, 1e-5, err_msg=f"output {position}")
             else:

@@ -1,3 +1,4 @@
+#include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/ops/from_blob.h>
 #include <c10/core/InferenceMode.h>
@@ -8,6 +9,7 @@
 #include <sstream>
 
 #include "backends/backend.h"
+#include "backends/cuda_libraries.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -31,7 +33,7 @@ auto calling_torch(std::string_view purpose, auto action) {
 
 void collect(const c10::IValue& value, std::vector<at::Tensor>& tensors) {
   if (value.isTensor()) {
-    tensors.push_back(value.toTensor().to(at::kFloat).contiguous());
+    tensors.push_back(value.toTensor().to(at::kFloat).to(at::kCPU).contiguous());
   } else if (value.isTuple()) {
     for (const c10::IValue& item : value.toTupleRef().elements()) collect(item, tensors);
   } else if (value.isList()) {
@@ -41,7 +43,8 @@ void collect(const c10::IValue& value, std::vector<at::Tensor>& tensors) {
 
 class TorchRequest final : public Request {
  public:
-  TorchRequest(torch::jit::Module module, int threads) : module_(std::move(module)), threads_(threads) {}
+  TorchRequest(torch::jit::Module module, at::TensorOptions place, int threads)
+      : module_(std::move(module)), place_(place), threads_(threads) {}
 
   Tensor input(std::size_t /*index*/, const Shape& shape) override {
     return input_.resize(ElementType::float32, shape);
@@ -54,7 +57,7 @@ class TorchRequest final : public Request {
       const c10::InferenceMode no_gradients;
       const torch::jit::GraphOptimizerEnabledGuard as_traced(false);
       if (at::get_num_threads() != threads_) at::set_num_threads(threads_);
-      collect(module_.forward({at::from_blob(input_.tensor().data(), input_.tensor().shape())}), outputs_);
+      collect(module_.forward({at::from_blob(input_.tensor().data(), input_.tensor().shape()).to(place_)}), outputs_);
     });
     std::vector<Tensor> results;
     results.reserve(outputs_.size());
@@ -65,16 +68,25 @@ class TorchRequest final : public Request {
 
  private:
   torch::jit::Module module_;  // A handle to the program's.
+  at::TensorOptions place_;
   int threads_;
   TensorBuffer input_;
   std::vector<at::Tensor> outputs_;
 };
 
-torch::jit::Module load(std::span<const std::uint8_t> bytes) {
+/// Where it computes, and in what.
+at::TensorOptions place_for(const CompileOptions& options) {
+  if (!options.is_on_nvidia()) return at::TensorOptions(at::kCPU).dtype(at::kFloat);
+  at::globalContext().setAllowTF32CuDNN(false);  // It keeps 10 bits of each factor.
+  const at::Device gpu(at::kCUDA, static_cast<at::DeviceIndex>(options.gpu_index()));
+  return at::TensorOptions(gpu).dtype(options.allow_half ? at::kHalf : at::kFloat);
+}
+
+torch::jit::Module load(std::span<const std::uint8_t> bytes, const at::TensorOptions& place) {
   return calling_torch("read the model", [&] {
     std::istringstream stream{std::string(as_text(bytes))};
-    torch::jit::Module module = torch::jit::load(stream, at::kCPU);
-    module.to(at::kFloat);
+    torch::jit::Module module = torch::jit::load(stream, place.device());
+    module.to(place.dtype().toScalarType());
     module.eval();
     return module;
   });
@@ -83,19 +95,25 @@ torch::jit::Module load(std::span<const std::uint8_t> bytes) {
 class TorchProgram final : public Program {
  public:
   TorchProgram(const ModelContent& model, CompileOptions options)
-      : module_(load(model.bytes)),
+      : place_(place_for(options)),
+        module_(load(model.bytes, place_)),
         options_(std::move(options)),
         signature_{{{"images", ElementType::float32, model.input}}} {}
 
   const Signature& signature() const override { return signature_; }  // Only a run shows the outputs.
   int streams() const override { return options_.streams; }
-  Placement placement() const override { return {"CPU", ElementType::float32}; }
+
+  Placement placement() const override {
+    return {options_.is_on_nvidia() ? gpu::Device::at(options_.gpu_index()).name() : "CPU",
+            place_.dtype() == at::kHalf ? ElementType::float16 : ElementType::float32};
+  }
 
   std::unique_ptr<Request> create_request() const override {
-    return std::make_unique<TorchRequest>(module_, options_.threads_per_stream());
+    return std::make_unique<TorchRequest>(module_, place_, options_.threads_per_stream());
   }
 
  private:
+  at::TensorOptions place_;
   torch::jit::Module module_;
   CompileOptions options_;
   Signature signature_;
@@ -105,7 +123,9 @@ class TorchBackend final : public Backend {
  public:
   std::string version() const override { return "libtorch " TORCH_VERSION; }
 
-  std::vector<std::string> devices() const override { return {"cpu"}; }
+  std::vector<std::string> devices() const override { return devices_with("libtorch-cuda"); }
+
+  void require_cuda() const override { load_cuda_libraries("libtorch-cuda", "libtorch"); }
 
   std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const override {
     return std::make_unique<TorchProgram>(model, options);

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 struct OrtAllocator;
+struct OrtCUDAProviderOptionsV2;
 struct OrtEnv;
 struct OrtMemoryInfo;
 struct OrtRunOptions;
@@ -62,6 +63,7 @@ template <std::size_t kIndex, class... Args>
 using Checked = Function<kIndex, OrtStatus*(Args...)>;
 
 using Names = const char* const*;
+using CudaOptions = OrtCUDAProviderOptionsV2;
 using ShapeInfo = OrtTensorTypeAndShapeInfo;
 
 // Enumerations are passed as `int`. The names are the published ones.
@@ -105,6 +107,10 @@ inline constexpr Function<98, void(OrtTypeInfo*)> ReleaseTypeInfo;
 inline constexpr Function<99, void(ShapeInfo*)> ReleaseTensorTypeAndShapeInfo;
 inline constexpr Function<100, void(OrtSessionOptions*)> ReleaseSessionOptions;
 inline constexpr Checked<130, OrtSessionOptions*, const char*, const char*> AddSessionConfigEntry;
+inline constexpr Checked<204, OrtSessionOptions*, const CudaOptions*> SessionOptionsAppendExecutionProvider_CUDA_V2;
+inline constexpr Checked<205, CudaOptions**> CreateCUDAProviderOptions;
+inline constexpr Checked<206, CudaOptions*, Names, Names, std::size_t> UpdateCUDAProviderOptions;
+inline constexpr Function<208, void(CudaOptions*)> ReleaseCUDAProviderOptions;
 // NOLINTEND(readability-identifier-naming)
 
 }  // namespace tercel::ort

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <array>
 
 #include "backends/backend.h"
+#include "backends/cuda_libraries.h"
 #include "backends/onnxruntime/api.h"
 #include "base/error.h"
 #include "base/handle.h"
@@ -95,9 +97,10 @@ class OrtRequest final : public Request {
 
 class OrtProgram final : public Program {
  public:
-  OrtProgram(SessionHandle session, int streams)
+  OrtProgram(SessionHandle session, int streams, std::string device)
       : session_(std::move(session)),
         streams_(streams),
+        device_(std::move(device)),
         signature_{describe_ports(session_.get(), ort::SessionGetInputCount, ort::SessionGetInputName,
                                   ort::SessionGetInputTypeInfo),
                    describe_ports(session_.get(), ort::SessionGetOutputCount, ort::SessionGetOutputName,
@@ -105,7 +108,7 @@ class OrtProgram final : public Program {
 
   const Signature& signature() const override { return signature_; }
   int streams() const override { return streams_; }
-  Placement placement() const override { return {"CPU", ElementType::float32}; }
+  Placement placement() const override { return {device_, ElementType::float32}; }
 
   std::unique_ptr<Request> create_request() const override {
     return std::make_unique<OrtRequest>(session_.get(), signature_);
@@ -114,8 +117,20 @@ class OrtProgram final : public Program {
  private:
   SessionHandle session_;
   int streams_;
+  std::string device_;
   Signature signature_;
 };
+
+void add_cuda_provider(OrtSessionOptions* settings, const CompileOptions& options) {
+  const Handle<ort::CudaOptions, ort::ReleaseCUDAProviderOptions> cuda(
+      get<ort::CudaOptions*>(ort::CreateCUDAProviderOptions));
+  const std::string index = std::to_string(options.gpu_index());
+  // TF32 keeps 10 bits of each factor. The exhaustive search would run again for every new shape.
+  const std::array keys{"device_id", "use_tf32", "cudnn_conv_algo_search"};
+  const std::array values{index.c_str(), "0", "HEURISTIC"};
+  ort::UpdateCUDAProviderOptions(cuda.get(), keys.data(), values.data(), keys.size());
+  ort::SessionOptionsAppendExecutionProvider_CUDA_V2(settings, cuda.get());
+}
 
 class OrtBackend final : public Backend {
  public:
@@ -125,7 +140,9 @@ class OrtBackend final : public Backend {
 
   std::string version() const override { return fmt::format("ONNX Runtime {}", ort::entry().version()); }
 
-  std::vector<std::string> devices() const override { return {"cpu"}; }
+  std::vector<std::string> devices() const override { return devices_with("cuda"); }
+
+  void require_cuda() const override { load_cuda_libraries("cuda", "ONNX Runtime"); }
 
   std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const override {
     const int streams = std::min(options.streams, options.threads);
@@ -136,12 +153,14 @@ class OrtBackend final : public Backend {
     if (options.keep_layout) ort::SetSessionGraphOptimizationLevel(settings.get(), ort::kOptimizeAllButLayout);
     // Its threads spin between the nodes of a pass, but not afterwards, when others need the cores.
     ort::AddSessionConfigEntry(settings.get(), "session.force_spinning_stop", "1");
+    if (options.is_on_nvidia()) add_cuda_provider(settings.get(), options);
 
     SessionHandle session(model.path.empty()
                               ? get<OrtSession*>(ort::CreateSessionFromArray, environment_, model.bytes.data(),
                                                  model.bytes.size(), settings.get())
                               : get<OrtSession*>(ort::CreateSession, environment_, model.path.c_str(), settings.get()));
-    return std::make_unique<OrtProgram>(std::move(session), streams);
+    return std::make_unique<OrtProgram>(std::move(session), streams,
+                                        options.is_on_nvidia() ? gpu::Device::at(options.gpu_index()).name() : "CPU");
   }
 
  private:

@@ -211,13 +211,13 @@ class OpenVinoBackend final : public Backend {
     }
   }
 
-  NativeModel convert(const ModelContent& content, bool half_weights) const override {
+  NativeModel convert(const ModelContent& content, const CompileOptions& options) const override {
     const std::shared_ptr<ov::Model> model = read(content);
     return calling_openvino("convert the model", [&] {
       // Only `save_model` compresses, and it writes only to files whose names it chooses.
       const TemporaryFolder scratch;
       const fs::path xml = scratch.path() / "model.xml";
-      ov::save_model(model, xml, half_weights);
+      ov::save_model(model, xml, options.allow_half);
       const auto content_of = [](const fs::path& file) {
         return std::string(as_text(MappedFile(File::open(file, ErrorKind::output)).bytes()));
       };

@@ -23,7 +23,7 @@ struct Letterbox {
   static constexpr const char* kName = "tercel_letterbox";
 
   const std::uint8_t* pixels;
-  const Pair* columns;       ///< For each of `shown`.
+  const Pair* columns;  ///< For each of `shown`.
   const Pair* rows;
   const LevelTable* levels;  ///< For each channel.
   Rect shown;

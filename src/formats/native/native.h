@@ -40,6 +40,12 @@ inline constexpr std::string_view kRknnFormat = "RKNN";
 bool is_rknn(const ModelSource& source);
 ModelFile open_rknn(const ModelSource& source, const OpenOptions& options);
 
+inline constexpr std::string_view kTensorRtFormat = "TensorRT";
+bool is_engine(const ModelSource& source);
+ModelFile open_engine(const ModelSource& source, const OpenOptions& options);
+/// What Ultralytics puts before a plan.
+std::string engine_prefix(std::string_view json);
+
 /// A model that `is_held`, with copies of these bytes.
 ModelFile copy_of(std::string_view format, std::string_view bytes, Metadata metadata, std::string_view weights = "");
 

@@ -15,7 +15,8 @@ std::vector<Mask> decode_masks(const HeadValues& values, const MaskDecoder& deco
   }
   const std::size_t terms = coefficients.size() / boxes.size();
   std::vector<Mask> masks(boxes.size());
-  for (std::size_t i = 0; i < masks.size(); ++i) masks[i] = decoder.decode(coefficients.subspan(i * terms, terms), boxes[i]);
+  for (std::size_t i = 0; i < masks.size(); ++i)
+    masks[i] = decoder.decode(coefficients.subspan(i * terms, terms), boxes[i]);
   return masks;
 }
 
@@ -29,10 +30,12 @@ void add_masks(const Candidates& chosen, const HeadValues& values, bool retina, 
     for (std::int64_t k = 0; k < values.prototypes.shape()[0]; ++k) coefficients.push_back(chosen.extras(candidate, k));
   }
   std::vector<Mask> masks =
-      values.make_masks ? values.make_masks(boxes, coefficients)
-                        : decode_masks(values, MaskDecoder(values.prototypes, result.geometry, retina), boxes, coefficients);
+      values.make_masks
+          ? values.make_masks(boxes, coefficients)
+          : decode_masks(values, MaskDecoder(values.prototypes, result.geometry, retina), boxes, coefficients);
   for (std::size_t i = 0; i < masks.size(); ++i) {
-    if (std::ranges::find(masks[i].pixels(), 1) != masks[i].pixels().end()) result.detections[i].mask = std::move(masks[i]);
+    if (std::ranges::find(masks[i].pixels(), 1) != masks[i].pixels().end())
+      result.detections[i].mask = std::move(masks[i]);
   }
   std::erase_if(result.detections, [](const Detection& detection) { return !detection.mask; });
   result.retina_masks = retina;

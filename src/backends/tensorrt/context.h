@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "backends/gpu_request.h"
+#include "backends/tensorrt/engine.h"
+
+namespace tercel::tensorrt {
+
+/// An execution context, with a stream and memory of its own. While its shapes stay, a pass is one CUDA graph.
+std::unique_ptr<GpuRequest> create_context(const Engine& engine);
+
+}  // namespace tercel::tensorrt

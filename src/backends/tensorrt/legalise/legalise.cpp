@@ -1,0 +1,54 @@
+#include "backends/tensorrt/legalise/legalise.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "backends/tensorrt/legalise/rewrites.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "passes/passes.h"
+
+namespace tercel::tensorrt {
+namespace {
+
+template <std::int64_t kNewest>
+void limit_opset(GraphModel& model) {
+  if (model.opset() > kNewest) convert_opset(model, kNewest);
+}
+
+struct Rewrite {
+  void (*apply)(GraphModel& model);
+  std::string_view releases = "8.6 10 11 rtx";
+  bool is_for_half = false;
+};
+
+constexpr auto kRewrites = std::to_array<Rewrite>({
+    {fold_constants},  // First: TensorRT and the steps below want axes and scales as constants.
+    {limit_opset<17>, "8.6"},
+    {limit_opset<20>, "10"},
+    {center_quantization},
+    {replace_element_types},  // After the last, whose arithmetic is on 8-bit integers.
+    {cast_operands},
+    {fix_scalar_ranks},
+    {spell_out_pooling},
+    {.apply = to_half_precision, .is_for_half = true},
+    {separate_outputs},
+    {shorten_names},
+});
+
+}  // namespace
+
+void legalise(GraphModel& model, const Target& target) {
+  const std::string_view release = kReleaseNames.at(static_cast<std::size_t>(target.release));
+  for (const Rewrite& rewrite : kRewrites) {
+    if (is_one_of(release, rewrite.releases) && (target.half || !rewrite.is_for_half)) rewrite.apply(model);
+  }
+  const std::vector<std::string> obstacles = find_obstacles(model, target.release);
+  if (obstacles.empty()) return;
+  fail(ErrorKind::model, "TensorRT{}{} cannot run it. On a GPU, backend=onnxruntime may. In the way: {}",
+       target.release == Release::rtx ? "-" : " ", target.release == Release::rtx ? "RTX" : release,
+       fmt::join(obstacles, "; "));
+}
+
+}  // namespace tercel::tensorrt
