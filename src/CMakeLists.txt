@@ -1,7 +1,7 @@
 # Lowest first: a folder can use only those before it.
 set(library_layers base geometry spec fetch symbolic graph formats passes gpu backends media preprocess tasks
-    sparse cuda pipeline ocr)
-set(front_layers output modes)
+    sparse cuda tracking pipeline ocr)
+set(front_layers evaluation output modes)
 
 foreach(layer IN LISTS library_layers front_layers)
   add_subdirectory(${layer})

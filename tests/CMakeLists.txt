@@ -16,9 +16,11 @@ add_executable(tercel_tests
   backends/tensorrt_profile_test.cpp
   media/files_test.cpp
   preprocess/preprocess_test.cpp
+  tasks/merge_test.cpp
   tasks/postprocess_test.cpp
   tasks/recognise_test.cpp
   sparse/kernels_test.cpp
+  tracking/tracker_test.cpp
   pipeline/executable_test.cpp
   pipeline/model_test.cpp
   pipeline/regions_test.cpp)

@@ -14,6 +14,7 @@
 #include "tercel/region.h"
 #include "tercel/result.h"
 #include "tercel/source.h"
+#include "tercel/tracker.h"
 
 namespace tercel {
 
@@ -75,6 +76,9 @@ class Model {
 
   /// Throws for options that are out of range. An input that fails gives a Result with an `error`, and the rest go on.
   Results predict(Source source, const PredictOptions& options = {}) const;
+
+  /// As `predict`, with a Tracker for each video or stream. `conf` is 0.1 by default, since weak boxes continue tracks.
+  Results track(Source source, const PredictOptions& options = {}, const TrackerOptions& tracker = {}) const;
 
   /// Predicts one picture on the calling thread; of a video, the first frame. Throws if it fails.
   Result predict_one(Input picture, const PredictOptions& options = {}) const;

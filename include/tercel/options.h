@@ -110,6 +110,14 @@ struct PredictOptions {
   int batch = 1;
   /// Takes frames n, 2n, 3n... of a video.
   int vid_stride = 1;
+  /// A live stream keeps up to 30 frames and then waits for them to be used. Otherwise it keeps only the newest.
+  bool stream_buffer = false;
+  /// Seconds without a frame after which a live stream counts as down, and is connected again.
+  double stream_timeout = 10;
+  /// Also looks at each part of this size as a picture of its own, for small objects. Masks are then `retina_masks`.
+  std::optional<Size> tile{};
+  /// The least part of a tile's side that its neighbour shares.
+  float tile_overlap = 0.2F;
   /// Also looks at the picture smaller and mirrored, and merges what it finds. For a detection checkpoint with NMS.
   bool augment = false;
   /// Layers of a checkpoint, from 0 or from the head backwards. The result then holds only their `embedding`.
@@ -119,6 +127,9 @@ struct PredictOptions {
   TextOptions text{};
   /// Keeps each picture in its Result. Left off, results are small enough to collect.
   bool keep_image = false;
+  /// Keeps the boxes that only NMS at 0.95 would leave, from which TrackTrack recovers objects behind others. For
+  /// detect and obb.
+  bool keep_suppressed = false;
   /// Ends the call early, from any thread: the range then has no more results, and `predict_one` throws.
   std::stop_token stop{};
 };

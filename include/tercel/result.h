@@ -28,8 +28,9 @@ struct Detection {
   std::vector<Keypoint> keypoints;
   /// Covers the model's input, padding included; with `retina_masks`, the original picture.
   std::optional<Mask> mask;
-  std::optional<Quad> corners;      ///< Of a line of text.
-  std::optional<std::string> text;  ///< UTF-8, if the line was read. `score` is then that of the reading.
+  std::optional<Quad> corners;           ///< Of a line of text.
+  std::optional<std::string> text;       ///< UTF-8, if the line was read. `score` is then that of the reading.
+  std::optional<std::int64_t> track_id;  ///< From a Tracker, which counts from 1.
 };
 
 /// A value for each pixel of a picture or of one of its regions, row by row.
@@ -66,13 +67,14 @@ struct Speed {
 struct Result {
   std::string path;                 ///< The file, the URL without its password, or the Input's name.
   std::size_t input = 0;            ///< Which of the source's inputs this is, from 0. A video's frames share it.
-  std::optional<VideoFrame> frame;  ///< Present for a video.
-  std::optional<Error> error;       ///< Present if this input failed. What follows is then empty.
+  std::optional<VideoFrame> frame;  ///< Present for a video or a stream.
+  std::optional<Error> error;  ///< Present if this input failed, or a stream broke off. What follows is then empty.
 
   Image image;         ///< Upright, and only with `keep_image`. Decoded files are BGR, unless the model is grey or
                        ///< multispectral.
   ImageInfo geometry;  ///< From the upright picture to the model's input.
-  std::vector<Detection> detections;     ///< Best first; lines of text in reading order.
+  std::vector<Detection> detections;     ///< Best first; lines of text in reading order, and tracks by age.
+  std::vector<Detection> suppressed;     ///< With `keep_suppressed`.
   std::vector<float> probabilities;      ///< From a classifier: one for each class.
   PixelMap<std::uint16_t> semantic;      ///< From a semantic model: the label of each pixel of the picture.
   PixelMap<float> depth;                 ///< From a depth model: metres, for each pixel of the picture.

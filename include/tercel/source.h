@@ -19,10 +19,10 @@ namespace tercel {
 /// The content of a file, held in memory.
 using Bytes = std::vector<std::uint8_t>;
 
-/// One picture or video. It converts implicitly from all that it can be.
+/// One picture, video or live stream. It converts implicitly from all that it can be.
 class Input {
  public:
-  /// A file, or an http(s) URL.
+  /// A file or a URL.
   Input(std::string location) : name_(std::move(location)) {}
   Input(const char* location) : name_(location) {}
   Input(const std::filesystem::path& file) : name_(file.string()) {}
@@ -31,7 +31,15 @@ class Input {
   /// An encoded picture, such as a JPEG.
   Input(Bytes encoded, std::string name = {}) : name_(std::move(name)), content_(std::move(encoded)) {}
 
+  /// A URL, or a camera's number or device, that is read as a live stream whatever it answers at first.
+  static Input stream(std::string location) {
+    Input input(std::move(location));
+    input.is_stream_ = true;
+    return input;
+  }
+
   const std::string& name() const { return name_; }
+  bool is_stream() const { return is_stream_; }
   /// Null unless the input is of that kind.
   const Image* image() const { return std::get_if<Image>(&content_); }
   const Bytes* bytes() const { return std::get_if<Bytes>(&content_); }
@@ -39,18 +47,20 @@ class Input {
  private:
   std::string name_;
   std::variant<std::monostate, Image, Bytes> content_;
+  bool is_stream_ = false;
 };
 
 /// A sequence of inputs, which is read once, lazily, and only on the thread that reads the results.
 ///
 /// Prediction reads a few inputs ahead. So an input must not wait for an earlier one's result, and the pixels from a
 /// function or a generating range are copied, which lets it reuse its buffer. Those of a container are not.
+/// Live streams are read side by side, once the other inputs are done.
 class Source {
  public:
   /// Gives the next input, or nothing at the end. What it throws reaches the reader of the results.
   using Next = std::function<std::optional<Input>()>;
 
-  /// A file, a folder, a glob, a .txt or .csv list, or an http(s) URL. Throws if it names no picture or video.
+  /// A file, a folder, a glob, a .txt, .csv or .streams list, a URL, or a camera's number. Throws if it names nothing.
   Source(const std::string& location);
   Source(const char* location) : Source(std::string(location)) {}
   Source(const std::filesystem::path& location) : Source(location.string()) {}

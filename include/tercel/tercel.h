@@ -14,5 +14,6 @@
 #include "tercel/shapes.h"
 #include "tercel/size.h"
 #include "tercel/source.h"
+#include "tercel/tracker.h"
 #include "tercel/version.h"
 #include "tercel/video.h"

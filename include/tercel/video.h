@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <optional>
 
 namespace tercel {
 
@@ -12,12 +14,21 @@ struct FrameRate {
   friend bool operator==(const FrameRate&, const FrameRate&) = default;
 };
 
+/// How a frame of a live stream arrived.
+struct Arrival {
+  std::chrono::system_clock::time_point time;
+  std::int64_t dropped =
+      0;           ///< Frames since the stream's previous result that came damaged, or faster than they were used.
+  double gap = 0;  ///< Seconds for which the stream was down since then.
+};
+
 /// Where a frame stands among those taken from its video, which with `vid_stride=n` is every nth.
 struct VideoFrame {
-  std::int64_t number = 0;  ///< From 1.
-  std::int64_t count = 0;   ///< As the file states or implies it, which can be off. 0 if it does neither.
-  double time = 0;          ///< Seconds since the video's start.
-  FrameRate rate;           ///< The video's rate, divided by `vid_stride`.
+  std::int64_t number = 0;         ///< From 1.
+  std::int64_t count = 0;          ///< As the file states or implies it, which can be off. 0 if it does neither.
+  double time = 0;                 ///< Seconds since the video's start, or since a stream's first frame arrived.
+  FrameRate rate;                  ///< The video's rate, divided by `vid_stride`.
+  std::optional<Arrival> arrival;  ///< Present for a stream, whose `number` also counts the dropped frames.
 };
 
 }  // namespace tercel

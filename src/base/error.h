@@ -16,6 +16,13 @@ template <class... Args>
   throw Error(kind, fmt::format(format, std::forward<Args>(args)...));
 }
 
+/// The value of an option, once it is known to be in range.
+template <class T>
+T in_range(std::string_view name, T value, T lowest, T highest) {
+  if (value >= lowest && value <= highest) return value;
+  fail(ErrorKind::argument, "{} is {}, and must be from {} to {}", name, value, lowest, highest);
+}
+
 /// The exception being handled, as an Error that starts with "subject: ". One from a library gets `kind`.
 inline Error current_error(std::string_view subject, ErrorKind kind) {
   try {

@@ -23,7 +23,8 @@ inline constexpr std::size_t kPickleBytes = std::size_t{1} << 28;
 // A checkpoint's tensors may take this many times the size of its file, and the spare bytes besides.
 inline constexpr std::size_t kWeightGrowth = 16;
 inline constexpr std::size_t kSpareWeightBytes = std::size_t{1} << 28;
-inline constexpr int kReplyBytes = 1 << 30;  ///< From an inference server.
+inline constexpr std::size_t kDatasetGrowth = 100;  // As a zip archive is unpacked.
+inline constexpr int kReplyBytes = 1 << 30;         ///< From an inference server.
 inline constexpr std::size_t kImportedNodes = 100'000;
 inline constexpr std::size_t kModuleEntries = 1000;  // Attributes, children or tensors of one pickled module.
 inline constexpr int kBands = 512;                   // Of a multispectral picture.
@@ -31,6 +32,8 @@ inline constexpr int kClasses = 1'000'000;
 inline constexpr int kInputSide = 1 << 14;  // Of a model's input, in pixels.
 inline constexpr float kUnclipRatio = 100;
 inline constexpr int kBatch = 1 << 12;
+inline constexpr std::size_t kTiles = 20'000;     // Of one picture.
+inline constexpr std::size_t kStreams = 1 << 10;  // That are read at once, each by a thread.
 inline constexpr int kThreads = 1 << 10;
 inline constexpr int kJpegScans = 1000;  // Each scan of a progressive JPEG is a pass over the whole picture.
 

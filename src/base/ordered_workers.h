@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -31,12 +32,14 @@ class OrderedWorkers {
 
   // Only the owner's thread changes the number of slots, so it needs no lock to read it.
   bool empty() const { return slots_.empty(); }
+  std::size_t size() const { return slots_.size(); }
   bool full() const { return slots_.size() >= capacity_; }
 
-  /// Whether `take` would return at once.
-  bool ready() const {
-    const std::scoped_lock lock(mutex_);
-    return !slots_.empty() && slots_.front().done();
+  /// Whether `take` would return at once, now or after waiting for up to `patience`.
+  bool ready(std::chrono::milliseconds patience = {}) const {
+    std::unique_lock lock(mutex_);
+    const auto is_done = [this] { return !slots_.empty() && slots_.front().done(); };
+    return patience.count() == 0 ? is_done() : finished_.wait_for(lock, patience, is_done);
   }
 
   void submit(std::function<Value()> job) {
@@ -93,7 +96,7 @@ class OrderedWorkers {
   const std::size_t capacity_;
   mutable std::mutex mutex_;
   std::condition_variable_any submitted_;
-  std::condition_variable finished_;
+  mutable std::condition_variable finished_;
   std::deque<Slot> slots_;
   std::size_t started_ = 0;            // Slots, from the front, that a worker has picked up.
   std::vector<std::jthread> threads_;  // Last, so that they are joined while the rest still exists.

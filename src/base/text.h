@@ -18,11 +18,21 @@ std::string_view trim(std::string_view text);
 /// Keeps empty pieces. The views point into `text`.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+/// At line feeds or, if there is none, at carriage returns.
+inline std::vector<std::string_view> split_lines(std::string_view text) {
+  return split(text, text.find('\n') != std::string_view::npos ? '\n' : '\r');
+}
+
 /// Writes control characters as \xNN, so that a name from a file cannot steer a terminal or forge a line.
 std::string printable(std::string_view text);
 
 /// " Did you mean 'a' or 'b'?" for the choices that are a slip of the keyboard away from `word`; else nothing.
 std::string did_you_mean(std::string_view word, std::span<const std::string> choices);
+
+/// "1 frame", or "2 frames".
+inline std::string plural(std::size_t count, std::string_view noun) {
+  return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
+}
 
 /// Whether `word` is one of these, which are separated by spaces.
 bool is_one_of(std::string_view word, std::string_view words);

@@ -54,7 +54,7 @@ void Stages::fill_with_zeros(const Tensor& target) {
 
 void Stages::postprocess(std::span<const Tensor> outputs, const HeadLayout& head, const Selection& selection,
                          Result& result) {
-  if (!has_kernels_for(outputs, head)) {
+  if (!has_kernels_for(outputs, head) || selection.keep_suppressed || selection.scoring != Scoring::no) {
     while (outputs_.size() < outputs.size()) outputs_.emplace_back(stream_.device(), gpu::Place::pinned);
     std::vector<Tensor> copies(outputs.size());
     for (std::size_t i = 0; i < copies.size(); ++i) copies[i] = stream_.download(outputs[i], outputs_[i]);

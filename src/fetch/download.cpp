@@ -116,7 +116,7 @@ class Transfer {
       const char* type = nullptr;
       curl_easy_getinfo(curl_.get(), CURLINFO_CONTENT_TYPE, &type);
       if (type != nullptr && lowercase(type).starts_with("multipart/")) {
-        fail(download_.kind, "this is a live stream, and Tercel reads only whole files");
+        fail(download_.kind, "this is a live stream; a .streams list reads it as one");
       }
     }
     received_ += bytes.size();

@@ -46,19 +46,6 @@ bool is_official(std::string_view stem) {
   });
 }
 
-/// Where Ultralytics, if it is installed, keeps what it has downloaded.
-std::optional<fs::path> weights_folder() {
-  std::optional<fs::path> folder = environment("YOLO_CONFIG_DIR");
-  if (!folder) folder = user_folder("XDG_CONFIG_HOME", ".config");
-  try {
-    return nlohmann::json::parse(read_text(folder.value() / "Ultralytics/settings.json", ErrorKind::model))
-        .at("weights_dir")
-        .get<std::string>();
-  } catch (const std::exception&) {
-    return std::nullopt;  // They are another program's settings, and it may not be there.
-  }
-}
-
 /// The release has no checksums. This keeps a proxy's login page, or a reply cut short, from taking the name.
 bool is_whole_zip(const fs::path& path) {
   constexpr std::size_t kFarthestEndRecord = 22 + 0xFFFF;  // Bytes from the end: the record, and its longest comment.
@@ -83,6 +70,18 @@ void fetch(const std::string& url, const fs::path& target, const LoadOptions& op
 
 }  // namespace
 
+std::optional<fs::path> ultralytics_folder(const std::string& setting) {
+  std::optional<fs::path> folder = environment("YOLO_CONFIG_DIR");
+  if (!folder) folder = user_folder("XDG_CONFIG_HOME", ".config");
+  try {
+    return nlohmann::json::parse(read_text(folder.value() / "Ultralytics/settings.json", ErrorKind::model))
+        .at(setting)
+        .get<std::string>();
+  } catch (const std::exception&) {
+    return std::nullopt;  // They are another program's settings, and it may not be there.
+  }
+}
+
 std::optional<std::string> official_file_name(std::string_view name) {
   const std::string stem(name.ends_with(".pt") ? name.substr(0, name.size() - 3) : name);
   if (is_official(stem)) return stem + ".pt";
@@ -95,7 +94,8 @@ std::optional<fs::path> find_official_weights(const fs::path& path, const LoadOp
   if (!name) return std::nullopt;
   fs::path target = fs::absolute(path).replace_filename(*name);
   if (fs::exists(target)) return target;
-  if (const auto folder = weights_folder(); folder && !path.has_parent_path() && fs::exists(*folder / *name))
+  if (const auto folder = ultralytics_folder("weights_dir");
+      folder && !path.has_parent_path() && fs::exists(*folder / *name))
     return *folder / *name;
 
   std::string url = environment("TERCEL_ASSETS_URL").value_or(std::string(kRelease));

@@ -22,6 +22,24 @@ bool names_a_secret(std::string_view key) {
                              [&](const char* part) { return lower.find(part) != std::string::npos; });
 }
 
+/// Whether what stands before the first slash ends in a colon and no port, as when a password holds that slash.
+bool cuts_a_password(std::string_view authority) {
+  const std::size_t mark = authority.find_last_of(":@]");
+  return mark != std::string_view::npos && authority[mark] == ':' &&
+         !parse_number<unsigned>(authority.substr(mark + 1));
+}
+
+/// Some cameras take it in the path, as in /user=admin&password=1234&channel=1.
+std::string without_password(std::string_view path) {
+  for (const std::string_view key : {"password=", "passwd=", "pwd="}) {
+    const std::size_t start = lowercase(path).find(key);
+    if (start == std::string::npos) continue;
+    const std::size_t end = std::min(path.find('&', start), path.size());
+    return std::string(path.substr(0, start + key.size())).append("***").append(path.substr(end));
+  }
+  return std::string(path);
+}
+
 }  // namespace
 
 bool is_url(std::string_view location) {
@@ -35,12 +53,13 @@ std::string public_name(std::string_view location) {
   if (!is_url(location)) return std::string(location);
   const std::size_t host = location.find(kAfterScheme) + kAfterScheme.size();
   std::string_view rest = location.substr(host);
-  const std::size_t user_end = rest.substr(0, rest.find('/')).rfind('@');
+  const std::string_view authority = rest.substr(0, rest.find('/'));
+  const std::size_t user_end = (cuts_a_password(authority) ? rest : authority).rfind('@');
   if (user_end != std::string_view::npos) rest.remove_prefix(user_end + 1);
   rest = rest.substr(0, rest.find('#'));
 
   const std::size_t query = std::min(rest.find('?'), rest.size());
-  std::string name = std::string(location.substr(0, host)).append(rest.substr(0, query));
+  std::string name = std::string(location.substr(0, host)).append(without_password(rest.substr(0, query)));
   if (query == rest.size()) return name;
   for (char separator = '?'; const std::string_view pair : split(rest.substr(query + 1), '&')) {
     const std::string_view key = pair.substr(0, pair.find('='));

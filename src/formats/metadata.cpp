@@ -54,20 +54,6 @@ std::vector<std::string> read_names(const Value& packed) {
   return by_label;
 }
 
-KeypointShape read_keypoint_shape(const Value& value) {
-  const std::vector<int> shape = value.integers(1, limits::kClasses);
-  if (shape.size() != 2 || shape[1] < 2 || shape[1] > 3) fail(ErrorKind::argument, "expected [count, 2 or 3]");
-  return {shape[0], shape[1]};
-}
-
-/// Calls `reader` if the key has a value, and names the key in what it throws.
-template <class Reader>
-void read_key(const Value& map, std::string_view key, Reader reader) {
-  const Value* value = map.find(key);
-  if (value == nullptr || (value->kind() == Value::Kind::scalar && value->text() == "None")) return;
-  concerning(key, ErrorKind::argument, [&] { reader(*value); });
-}
-
 template <class Enum>
 Enum read_choice(const Value& value, std::span<const std::string_view> names) {
   const auto found = std::ranges::find(names, value.text());
@@ -198,21 +184,29 @@ std::vector<std::string> read_lines(const fs::path& file, ErrorKind kind) {
   return lines;
 }
 
-std::vector<std::string> read_dataset_names(const fs::path& yaml) {
-  return concerning(yaml.string(), ErrorKind::argument, [&] {
-    const Value dataset = read_yaml_map(yaml, ErrorKind::argument);
-    std::vector<std::string> names;
-    read_key(dataset, "names", [&](const Value& value) { names = read_names(value); });
-    read_key(dataset, "nc", [&](const Value& value) {
-      const std::size_t count = value.integer(1, limits::kClasses);
-      if (!names.empty() && names.size() != count) {
-        fail(ErrorKind::argument, "it is {}, but there are {} names", count, names.size());
-      }
-      while (names.size() < count) names.push_back(fmt::format("class_{}", names.size()));
-    });
-    if (names.empty()) fail(ErrorKind::argument, "it has neither 'names' nor 'nc'");
-    return names;
+KeypointShape read_keypoint_shape(const Value& value) {
+  const std::vector<int> shape = value.integers(1, limits::kClasses);
+  if (shape.size() != 2 || shape[1] < 2 || shape[1] > 3) fail(ErrorKind::argument, "expected [count, 2 or 3]");
+  return {shape[0], shape[1]};
+}
+
+std::vector<std::string> read_dataset_names(const Value& dataset) {
+  std::vector<std::string> names;
+  read_key(dataset, "names", [&](const Value& value) { names = read_names(value); });
+  read_key(dataset, "nc", [&](const Value& value) {
+    const std::size_t count = value.integer(1, limits::kClasses);
+    if (!names.empty() && names.size() != count) {
+      fail(ErrorKind::argument, "it is {}, but there are {} names", count, names.size());
+    }
+    while (names.size() < count) names.push_back(fmt::format("class_{}", names.size()));
   });
+  if (names.empty()) fail(ErrorKind::argument, "it has neither 'names' nor 'nc'");
+  return names;
+}
+
+std::vector<std::string> read_dataset_names(const fs::path& yaml) {
+  return concerning(yaml.string(), ErrorKind::argument,
+                    [&] { return read_dataset_names(read_yaml_map(yaml, ErrorKind::argument)); });
 }
 
 }  // namespace tercel

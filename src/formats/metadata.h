@@ -4,10 +4,19 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "formats/value.h"
 #include "spec/model_info.h"
 
 namespace tercel {
+
+/// Calls `reader` if the key has a value, and names the key in what it throws.
+template <class Reader>
+void read_key(const Value& map, std::string_view key, Reader reader) {
+  const Value* value = map.find(key);
+  if (value == nullptr || (value->kind() == Value::Kind::scalar && value->text() == "None")) return;
+  concerning(key, ErrorKind::argument, [&] { reader(*value); });
+}
 
 /// Reads Ultralytics' keys from a map, in any spelling. A list or map may also be a scalar that holds its Python
 /// literal, as in an ONNX file. Keys that Tercel does not need are not looked at.
@@ -35,7 +44,10 @@ inline constexpr auto kLibraryNames =
 std::vector<std::string> lines_of(std::string_view text);
 std::vector<std::string> read_lines(const fs::path& file, ErrorKind kind);
 
+KeypointShape read_keypoint_shape(const Value& value);
+
 /// The class names in a dataset's YAML, from `names` or else from `nc`.
+std::vector<std::string> read_dataset_names(const Value& dataset);
 std::vector<std::string> read_dataset_names(const fs::path& yaml);
 
 }  // namespace tercel

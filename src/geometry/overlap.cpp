@@ -1,8 +1,23 @@
 #include "geometry/overlap.h"
 
 #include <cmath>
+#include <numeric>
+
+#include "geometry/shapes.h"
 
 namespace tercel {
+
+std::int64_t shared_pixels(const Mask& a, const Mask& b) {
+  const Rect common = intersection(a.region(), b.region());
+  const auto row_of = [&](const Mask& mask, int y) {
+    const Rect region = mask.region();
+    return mask.pixels().data() + static_cast<std::size_t>(y - region.y) * region.width + (common.x - region.x);
+  };
+  std::int64_t count = 0;
+  for (int y = common.y; y < common.bottom(); ++y)
+    count += std::inner_product(row_of(a, y), row_of(a, y) + common.width, row_of(b, y), 0);
+  return count;
+}
 
 Gaussian::Gaussian(const RotatedBox& box) : mean(box.center) {
   const double along = box.width * box.width / 12;

@@ -28,6 +28,17 @@ constexpr float iou(const FloatBox& a, const FloatBox& b) {
   return shared / (a.area() + b.area() - shared);
 }
 
+/// 0 for two that share no area.
+inline double iou(const Box& a, const Box& b) {
+  const double width = std::min(a.x2, b.x2) - std::max(a.x1, b.x1);
+  const double height = std::min(a.y2, b.y2) - std::max(a.y1, b.y1);
+  if (!(width > 0 && height > 0)) return 0;
+  return width * height / (a.width() * a.height() + b.width() * b.height() - width * height);
+}
+
+/// The pixels that two masks on one canvas have in common.
+std::int64_t shared_pixels(const Mask& a, const Mask& b);
+
 /// A rotated box as the normal distribution with its mean and covariance.
 struct Gaussian {
   explicit Gaussian(const RotatedBox& box);

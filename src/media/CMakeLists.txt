@@ -1,7 +1,7 @@
 tercel_layer(media
   USES fetch
   SOURCES
-    files.cpp frames.cpp glob.cpp list_file.cpp orientation.cpp picture.cpp source.cpp
+    files.cpp frame.cpp frames.cpp glob.cpp list_file.cpp live_streams.cpp orientation.cpp picture.cpp source.cpp
     codecs/jpeg.cpp codecs/png.cpp
   LIBRARIES PkgConfig::jpeg PkgConfig::png)
 
@@ -11,5 +11,7 @@ tercel_module(jpeg2000 SOURCES codecs/jpeg2000.cpp LIBRARIES PkgConfig::openjpeg
 tercel_module(tiff SOURCES codecs/tiff.cpp LIBRARIES PkgConfig::tiff)
 tercel_module(webp SOURCES codecs/webp.cpp LIBRARIES PkgConfig::webp)
 tercel_module(ffmpeg
-  SOURCES ffmpeg/common.cpp ffmpeg/module.cpp ffmpeg/reader.cpp ffmpeg/still.cpp ffmpeg/writer.cpp
+  SOURCES ffmpeg/common.cpp ffmpeg/module.cpp ffmpeg/reader.cpp ffmpeg/still.cpp ffmpeg/stream.cpp ffmpeg/writer.cpp
   LIBRARIES PkgConfig::ffmpeg)
+tercel_module(camera SOURCES ffmpeg/camera.cpp LIBRARIES PkgConfig::avdevice)
+tercel_module(display SOURCES sdl_display.cpp LIBRARIES PkgConfig::sdl)

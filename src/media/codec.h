@@ -22,6 +22,12 @@ class PictureCodec : public Module {
   /// `wanted` is bgr or gray. It is a hint: the caller converts any other format.
   virtual StoredPicture decode(std::span<const std::uint8_t> bytes, PixelFormat wanted) const = 0;
 
+  /// Upright. A codec that can tell without decoding does.
+  virtual Size size(std::span<const std::uint8_t> bytes) const {
+    const auto [image, orientation] = decode(bytes, PixelFormat::gray);
+    return orientation.of(image.size());
+  }
+
   /// All of its channels, in the order in which OpenCV gives them. Empty for a format that has only grey and colour.
   virtual Image decode_bands(std::span<const std::uint8_t> /*bytes*/) const { return {}; }
 };

@@ -21,11 +21,16 @@ constexpr auto kPictureSuffixes = std::to_array<std::string_view>(
 constexpr auto kVideoSuffixes = std::to_array<std::string_view>(
     {".asf", ".avi", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".ts", ".webm", ".wmv"});
 
+constexpr std::string_view kWebSchemes = "http https";
+constexpr std::string_view kStreamSchemes = "rtmp rtmps rtp rtsp rtsps srt tcp udp";
+
+bool has_scheme(const std::string& location, std::string_view schemes) {
+  return is_url(location) && is_one_of(lowercase(location.substr(0, location.find(':'))), schemes);
+}
+
 std::string suffix_of(const fs::path& path) { return lowercase(path.extension().string()); }
 
-bool is_media_name(const fs::path& path) {
-  return std::ranges::count(kPictureSuffixes, suffix_of(path)) > 0 || is_video_name(path.string());
-}
+bool is_media_name(const fs::path& path) { return is_picture_name(path.string()) || is_video_name(path.string()); }
 
 /// False for a path that cannot be looked at, which then fails with that cause when it is opened.
 bool is_absent(const fs::path& path) {
@@ -106,18 +111,13 @@ void add_list(const fs::path& list, Files& files) {
 
 [[noreturn]] void refuse_missing(const std::string& location) {
   if (location.find('*') != std::string::npos) fail(ErrorKind::input, "no picture or video matches");
-  if (parse_number<unsigned>(location) || location == "screen") {
-    fail(ErrorKind::input, "no such file, and Tercel does not read cameras or screens");
-  }
+  if (location == "screen") fail(ErrorKind::input, "no such file, and Tercel does not read screens");
   fail(ErrorKind::input, "{}", describe_missing(location));
 }
 
 Files list_files(const std::string& location) {
-  const std::string scheme = lowercase(location.substr(0, location.find(':')));
-  if (is_url(location) && (scheme == "http" || scheme == "https")) return {location};
-  if (is_url(location) || suffix_of(location) == ".streams") {
-    fail(ErrorKind::input, "Tercel reads files and http(s) URLs, and no live streams");
-  }
+  if (has_scheme(location, kWebSchemes)) return {location};
+  if (is_url(location)) fail(ErrorKind::input, "Tercel reads only the URL schemes {} {}", kWebSchemes, kStreamSchemes);
 
   Files files;
   const bool is_list = suffix_of(location) == ".txt" || suffix_of(location) == ".csv";
@@ -130,7 +130,49 @@ Files list_files(const std::string& location) {
   return files;
 }
 
+bool is_camera(const std::string& location) {
+  return (parse_number<unsigned>(location) && is_absent(location)) || location.starts_with("/dev/video") ||
+         location.starts_with("/dev/v4l/");
+}
+
+/// Entries are separated by blanks, but a line that names a file or starts with # is taken whole.
+std::vector<Input> read_streams(const fs::path& list) {
+  std::vector<Input> streams;
+  const auto add_if_known = [&](const std::string& entry) {
+    Files files;
+    if (has_scheme(entry, kWebSchemes) || is_stream_url(entry) || is_camera(entry)) {
+      files = {entry};
+    } else if (!add_path(entry, files)) {
+      add_path(list.parent_path() / entry, files);
+    }
+    for (std::string& file : files) streams.push_back(Input::stream(std::move(file)));
+    return !files.empty();
+  };
+  for (std::string line : parse_text_list(read_text(list, ErrorKind::input))) {
+    if (line.starts_with('#') || (!is_url(line) && add_if_known(line))) continue;
+    std::ranges::replace(line, '\t', ' ');
+    for (const std::string_view entry : split(line, ' ')) {
+      if (!entry.empty() && !add_if_known(std::string(entry)))
+        fail(ErrorKind::input, "entry {} is not a stream's URL, a camera or a file",
+             streams.size() + 1);  // It may hold a password.
+    }
+  }
+  if (streams.empty()) fail(ErrorKind::input, "there is no stream in it");
+  return streams;
+}
+
 }  // namespace
+
+bool is_stream_url(const std::string& location) { return has_scheme(location, kStreamSchemes); }
+
+bool may_be_stream_url(const std::string& location) {
+  return has_scheme(location, kWebSchemes) &&
+         (!is_media_name(file_name_of(location)) || suffix_of(file_name_of(location)) == ".ts");
+}
+
+bool is_picture_name(const std::string& location) {
+  return std::ranges::count(kPictureSuffixes, suffix_of(file_name_of(location))) > 0;
+}
 
 bool is_video_name(const std::string& location) {
   return std::ranges::count(kVideoSuffixes, suffix_of(file_name_of(location))) > 0;
@@ -142,6 +184,14 @@ std::vector<std::string> find_files(const std::string& location) {
   std::ranges::sort(files);
   std::ranges::stable_partition(files, [](const std::string& file) { return !is_video_name(file); });
   return files;
+}
+
+std::vector<Input> find_inputs(const std::string& location) {
+  if (is_stream_url(location) || is_camera(location)) return {Input::stream(location)};
+  if (!is_url(location) && suffix_of(location) == ".streams")
+    return concerning(location, ErrorKind::input, [&] { return read_streams(location); });
+  const Files files = find_files(location);
+  return {files.begin(), files.end()};
 }
 
 }  // namespace tercel

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "tercel/source.h"
+
 namespace tercel {
 
 /// The absolute paths and URLs that a location stands for: pictures and then videos, each sorted.
@@ -12,7 +14,16 @@ namespace tercel {
 /// others go on. Throws if the location is missing, or stands for nothing.
 std::vector<std::string> find_files(const std::string& location);
 
-/// Whether a path or URL ends in the suffix of a video.
+/// The same, or the live streams that a camera's number or device, a URL or a .streams list stands for.
+std::vector<Input> find_inputs(const std::string& location);
+
+/// Whether its scheme is one that only streams have, such as rtsp.
+bool is_stream_url(const std::string& location);
+/// Whether it is an http(s) URL with no suffix that says it is a file.
+bool may_be_stream_url(const std::string& location);
+
+/// Whether a path or URL ends in the suffix of a picture, or of a video.
+bool is_picture_name(const std::string& location);
 bool is_video_name(const std::string& location);
 
 }  // namespace tercel

@@ -1,35 +1,22 @@
 #include "media/frames.h"
 
-#include <limits>
-#include <numeric>
-
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/log.h"
-#include "base/pixels.h"
 #include "base/stopwatch.h"
 #include "fetch/download.h"
 #include "fetch/url.h"
+#include "media/files.h"
 #include "media/picture.h"
 
 namespace tercel {
-namespace {
 
-FrameRate divided(FrameRate rate, int stride) {
-  const int common = std::gcd(rate.numerator, stride);
-  std::int64_t numerator = rate.numerator / common;
-  std::int64_t denominator = std::int64_t{rate.denominator} * (stride / common);
-  for (; denominator > std::numeric_limits<int>::max(); denominator /= 2) numerator = (numerator + 1) / 2;
-  return {static_cast<int>(numerator), static_cast<int>(denominator)};
-}
-
-}  // namespace
-
-std::optional<Frame> FrameReader::next() {
-  while (!options_.stop.stop_requested()) {
+std::optional<Frame> FrameReader::next(bool may_wait) {
+  while (!source_ended_ && !options_.stop.stop_requested()) {
     std::optional<Input> input;
     if (!video_) {
       input = source_.next();
+      source_ended_ = !input;
       if (!input) break;
       path_ = input->name().empty() ? fmt::format("image{}.jpg", inputs_taken_) : public_name(input->name());
       ++inputs_taken_;
@@ -49,7 +36,7 @@ std::optional<Frame> FrameReader::next() {
     frame.read_time = watch.elapsed();
     if (frame.decode) return frame;
   }
-  return std::nullopt;
+  return is_live() ? streams_->take(may_wait) : std::nullopt;
 }
 
 std::function<Image()> FrameReader::open(Input input) {
@@ -59,6 +46,11 @@ std::function<Image()> FrameReader::open(Input input) {
   }
   if (input.bytes() != nullptr) {
     return [input = std::move(input), format = options_.format] { return decode_picture(*input.bytes(), format); };
+  }
+  const bool is_stream = input.is_stream() || is_stream_url(input.name());
+  if (is_stream || may_be_stream_url(input.name())) {
+    if (!streams_) streams_ = std::make_unique<LiveStreams>(options_);
+    if (streams_->add(input.name(), inputs_taken_ - 1, /*unless_file=*/!is_stream)) return {};
   }
   // The download is removed at once, and lasts for as long as it is open.
   if (is_url(input.name()))
@@ -98,8 +90,7 @@ std::function<Image()> FrameReader::next_of_video(Video& video) {
 
   ++video.position.number;
   video.position.time = picture->time;
-  if (options_.format != PixelFormat::gray) return std::move(picture->convert);
-  return [convert = std::move(picture->convert)] { return to_gray(convert(), Luma::rounded); };
+  return converting(std::move(picture->convert), options_.format);
 }
 
 }  // namespace tercel

@@ -4,38 +4,25 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <stop_token>
 #include <string>
 
 #include "base/file.h"
+#include "media/live_streams.h"
 #include "media/video.h"
 #include "tercel/source.h"
 
 namespace tercel {
-
-/// A picture or a video's frame whose costly part is still to do, so that it can be done on another thread.
-struct Frame {
-  std::string path;
-  std::size_t input = 0;
-  std::optional<VideoFrame> position;
-  /// Gives the upright picture, once. For an input that has failed, it throws the cause.
-  std::function<Image()> decode;
-  double read_time = 0;  ///< Milliseconds spent on it so far.
-};
-
-struct ReadOptions {
-  PixelFormat format = PixelFormat::bgr;  ///< That files are decoded to: bgr, gray or bands.
-  int vid_stride = 1;
-  std::stop_token stop;
-};
 
 /// Walks a source, frame by frame. A file's content decides whether it is a picture or a video.
 class FrameReader {
  public:
   FrameReader(Source source, ReadOptions options) : source_(std::move(source)), options_(std::move(options)) {}
 
-  /// Nothing at the end. Throws only what the source itself throws.
-  std::optional<Frame> next();
+  /// Nothing at the end, or without `may_wait` if no live stream has a frame. Throws only what the source throws.
+  std::optional<Frame> next(bool may_wait = true);
+
+  /// Whether all that is left are live streams.
+  bool is_live() const { return source_ended_ && streams_ && !streams_->have_ended(); }
 
  private:
   struct Video {
@@ -50,9 +37,11 @@ class FrameReader {
 
   Source source_;
   ReadOptions options_;
+  bool source_ended_ = false;
   std::size_t inputs_taken_ = 0;
   std::string path_;  // Of the latest input.
   std::optional<Video> video_;
+  std::unique_ptr<LiveStreams> streams_;
 };
 
 }  // namespace tercel

@@ -26,7 +26,7 @@ char find_separator(std::string_view text) {
 
 std::vector<std::string> parse_text_list(std::string_view text) {
   std::vector<std::string> entries;
-  for (const std::string_view line : split(text, text.find('\n') != std::string_view::npos ? '\n' : '\r')) {
+  for (const std::string_view line : split_lines(text)) {
     std::string_view entry = trim(line);
     // Windows' "Copy as path" adds the quotes.
     if (entry.size() >= 2 && entry.front() == '"' && entry.back() == '"') entry = entry.substr(1, entry.size() - 2);

@@ -23,6 +23,8 @@ struct Orientation {
   /// This, and then a mirror that swaps left with right, or top with bottom.
   Orientation mirrored(bool left_with_right) const;
 
+  Size of(Size stored) const { return transpose ? Size{stored.height, stored.width} : stored; }
+
   friend bool operator==(const Orientation&, const Orientation&) = default;
 };
 

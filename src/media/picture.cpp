@@ -64,6 +64,15 @@ constexpr auto kFormats = std::to_array<PictureFormat>({
     {"GIF", [](auto head) { return head.starts_with("GIF8"); }, from_module<kFfmpegModule>},
 });
 
+const PictureFormat* format_of(std::span<const std::uint8_t> bytes) {
+  if (bytes.empty()) fail(ErrorKind::input, "it is empty");
+  const PictureFormat* kind = find_picture_format(bytes);
+  if (kind == nullptr) fail(ErrorKind::input, "this is not a picture in a format that Tercel reads");
+  return kind;
+}
+
+std::string unreadable(const PictureFormat& kind) { return fmt::format("this {} cannot be read", kind.name); }
+
 }  // namespace
 
 std::span<const PictureFormat> picture_formats() { return kFormats; }
@@ -74,12 +83,14 @@ const PictureFormat* find_picture_format(std::span<const std::uint8_t> bytes) {
   return found == kFormats.end() ? nullptr : found;
 }
 
-Image decode_picture(std::span<const std::uint8_t> bytes, PixelFormat format) {
-  if (bytes.empty()) fail(ErrorKind::input, "it is empty");
-  const PictureFormat* kind = find_picture_format(bytes);
-  if (kind == nullptr) fail(ErrorKind::input, "this is not a picture in a format that Tercel reads");
+Size picture_size(std::span<const std::uint8_t> bytes) {
+  const PictureFormat* kind = format_of(bytes);
+  return concerning(unreadable(*kind), ErrorKind::input, [&] { return kind->codec().size(bytes); });
+}
 
-  const std::string subject = fmt::format("this {} cannot be read", kind->name);
+Image decode_picture(std::span<const std::uint8_t> bytes, PixelFormat format) {
+  const PictureFormat* kind = format_of(bytes);
+  const std::string subject = unreadable(*kind);
   if (format == PixelFormat::bands) {
     Image bands = concerning(subject, ErrorKind::input, [&] { return kind->codec().decode_bands(bytes); });
     if (bands.empty())

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "media/codec.h"
+#include "tercel/result.h"
 
 namespace tercel {
 
@@ -27,6 +28,12 @@ const PictureFormat* find_picture_format(std::span<const std::uint8_t> bytes);
 /// The upright picture as `format`, which is bgr or gray; or its bands, as they are stored. Alpha is dropped, and
 /// deeper samples keep their high byte.
 Image decode_picture(std::span<const std::uint8_t> bytes, PixelFormat format);
+
+/// Upright. For a JPEG or a PNG it reads only the header.
+Size picture_size(std::span<const std::uint8_t> bytes);
+
+/// The numbers that a PNG stores: grey levels of any depth, or indices into its palette.
+PixelMap<std::uint16_t> decode_png_samples(std::span<const std::uint8_t> bytes);
 
 struct JpegQuality {
   int quality = 95;

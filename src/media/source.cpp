@@ -6,7 +6,7 @@
 
 namespace tercel {
 
-Source::Source(const std::string& location) : Source(find_files(location)) {}
+Source::Source(const std::string& location) : Source(find_inputs(location)) {}
 
 Source::Source(Input input)
     : next_([left = std::optional(std::move(input))]() mutable { return std::exchange(left, std::nullopt); }) {}

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
+#include <string>
 #include <string_view>
 
 #include "media/codec.h"
@@ -29,6 +32,24 @@ class VideoReader {
   virtual std::optional<VideoPicture> next() = 0;
 };
 
+struct Connection {
+  std::string location;                   ///< A URL, a camera's number or device, or a file.
+  std::chrono::duration<double> timeout;  ///< For connecting, and for each frame.
+  std::stop_token stop;
+};
+
+/// One connection to a live stream. It throws when that breaks: an Error of kind `input` if the cause may pass.
+class StreamReader {
+ public:
+  virtual ~StreamReader() = default;
+
+  virtual FrameRate rate() const = 0;
+  /// Whether it is a file after all, which waits for its reader.
+  virtual bool is_recording() const = 0;
+  /// Nothing at the end of one that has a length. A damaged frame has no `convert`.
+  virtual std::optional<VideoPicture> next() = 0;
+};
+
 /// Writes an AVI of JPEG frames, which the caller can therefore encode on any thread.
 class VideoWriter {
  public:
@@ -44,10 +65,15 @@ class VideoModule : public PictureCodec {
  public:
   /// Reads only this one file: a playlist that names other files or URLs is refused.
   virtual std::unique_ptr<VideoReader> open(const std::filesystem::path& file) const = 0;
+  virtual std::unique_ptr<StreamReader> connect(const Connection& connection) const = 0;
+  /// Null if the URL answers with a file, or not at all.
+  virtual std::unique_ptr<StreamReader> connect_unless_file(const Connection& connection) const = 0;
   virtual std::unique_ptr<VideoWriter> create(const std::filesystem::path& file, Size size, FrameRate rate) const = 0;
 };
 
 inline constexpr ModuleName kFfmpegModule{"ffmpeg", "FFmpeg's libavformat, libavcodec and libswscale"};
+/// Loading it teaches FFmpeg to read cameras.
+inline constexpr ModuleName kCameraModule{"camera", "FFmpeg's libavdevice"};
 
 inline const VideoModule& video_module() { return load_module<VideoModule>(kFfmpegModule); }
 

@@ -11,12 +11,6 @@
 namespace tercel {
 namespace {
 
-template <class T>
-T in_range(std::string_view name, T value, T lowest, T highest) {
-  if (value >= lowest && value <= highest) return value;
-  fail(ErrorKind::argument, "{} is {}, and must be from {} to {}", name, value, lowest, highest);
-}
-
 TextRules plan_text_rules(TextRules rules, const TextOptions& options) {
   rules.thresh = in_range("thresh", options.thresh.value_or(rules.thresh), 0.0F, 1.0F);
   rules.box_thresh = in_range("box_thresh", options.box_thresh.value_or(rules.box_thresh), 0.0F, 1.0F);
@@ -54,6 +48,7 @@ Selection plan_selection(const ModelInfo& info, const PredictOptions& options) {
       .retina_masks = options.retina_masks,
       .text_rules = plan_text_rules(info.text_rules, options.text),
       .symbols = allowed_symbols(info.head, options.text.characters),
+      .keep_suppressed = options.keep_suppressed,
   };
 }
 
@@ -73,6 +68,20 @@ Recipe plan_recipe(const ModelInfo& info, const PredictOptions& options) {
 
 bool can_augment(const ModelInfo& info) {
   return !info.layers.empty() && info.head.task == Task::detect && info.head.layout == Layout::raw;
+}
+
+bool can_tile(const ModelInfo& info, const PredictOptions& options) {
+  return finds_objects(info.head.task) && info.head.task != Task::ocr && options.embed.empty() && !options.visualize;
+}
+
+std::optional<Tiling> plan_tiling(const ModelInfo& info, const PredictOptions& options, const Recipe& recipe) {
+  constexpr int kSmallest = 16;
+  constexpr float kMostOverlap = 0.9F;
+  if (!options.tile || !can_tile(info, options)) return std::nullopt;
+  return Tiling{{in_range("tile", options.tile->width, kSmallest, limits::kInputSide),
+                 in_range("tile", options.tile->height, kSmallest, limits::kInputSide)},
+                in_range("tile_overlap", options.tile_overlap, 0.0F, kMostOverlap),
+                recipe.fit == Fit::rect ? recipe.stride : 0};
 }
 
 Variant plan_variant(const ModelInfo& info, const PredictOptions& options) {
@@ -116,6 +125,8 @@ std::vector<std::string> unmet_options(const ModelInfo& info, const PredictOptio
   note_if(options.agnostic_nms && !needs_nms(info.head.layout) &&
               (info.head.layout != Layout::one_to_one || info.head.exported),
           "agnostic_nms has no effect: the model's output needs no NMS");
+  note_if(options.tile && !can_tile(info, options),
+          "tile has no effect: it is for the objects of detect, segment, pose and obb");
   const TextOptions& text = options.text;
   note_if(
       (text.limit_type || text.thresh || text.box_thresh || text.unclip_ratio || text.use_dilation) &&
@@ -153,6 +164,8 @@ Job plan_job(const ModelInfo& info, const PredictOptions& options) {
   job.batch = in_range("batch", options.batch, 1, limits::kBatch);
   // A fixed batch costs the same full or empty. It is filled unless that would change the padding, and so the answer.
   if (info.fixed_batch && job.recipe.fit != Fit::rect) job.batch = *info.fixed_batch;
+  job.tiling = plan_tiling(info, options, job.recipe);
+  if (job.tiling && info.head.task == Task::segment) job.selection.retina_masks = true;  // Tiles share no other canvas.
   job.keep_image = options.keep_image;
   job.rect_is_given = options.rect.has_value();
   job.stop = options.stop;

@@ -11,6 +11,12 @@
 
 namespace tercel {
 
+struct Tiling {
+  Size size;
+  float overlap = 0;
+  int shrinks_by = 0;  ///< Pixels at a time, for as long as tiles still overlap that much (0 keeps their size).
+};
+
 /// One call's options, checked and fitted to the model.
 struct Job {
   Recipe recipe;
@@ -18,6 +24,7 @@ struct Job {
   Variant variant;
   std::shared_ptr<const Runner> runner;  ///< For the variant. The Predictor sets it.
   std::size_t batch = 1;                 ///< Pictures that are worked on together.
+  std::optional<Tiling> tiling;
   bool keep_image = false;
   bool rect_is_given = false;
   std::stop_token stop;

@@ -1,18 +1,15 @@
 #include "tercel/model.h"
 
 #include "base/error.h"
-#include "fetch/url.h"
 #include "pipeline/locate.h"
 #include "pipeline/regions.h"
 #include "pipeline/run.h"
+#include "pipeline/track.h"
 
 namespace tercel {
 
 Model Model::load(const std::filesystem::path& location, const LoadOptions& options) {
-  const std::string name = public_name(location.string());
-  return concerning(name, ErrorKind::model, [&] {
-    return Model(std::make_shared<Predictor>(locate_model(location, options).file, options, name, true));
-  });
+  return Model(Predictor::load(location, options));
 }
 
 Model Model::load(std::span<const std::uint8_t> bytes, const LoadOptions& options) {
@@ -24,6 +21,10 @@ Model Model::load(std::span<const std::uint8_t> bytes, const LoadOptions& option
 
 Results Model::predict(Source source, const PredictOptions& options) const {
   return Results(std::make_unique<Run>(plan_work(predictor_, options), std::move(source)));
+}
+
+Results Model::track(Source source, const PredictOptions& options, const TrackerOptions& tracker) const {
+  return Results(std::make_unique<Run>(plan_tracking(predictor_, options, tracker), std::move(source)));
 }
 
 Result Model::predict_one(Input picture, const PredictOptions& options) const {

@@ -4,10 +4,13 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "fetch/url.h"
 #include "pipeline/batch.h"
 #include "pipeline/describe.h"
 #include "pipeline/forward.h"
+#include "pipeline/locate.h"
 #include "pipeline/settings.h"
+#include "pipeline/tiles.h"
 #include "preprocess/preprocess.h"
 
 namespace tercel {
@@ -52,6 +55,13 @@ Predictor::Predictor(const ModelFile& file, const LoadOptions& options, std::str
   may_suggest_rect_ = options.speedups && info().recipe.fit == Fit::letterbox;
   metadata.imgsz = info().recipe.size;
   variants_.emplace(held, std::move(metadata), settings);
+}
+
+std::shared_ptr<const Predictor> Predictor::load(const fs::path& location, const LoadOptions& options) {
+  const std::string name = public_name(location.string());
+  return concerning(name, ErrorKind::model, [&] {
+    return std::make_shared<Predictor>(locate_model(location, options).file, options, name, true);
+  });
 }
 
 std::string Predictor::runtime() const {
@@ -119,6 +129,11 @@ void Predictor::predict(std::span<Result> results, const Job& job) const {
   std::vector<Result*> pictures;
   for (Result& result : results) {
     if (!result.error) pictures.push_back(&result);
+  }
+
+  if (job.tiling) {
+    for (Result* result : pictures) predict_tiled(*result, job);
+    return;
   }
 
   // A batch is one tensor, so only pictures of one size can share the smaller padding.

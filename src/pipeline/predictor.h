@@ -21,6 +21,9 @@ class Predictor {
   /// Compiles the model. `name` is for warnings. Only with `may_cache` is anything kept on disk.
   Predictor(const ModelFile& file, const LoadOptions& options, std::string_view name, bool may_cache);
 
+  /// From all that `Model::load` takes as a location.
+  static std::shared_ptr<const Predictor> load(const fs::path& location, const LoadOptions& options);
+
   const ModelInfo& info() const { return plain_->info(); }
   /// Of the graph that the latest call uses.
   std::string runtime() const;

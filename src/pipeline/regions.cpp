@@ -77,7 +77,7 @@ std::vector<Result> predict_crops(std::span<const Image> crops, const Job& job) 
     if (!results[i].error && plan_geometry(job.recipe, results[i])) order.push_back(&results[i]);
   }
 
-  const std::size_t batch = std::max(job.batch, kUsualBatch);
+  const std::size_t batch = job.tiling ? job.batch : std::max(job.batch, kUsualBatch);  // Tiles are large.
   if (job.recipe.fit == Fit::line) {
     std::ranges::stable_sort(order, {}, aspect_of);
     for (std::size_t first = 0; first < order.size(); first += kUsualBatch)

@@ -22,7 +22,9 @@ std::size_t worker_count(const Job& job) {
 Work plan_decoding(const Job& job, const PredictOptions& options) {
   const PixelFormat colors = job.recipe.colors == PixelFormat::rgb ? PixelFormat::bgr : job.recipe.colors;
   if (options.vid_stride < 1) fail(ErrorKind::argument, "vid_stride is {}, and must be at least 1", options.vid_stride);
-  return {{colors, options.vid_stride, job.stop},
+  constexpr double kDay = 86'400;
+  const std::chrono::duration<double> timeout(in_range("stream_timeout", options.stream_timeout, 0.01, kDay));
+  return {{colors, options.vid_stride, job.stop, options.stream_buffer, timeout},
           job.batch,
           worker_count(job),
           [recipe = job.recipe](std::vector<Frame> frames) {
@@ -69,12 +71,13 @@ bool Run::submit_batch() {
   while (!source_ended_ && batch.size() < work_.batch) {
     std::optional<Frame> frame;
     try {
-      frame = frames_.next();
+      frame = frames_.next(/*may_wait=*/batch.empty() && workers_.empty());
     } catch (...) {
       source_failure_ = std::current_exception();
     }
-    source_ended_ = !frame;
-    if (frame) batch.push_back(std::move(*frame));
+    source_ended_ = !frame && !frames_.is_live();
+    if (!frame) break;
+    batch.push_back(std::move(*frame));
   }
   if (batch.empty()) return false;
   workers_.submit([this, frames = std::move(batch)]() mutable { return work_.predict(std::move(frames)); });
@@ -82,11 +85,14 @@ bool Run::submit_batch() {
 }
 
 std::optional<Result> Run::next() {
-  if (finished_.empty() && !is_stopped()) {
+  constexpr std::chrono::milliseconds kLookAgain{2};  // For a stream's next frame, while a worker is idle.
+  while (finished_.empty() && !is_stopped()) {
     // A source that is slower than the model, such as a camera, must not hold back a result that is ready.
-    while (!workers_.full() && submit_batch() && !workers_.ready()) {
+    while (has_room() && submit_batch() && !workers_.ready()) {
     }
-    if (!workers_.empty()) std::ranges::move(workers_.take(), std::back_inserter(finished_));
+    if (workers_.empty()) break;
+    if (frames_.is_live() && has_room() && !workers_.ready(kLookAgain)) continue;
+    std::ranges::move(workers_.take(), std::back_inserter(finished_));
   }
   if (is_stopped()) return std::nullopt;
   if (finished_.empty()) {
@@ -95,6 +101,7 @@ std::optional<Result> Run::next() {
   }
   std::optional<Result> result = std::move(finished_.front());
   finished_.pop_front();
+  if (work_.finish_in_order) work_.finish_in_order(*result);
   return result;
 }
 

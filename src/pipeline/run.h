@@ -19,6 +19,8 @@ struct Work {
   std::size_t workers = 1;
   /// Gives a result for each frame, on any number of threads at once. It keeps alive what it uses.
   std::function<std::vector<Result>(std::vector<Frame>)> predict;
+  /// If it is set, it gets each result in turn, on the reader's thread.
+  std::function<void(Result&)> finish_in_order;
 };
 
 Work plan_work(std::shared_ptr<const Predictor> predictor, const PredictOptions& options);
@@ -38,8 +40,10 @@ class Run {
   std::optional<Result> next();
 
  private:
-  /// Reads one batch and submits it. False at the source's end.
+  /// Reads one batch and submits it. False at the source's end, or if no live stream has a frame yet.
   bool submit_batch();
+  /// A stream's frame is not taken before a worker is free, since a newer one may come.
+  bool has_room() const { return frames_.is_live() ? workers_.size() < work_.workers : !workers_.full(); }
   bool is_stopped() const { return work_.reading.stop.stop_requested(); }
 
   Work work_;

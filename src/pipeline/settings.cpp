@@ -10,16 +10,6 @@
 namespace tercel {
 namespace {
 
-/// Left out, it is a GPU only for an engine or for TensorRT, which run nowhere else.
-std::string device_for(const LoadOptions& options, const ModelFile& file) {
-  std::string device = parse_device(options.device);
-  // An engine's layers stay on the DLA that they were built for.
-  if (file.interface.dla_core && (device.empty() || device == "cuda:0"))
-    return fmt::format("dla:{}", *file.interface.dla_core);
-  const bool needs_gpu = file.format == kTensorRtFormat || lowercase(options.backend) == "tensorrt";
-  return device.empty() && needs_gpu ? "cuda:0" : device;
-}
-
 CompileOptions compile_options(const LoadOptions& options, const ModelFile& file) {
   if (options.quantize != 32 && options.quantize != 16) {
     fail(ErrorKind::argument, "quantize is {}, and must be 32 or 16", options.quantize);
@@ -48,6 +38,15 @@ std::optional<Cache> compile_cache(const LoadOptions& options) {
 }
 
 }  // namespace
+
+std::string device_for(const LoadOptions& options, const ModelFile& file) {
+  std::string device = parse_device(options.device);
+  // An engine's layers stay on the DLA that they were built for.
+  if (file.interface.dla_core && (device.empty() || device == "cuda:0"))
+    return fmt::format("dla:{}", *file.interface.dla_core);
+  const bool needs_gpu = file.format == kTensorRtFormat || lowercase(options.backend) == "tensorrt";
+  return device.empty() && needs_gpu ? "cuda:0" : device;
+}
 
 RunSettings run_settings(const LoadOptions& options, const ModelFile& file, bool may_cache) {
   RunSettings settings{.compile = compile_options(options, file), .speedups = options.speedups};

@@ -5,6 +5,9 @@
 
 namespace tercel {
 
+/// Left out, it is a GPU only for an engine or for TensorRT, which run nowhere else.
+std::string device_for(const LoadOptions& options, const ModelFile& file);
+
 /// Checks the options, and lists the setups that they leave open for this model. Throws an Error of kind
 /// `argument` or `unavailable`.
 RunSettings run_settings(const LoadOptions& options, const ModelFile& file, bool may_cache);

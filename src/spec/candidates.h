@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <span>
@@ -49,6 +50,14 @@ struct HeadValues {
   std::function<std::vector<Mask>(std::span<const Box>, std::span<const float>)> make_masks;
 };
 
+/// What validation wants that prediction does not: each class of an anchor, nothing clipped or dropped for an empty
+/// mask, and maps that cover the model's input.
+enum class Scoring : std::uint8_t {
+  no,
+  yes,
+  with_coarse_masks,  ///< They stay at the size of the prototypes.
+};
+
 /// A call's choices among detections, with the model's defaults filled in.
 struct Selection {
   float conf = 0.25F;
@@ -59,6 +68,8 @@ struct Selection {
   bool retina_masks = false;
   TextRules text_rules;
   std::vector<int> symbols;  ///< The classes that a recogniser may choose, or none for all.
+  bool keep_suppressed = false;
+  Scoring scoring = Scoring::no;
 };
 
 }  // namespace tercel

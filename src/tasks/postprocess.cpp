@@ -37,8 +37,8 @@ void scale_if_normalised(Candidates& candidates, Size input) {
   }
 }
 
-/// Leaves the boxes to report, best first. Returns whether `max_det` cut any.
-bool select(Candidates& candidates, const HeadLayout& head, const Selection& selection) {
+/// Leaves the boxes that may be reported, best first.
+void rank(Candidates& candidates, const HeadLayout& head, const Selection& selection) {
   std::vector<Candidate>& boxes = candidates.boxes;
   std::erase_if(boxes, [&](const Candidate& candidate) {
     const bool unwanted = selection.classes && std::ranges::count(*selection.classes, candidate.label) == 0;
@@ -46,13 +46,38 @@ bool select(Candidates& candidates, const HeadLayout& head, const Selection& sel
     return unwanted || !std::isfinite(candidate.box.area() + angle);
   });
   std::ranges::stable_sort(boxes, std::greater{}, &Candidate::score);
-  if (needs_nms(head.layout)) {
-    boxes.resize(std::min(boxes.size(), kMostCandidates));
-    boxes = head.task == Task::obb ? suppress_rotated(candidates, selection) : suppress(candidates, selection);
-  }
-  const bool truncated = boxes.size() > selection.max_det;
-  if (truncated) boxes.resize(selection.max_det);
+  if (needs_nms(head.layout)) boxes.resize(std::min(boxes.size(), kMostCandidates));
+}
+
+/// Returns whether `max_det` cut any.
+bool add_detections(Candidates ranked, const HeadValues& values, const HeadLayout& head, const Selection& selection,
+                    Result& result) {
+  if (needs_nms(head.layout))
+    ranked.boxes = head.task == Task::obb ? suppress_rotated(ranked, selection) : suppress(ranked, selection);
+  const bool truncated = ranked.boxes.size() > selection.max_det;
+  if (truncated) ranked.boxes.resize(selection.max_det);
+  if (ranked.boxes.empty()) return false;
+  const bool clips = selection.scoring == Scoring::no;
+  add_boxes(ranked, clips && !is_detr(head.layout), result);
+  if (head.task == Task::obb) add_rotated_boxes(ranked, result);
+  if (head.task == Task::pose) add_keypoints(ranked, head.keypoints, clips, result);
+  if (head.task == Task::segment) add_masks(ranked, values, selection, result);
   return truncated;
+}
+
+/// What a loose NMS leaves, less what is all but one of the detections.
+void add_suppressed(const Candidates& ranked, const HeadLayout& head, Selection selection, Result& result) {
+  constexpr double kSameBox = 0.97;
+  selection.iou = 0.95F;
+  Result loose{.geometry = result.geometry};
+  add_detections(ranked, {}, head, selection, loose);
+  for (Detection& found : loose.detections) {
+    const auto is_same = [&](const Detection& kept) {
+      if (found.rotated && kept.rotated) return prob_iou(Gaussian(*found.rotated), Gaussian(*kept.rotated)) >= kSameBox;
+      return iou(found.box, kept.box) >= kSameBox;
+    };
+    if (std::ranges::none_of(result.detections, is_same)) result.suppressed.push_back(std::move(found));
+  }
 }
 
 }  // namespace
@@ -62,8 +87,11 @@ void postprocess(std::span<const Tensor> outputs, const HeadLayout& head, const 
   const Tensor main = outputs[head.main_output].to_float32();
   const std::span<const float> values = main.elements<const float>();
   if (head.task == Task::classify) return add_probabilities(values, result);
-  if (head.task == Task::semantic) return add_semantic_map(main, head, selection, result);
-  if (head.task == Task::depth) return add_depth_map(main, result);
+  if (head.task == Task::semantic || head.task == Task::depth) {
+    const ImageInfo geometry = selection.scoring == Scoring::no ? result.geometry : ImageInfo(result.geometry.size());
+    return head.task == Task::depth ? add_depth_map(main, geometry, result)
+                                    : add_semantic_map(main, geometry, head, selection, result);
+  }
   if (head.layout == Layout::text_map) return add_text_lines(main, selection, result);
   if (head.layout == Layout::text_steps) return add_text_reading(main, head, selection, result);
 
@@ -74,17 +102,16 @@ void postprocess(std::span<const Tensor> outputs, const HeadLayout& head, const 
 void postprocess(const HeadValues& values, const HeadLayout& head, const Selection& selection, Result& result) {
   const Tensor& main = values.main;
   if (main.count() == 0) return;
-  Candidates candidates =
-      read_candidates({head, main.elements<const float>().data(), static_cast<std::size_t>(main.shape()[0]),
-                       static_cast<std::size_t>(main.shape()[1]), result.geometry.size()},
-                      values.anchors, selection);
+  const HeadOutput output{head, main.elements<const float>().data(), static_cast<std::size_t>(main.shape()[0]),
+                          static_cast<std::size_t>(main.shape()[1]), result.geometry.size()};
+  Candidates candidates = read_candidates(output, values.anchors, selection);
+  if (selection.scoring != Scoring::no && needs_nms(head.layout))
+    repeat_for_each_class(candidates, output, selection.conf);
   if (head.may_normalise) scale_if_normalised(candidates, result.geometry.size());
-  result.truncated = select(candidates, head, selection);
-  if (candidates.boxes.empty()) return;
-  add_boxes(candidates, head, result);
-  if (head.task == Task::obb) add_rotated_boxes(candidates, result);
-  if (head.task == Task::pose) add_keypoints(candidates, head.keypoints, result);
-  if (head.task == Task::segment) add_masks(candidates, values, selection.retina_masks, result);
+  rank(candidates, head, selection);
+  result.truncated = add_detections(candidates, values, head, selection, result);
+  if (selection.keep_suppressed && needs_nms(head.layout) && (head.task == Task::detect || head.task == Task::obb))
+    add_suppressed(candidates, head, selection, result);
 }
 
 }  // namespace tercel

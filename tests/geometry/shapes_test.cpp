@@ -26,8 +26,8 @@ double ring_area(const Polygon& ring) {
 }
 
 TEST(Overlap, IouHasNoPlusOne) {
-  EXPECT_FLOAT_EQ(iou({0, 0, 10, 10}, {5, 0, 15, 10}), 1.0F / 3);
-  EXPECT_EQ(iou({0, 0, 10, 10}, {10, 0, 20, 10}), 0);
+  EXPECT_FLOAT_EQ(iou(FloatBox{0, 0, 10, 10}, {5, 0, 15, 10}), 1.0F / 3);
+  EXPECT_EQ(iou(FloatBox{0, 0, 10, 10}, {10, 0, 20, 10}), 0);
 }
 
 TEST(Overlap, ProbIouMatchesUltralytics) {

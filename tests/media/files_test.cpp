@@ -65,8 +65,18 @@ TEST_F(Files, ALocationThatGivesNothingIsAnError) {
   EXPECT_THAT([&] { found("*.bmp"); }, fails_with(ErrorKind::input, "no picture or video matches"));
   EXPECT_THAT([&] { found("empty.txt"); }, fails_with(ErrorKind::input, "empty.txt: there is no picture"));
   EXPECT_THAT([&] { found("wide.txt"); }, fails_with(ErrorKind::input, "save it as UTF-8"));
-  EXPECT_THAT([] { find_files("rtsp://me:secret@127.0.0.1/live"); },
-              fails_with(ErrorKind::input, "rtsp://127.0.0.1/live: "));
+  EXPECT_THAT([] { find_files("ftp://me:secret@127.0.0.1/a.jpg"); },
+              fails_with(ErrorKind::input, "ftp://127.0.0.1/a.jpg: "));
+}
+
+TEST_F(Files, AListOfStreamsKeepsItsOrder) {
+  const std::string list =
+      folder_.write("a.streams", "\xEF\xBB\xBF# Doors\r\nrtsp://127.0.0.1/b\t1 http://127.0.0.1/a.ts\r\n\r\na.mp4");
+  std::vector<std::string> names;
+  for (const Input& input : find_inputs(list)) names.push_back(input.is_stream() ? input.name() : "");
+  EXPECT_THAT(names, ElementsAre("rtsp://127.0.0.1/b", "1", "http://127.0.0.1/a.ts", folder_.path("a.mp4")));
+  EXPECT_THAT([&] { find_inputs(folder_.write("b.streams", "0\nme:secret@127.0.0.1")); },
+              fails_with(ErrorKind::input, "b.streams: entry 2 is not a stream's URL"));
 }
 
 TEST(ListFile, CsvCellsMayBeQuotedAndSeparatedAsSpreadsheetsDo) {
@@ -76,6 +86,9 @@ TEST(ListFile, CsvCellsMayBeQuotedAndSeparatedAsSpreadsheetsDo) {
 }
 
 TEST(Url, PublicNamesHoldNoSecrets) {
+  EXPECT_EQ(public_name("rtsp://me:se/cret@127.0.0.1:554/1"), "rtsp://127.0.0.1:554/1");
+  EXPECT_EQ(public_name("rtsp://127.0.0.1/user=me&Password=secret&channel=1"),
+            "rtsp://127.0.0.1/user=me&Password=***&channel=1");
   EXPECT_EQ(public_name("https://me:p@ss@127.0.0.1:8/a@b/c%20d.jpg?id=2&X-Token=1#x"),
             "https://127.0.0.1:8/a@b/c%20d.jpg?id=2&X-Token=***");
   EXPECT_EQ(file_name_of("https://127.0.0.1/c%20d.jpg?token=1"), "c d.jpg");

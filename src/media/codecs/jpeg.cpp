@@ -75,6 +75,15 @@ Orientation orientation_of(const jpeg_decompress_struct& state) {
   return {};
 }
 
+void read_header(Decompressor& session, std::span<const std::uint8_t> bytes) {
+  session.jump.guard(ErrorKind::input, [&] {
+    jpeg_create_decompress(&session.state);
+    jpeg_mem_src(&session.state, bytes.data(), bytes.size());
+    jpeg_save_markers(&session.state, JPEG_APP0 + 1, 0xFFFF);
+    jpeg_read_header(&session.state, TRUE);
+  });
+}
+
 /// The inks are stored inverted, as Adobe's programs write them. The arithmetic is OpenCV's.
 Image cmyk_to_bgr(const Image& inks) {
   Image bgr(inks.size(), PixelFormat::bgr);
@@ -95,17 +104,18 @@ class JpegCodec final : public PictureCodec {
     return fmt::format("libjpeg-turbo {}.{}.{}", kNumber / 1'000'000, kNumber / 1000 % 1000, kNumber % 1000);
   }
 
+  Size size(std::span<const std::uint8_t> bytes) const override {
+    Decompressor session;
+    read_header(session, bytes);
+    return orientation_of(session.state).of(checked_size(session.state.image_width, session.state.image_height));
+  }
+
   StoredPicture decode(std::span<const std::uint8_t> bytes, PixelFormat wanted) const override {
     Decompressor session;
     jpeg_decompress_struct& state = session.state;
     jpeg_progress_mgr progress{.progress_monitor = limit_scans};
-    session.jump.guard(ErrorKind::input, [&] {
-      jpeg_create_decompress(&state);
-      state.progress = &progress;
-      jpeg_mem_src(&state, bytes.data(), bytes.size());
-      jpeg_save_markers(&state, JPEG_APP0 + 1, 0xFFFF);
-      jpeg_read_header(&state, TRUE);
-    });
+    read_header(session, bytes);
+    state.progress = &progress;
 
     const bool cmyk = state.num_components == 4;
     const J_COLOR_SPACE plain = wanted == PixelFormat::gray ? JCS_GRAYSCALE : JCS_EXT_BGR;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/pixels.h"
+#include "base/text.h"
 #include "media/codec.h"
 #include "media/codecs/jump.h"
 #include "media/picture.h"
@@ -29,6 +30,11 @@ struct Reader {
   Reader& operator=(const Reader&) = delete;
   ~Reader() { png_destroy_read_struct(&png, &info, nullptr); }
 
+  Size read_header() {
+    jump.guard(ErrorKind::input, [&] { png_read_info(png, info); });
+    return checked_size(png_get_image_width(png, info), png_get_image_height(png, info));
+  }
+
   static void on_error(png_structp png, png_const_charp message) {
     static_cast<Reader*>(png_get_error_ptr(png))->jump.escape(message);
   }
@@ -45,6 +51,11 @@ class PngCodec final : public PictureCodec {
  public:
   std::string version() const override { return fmt::format("libpng {}", png_get_libpng_ver(nullptr)); }
 
+  Size size(std::span<const std::uint8_t> bytes) const override {
+    if (as_text(bytes).find("eXIf") != std::string_view::npos) return PictureCodec::size(bytes);  // It may be turned.
+    return Reader(bytes).read_header();
+  }
+
   /// Blue, green, red and alpha, if it has alpha.
   Image decode_bands(std::span<const std::uint8_t> bytes) const override {
     return decode(bytes, PixelFormat::bands).image;
@@ -54,11 +65,10 @@ class PngCodec final : public PictureCodec {
     Reader reader(bytes);
     png_structp png = reader.png;
     png_infop info = reader.info;
-    reader.jump.guard(ErrorKind::input, [&] { png_read_info(png, info); });
+    const Size size = reader.read_header();
 
     const bool keeps_alpha = wanted == PixelFormat::bands;
     if (keeps_alpha && (png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA) == 0) return {};
-    const Size size = checked_size(png_get_image_width(png, info), png_get_image_height(png, info));
     Image image = keeps_alpha ? Image::with_bands(size, 4) : Image(size, wanted);
     std::vector<png_bytep> rows(image.height());
     for (int y = 0; y < image.height(); ++y) rows[y] = image.mutable_row(y);
@@ -103,6 +113,28 @@ std::string encode(const void* pixels, Size size, png_uint_32 format, std::ptrdi
 }
 
 }  // namespace
+
+PixelMap<std::uint16_t> decode_png_samples(std::span<const std::uint8_t> bytes) {
+  Reader reader(bytes);
+  const Size size = reader.read_header();
+  const std::size_t channels = png_get_channels(reader.png, reader.info);
+  const std::size_t width = png_get_bit_depth(reader.png, reader.info) == 16 ? 2 : 1;  // Of a sample, in bytes.
+  std::vector<std::uint8_t> stored(channels * width * size.width * size.height);
+  std::vector<png_bytep> rows(size.height);
+  for (int y = 0; y < size.height; ++y) rows[y] = &stored[channels * width * size.width * y];
+  reader.jump.guard(ErrorKind::input, [&] {
+    png_set_packing(reader.png);
+    png_read_image(reader.png, rows.data());
+  });
+
+  PixelMap<std::uint16_t> map{size};
+  for (std::size_t at = 0; at < stored.size(); at += channels * width) {
+    if (channels >= 3 && std::memcmp(&stored[at], &stored[at + width], 2 * width) != 0)
+      fail(ErrorKind::input, "it has colours, and a map has one number for each pixel");
+    map.values.push_back(width == 2 ? stored[at] << 8U | stored[at + 1] : stored[at]);
+  }
+  return map;
+}
 
 std::string encode_png(const Image& image) {
   return encode(image.row(0), image.size(), image.channels() == 1 ? PNG_FORMAT_GRAY : PNG_FORMAT_BGR,

@@ -6,6 +6,7 @@ extern "C" {
 }
 
 #include <array>
+#include <cstdlib>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -41,6 +42,16 @@ class Converter {
   std::array<int, 5> prepared_for_{};
 };
 
+const std::int32_t* display_matrix(const AVStream& stream) {
+#if LIBAVFORMAT_VERSION_MAJOR >= 61
+  const AVPacketSideData* data = av_packet_side_data_get(
+      stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
+  return data != nullptr ? reinterpret_cast<const std::int32_t*>(data->data) : nullptr;
+#else
+  return reinterpret_cast<const std::int32_t*>(av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, nullptr));
+#endif
+}
+
 }  // namespace
 
 std::string describe(int status) {
@@ -55,6 +66,22 @@ int check(int status, ErrorKind kind) {
 }
 
 std::string file_url(const std::filesystem::path& file) { return "file:" + file.string(); }
+
+AVStream* video_stream(AVFormatContext& container) {
+  for (AVStream* stream : std::span(container.streams, container.nb_streams)) {
+    const bool is_cover_art = (stream->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0;
+    if (stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO && !is_cover_art) return stream;
+  }
+  fail(ErrorKind::input, "it holds no video");
+}
+
+/// The matrix shows the stored point (p, q) at (m[0] p + m[3] q, m[1] p + m[4] q). The nearest quarter turn counts.
+Orientation orientation_of(const AVStream& stream) {
+  const std::int32_t* m = display_matrix(stream);
+  if (m == nullptr) return {};
+  const bool transpose = std::abs(std::int64_t{m[1]}) > std::abs(std::int64_t{m[0]});
+  return {(transpose ? m[1] : m[0]) < 0, (transpose ? m[3] : m[4]) < 0, transpose};
+}
 
 Decoder open_decoder(const AVCodecParameters& stream, int threads) {
   const AVCodec* codec = avcodec_find_decoder(stream.codec_id);

@@ -11,6 +11,7 @@ extern "C" {
 
 namespace tercel::ffmpeg {
 
+using Container = Handle<AVFormatContext, avformat_close_input>;
 using Decoder = Handle<AVCodecContext, avcodec_free_context>;
 using Frame = Handle<AVFrame, av_frame_free>;
 using Packet = Handle<AVPacket, av_packet_free>;
@@ -29,6 +30,10 @@ T* allocated(T* object) {
 /// FFmpeg's name for a local file, whatever characters the path holds.
 std::string file_url(const std::filesystem::path& file);
 
+/// The first, not counting cover art. Throws if there is none.
+AVStream* video_stream(AVFormatContext& container);
+Orientation orientation_of(const AVStream& stream);
+
 /// `threads` of 0 lets FFmpeg choose.
 Decoder open_decoder(const AVCodecParameters& stream, int threads);
 
@@ -36,6 +41,8 @@ Decoder open_decoder(const AVCodecParameters& stream, int threads);
 Image to_bgr(const AVFrame& frame);
 
 std::unique_ptr<VideoReader> open_reader(const std::filesystem::path& file);
+/// With `unless_file`, null for a file.
+std::unique_ptr<StreamReader> open_stream(const Connection& connection, bool unless_file);
 std::unique_ptr<VideoWriter> create_writer(const std::filesystem::path& file, Size size, FrameRate rate);
 Image decode_still(std::span<const std::uint8_t> bytes);
 

@@ -7,8 +7,11 @@ namespace {
 
 class FfmpegModule final : public VideoModule {
  public:
-  // Failures are reported with their file's name, and FFmpeg would print them again without.
-  FfmpegModule() { av_log_set_level(AV_LOG_QUIET); }
+  // Failures are reported with their file's name, and FFmpeg would print them again without, or with a password.
+  FfmpegModule() {
+    av_log_set_level(AV_LOG_QUIET);
+    avformat_network_init();
+  }
 
   std::string version() const override { return fmt::format("FFmpeg {}", av_version_info()); }
 
@@ -17,6 +20,18 @@ class FfmpegModule final : public VideoModule {
   }
 
   std::unique_ptr<VideoReader> open(const std::filesystem::path& file) const override { return open_reader(file); }
+
+  std::unique_ptr<StreamReader> connect(const Connection& connection) const override {
+    return open_stream(connection, false);
+  }
+
+  std::unique_ptr<StreamReader> connect_unless_file(const Connection& connection) const override {
+    try {
+      return open_stream(connection, true);
+    } catch (const Error&) {
+      return nullptr;  // The download fails too, and says why.
+    }
+  }
 
   std::unique_ptr<VideoWriter> create(const std::filesystem::path& file, Size size, FrameRate rate) const override {
     return create_writer(file, size, rate);

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
-#include <cstdlib>
 #include <utility>
 
 #include "base/error.h"
@@ -9,8 +8,6 @@
 
 namespace tercel::ffmpeg {
 namespace {
-
-using Container = Handle<AVFormatContext, avformat_close_input>;
 
 // Containers that hold their own frames. Playlists and the like would open whatever else they name.
 constexpr const char* kContainers =
@@ -26,32 +23,6 @@ Container open_container(const std::filesystem::path& file) {
   Container container(context);
   check(avformat_find_stream_info(context, nullptr), ErrorKind::input);
   return container;
-}
-
-AVStream* video_stream(AVFormatContext& container) {
-  for (AVStream* stream : std::span(container.streams, container.nb_streams)) {
-    const bool is_cover_art = (stream->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0;
-    if (stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO && !is_cover_art) return stream;
-  }
-  fail(ErrorKind::input, "it holds no video");
-}
-
-const std::int32_t* display_matrix(const AVStream& stream) {
-#if LIBAVFORMAT_VERSION_MAJOR >= 61
-  const AVPacketSideData* data = av_packet_side_data_get(
-      stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
-  return data != nullptr ? reinterpret_cast<const std::int32_t*>(data->data) : nullptr;
-#else
-  return reinterpret_cast<const std::int32_t*>(av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, nullptr));
-#endif
-}
-
-/// The matrix shows the stored point (p, q) at (m[0] p + m[3] q, m[1] p + m[4] q). The nearest quarter turn counts.
-Orientation orientation_of(const AVStream& stream) {
-  const std::int32_t* m = display_matrix(stream);
-  if (m == nullptr) return {};
-  const bool transpose = std::abs(std::int64_t{m[1]}) > std::abs(std::int64_t{m[0]});
-  return {(transpose ? m[1] : m[0]) < 0, (transpose ? m[3] : m[4]) < 0, transpose};
 }
 
 /// The share of the header's frames that are pictures. An AVI keeps time with empty chunks, which its index leaves out.

@@ -23,6 +23,8 @@ struct HeadOutput {
 };
 
 Candidates read_raw(const HeadOutput& output, float conf);
+/// Repeats the candidates of a `raw`, `one_to_one` or `yolov5` output for each of their classes above `conf`.
+void repeat_for_each_class(Candidates& found, const HeadOutput& output, float conf);
 /// Gives an anchor once for each of its classes, and only the best of them, best first.
 Candidates read_one_to_one(const HeadOutput& output, std::size_t anchors, const Selection& selection);
 Candidates read_final_rows(const HeadOutput& output, float conf);

@@ -8,16 +8,7 @@ namespace tercel {
 Candidates read_one_to_one(const HeadOutput& output, std::size_t anchors, const Selection& selection) {
   Candidates found = read_raw(output, selection.conf);
   const std::optional<HeadLayout::Exported>& exported = output.head.exported;
-  if (!(exported ? exported->agnostic : selection.agnostic)) {
-    std::vector<Candidate> pairs;
-    for (const Candidate& anchor : found.boxes) {
-      for (int label = 0; label < output.head.classes; ++label) {
-        const float score = output.row(4 + label)[anchor.row];
-        if (score > selection.conf) pairs.push_back({anchor.box, score, label, anchor.row});
-      }
-    }
-    found.boxes = std::move(pairs);
-  }
+  if (!(exported ? exported->agnostic : selection.agnostic)) repeat_for_each_class(found, output, selection.conf);
 
   // The head gives this many before `classes` has its say. One more than max_det tells that there were too many.
   constexpr std::size_t kFewestPairs = 300;

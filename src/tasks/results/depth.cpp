@@ -3,11 +3,11 @@
 
 namespace tercel {
 
-void add_depth_map(const Tensor& depths, Result& result) {
+void add_depth_map(const Tensor& depths, const ImageInfo& geometry, Result& result) {
   PixelMap<float>& map = result.depth;
-  map.size = result.size();
+  map.size = geometry.original_size();
   map.values.reserve(static_cast<std::size_t>(map.size.width) * map.size.height);
-  MapRows rows(depths, result.geometry, true);
+  MapRows rows(depths, geometry, true);
   for (int y = 0; y < map.size.height; ++y) {
     const std::span<const float> row = rows(y);
     map.values.insert(map.values.end(), row.begin(), row.end());

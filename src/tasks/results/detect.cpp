@@ -2,12 +2,11 @@
 
 namespace tercel {
 
-void add_boxes(const Candidates& chosen, const HeadLayout& head, Result& result) {
+void add_boxes(const Candidates& chosen, bool clips, Result& result) {
   result.detections.reserve(chosen.boxes.size());
   for (const Candidate& candidate : chosen.boxes) {
     const Box box = result.geometry.to_original(candidate.box.widened());
-    result.detections.emplace_back(candidate.label, candidate.score,
-                                   is_detr(head.layout) ? box : clamp(box, result.size()));
+    result.detections.emplace_back(candidate.label, candidate.score, clips ? clamp(box, result.size()) : box);
   }
 }
 

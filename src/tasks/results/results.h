@@ -12,9 +12,10 @@ namespace tercel {
 
 void add_probabilities(std::span<const float> scores, Result& result);
 
-/// These take the main output in float32.
-void add_semantic_map(const Tensor& output, const HeadLayout& head, const Selection& selection, Result& result);
-void add_depth_map(const Tensor& depths, Result& result);
+/// These take the main output in float32. The maps cover the original of `geometry`.
+void add_semantic_map(const Tensor& output, const ImageInfo& geometry, const HeadLayout& head,
+                      const Selection& selection, Result& result);
+void add_depth_map(const Tensor& depths, const ImageInfo& geometry, Result& result);
 void add_text_lines(const Tensor& map, const Selection& selection, Result& result);
 void add_text_reading(const Tensor& steps, const HeadLayout& head, const Selection& selection, Result& result);
 
@@ -26,10 +27,10 @@ void add_embedding(const Tensor& means, Result& result);
 void add_feature_maps(std::span<const Tensor> maps, std::span<const Layer> layers, Result& result);
 
 /// Makes a detection of each candidate. The next three add to those.
-void add_boxes(const Candidates& chosen, const HeadLayout& head, Result& result);
+void add_boxes(const Candidates& chosen, bool clips, Result& result);
 void add_rotated_boxes(const Candidates& chosen, Result& result);
-void add_keypoints(const Candidates& chosen, KeypointShape shape, Result& result);
-/// Drops the detections whose mask is empty.
-void add_masks(const Candidates& chosen, const HeadValues& values, bool retina, Result& result);
+void add_keypoints(const Candidates& chosen, KeypointShape shape, bool clips, Result& result);
+/// Drops the detections whose mask is empty, unless they are to be scored.
+void add_masks(const Candidates& chosen, const HeadValues& values, const Selection& selection, Result& result);
 
 }  // namespace tercel

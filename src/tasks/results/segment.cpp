@@ -22,19 +22,25 @@ std::vector<Mask> decode_masks(const HeadValues& values, const MaskDecoder& deco
 
 }  // namespace
 
-void add_masks(const Candidates& chosen, const HeadValues& values, bool retina, Result& result) {
+void add_masks(const Candidates& chosen, const HeadValues& values, const Selection& selection, Result& result) {
+  const bool retina = selection.retina_masks;
+  const Size coarse{static_cast<int>(values.prototypes.shape()[2]), static_cast<int>(values.prototypes.shape()[1])};
+  const ImageInfo to_canvas =
+      ImageInfo(result.geometry.size())
+          .resize(selection.scoring == Scoring::with_coarse_masks ? coarse : result.geometry.size());
   std::vector<Box> boxes;
   std::vector<float> coefficients;
   for (const Candidate& candidate : chosen.boxes) {
-    boxes.push_back(retina ? result.detections[boxes.size()].box : candidate.box.widened());
+    boxes.push_back(retina ? result.detections[boxes.size()].box : to_canvas.to_current(candidate.box.widened()));
     for (std::int64_t k = 0; k < values.prototypes.shape()[0]; ++k) coefficients.push_back(chosen.extras(candidate, k));
   }
   std::vector<Mask> masks =
       values.make_masks
           ? values.make_masks(boxes, coefficients)
-          : decode_masks(values, MaskDecoder(values.prototypes, result.geometry, retina), boxes, coefficients);
+          : decode_masks(values, MaskDecoder(values.prototypes, retina ? result.geometry : to_canvas, retina), boxes,
+                         coefficients);
   for (std::size_t i = 0; i < masks.size(); ++i) {
-    if (std::ranges::find(masks[i].pixels(), 1) != masks[i].pixels().end())
+    if (selection.scoring != Scoring::no || std::ranges::find(masks[i].pixels(), 1) != masks[i].pixels().end())
       result.detections[i].mask = std::move(masks[i]);
   }
   std::erase_if(result.detections, [](const Detection& detection) { return !detection.mask; });

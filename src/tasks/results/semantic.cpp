@@ -64,16 +64,17 @@ void copy_labels(const Tensor& labels, const HeadLayout& head, const ImageInfo& 
 
 }  // namespace
 
-void add_semantic_map(const Tensor& output, const HeadLayout& head, const Selection& selection, Result& result) {
+void add_semantic_map(const Tensor& output, const ImageInfo& geometry, const HeadLayout& head,
+                      const Selection& selection, Result& result) {
   if (std::cmp_greater(head.classes, kNoLabel))
     fail(ErrorKind::limit, "it has {} classes, and a semantic map holds {}", head.classes, kNoLabel);
   PixelMap<std::uint16_t>& map = result.semantic;
-  map.size = result.size();
+  map.size = geometry.original_size();
   map.values.reserve(static_cast<std::size_t>(map.size.width) * map.size.height);
   if (head.layout == Layout::class_scores) {
-    label_best(output, result.geometry, map);
+    label_best(output, geometry, map);
   } else {
-    copy_labels(output, head, result.geometry, map);
+    copy_labels(output, head, geometry, map);
   }
   if (!selection.classes) return;
   std::vector<bool> wanted(kNoLabel + 1);

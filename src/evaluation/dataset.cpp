@@ -1,0 +1,196 @@
+#include "evaluation/dataset.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <utility>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "evaluation/splits.h"
+#include "formats/metadata.h"
+#include "media/picture.h"
+
+namespace tercel {
+namespace {
+
+constexpr int kShortestSide = 10;
+constexpr int kIgnored = 255;
+
+// COCO's, for a person.
+constexpr auto kPersonSigmas = std::to_array(
+    {.026, .025, .025, .035, .035, .079, .079, .072, .072, .062, .062, .107, .107, .087, .087, .089, .089});
+
+std::vector<double> read_sigmas(const Value& keys, KeypointShape shape) {
+  std::vector<double> sigmas;
+  read_key(keys, "kpt_oks_sigmas", [&](const Value& list) {
+    for (const Value& sigma : list.items()) sigmas.push_back(sigma.number(1e-9, 1e9));
+    if (std::ssize(sigmas) != shape.count) fail(ErrorKind::argument, "expected a list of {} numbers", shape.count);
+  });
+  if (!sigmas.empty()) return sigmas;
+  if (shape.count == std::ssize(kPersonSigmas) && shape.values == 3)
+    return {kPersonSigmas.begin(), kPersonSigmas.end()};
+  sigmas.assign(shape.count, 1.0 / shape.count);
+  return sigmas;
+}
+
+KeypointShape read_keypoints(const Value& keys, KeypointShape of_model) {
+  std::optional<KeypointShape> shape;
+  read_key(keys, "kpt_shape", [&](const Value& value) { shape = read_keypoint_shape(value); });
+  if (!shape) fail(ErrorKind::input, "it has no 'kpt_shape', so it is not a dataset for pose");
+  if (shape->count != of_model.count)
+    fail(ErrorKind::input, "its objects have {} keypoints, and the model's {}", shape->count, of_model.count);
+  return *shape;
+}
+
+void read_map_keys(const Value& keys, Dataset& dataset) {
+  read_key(keys, "depth_scale", [&](const Value& value) { dataset.depth_scale = value.number(1e-9, 1e9); });
+  read_key(keys, "max_depth", [&](const Value& value) { dataset.max_depth = value.number(0, 1e9); });
+  read_key(keys, "label_mapping", [&](const Value& map) {
+    for (std::size_t i = 0; i < map.keys().size(); ++i) {
+      const Value& target = map.items()[i];
+      dataset.label_mapping[Value::scalar(map.keys()[i]).integer(INT16_MIN, UINT16_MAX)] =
+          target.text() == "ignore_label" ? kIgnored : target.integer(0, UINT16_MAX);
+    }
+  });
+}
+
+/// `has_spare` allows the model one more, for the background.
+void compare_classes(const std::vector<std::string>& ours, const std::vector<std::string>& models, bool has_spare) {
+  const auto is_same = [](const std::string& a, const std::string& b) {
+    return lowercase(a) == lowercase(b) || a.starts_with("class_") || b.starts_with("class");  // Placeholders.
+  };
+  const auto [name, other] = std::ranges::mismatch(ours, models, is_same);
+  if (ours.size() != models.size() && (!has_spare || ours.size() + 1 != models.size())) {
+    warn("the dataset's classes do not fit the model: it has {}, and the model {}{}", ours.size(), models.size(),
+         ours.size() > models.size() ? "; labels of the others are left out" : "");
+  }
+  if (name != ours.end() && other != models.end()) {
+    warn(
+        "the dataset's classes do not fit the model: class {} is '{}' there and '{}' in the model, and they are "
+        "compared by number",
+        name - ours.begin(), *name, *other);
+  }
+}
+
+/// Leaves out the samples for which `complete` throws.
+void complete_samples(Dataset& dataset, const std::stop_token& stop, const std::function<void(Sample&)>& complete) {
+  for (Sample& sample : std::exchange(dataset.samples, {})) {
+    if (stop.stop_requested()) fail(ErrorKind::stopped, "reading it was stopped");
+    try {
+      complete(sample);
+      dataset.samples.push_back(std::move(sample));
+    } catch (const std::exception&) {
+      dataset.skipped.emplace_back(current_error(sample.picture.string(), ErrorKind::input).what());
+    }
+  }
+}
+
+void read_size(Sample& sample) {
+  sample.size = picture_size(MappedFile(File::open(sample.picture, ErrorKind::input)).bytes());
+  if (std::min(sample.size.width, sample.size.height) < kShortestSide)
+    fail(ErrorKind::input, "a side is under {} pixels", kShortestSide);
+}
+
+/// Empty if the labels are text.
+fs::path folder_of_maps(Task task, const Value& keys, const Dataset& dataset) {
+  if (task != Task::semantic) return task == Task::depth ? "depth" : "";
+  const auto has_mask = [](const Sample& sample) {
+    const fs::path mask = beside(sample.picture, "masks", ".png");
+    return mask != sample.picture && fs::exists(mask);
+  };
+  fs::path folder = std::ranges::any_of(dataset.samples, has_mask) ? "masks" : "";
+  read_key(keys, "masks_dir", [&](const Value& value) { folder = value.text(); });
+  return folder;
+}
+
+void find_map(Sample& sample, const fs::path& folder, bool may_be_array) {
+  sample.label_file = beside(sample.picture, folder, ".png");
+  if (may_be_array && !fs::exists(sample.label_file) && fs::exists(beside(sample.picture, folder, ".npy")))
+    sample.label_file.replace_extension(".npy");
+  if (!fs::exists(sample.label_file) || sample.label_file == sample.picture)
+    fail(ErrorKind::input, "it has no map at {}", sample.label_file.string());
+}
+
+void read_labels(Sample& sample, const LabelRules& rules, int classes_of_model) {
+  const fs::path file = beside(sample.picture, "labels", ".txt");
+  if (!fs::exists(file)) return;  // It shows only background.
+  sample.label_file = file;
+  sample.labels = concerning(file.string(), ErrorKind::input,
+                             [&] { return parse_labels(read_text(file, ErrorKind::input), rules); });
+  std::erase_if(sample.labels, [&](const Label& label) { return label.label >= classes_of_model; });
+}
+
+Dataset list_samples(const fs::path& yaml, const Value& keys, const std::string& split) {
+  const std::vector<std::string> spellings = spellings_of(split);
+  const auto key = std::ranges::find_if(spellings, [&](const std::string& name) { return keys.find(name) != nullptr; });
+  if (key == spellings.end()) fail(ErrorKind::input, "it has no '{}'; split= names another", split);
+  Dataset dataset;
+  read_key(keys, *key, [&](const Value& value) {
+    for (const fs::path& part : locate_split(yaml, keys, value)) {
+      dataset.is_coco = part.string().find("coco") != std::string::npos &&
+                        is_one_of(part.filename().string(), "val2017.txt test-dev2017.txt");
+      for (fs::path& picture : concerning(part.string(), ErrorKind::input, [&] { return pictures_of(part); }))
+        dataset.samples.push_back({std::move(picture)});
+    }
+  });
+  std::ranges::sort(dataset.samples, {}, [](const Sample& sample) -> const auto& { return sample.picture.native(); });
+  return dataset;
+}
+
+Dataset read_described(const fs::path& yaml, const std::string& split, const ModelInfo& model,
+                       const std::stop_token& stop) {
+  const Task task = model.head.task;
+  const Value keys = read_yaml_map(yaml, ErrorKind::input);
+  const std::vector<std::string> names = task == Task::depth ? model.names : read_dataset_names(keys);
+  compare_classes(names, model.names, task == Task::semantic);
+  Dataset dataset = list_samples(yaml, keys, split);
+  dataset.classes = names.size();
+  read_map_keys(keys, dataset);
+  const LabelRules rules{task, names.size(),
+                         task == Task::pose ? read_keypoints(keys, model.head.keypoints) : KeypointShape()};
+  if (task == Task::pose) dataset.keypoint_sigmas = read_sigmas(keys, rules.keypoints);
+
+  const fs::path maps = folder_of_maps(task, keys, dataset);
+  complete_samples(dataset, stop, [&](Sample& sample) {
+    if (!maps.empty()) return find_map(sample, maps, task == Task::depth);
+    read_labels(sample, rules, model.head.classes);
+  });
+  if (maps.empty() && !dataset.samples.empty() &&
+      std::ranges::all_of(dataset.samples, &std::vector<Label>::empty, &Sample::labels)) {
+    warn("no picture has a label, so the metrics mean nothing. The first one's would be in {}",
+         beside(dataset.samples.front().picture, "labels", ".txt").string());
+  }
+  return dataset;
+}
+
+}  // namespace
+
+Dataset read_dataset(const fs::path& location, const std::string& split, const ModelInfo& model,
+                     const std::stop_token& stop) {
+  return concerning(location.string(), ErrorKind::input, [&] {
+    if (!fs::exists(location)) fail(ErrorKind::input, "{}", describe_missing(location));
+    const auto unpacked =
+        lowercase(location.extension().string()) == ".zip" ? std::make_shared<TemporaryFolder>() : nullptr;
+    if (unpacked) unpack(location, unpacked->path());
+    const fs::path& place = unpacked ? unpacked->path() : location;
+
+    Dataset dataset = model.head.task == Task::classify
+                          ? read_class_folders(place, split, model.names)
+                          : read_described(fs::is_directory(place) ? find_yaml(place) : place, split, model, stop);
+    dataset.unpacked = unpacked;
+    complete_samples(dataset, stop, read_size);
+    if (dataset.samples.empty() && dataset.skipped.empty())
+      fail(ErrorKind::input, "its split '{}' has no picture", split);
+    if (dataset.samples.empty())
+      fail(ErrorKind::input, "none of its {} pictures can be used. The first is {}", dataset.skipped.size(),
+           dataset.skipped.front());
+    std::ranges::stable_sort(dataset.samples, {},
+                             [](const Sample& sample) { return 1.0 * sample.size.height / sample.size.width; });
+    return dataset;
+  });
+}
+
+}  // namespace tercel

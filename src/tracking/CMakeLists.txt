@@ -1,0 +1,6 @@
+tercel_layer(tracking
+  USES formats
+  SOURCES assignment.cpp box_filter.cpp bytetrack.cpp options.cpp tracker.cpp tracks.cpp tracktrack.cpp
+  LIBRARIES opencv)
+
+tercel_module(motion SOURCES optical_flow.cpp LIBRARIES "${OPENCV_VIDEO}" opencv)
