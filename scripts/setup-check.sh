@@ -97,15 +97,17 @@ create_on_peer() {
   "$folder/bin/pip" install --quiet --requirement "$root/scripts/$name-requirements.txt"
 }
 
-# Their packages do not fit into one environment. Sets TERCEL_EXPORTERS, TERCEL_TENSORFLOW and TERCEL_IMX to a Python each.
-install_exporters() {
+# Their packages do not fit into one environment. For a name such as imx, sets TERCEL_IMX to a Python.
+install_on_peer() {
   local name folder
-  for name in exporters tensorflow imx; do
+  for name; do
     folder=$peer/$name-$(digest "$root/scripts/$name-requirements.txt")
     locked "$cache" make_once "$folder" create_on_peer
     export "TERCEL_${name^^}=$folder/bin/python"
   done
 }
+
+install_exporters() { install_on_peer exporters tensorflow imx; }
 
 create_families() {
   say "building a checkpoint of each family"

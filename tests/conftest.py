@@ -56,6 +56,13 @@ def detector():
 
 
 @pytest.fixture
+def small_model():
+    return stubs.model(
+        "m.onnx", stubs.raw([[32, 32, 20, 20, 0.9]], 84), shape=(1, 3, 64, 64), task="detect", names={0: "cat"}
+    )
+
+
+@pytest.fixture
 def scene():
     """The picture in which the tiny checkpoints find `checkpoints.FOUND`."""
     Image.fromarray(checkpoints.scene()).save("scene.png")
@@ -64,7 +71,7 @@ def scene():
 
 @pytest.fixture
 def server(tmp_path):
-    """The URL of a loopback server for the test's folder. /to/URL redirects, and /live is an endless camera."""
+    """The URL of a loopback server for the test's folder. /to/URL redirects, and /live.jpg is a camera."""
 
     class Handler(http.server.SimpleHTTPRequestHandler):
         def do_GET(self):
@@ -72,7 +79,7 @@ def server(tmp_path):
                 self.send_response(302)
                 self.send_header("Location", self.path.removeprefix("/to/"))
                 self.end_headers()
-            elif self.path == "/live":
+            elif self.path == "/live.jpg":
                 self.send_response(200)
                 self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
                 self.end_headers()

@@ -7,6 +7,7 @@
 #include "base/cores.h"
 #include "formats/model_file.h"
 #include "formats/paddle/lower.h"
+#include "media/display.h"
 #include "media/picture.h"
 #include "media/video.h"
 #include "spec/task.h"
@@ -46,14 +47,17 @@ std::string describe_installation() {
   text += "\nBack ends\n";
   for (const BackendEntry& entry : backend_entries()) {
     text += row(entry.module.file, [&] {
-      return fmt::format("{}; devices: {}", entry.load().version(), fmt::join(entry.load().devices(), ", "));
+      const std::string devices = fmt::format("{}", fmt::join(entry.load().devices(), ", "));
+      return fmt::format("{}; devices: {}", entry.load().version(), devices.empty() ? "none" : devices);
     });
   }
 
   text += "\nPictures and video\n";
   for (const PictureFormat& format : picture_formats())
     text += row(format.name, [&] { return format.codec().version(); });
-  return text + row("Video", [] { return video_module().version(); });
+  text += row("Video", [] { return video_module().version(); });
+  text += row("Cameras", [] { return load_any_module(kCameraModule).version(); });
+  return text + row("Windows", [] { return load_any_module(kDisplayModule).version(); });
 }
 
 }  // namespace tercel

@@ -105,7 +105,7 @@ Json task_from_trial(const Executable& executable, const Metadata& metadata) {
 /// Each back end is asked to compile the model, since only it knows what it supports.
 void try_backends(const ModelFile& file, Json& report) {
   for (const BackendEntry& entry : backend_entries()) {
-    if (!entry.reads(file.runs_as())) continue;
+    if (!entry.reads(file.runs_as()) || (entry.builds_engines && file.graph)) continue;  // That would take minutes.
     Json& verdict = report["backends"].emplace_back(Json{{"name", entry.module.file}, {"runs", true}});
     try {
       const Executable executable({file, {.device = "cpu"}, std::nullopt}, {{&entry}, {1}}, false);

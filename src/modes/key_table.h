@@ -24,8 +24,7 @@ struct Key {
 
 /// Applies the keys that are given, in the table's order.
 template <class Settings, std::size_t kCount>
-Settings read_keys(const std::array<Key<Settings>, kCount>& keys, const Arguments& arguments) {
-  Settings settings;
+Settings read_keys(const std::array<Key<Settings>, kCount>& keys, const Arguments& arguments, Settings settings = {}) {
   for (const Key<Settings>& key : keys) {
     const auto found = arguments.find(key.name);
     if (found == arguments.end() || found->second.is_none()) continue;
@@ -38,6 +37,13 @@ std::string describe_keys(const auto& keys) {
   std::string text;
   for (const auto& key : keys) text += fmt::format("  {:<20}{}\n", fmt::format("{}={}", key.name, key.usual), key.help);
   return text;
+}
+
+/// With a space before each.
+std::string names_of(const auto& keys) {
+  std::string names;
+  for (const auto& key : keys) names.append(" ").append(key.name);
+  return names;
 }
 
 /// 32, 16 or 8, from any of their spellings.

@@ -64,7 +64,7 @@ LimitType read_limit_type(const Value& value) {
 constexpr auto kPredictKeys = std::to_array<Key<Settings>>({
     {"model", "", "A .pt or ONNX file, a model's folder, a URL, hf://OWNER/NAME[/FILE], or an official name",
      [](Settings& s, const Value& v) { s.model = v.text(); }},
-    {"source", "", "A picture, video, folder, glob, .txt or .csv list, or http(s) URL",
+    {"source", "", "A picture, video, folder, glob, .txt, .csv or .streams list, URL, or camera's number",
      [](Settings& s, const Value& v) { s.sources = read_sources(v); }},
     {"task", "", "detect, segment, pose, obb, classify, semantic, depth or ocr, for a model that does not say",
      [](Settings& s, const Value& v) { s.load.task = parse_task(v.text()); }},
@@ -100,6 +100,14 @@ constexpr auto kPredictKeys = std::to_array<Key<Settings>>({
      [](Settings& s, const Value& v) { s.predict.batch = v.integer(1, limits::kBatch); }},
     {"vid_stride", "1", "Take every nth frame of a video",
      [](Settings& s, const Value& v) { s.predict.vid_stride = v.integer(1, kAnyCount); }},
+    {"stream_buffer", "False", "A live stream keeps up to 30 frames and then waits, and not just the newest",
+     [](Settings& s, const Value& v) { s.predict.stream_buffer = v.boolean(); }},
+    {"stream_timeout", "10", "Seconds without a frame after which a live stream is connected again",
+     [](Settings& s, const Value& v) { s.predict.stream_timeout = v.number(0.01, 86'400); }},
+    {"tile", "", "Also look at each part of this size, for small objects: one side, or height,width",
+     [](Settings& s, const Value& v) { s.predict.tile = v.size(limits::kInputSide); }},
+    {"tile_overlap", "0.2", "The least part of a tile's side that its neighbour shares",
+     [](Settings& s, const Value& v) { s.predict.tile_overlap = read_fraction(v); }},
     {"recognizer", "", "For ocr: the model that reads the lines which model= finds",
      [](Settings& s, const Value& v) { s.recognizer = v.text(); }},
     {"orientation", "", "For ocr: a classifier that tells which lines are upside down",
@@ -154,6 +162,8 @@ constexpr auto kPredictKeys = std::to_array<Key<Settings>>({
      [](Settings& s, const Value& v) { s.folder.exist_ok = v.boolean(); }},
     {"save_dir", "", "Write into exactly this folder",
      [](Settings& s, const Value& v) { s.folder.save_dir = v.text(); }},
+    {"show", "False", "Show the drawn results in a window; Q or Escape ends the run",
+     [](Settings& s, const Value& v) { s.save.shown = v.boolean(); }},
     {"show_boxes", "True", "Draw boxes and their labels",
      [](Settings& s, const Value& v) { s.save.drawing.boxes = v.boolean(); }},
     {"show_labels", "True", "Draw labels",
@@ -165,20 +175,28 @@ constexpr auto kPredictKeys = std::to_array<Key<Settings>>({
     {"verbose", "True", "Print a line for each picture",
      [](Settings& s, const Value& v) { s.verbose = v.boolean(); }},
 });
+
+constexpr auto kTrackKeys = std::to_array<Key<Settings>>({
+    {"tracker", "tracktrack", "tracktrack, bytetrack, botsort, or a tracker's YAML",
+     [](Settings& s, const Value& v) { s.tracker = TrackerOptions::load(s.tracker_file = v.text()); }},
+    {"persist", "False", "One tracker goes on from each file to the next, as for a folder of frames",
+     [](Settings& s, const Value& v) { s.tracker.value().persist = v.boolean(); }},
+    {"save_mot", "False", "Save each video's tracks in the MOT Challenge's text format",
+     [](Settings& s, const Value& v) { s.save.mot = v.boolean(); }},
+});
 // clang-format on
 
 // Ultralytics' predict has these too. Each is off by default, and Tercel cannot switch it on.
-constexpr auto kUnsupportedKeys =
-    std::to_array<std::string_view>({"channels_last", "compile", "show", "stream_buffer"});
+constexpr auto kUnsupportedKeys = std::to_array<std::string_view>({"channels_last", "compile"});
 
-// For train, val, track, export and inspect. A cfg= file holds them all, so they are accepted.
+// For train, val, export, benchmark and inspect. A cfg= file holds them all, so they are accepted.
 constexpr std::string_view kOtherModesKeys =
     "amp angle auto_augment bgr box cache close_mosaic cls cls_pw cls_remap copy_paste copy_paste_mode cos_lr cutmix "
     "degrees deterministic dfl dgrad dis distill_model dlam dlog dropout dynamic epochs erasing fliplr flipud format "
     "fraction freeze hsv_h hsv_s hsv_v json kobj lr0 lrf mask_ratio max_shapes min_shapes mixup momentum mosaic "
     "multi_scale nbs opset opt_shapes "
     "optimize optimizer output overlap_mask patience perspective plots pose pretrained profile resume rle save_json "
-    "save_period scale seed shear simplify single_cls split tensorrt time tracker translate val warmup_bias_lr "
+    "save_period scale seed shear simplify single_cls split tensorrt time translate val warmup_bias_lr "
     "warmup_epochs "
     "warmup_momentum weight_decay workers workspace";
 
@@ -186,20 +204,45 @@ bool is_off(const Value& value) {
   return value.is_none() || (value.kind() == Value::Kind::scalar && lowercase(value.text()) == "false");
 }
 
-void warn_of_idle_keys(const Arguments& arguments) {
+/// `own` are the mode's keys.
+void warn_of_idle_keys(const Arguments& arguments, std::string_view mode, std::string_view own) {
   for (const std::string_view key : kUnsupportedKeys) {
     const auto found = arguments.find(key);
     if (found != arguments.end() && !is_off(found->second)) warn("{} is not supported, and has no effect", key);
   }
-  const std::vector<std::string_view> idle = split(kOtherModesKeys, ' ');
-  warn_of_other_modes_keys("predict", {idle.begin(), idle.end()}, arguments);
+  std::vector<std::string> idle = key_names();
+  std::erase_if(idle, [&](const std::string& key) {
+    return key == "mode" || is_one_of(key, own) || std::ranges::count(kUnsupportedKeys, key) > 0;
+  });
+  warn_of_other_modes_keys(mode, std::move(idle), arguments);
 }
 
 /// Ultralytics' choice for a task.
 std::string default_model(Task task) {
   if (task == Task::ocr) fail(ErrorKind::argument, "ocr needs models, as in model=DETECTOR recognizer=RECOGNIZER");
   constexpr auto kSuffixes = std::to_array<std::string_view>({"", "-seg", "-pose", "-obb", "-cls", "-sem", "-depth"});
-  return fmt::format("yolo26n{}.pt", kSuffixes.at(static_cast<std::size_t>(task)));
+  std::string model = fmt::format("yolo26n{}.pt", kSuffixes.at(static_cast<std::size_t>(task)));
+  warn("no model is given, so it is model={}", model);
+  return model;
+}
+
+Settings read_source_settings(const Arguments& arguments, std::string_view mode, const std::string& own) {
+  Settings settings = read_keys(kPredictKeys, arguments, {.folder = {.name = mode}});
+  if (settings.sources.empty()) fail(ErrorKind::argument, "{} needs a source, as in source=photos/", mode);
+  if (!settings.recognizer.empty() || !settings.orientation.empty()) {
+    settings.load.task = settings.load.task.value_or(Task::ocr);
+    if (settings.model.empty() && settings.recognizer.empty()) std::swap(settings.model, settings.orientation);
+    // With no detector, what is left is a recogniser.
+    if (settings.recognizer.empty() && !settings.orientation.empty()) std::swap(settings.model, settings.recognizer);
+  } else if (settings.model.empty()) {
+    settings.model = default_model(settings.load.task.value_or(Task::detect));
+  }
+  if (!settings.predict.embed.empty()) {  // There is nothing to draw, so the vectors are what is saved.
+    settings.save.labels = std::exchange(settings.save.drawn, false) || settings.save.labels;
+  }
+  warn_of_idle_keys(arguments, mode, names_of(kPredictKeys) + own);
+  if (settings.save.label_confidences && !settings.save.labels) warn("save_conf has no effect without save_txt");
+  return settings;
 }
 
 }  // namespace
@@ -207,6 +250,7 @@ std::string default_model(Task task) {
 std::vector<std::string> key_names() {
   std::vector<std::string> names{"mode"};
   for (const auto& key : kPredictKeys) names.emplace_back(key.name);
+  for (const auto& key : kTrackKeys) names.emplace_back(key.name);
   for (const std::string_view key : kUnsupportedKeys) names.emplace_back(key);
   for (const std::string_view key : split(kOtherModesKeys, ' ')) names.emplace_back(key);
   return names;
@@ -216,29 +260,37 @@ bool is_key(std::string_view name) { return std::ranges::count(key_names(), name
 
 bool takes_value(std::string_view name) {
   const auto* key = std::ranges::find(kPredictKeys, name, &Key<Settings>::name);
-  if (key == kPredictKeys.end()) return is_one_of(name, "format opset output");
+  if (key == kPredictKeys.end()) return is_one_of(name, "format mask_ratio opset output split time tracker");
   return key->usual != "True" && key->usual != "False" && !is_one_of(name, "nms embed");
 }
 
 PredictSettings read_predict_settings(const Arguments& arguments) {
-  PredictSettings settings = read_keys(kPredictKeys, arguments);
-  if (settings.sources.empty()) fail(ErrorKind::argument, "predict needs a source, as in source=photos/");
-  if (!settings.recognizer.empty() || !settings.orientation.empty()) {
-    settings.load.task = settings.load.task.value_or(Task::ocr);
-    if (settings.model.empty() && settings.recognizer.empty()) std::swap(settings.model, settings.orientation);
-    // With no detector, what is left is a recogniser.
-    if (settings.recognizer.empty() && !settings.orientation.empty()) std::swap(settings.model, settings.recognizer);
-  } else if (settings.model.empty()) {
-    settings.model = default_model(settings.load.task.value_or(Task::detect));
-    warn("no model is given, so it is model={}", settings.model);
-  }
-  if (!settings.predict.embed.empty()) {  // There is nothing to draw, so the vectors are what is saved.
-    settings.save.labels = std::exchange(settings.save.drawn, false) || settings.save.labels;
-  }
-  warn_of_idle_keys(arguments);
-  if (settings.save.label_confidences && !settings.save.labels) warn("save_conf has no effect without save_txt");
+  return read_source_settings(arguments, "predict", "");
+}
+
+PredictSettings read_track_settings(const Arguments& arguments) {
+  Settings settings = read_source_settings(arguments, "track", names_of(kTrackKeys));
+  settings.tracker.emplace();
+  return read_keys(kTrackKeys, arguments, std::move(settings));
+}
+
+PredictSettings read_shared_settings(const Arguments& arguments, std::string_view mode, std::string_view shared,
+                                     std::string_view own) {
+  Arguments chosen = arguments;
+  std::erase_if(chosen, [&](const auto& argument) { return !is_one_of(argument.first, shared); });
+  Settings settings = read_keys(kPredictKeys, chosen, {.folder = {.name = mode}});
+  if (settings.model.empty()) settings.model = default_model(settings.load.task.value_or(Task::detect));
+  warn_of_idle_keys(arguments, mode, fmt::format("{}{}", shared, own));
   return settings;
 }
+
+std::string describe_shared_keys(std::string_view shared) {
+  std::vector<Key<Settings>> keys(kPredictKeys.begin(), kPredictKeys.end());
+  std::erase_if(keys, [&](const Key<Settings>& key) { return !is_one_of(key.name, shared); });
+  return describe_keys(keys);
+}
+
+std::string describe_track_keys() { return describe_keys(kTrackKeys); }
 
 std::string describe_predict_keys() { return describe_keys(kPredictKeys); }
 

@@ -9,26 +9,36 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/ordered_workers.h"
-#include "base/tensor.h"
-#include "fetch/url.h"
+#include "base/text.h"
 #include "media/files.h"
 #include "spec/task.h"
-#include "tercel/version.h"
 
 namespace tercel {
 namespace {
 
-std::vector<std::string> find_all_files(const std::vector<std::string>& sources) {
-  std::vector<std::string> files;
-  for (const std::string& source : sources) std::ranges::move(find_files(source), std::back_inserter(files));
-  return files;
+std::vector<Input> find_all_inputs(const std::vector<std::string>& sources) {
+  std::vector<Input> inputs;
+  for (const std::string& source : sources) std::ranges::move(find_inputs(source), std::back_inserter(inputs));
+  return inputs;
 }
 
-Predictors load_models(const PredictSettings& settings, const std::vector<std::string>& files, Console& console,
+bool is_live(const Result& result) { return result.frame && result.frame->arrival; }
+
+std::unique_ptr<Display> open_display() {
+  try {
+    return load_module<DisplayModule>(kDisplayModule).open();
+  } catch (const Error& error) {
+    warn("show=True has no effect: {}", error.what());
+    return nullptr;
+  }
+}
+
+Predictors load_models(const PredictSettings& settings, const std::vector<Input>& inputs, Console& console,
                        std::stop_token stop) {
-  const bool one_picture = files.size() == 1 && !is_video_name(files.front());
+  const bool one_at_a_time =
+      inputs.size() == 1 && !is_video_name(inputs.front().name()) && !settings.predict.stream_buffer;
   LoadOptions options = settings.load;
-  options.performance = settings.performance.value_or(one_picture ? Performance::latency : Performance::throughput);
+  options.performance = settings.performance.value_or(one_at_a_time ? Performance::latency : Performance::throughput);
   options.on_download = [&](const DownloadProgress& progress) { console.download(progress); };
   options.stop = std::move(stop);
   return {settings, options};
@@ -41,30 +51,29 @@ PredictOptions call_options(const PredictSettings& settings, std::stop_token sto
   return options;
 }
 
-std::string plural(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 }  // namespace
 
 PredictMode::PredictMode(PredictSettings settings, Console& console, std::stop_token stop)
     : settings_(std::move(settings)),
       console_(console),
-      files_(find_all_files(settings_.sources)),
-      predictors_(load_models(settings_, files_, console, stop)),
-      results_(predictors_.predict(files_, call_options(settings_, std::move(stop)))) {
+      inputs_(find_all_inputs(settings_.sources)),
+      predictors_(load_models(settings_, inputs_, console, stop)),
+      results_(predictors_.run(inputs_, call_options(settings_, std::move(stop)), settings_.tracker)),
+      log_(console, predictors_.first().names(), inputs_.size(), settings_.verbose) {
   console.end_progress();
   if (settings_.save.crops && !finds_objects(predictors_.task()))
     warn("save_crop has no effect on the task {}", to_string(predictors_.task()));
   open_outputs();
+  if (settings_.save.shown) display_ = open_display();
 }
 
 void PredictMode::open_outputs() {
   const bool writes_jsonl_file = !settings_.jsonl.empty() && settings_.jsonl != "-";
   if (writes_jsonl_file || settings_.save.anything()) {
-    for (const std::string& file : files_) protected_.add(file);
+    for (const Input& input : inputs_) protected_.add(input.name());
     for (const std::string& source : settings_.sources) protected_.add(source);
-    for (const fs::path& file : {settings_.cfg, settings_.load.data, settings_.load.dictionary}) protected_.add(file);
+    for (const fs::path& file : {settings_.cfg, settings_.load.data, settings_.load.dictionary, settings_.tracker_file})
+      protected_.add(file);
     for (const std::string& model : {settings_.model, settings_.recognizer, settings_.orientation})
       protected_.add_model(model);
   }
@@ -89,10 +98,8 @@ void PredictMode::open_outputs() {
 
 std::size_t PredictMode::run() {
   if (settings_.verbose) {
-    console_.line(fmt::format("Tercel {}: {} ({}) with {}", version(),
-                              public_name(settings_.model.empty() ? settings_.recognizer : settings_.model),
-                              to_string(predictors_.task()), predictors_.first().runtime()));
-    console_.line("");
+    print_banner(console_, settings_.model.empty() ? settings_.recognizer : settings_.model, predictors_.task(),
+                 predictors_.first().runtime());
   }
   const Stopwatch watch;
   std::exception_ptr failure;
@@ -102,10 +109,18 @@ std::size_t PredictMode::run() {
     failure = std::current_exception();
   }
   console_.end_progress();
-  if (saver_) saver_->finish_video();
+  if (saver_) saver_->finish_videos();
   if (failure) std::rethrow_exception(failure);
-  print_totals(watch.elapsed() / 1000);
-  return failed_;
+  log_.print_speed(watch.elapsed() / 1000, settings_.predict.batch, predictors_.first().channels());
+  if (saver_ && log_.done() > 0) {
+    console_.line(fmt::format("Results saved to {}", saver_->folder().path().string()));
+    if (settings_.save.labels) {
+      console_.line(fmt::format("{} saved to {}", plural(saver_->label_files(), "label"),
+                                saver_->folder().labels_folder().string()));
+    }
+  }
+  log_.print_losses();
+  return log_.failed_inputs();
 }
 
 void PredictMode::work() {
@@ -114,6 +129,8 @@ void PredictMode::work() {
   OrderedWorkers<Rendered> renderers(threads, threads + 1);
   console_.progress(0, 0);
   for (Result& result : results_) {
+    // A stream's next result may be long in coming, and this one must not wait for it.
+    const bool is_urgent = is_live(result) || result.error;
     auto job = [this, result = std::move(result)]() mutable {
       return render(std::move(result), predictors_.first().names(), settings_.save);
     };
@@ -122,7 +139,8 @@ void PredictMode::work() {
       continue;
     }
     renderers.submit(std::move(job));
-    while (renderers.full() || renderers.ready()) publish(renderers.take());
+    while (renderers.full() || renderers.ready() || (is_urgent && !renderers.empty())) publish(renderers.take());
+    if (is_dismissed_) break;
   }
   while (!renderers.empty()) publish(renderers.take());
 }
@@ -134,58 +152,15 @@ void PredictMode::publish(const Rendered& rendered) {
     concerning(settings_.jsonl == "-" ? "standard output" : settings_.jsonl, ErrorKind::output,
                [&] { jsonl_->write(json_line(result, predictors_.first().names())); });
   }
-  if (result.error) {
-    ++failed_;
-    console_.error(result.error->what());
-    return;
-  }
-
-  ++done_;
-  total_.preprocess += result.speed.preprocess;
-  total_.inference += result.speed.inference;
-  total_.postprocess += result.speed.postprocess;
-  last_geometry_ = result.geometry;
-  if (settings_.verbose) print_line(result);
-
-  double part = 1;  // Of this input.
-  if (result.frame) {
-    part = static_cast<double>(result.frame->number) /
-           static_cast<double>(std::max(result.frame->count, result.frame->number));
-  }
-  console_.progress((static_cast<double>(result.input) + part) / static_cast<double>(files_.size()), done_);
+  log_.add(result);
+  if (display_ && !rendered.shown.empty()) show(rendered);
 }
 
-void PredictMode::print_line(const Result& result) {
-  const std::string place = fmt::format("{}/{}", result.input + 1, files_.size());
-  const std::string prefix =
-      result.frame ? fmt::format("video {} (frame {}/{})", place, result.frame->number, result.frame->count)
-                   : "image " + place;
-  console_.line(fmt::format("{} {}: {}x{} {}, {:.1f}ms", prefix, result.path, result.geometry.size().height,
-                            result.geometry.size().width, summary(result, predictors_.first().names()),
-                            result.speed.inference));
-}
-
-void PredictMode::print_totals(double seconds) {
-  if (settings_.verbose && done_ > 0) {
-    const auto count = static_cast<double>(done_);
-    const Shape shape{std::min<std::int64_t>(settings_.predict.batch, static_cast<std::int64_t>(done_)),
-                      predictors_.first().channels(), last_geometry_.size().height, last_geometry_.size().width};
-    console_.line(fmt::format(
-        "Speed: {:.1f}ms preprocess, {:.1f}ms inference, {:.1f}ms postprocess per image at shape ({})",
-        total_.preprocess / count, total_.inference / count, total_.postprocess / count, fmt::join(shape, ", ")));
-    if (done_ > 1) {
-      console_.line(fmt::format("Overall: {} images in {:.2f}s, {:.1f}ms per image, with the stages overlapped", done_,
-                                seconds, 1000 * seconds / count));
-    }
-  }
-  if (saver_ && done_ > 0) {
-    console_.line(fmt::format("Results saved to {}", saver_->folder().path().string()));
-    if (settings_.save.labels) {
-      console_.line(fmt::format("{} saved to {}", plural(saver_->label_files(), "label"),
-                                saver_->folder().labels_folder().string()));
-    }
-  }
-  if (failed_ > 0 && files_.size() > 1) console_.error(fmt::format("{} of {} inputs failed", failed_, files_.size()));
+void PredictMode::show(const Rendered& rendered) {
+  constexpr std::chrono::milliseconds kForPicture{300};
+  const Result& result = rendered.result;
+  display_->show(is_live(result) ? result.input : 0, result.path, rendered.shown);
+  is_dismissed_ = is_dismissed_ || display_->wants_to_quit(result.frame ? std::chrono::milliseconds() : kForPicture);
 }
 
 }  // namespace tercel

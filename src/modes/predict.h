@@ -6,15 +6,17 @@
 #include <string>
 #include <vector>
 
+#include "media/display.h"
 #include "modes/console.h"
 #include "modes/predictors.h"
+#include "modes/run_log.h"
 #include "modes/saver.h"
 #include "modes/settings.h"
 #include "tercel/model.h"
 
 namespace tercel {
 
-/// The `predict` mode: a source through a model, to the console and to files.
+/// The modes `predict` and `track`: a source through a model, to the console, the screen and files.
 class PredictMode {
  public:
   /// Does all that can fail before the first picture: finds the files, loads the model, and opens the outputs.
@@ -27,22 +29,19 @@ class PredictMode {
   void open_outputs();
   void work();
   void publish(const Rendered& rendered);
-  void print_line(const Result& result);
-  void print_totals(double seconds);
+  void show(const Rendered& rendered);
 
   PredictSettings settings_;
   Console& console_;
-  std::vector<std::string> files_;
+  std::vector<Input> inputs_;
   Predictors predictors_;
   Results results_;
   ProtectedFiles protected_;
   std::optional<File> jsonl_;
   std::optional<Saver> saver_;
-
-  std::size_t done_ = 0;
-  std::size_t failed_ = 0;
-  Speed total_;
-  ImageInfo last_geometry_;
+  std::unique_ptr<Display> display_;
+  bool is_dismissed_ = false;  // From a window.
+  RunLog log_;
 };
 
 }  // namespace tercel

@@ -20,6 +20,10 @@ class Predictors {
   Results predict(Source source, const PredictOptions& options) const {
     return ocr_ ? ocr_->predict(std::move(source), options) : first_.predict(std::move(source), options);
   }
+  /// Or with `tracker`, tracks.
+  Results run(Source source, const PredictOptions& options, const std::optional<TrackerOptions>& tracker) const {
+    return tracker ? first_.track(std::move(source), options, *tracker) : predict(std::move(source), options);
+  }
   Result predict_one(Input picture, const PredictOptions& options) const {
     return ocr_ ? ocr_->predict_one(std::move(picture), options) : first_.predict_one(std::move(picture), options);
   }

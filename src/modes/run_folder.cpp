@@ -147,6 +147,10 @@ fs::path RunFolder::features(std::string_view stem, std::optional<std::int64_t> 
   return path_ / with_frame(stem, frame) / (as_file_name(layer) + "_features.png");
 }
 
+fs::path RunFolder::tracks(const std::optional<std::string>& stem) const {
+  return stem ? path_ / "mot" / (*stem + ".txt") : path_ / "mot.txt";
+}
+
 fs::path RunFolder::new_crop(std::string_view class_name, std::string_view stem,
                              std::optional<std::int64_t> frame) const {
   const fs::path folder = path_ / "crops" / as_file_name(class_name);
@@ -160,6 +164,12 @@ void RunFolder::write(const fs::path& file, std::string_view bytes) const {
   inputs_.check(file);
   make_folders(file.parent_path());
   concerning(file.string(), ErrorKind::output, [&] { write_atomically(file, bytes); });
+}
+
+File RunFolder::create(const fs::path& file) const {
+  inputs_.check(file);
+  make_folders(file.parent_path());
+  return concerning(file.string(), ErrorKind::output, [&] { return File::create(file); });
 }
 
 void RunFolder::remove(const fs::path& file) const {

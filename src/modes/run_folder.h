@@ -47,11 +47,14 @@ class RunFolder {
   fs::path frame(std::string_view stem, std::int64_t number) const;
   fs::path labels(std::string_view stem, std::optional<std::int64_t> frame) const;
   fs::path features(std::string_view stem, std::optional<std::int64_t> frame, std::string_view layer) const;
+  /// Without a stem, for the pictures of a run.
+  fs::path tracks(const std::optional<std::string>& stem) const;
   /// A name that no file has yet.
   fs::path new_crop(std::string_view class_name, std::string_view stem, std::optional<std::int64_t> frame) const;
 
   /// Each replaces what an earlier run left, creating folders as needed, and names the file in its errors.
   void write(const fs::path& file, std::string_view bytes) const;
+  File create(const fs::path& file) const;
   void remove(const fs::path& file) const;
 
  private:

@@ -18,8 +18,11 @@ Rendered render(Result result, Names names, const SaveSettings& settings) {
       rendered.features.push_back({fmt::format("stage{}_{}", map.layer, map.type), encode_png(draw_feature_map(map))});
     }
     if (settings.labels) rendered.label_picture = label_picture(result, names.size());
-    if (!result.error && (settings.drawn || (settings.frames && result.frame))) {
-      rendered.drawn = encode_jpeg(draw(result, names, settings.drawing));
+    const bool saves_drawing = settings.drawn || (settings.frames && result.frame);
+    if (!result.error && (saves_drawing || settings.shown)) {
+      const Image drawing = draw(result, names, settings.drawing);
+      if (saves_drawing) rendered.drawn = encode_jpeg(drawing);
+      if (settings.shown) rendered.shown = drawing;
     }
     if (settings.labels) rendered.labels = label_file(result, names, settings.label_confidences);
     for (const Detection& detection : result.detections) {
@@ -37,48 +40,74 @@ Rendered render(Result result, Names names, const SaveSettings& settings) {
 void Saver::save(const Rendered& rendered) {
   const Result& result = rendered.result;
   if (result.error) return;
-  if (input_ != result.input) {
-    finish_video();
-    input_ = result.input;
-    stem_ = folder_.claim_stem(result.path, result.frame.has_value());
-  }
+  Outputs& outputs = outputs_of(result);
+  const std::string& stem = outputs.stem;
+  if (settings_.mot) add_tracks(stem, result);
 
   std::optional<std::int64_t> number;
   if (result.frame) {
     number = result.frame->number;
-    if (settings_.drawn) add_to_video(rendered, result.frame->rate);
-    if (settings_.frames) folder_.write(folder_.frame(stem_, *number), rendered.drawn);
+    if (settings_.drawn) add_to_video(outputs, rendered, result.frame->rate);
+    if (settings_.frames) folder_.write(folder_.frame(stem, *number), rendered.drawn);
   } else if (settings_.drawn) {
-    folder_.write(folder_.picture(stem_), rendered.drawn);
+    folder_.write(folder_.picture(stem), rendered.drawn);
   }
 
-  for (const auto& [layer, png] : rendered.features) folder_.write(folder_.features(stem_, number, layer), png);
+  for (const auto& [layer, png] : rendered.features) folder_.write(folder_.features(stem, number, layer), png);
   if (!rendered.label_picture.empty()) {
-    folder_.write(folder_.labels(stem_, number).replace_extension(".png"), rendered.label_picture);
+    folder_.write(folder_.labels(stem, number).replace_extension(".png"), rendered.label_picture);
     ++label_files_;
   } else if (!rendered.labels.empty()) {
-    folder_.write(folder_.labels(stem_, number), rendered.labels);
+    folder_.write(folder_.labels(stem, number), rendered.labels);
     ++label_files_;
   } else if (settings_.labels) {
-    folder_.remove(folder_.labels(stem_, number));  // An earlier run's would pass for this one's.
+    folder_.remove(folder_.labels(stem, number));  // An earlier run's would pass for this one's.
   }
-  for (const auto& [label, jpeg] : rendered.crops) folder_.write(folder_.new_crop(names_[label], stem_, number), jpeg);
+  for (const auto& [label, jpeg] : rendered.crops) folder_.write(folder_.new_crop(names_[label], stem, number), jpeg);
 }
 
-void Saver::add_to_video(const Rendered& rendered, FrameRate rate) {
-  const fs::path target = folder_.video(stem_);
+Saver::Outputs& Saver::outputs_of(const Result& result) {
+  if (const auto found = outputs_.find(result.input); found != outputs_.end()) return found->second;
+  const bool is_stream = result.frame && result.frame->arrival;
+  if (!is_stream) finish_videos();
+  if (!is_stream && result.frame) track_files_.clear();
+  return outputs_[result.input] = {folder_.claim_stem(result.path, result.frame.has_value())};
+}
+
+// Pictures are the frames of one sequence.
+void Saver::add_tracks(const std::string& stem, const Result& result) {
+  const fs::path path = folder_.tracks(result.frame ? std::optional(stem) : std::nullopt);
+  if (!track_files_.contains(path)) track_files_.emplace(path, folder_.create(path));
+  const std::int64_t frame = result.frame ? result.frame->number : static_cast<std::int64_t>(result.input) + 1;
+  concerning(path.string(), ErrorKind::output, [&] { track_files_.at(path).write(mot_rows(result, frame)); });
+}
+
+void Saver::add_to_video(Outputs& outputs, const Rendered& rendered, FrameRate rate) const {
+  const fs::path target = folder_.video(outputs.stem);
   concerning(target.string(), ErrorKind::output, [&] {
-    if (!video_) {
+    if (!outputs.video) {
       auto video = std::make_unique<Video>(target);
       video->writer = video_module().create(video->partial.path(), rendered.result.size(), rate);
-      video_ = std::move(video);
+      outputs.video = std::move(video);
     }
-    video_->writer->write(rendered.drawn);
+    outputs.video->writer->write(rendered.drawn);
   });
 }
 
-void Saver::finish_video() {
-  const std::unique_ptr<Video> video = std::move(video_);
+void Saver::finish_videos() {
+  std::exception_ptr failure;
+  for (auto& [input, outputs] : std::exchange(outputs_, {})) {
+    try {
+      finish_video(outputs);
+    } catch (const Error&) {
+      if (!failure) failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+void Saver::finish_video(Outputs& outputs) {
+  const std::unique_ptr<Video> video = std::move(outputs.video);
   if (!video) return;
   concerning(video->target.string(), ErrorKind::output, [&] {
     try {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -24,6 +25,7 @@ struct Rendered {
   };
 
   Result result;  ///< Without its picture and its feature maps.
+  Image shown;
   std::string drawn;
   std::string labels;
   std::string label_picture;
@@ -42,8 +44,8 @@ class Saver {
 
   void save(const Rendered& rendered);
 
-  /// Completes the video that is being written, if any, and gives it its name.
-  void finish_video();
+  /// Completes the videos that are being written, and gives them their names. Throws for the first that fails.
+  void finish_videos();
 
   const RunFolder& folder() const { return folder_; }
   std::size_t label_files() const { return label_files_; }
@@ -57,14 +59,22 @@ class Saver {
     explicit Video(fs::path file) : target(std::move(file)), partial(target.parent_path()) {}
   };
 
-  void add_to_video(const Rendered& rendered, FrameRate rate);
+  /// Of one input.
+  struct Outputs {
+    std::string stem;
+    std::unique_ptr<Video> video;
+  };
+
+  Outputs& outputs_of(const Result& result);
+  void add_to_video(Outputs& outputs, const Rendered& rendered, FrameRate rate) const;
+  void add_tracks(const std::string& stem, const Result& result);
+  static void finish_video(Outputs& outputs);
 
   RunFolder folder_;
   Names names_;
   SaveSettings settings_;
-  std::optional<std::size_t> input_;  // That `stem_` and `video_` belong to.
-  std::string stem_;
-  std::unique_ptr<Video> video_;
+  std::map<std::size_t, Outputs> outputs_;  // By input: of the file at hand, or of each stream.
+  std::map<fs::path, File> track_files_;
   std::size_t label_files_ = 0;
 };
 

@@ -7,6 +7,7 @@
 
 #include "output/draw.h"
 #include "tercel/options.h"
+#include "tercel/tracker.h"
 
 namespace tercel {
 
@@ -24,13 +25,15 @@ struct SaveSettings {
   bool label_confidences = false;
   bool crops = false;
   bool features = false;
+  bool mot = false;
+  bool shown = false;  ///< In a window, and not saved.
   DrawOptions drawing;
 
-  bool needs_pixels() const { return drawn || frames || crops; }
-  bool anything() const { return needs_pixels() || labels || features; }
+  bool needs_pixels() const { return drawn || frames || crops || shown; }
+  bool anything() const { return drawn || frames || crops || labels || features || mot; }
 };
 
-/// What the keys of `predict` come to.
+/// What the keys of `predict` and `track` come to. Other modes use a part of it.
 struct PredictSettings {
   std::string model;
   std::string recognizer;
@@ -40,6 +43,8 @@ struct PredictSettings {
   LoadOptions load;
   std::optional<Performance> performance;  ///< By default the source decides.
   PredictOptions predict;
+  std::optional<TrackerOptions> tracker;  ///< Present for `track`.
+  std::filesystem::path tracker_file;
   FolderSettings folder;
   SaveSettings save;
   std::string jsonl;  ///< A path, or "-" for standard output.

@@ -245,7 +245,8 @@ Image draw(const Result& result, Names names, const DrawOptions& options) {
     const Point anchor = detection.rotated
                              ? std::ranges::min(detection.rotated->corners(), {}, [](Point p) { return p.x + 2 * p.y; })
                              : Point{detection.box.x1, detection.box.y1};
-    canvas.label(caption(detection.label, detection.score), anchor, color);
+    const std::string id = detection.track_id ? fmt::format("id:{} ", *detection.track_id) : "";
+    canvas.label(id + caption(detection.label, detection.score), anchor, color);
   });
   std::vector<Canvas::Line> lines;
   for (const int label : result.top(kTopClasses)) lines.push_back({caption(label, result.probabilities[label])});

@@ -59,6 +59,7 @@ Json rows_of(const Result& result, Names names) {
     const std::optional<Quad> corners = four_corners(detection);
     row["box"] = corners ? numbered_corners(*corners)
                          : numbered_corners(std::array{Point{box.x1, box.y1}, Point{box.x2, box.y2}});
+    if (detection.track_id) row["track_id"] = *detection.track_id;
     if (detection.mask) row["segments"] = coordinate_lists(result.polygon(detection));
     if (!detection.keypoints.empty()) row["keypoints"] = keypoint_lists(detection.keypoints);
     rows.push_back(std::move(row));
@@ -73,6 +74,11 @@ std::string json_line(const Result& result, Names names) {
   if (result.frame) {
     line["frame"] = result.frame->number;
     line["time"] = rounded(result.frame->time);
+    if (const std::optional<Arrival>& arrival = result.frame->arrival) {
+      line["arrival"] = rounded(std::chrono::duration<double>(arrival->time.time_since_epoch()).count());
+      if (arrival->dropped > 0) line["dropped"] = arrival->dropped;
+      if (arrival->gap > 0) line["gap"] = rounded(arrival->gap);
+    }
   }
   if (result.error) {
     line["error"] = result.error->what();

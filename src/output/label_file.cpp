@@ -43,8 +43,18 @@ std::string label_file(const Result& result, Names names, bool with_confidence) 
     std::vector<double> fields = shape_fields(result, detection);
     if (fields.empty()) continue;
     if (with_confidence) fields.push_back(detection.score);
-    text += fmt::format("{} {:g}{}\n", detection.label, fmt::join(fields, " "),
+    text += fmt::format("{} {:g}{}{}\n", detection.label, fmt::join(fields, " "),
+                        detection.track_id ? fmt::format(" {}", *detection.track_id) : "",
                         detection.text ? ' ' + printable(*detection.text) : "");
+  }
+  return text;
+}
+
+std::string mot_rows(const Result& result, std::int64_t frame) {
+  std::string text;
+  for (const Detection& found : result.detections) {
+    text += fmt::format("{},{},{:.2f},{:.2f},{:.2f},{:.2f},{:.5f},-1,-1,-1\n", frame, found.track_id.value_or(-1),
+                        found.box.x1, found.box.y1, found.box.width(), found.box.height(), found.score);
   }
   return text;
 }

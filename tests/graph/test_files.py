@@ -173,7 +173,11 @@ def test_inspect():
     assert "H must be a multiple of 4, or up to 1 more" in report["constraints"]
     assert (report["task"], report["parameters"]) == (None, 96)
     assert report["flops"] == {"formula": "192*N*(H//2)*(W//2)", "imgsz": [32, 64], "value": 192 * 16 * 32}
-    assert [backend["runs"] for backend in report["backends"]] == [True, True]
+    assert [backend["name"] for backend in report["backends"] if backend["runs"]] == [
+        "onnxruntime",
+        "openvino",
+        "opencv",
+    ]
 
 
 def test_inspect_on_real_models(data):
@@ -182,4 +186,5 @@ def test_inspect_on_real_models(data):
         part in text for part in ("detect", "person, bicycle", "float32[1, 84, 8400]", "6.54 G at imgsz=640,640")
     )
     text = tercel("inspect", model=data / "models/openvino/yolo11n_openvino_model").stdout
-    assert all(part in text for part in ("float32[1, 84, 8400]", "onnxruntime: no", "openvino: runs it"))
+    assert all(part in text for part in ("float32[1, 84, 8400]", "openvino: runs it"))
+    assert "onnxruntime" not in text  # Only those that read the format are asked.

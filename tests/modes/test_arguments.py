@@ -57,7 +57,8 @@ def test_the_command_line_overrides_a_cfg_file(detector, photo):
     ("word", "warning"),
     [
         ("augment", "augment has no effect"),
-        ("show=TRUE", "show is not supported"),
+        ("compile=TRUE", "compile is not supported"),
+        ("tracker=botsort", "no effect in predict: tracker"),
         ("visualize", "visualize has no effect"),
         ("epochs=3", "no effect in predict: epochs"),
         ("half=True", "use quantize"),
@@ -138,11 +139,21 @@ def test_help_version_and_checks():
     assert re.fullmatch(r"\d+\.\d+\.\d+\n", tercel("version").stdout)
     checks = tercel("checks").stdout
     assert all(part in checks for part in ("ONNX Runtime 1.", "intel:cpu", "HEIC", "FFmpeg"))
-    assert "not available" not in checks
+    missing = {line.split()[0] for line in checks.splitlines() if "not available" in line}
+    assert missing <= {"executorch", "libtorch", "litert", "ncnn", "rknn", "tensorrt"}  # Optional, or a vendor's.
 
 
-@pytest.mark.parametrize(("mode", "page"), [("predict", "command-line"), ("export", "export")])
+@pytest.mark.parametrize(
+    ("mode", "page"),
+    [
+        ("predict", "command-line"),
+        ("export", "export"),
+        ("track", "tracking"),
+        ("val", "validation"),
+        ("benchmark", "benchmark"),
+    ],
+)
 def test_the_manual_lists_the_keys_as_the_help_does(mode, page):
     keys = tercel(mode, "help").stdout.split("\n\n")[-1]
-    assert "conf=0.25" in keys
+    assert keys.count("=") >= 3
     assert keys in (ROOT / f"docs/{page}.md").read_text()

@@ -14,13 +14,6 @@ from support import stubs
 from support.programs import command, make_video, tercel, video_facts
 
 
-@pytest.fixture
-def small_model():
-    return stubs.model(
-        "m.onnx", stubs.raw([[32, 32, 20, 20, 0.9]], 84), shape=(1, 3, 64, 64), task="detect", names={0: "cat"}
-    )
-
-
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_leaves_a_playable_video(small_model, number):
     # The unread pipe fills up, which keeps the run from ending by itself.

@@ -191,7 +191,7 @@ def test_urls(detector, server):
     make_video("v.mp4", 2)
     secret = server.replace("//", "//me:secret@")
     urls = [f"{secret}/a b.jpg?token=secret", f"{server}/to/{server}/a%20b.jpg", f"{server}/v.mp4"]
-    bad = [f"{server}/gone.jpg", f"{server}/live", f"{server}/to/file://{Path('a%20b.jpg').resolve()}"]
+    bad = [f"{server}/gone.jpg", f"{server}/live.jpg", f"{server}/to/file://{Path('a%20b.jpg').resolve()}"]
     Path("list.txt").write_text("\n".join(urls + bad))
     result = tercel("predict", model=f"{server}/{detector}", source="list.txt", jsonl="-", save=True, status=1)
     assert "secret" not in result.stdout + result.stderr

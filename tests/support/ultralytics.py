@@ -17,6 +17,13 @@ def oracle(model, python="TERCEL_PEER", **keys):
     return pickle.loads(Path("oracle").read_bytes())
 
 
+def modes_oracle(*jobs):
+    """What tests/peer/modes_oracle.py says for each (mode, model, keys)."""
+    words = [ROOT / "tests/peer/modes_oracle.py", json.dumps(jobs, default=str), "oracle"]
+    subprocess.run([os.environ["TERCEL_ADDONS"], *words], check=True)
+    return json.loads(Path("oracle").read_text())
+
+
 def compare(model, imgsz=640, **keys):
     """Checks rows and console text. Returns our line, Ultralytics' result and their pairs for each picture."""
     expected = oracle(model, imgsz=imgsz, **keys)

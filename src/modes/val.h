@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "modes/run_folder.h"
+#include "modes/validation.h"
+
+namespace tercel {
+
+/// The `val` mode: a model's metrics on a dataset, to the console and to files.
+class ValMode {
+ public:
+  /// Does all that can fail before the first picture.
+  ValMode(ValSettings settings, Console& console, std::stop_token stop);
+
+  /// Returns how many pictures were skipped.
+  std::size_t run();
+
+ private:
+  Validated validate_and_save();
+  void print(const Validated& outcome) const;
+
+  Console& console_;
+  Validation validation_;
+  ProtectedFiles protected_;
+  RunFolder folder_;
+};
+
+}  // namespace tercel
