@@ -4,3 +4,6 @@ target_link_libraries(bench_tercel PRIVATE tercel_front tercel_settings PkgConfi
 
 add_executable(bench_gpu gpu.cpp)
 target_link_libraries(bench_gpu PRIVATE tercel tercel_settings)
+
+add_executable(bench_tracker tracker.cpp)
+target_link_libraries(bench_tracker PRIVATE tercel tercel_settings)

@@ -1,4 +1,4 @@
-"""Box mAP50-95 of `tercel predict` against COCO's annotations, to compare two precisions with each other."""
+"""Box mAP50-95 against COCO's annotations, by one rule for anyone's detections."""
 
 import json
 import subprocess
@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Boxes = NDArray[np.float64]
+Found = list[tuple[str, float, str, list[float]]]  # Class, score, picture, corners.
+Labelled = list[tuple[str, str, Boxes]]  # Class, picture, corners.
 
 
 def overlaps(box: Boxes, others: Boxes) -> Boxes:
@@ -29,23 +31,31 @@ def average_precision(found: list[tuple[float, str, list[float]]], truth: dict[s
     return float(np.mean([precision[recall >= level].max(initial=0) for level in np.linspace(0, 1, 101)]))
 
 
-def mean_average_precision(annotations: Path, *command: str | Path) -> float:
-    output = subprocess.run([*command, "conf=0.001", "jsonl=-"], check=True, capture_output=True).stdout
-    found: dict[str, list[tuple[float, str, list[float]]]] = {}
-    for line in map(json.loads, output.splitlines()):
-        for row in line["results"]:
-            found.setdefault(row["name"], []).append(
-                (row["confidence"], Path(line["path"]).name, [*row["box"].values()])
-            )
+def predictions(*command: str | Path) -> Found:
+    lines = map(json.loads, subprocess.run([*command, "jsonl=-"], check=True, capture_output=True).stdout.splitlines())
+    return [
+        (row["name"], row["confidence"], Path(line["path"]).name, [*row["box"].values()])
+        for line in lines
+        for row in line["results"]
+    ]
 
-    coco = json.loads(annotations.read_text())
+
+def read_annotations(file: Path) -> Labelled:
+    coco = json.loads(file.read_text())
     photos = {image["id"]: image["file_name"] for image in coco["images"]}
     names = {category["id"]: category["name"] for category in coco["categories"]}
+    return [
+        (names[label["category_id"]], photos[label["image_id"]], np.reshape(label["bbox"], (2, 2)).cumsum(0).ravel())
+        for label in coco["annotations"]
+        if not label["iscrowd"]
+    ]
+
+
+def mean_average_precision(found: Found, labels: Labelled) -> float:
     truth: dict[str, dict[str, Boxes]] = {}
-    for label in coco["annotations"]:
-        if not label["iscrowd"]:
-            x, y, width, height = label["bbox"]
-            boxes, photo = truth.setdefault(names[label["category_id"]], {}), photos[label["image_id"]]
-            boxes[photo] = np.vstack([boxes.get(photo, np.zeros((0, 4))), [x, y, x + width, y + height]])
+    for name, photo, box in labels:
+        boxes = truth.setdefault(name, {})
+        boxes[photo] = np.vstack([boxes.get(photo, np.zeros((0, 4))), box])
+    of_class = {name: [row[1:] for row in found if row[0] == name] for name in truth}
     levels = np.linspace(0.5, 0.95, 10)
-    return float(np.mean([average_precision(found.get(name, []), truth[name], at) for name in truth for at in levels]))
+    return float(np.mean([average_precision(of_class[name], truth[name], at) for name in truth for at in levels]))

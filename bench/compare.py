@@ -10,13 +10,13 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from accuracy import mean_average_precision
+from accuracy import mean_average_precision, predictions, read_annotations
 from measuring import Contenders, Figures, Rounds, Side, print_table, whole_process
 
 TASKS = {"yolo11n": "detect", "yolo11n-pose": "pose", "yolo11n-seg": "segment", "yolo26n": "detect"}
 FORMATS = {".pt": ".pt", "ONNX": ".onnx", "OpenVINO": "_openvino_model"}
 PEERS = list(FORMATS)
-YOLO = Path(sys.executable).with_name("yolo")
+YOLO = Path(sys.base_prefix, "bin/yolo")
 PASSES_TO_SETTLE = 3  # Over the photos, after which Tercel has measured its back ends and compiled its shapes.
 
 
@@ -123,9 +123,10 @@ def half_precision(bench: Bench) -> None:
     model, question = bench.model("yolo11n"), f"files {bench.photos}"
     with bench.ours(model, "quantize=16") as ours, bench.peer("yolo11n", "OpenVINO", "default") as peer:
         rounds = Rounds({"ours": ours.warmed(question, PASSES_TO_SETTLE), "peer": peer.warmed(question)}, bench.rounds)
-    annotations = next(bench.photos.with_name("annotations").glob("instances*"))
+    labels = read_annotations(next(bench.photos.with_name("annotations").glob("instances*")))
     command: list[str | Path] = [bench.build / "bin/tercel", "predict", f"model={model}", f"source={bench.photos}"]
-    scores = [f"{mean_average_precision(annotations, *command, f'quantize={bits}'):.4f}" for bits in (16, 32)]
+    found = [predictions(*command, "conf=0.001", f"quantize={bits}") for bits in (16, 32)]
+    scores = [f"{mean_average_precision(each, labels):.4f}" for each in found]
     times = [f"{rounds.median('ours'):.1f}", f"{rounds.median('peer'):.1f}", f"{rounds.ratio('peer', 'ours'):.2f} x"]
     print_table(["`quantize=16`, ms", "Ultralytics' OpenVINO default", "Ratio", "mAP", "mAP in fp32"], [times + scores])
 
