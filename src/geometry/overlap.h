@@ -32,7 +32,7 @@ constexpr float iou(const FloatBox& a, const FloatBox& b) {
 inline double iou(const Box& a, const Box& b) {
   const double width = std::min(a.x2, b.x2) - std::max(a.x1, b.x1);
   const double height = std::min(a.y2, b.y2) - std::max(a.y1, b.y1);
-  if (!(width > 0 && height > 0)) return 0;
+  if (width <= 0 || height <= 0) return 0;
   return width * height / (a.width() * a.height() + b.width() * b.height() - width * height);
 }
 

@@ -71,11 +71,17 @@ std::vector<std::string> rejoin(std::span<const std::string> words) {
   return joined;
 }
 
+/// For messages. A key's value may be a URL, or a list of them, with a password.
+std::string without_secrets(std::string_view word) {
+  const std::size_t scheme_end = word.find("://");
+  return scheme_end == std::string_view::npos ? std::string(word) : fmt::format("{}://...", word.substr(0, scheme_end));
+}
+
 std::string without_stray_marks(const std::string& word) {
   std::string_view clean = word;
   if (clean.starts_with("--")) clean.remove_prefix(2);
   if (clean.ends_with(',')) clean.remove_suffix(1);
-  if (clean != word) warn("'{}' is read as '{}'", word, clean);
+  if (clean != word) warn("'{}' is read as '{}'", without_secrets(word), without_secrets(clean));
   return std::string(clean);
 }
 
@@ -86,7 +92,7 @@ std::string without_stray_marks(const std::string& word) {
     known.insert(known.begin(), kModes.begin(), kModes.end());
     known.insert(known.begin(), kTaskNames.begin(), kTaskNames.end());
   }
-  fail(ErrorKind::argument, "'{}' is not a known {}.{} 'tercel predict help' lists the keys.", word,
+  fail(ErrorKind::argument, "'{}' is not a known {}.{} 'tercel predict help' lists the keys.", without_secrets(word),
        has_value ? "key" : "task, mode or key=value", did_you_mean(word, known));
 }
 

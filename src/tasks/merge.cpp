@@ -152,6 +152,14 @@ void add_piece(const Detection& piece, Detection& whole) {
   }
 }
 
+/// Whether it is cut, and another tile has seen all of it with what lies beyond the seam, and found nothing like it.
+bool is_stray(const Piece& piece, const std::vector<View>& views, Size picture) {
+  return piece.is_cut && std::ranges::any_of(views, [&](const View& other) {
+           return other.window != to_rect(picture) &&
+                  intersection(piece.reach, to_box(other.window)) == clamp(piece.reach, picture);
+         });
+}
+
 Detection joined(std::vector<Piece> pieces) {
   std::ranges::sort(pieces, {},
                     [](const Piece& piece) { return std::tuple(piece.is_cut, -piece.found->score, piece.view); });
@@ -172,7 +180,8 @@ std::vector<Detection> merge_views(const std::vector<View>& views, Size picture,
   }
   std::vector<Detection> objects;
   for (std::vector<Piece>& of_object : group(pieces, find_links(views, pieces, agnostic))) {
-    if (!of_object.empty()) objects.push_back(joined(std::move(of_object)));
+    if (of_object.empty() || (of_object.size() == 1 && is_stray(of_object.front(), views, picture))) continue;
+    objects.push_back(joined(std::move(of_object)));
   }
   std::ranges::stable_sort(objects, std::greater{}, &Detection::score);
   return objects;

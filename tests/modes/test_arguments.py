@@ -134,6 +134,11 @@ def test_a_cut_or_foreign_model_gives_one_message(detector, photo, backend):
         )
 
 
+@pytest.mark.parametrize("word", ["{}", "{}?a=1", "--sorce={},", "source=['{}", "source=['{}' 1]"])
+def test_a_mistake_does_not_print_a_password(word):
+    assert "secret" not in tercel("predict", word.format("rtsp://me:secret@127.0.0.1/1"), status=2).stderr
+
+
 def test_help_version_and_checks():
     assert "tercel MODE help" in tercel().stdout == tercel("--help").stdout
     assert re.fullmatch(r"\d+\.\d+\.\d+\n", tercel("version").stdout)

@@ -36,6 +36,11 @@ TEST(Merge, TilesNeedNotOverlap) {
               ElementsAre(spans(70, 120)));
 }
 
+TEST(Merge, APieceGoesIfAnotherTileSeesNothingThere) {
+  EXPECT_THAT(merge_views({{kLeft, {from(85, 100), from(50, 100)}}, {kMiddle, {}}}, kPicture, false),
+              ElementsAre(spans(50, 100)));
+}
+
 TEST(Merge, WhatOneViewKeepsApartStaysApart) {
   const std::vector<View> views{{kLeft, {from(10, 50), from(20, 60, 0.8F)}}, {to_rect(kPicture), {from(14, 54, 0.4F)}}};
   EXPECT_THAT(merge_views(views, kPicture, false), ElementsAre(spans(10, 50), spans(20, 60)));
