@@ -44,7 +44,7 @@ std::vector<Mask> Stages::make_masks(const Tensor& prototypes, const ImageInfo& 
     const Round round(decoder, boxes.subspan(masks.size()));
     const std::size_t count = round.orders.size();
     Parcel parcel(up_, count * (sizeof(MaskOrder) + terms * sizeof(float)) + 2 * Parcel::kAlignment);
-    const MaskOrder* orders = parcel.add<MaskOrder>(round.orders);
+    const auto* orders = parcel.add<MaskOrder>(round.orders);
     const float* weights = parcel.add(coefficients.subspan(masks.size() * terms, count * terms));
     parcel.send(stream_);
 

@@ -35,6 +35,7 @@ fs::path split_folder(const fs::path& root, const std::string& split) {
 Dataset read_class_folders(const fs::path& root, const std::string& split, const std::vector<std::string>& names) {
   const std::vector<fs::path> folders = folders_in(split_folder(root, split));
   std::vector<std::string> classes;
+  classes.reserve(folders.size());
   for (const fs::path& folder : folders) classes.push_back(folder.filename());
   translate_synsets(classes);
   const bool by_name = std::ranges::find_first_of(classes, names) != classes.end();

@@ -40,7 +40,7 @@ class SemanticScorer final : public Scorer {
     std::vector<Counts> counts(classes_);
     const auto visit = [&](std::uint16_t label, std::uint16_t truth) {
       if (truth >= classes_) return;
-      const std::size_t found = is_binary() ? (label == kNoLabel ? 0 : 1) : label;
+      const std::size_t found = is_binary() ? static_cast<std::size_t>(label != kNoLabel) : label;
       ++counts[truth].labelled;
       if (found < classes_) ++counts[found].predicted;
       if (found == truth) ++counts[truth].shared;
@@ -94,13 +94,13 @@ class SemanticScorer final : public Scorer {
   bool is_binary() const { return exam_.model.head.classes == 1; }
 
   PixelMap<std::uint16_t> read(const fs::path& file) const {
-    constexpr std::uint16_t kIgnored = 255;
+    constexpr int kIgnored = 255;
     const std::map<int, int>& mapping = exam_.dataset.label_mapping;
     const std::optional<std::vector<int>>& wanted = exam_.options.classes;
     PixelMap<std::uint16_t> map = read_class_map(file);
     const auto label_of = [&](int value) -> int {
       const int label = mapping.contains(value) ? mapping.at(value) : value;
-      if (label == kIgnored && classes_ <= kIgnored) return kNoLabel;
+      if (label == kIgnored && std::cmp_less_equal(classes_, kIgnored)) return kNoLabel;
       if (std::cmp_greater_equal(label, std::max(exam_.dataset.classes, classes_)))
         fail(ErrorKind::input, "{}: it holds {}, which is neither a class nor {}", file.string(), value, kIgnored);
       return wanted && !is_binary() && std::ranges::count(*wanted, label) == 0 ? kNoLabel : label;
@@ -154,7 +154,7 @@ class DepthScorer final : public Scorer {
     std::vector<float> truths;
     for_each_pixel(result.depth, read_depth_map(sample.label_file, dataset_.depth_scale), result.geometry,
                    [&](float depth, float truth) {
-                     if (!(truth > kNearest && truth < dataset_.max_depth)) return;
+                     if (std::isnan(truth) || truth <= kNearest || truth >= dataset_.max_depth) return;
                      found.push_back(std::max(kNearest, depth));
                      truths.push_back(truth);
                    });

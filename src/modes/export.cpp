@@ -60,6 +60,7 @@ std::vector<std::string> ports_of(const NativeModel& engine) {
                        range == engine.ranges.end() ? "" : ", for " + to_string(range->second));
   };
   std::vector<std::string> lines;
+  lines.reserve(engine.signature.inputs.size() + engine.signature.outputs.size());
   for (const Port& input : engine.signature.inputs) lines.push_back(line("input", input));
   for (const Port& output : engine.signature.outputs) lines.push_back(line("output", output));
   return lines;

@@ -53,6 +53,7 @@ std::vector<int> classes_to_plot(const Confusion& confusion, int background) {
     counts[cell.first].second += count;
   }
   std::vector<int> labels;
+  labels.reserve(counts.size());
   for (const auto& [label, count] : counts) labels.push_back(label);
   std::ranges::stable_sort(labels, std::greater{},
                            [&](int label) { return std::pair(label == background, counts[label]); });

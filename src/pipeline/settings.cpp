@@ -45,7 +45,8 @@ std::string device_for(const LoadOptions& options, const ModelFile& file) {
   if (file.interface.dla_core && (device.empty() || device == "cuda:0"))
     return fmt::format("dla:{}", *file.interface.dla_core);
   const bool needs_gpu = file.format == kTensorRtFormat || lowercase(options.backend) == "tensorrt";
-  return device.empty() && needs_gpu ? "cuda:0" : device;
+  if (device.empty() && needs_gpu) device = "cuda:0";
+  return device;
 }
 
 RunSettings run_settings(const LoadOptions& options, const ModelFile& file, bool may_cache) {

@@ -41,7 +41,7 @@ constexpr std::string_view kAdvice =
 std::filesystem::path find_library() {
   if (const std::optional<std::string> chosen = environment("TERCEL_TENSORRT")) return *chosen;
   for (const int major : api::kMajors) {
-    const std::string file = fmt::format("libnvinfer.so.{}", major);
+    std::filesystem::path file = fmt::format("libnvinfer.so.{}", major);
     if (dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr) return file;
   }
   if (std::filesystem::path rtx = module_folder() / TERCEL_TENSORRT_RTX; std::filesystem::exists(rtx)) return rtx;

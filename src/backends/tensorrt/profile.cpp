@@ -34,7 +34,7 @@ std::optional<Wish> usual_wish(const Dims& shape, std::size_t axis, const Engine
   if (shape.size() != 4) return std::nullopt;
   const bool has_channels_last = !shape[1].constant() && shape[3].constant().value_or(kColors + 1) <= kColors;
   if (axis == 1 && !has_channels_last) return Wish{{kColors, kColors, kColors}};
-  const std::int64_t side = axis == (has_channels_last ? 1 : 2) ? options.size.height : options.size.width;
+  const std::int64_t side = axis == (has_channels_last ? 1U : 2U) ? options.size.height : options.size.width;
   return Wish{{std::min(kShortestSide, side), side, 2 * side}};
 }
 
@@ -156,7 +156,8 @@ class Planner {
       std::optional<Wish> wish = usual_wish(shape, axis, options_);
       if (has_reach) wish = Wish{{reach->least[axis], reach->usual[axis], reach->most[axis]}};
       if (wishes_.contains(*symbol)) wish = wishes_.at(*symbol);
-      if ((wish = with_stated(wish, stated, axis))) wishes_[*symbol] = *wish;
+      wish = with_stated(wish, stated, axis);
+      if (wish) wishes_[*symbol] = *wish;
     }
   }
 

@@ -86,7 +86,8 @@ struct Rank {
       for (std::uint32_t k = 0; k < count; ++k) {
         const Found& other = found.items[k];
         const bool differ = by_score && other.score != own.score;
-        place += (differ ? other.score > own.score : other.anchor < own.anchor) ? 1 : 0;
+        const bool goes_first = differ ? other.score > own.score : other.anchor < own.anchor;
+        place += goes_first ? 1 : 0;
       }
       sorted[place] = own;
     }
