@@ -1,4 +1,4 @@
-"""Measures each format beside Ultralytics on the same file. Usage: formats.py BUILD DATA [ROUNDS]."""
+"""Measures each format beside Ultralytics on the same file. Usage: formats.py BUILD DATA [ROUNDS [FORMAT...]]."""
 
 import os
 import sys
@@ -20,11 +20,11 @@ FILES = {
 PASSES_TO_SETTLE = 2
 
 
-def main(build: str, data: str, count: str = "3") -> None:
+def main(build: str, data: str, count: str = "3", *titles: str) -> None:
     question = f"files {data}/photos/coco_val2017/images"
     rows = []
-    for title, file in FILES.items():
-        model = Path(data, "models", file)
+    for title in titles or FILES:
+        model = Path(data, "models", FILES[title])
         python = os.environ["TERCEL_TENSORFLOW" if title == "SavedModel" else "TERCEL_EXPORTERS"]
         with (
             Side(Path(build, "bin/bench_tercel"), "predict", f"model={model}", "source=.", "save=False") as ours,

@@ -88,7 +88,9 @@ torch::jit::Module load(std::span<const std::uint8_t> bytes, const at::TensorOpt
     torch::jit::Module module = torch::jit::load(stream, place.device());
     module.to(place.dtype().toScalarType());
     module.eval();
-    return module;
+    // This hands all convolutions to oneDNN. Otherwise a stream with one thread gets kernels that take five times as
+    // long.
+    return place.device().is_cpu() ? torch::jit::optimize_for_inference(module) : module;
   });
 }
 
