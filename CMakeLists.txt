@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(Tercel VERSION 0.1.0 LANGUAGES CXX)
 
 option(TERCEL_TESTS "Build the tests, the examples and the benchmarks" OFF)
+option(TERCEL_PYTHON "Build the Python package" OFF)
+set(TERCEL_WITH "" CACHE STRING "Optional runtimes to fetch, as ./run --with takes them")
 set(TERCEL_WHEELS "${PROJECT_SOURCE_DIR}/build/wheels" CACHE PATH "The unpacked wheels of scripts/wheels.txt")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -12,13 +14,23 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
+set(TERCEL_PREFIX .)
+if(SKBUILD)
+  set(TERCEL_PREFIX tercel)  # In a wheel, bin and lib lie inside the package.
+endif()
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 add_subdirectory(src)
+add_subdirectory(packaging)
 
 if(TERCEL_TESTS)
+  enable_language(C)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(examples)

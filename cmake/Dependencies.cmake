@@ -1,5 +1,9 @@
 # Third-party libraries, as imported targets. scripts/packages.txt and scripts/wheels.txt say where they come from.
 
+if(NOT EXISTS "${TERCEL_WHEELS}/nanobind" OR TERCEL_WITH)  # pip and a bare cmake come here without ./run.
+  execute_process(COMMAND "${PROJECT_SOURCE_DIR}/scripts/fetch-wheels" ${TERCEL_WITH} COMMAND_ERROR_IS_FATAL ANY)
+endif()
+
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
@@ -17,7 +21,7 @@ pkg_check_modules(heif REQUIRED IMPORTED_TARGET libheif)
 pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(jpeg REQUIRED IMPORTED_TARGET libjpeg)
 pkg_check_modules(openjpeg REQUIRED IMPORTED_TARGET libopenjp2)
-pkg_check_modules(pango REQUIRED IMPORTED_TARGET pangoft2)
+pkg_check_modules(pango REQUIRED IMPORTED_TARGET pangoft2 fontconfig)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(sdl REQUIRED IMPORTED_TARGET sdl2)
 pkg_check_modules(tiff REQUIRED IMPORTED_TARGET libtiff-4>=4.5)
@@ -50,13 +54,11 @@ if(TENSORRT_ROOT)
   target_compile_definitions(tensorrt_sdk INTERFACE TERCEL_TENSORRT_SDK)
 endif()
 
-# The wheel of ./run --with cuda also has all that the other has.
-foreach(wheel IN ITEMS onnxruntime-gpu onnxruntime)
-  file(GLOB ONNXRUNTIME_LIBRARY "${TERCEL_WHEELS}/${wheel}/onnxruntime/capi/libonnxruntime.so.*")
-  if(ONNXRUNTIME_LIBRARY)
-    break()
-  endif()
-endforeach()
-if(NOT ONNXRUNTIME_LIBRARY)
-  message(FATAL_ERROR "ONNX Runtime is not in ${TERCEL_WHEELS}. Run ./run, which puts it there.")
-endif()
+# Sets `found` to the version of a wheel that scripts/wheels.txt or scripts/optional.txt has.
+function(tercel_pinned_version wheel found)
+  file(READ "${PROJECT_SOURCE_DIR}/scripts/wheels.txt" usual)
+  file(READ "${PROJECT_SOURCE_DIR}/scripts/optional.txt" optional)
+  string(REPLACE "_" "-" wheel ${wheel})
+  string(REGEX MATCH "[\n ]${wheel}==([0-9.]+)" _ "${usual}${optional}")
+  set(${found} "${CMAKE_MATCH_1}" PARENT_SCOPE)
+endfunction()

@@ -41,6 +41,8 @@ function(tercel_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_library(tercel_module_${name} MODULE ${arg_SOURCES})
   set_target_properties(tercel_module_${name} PROPERTIES
-    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tercel")
+    PREFIX "" OUTPUT_NAME ${name} INSTALL_RPATH "$ORIGIN/.."
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tercel")
   target_link_libraries(tercel_module_${name} PRIVATE tercel tercel_settings ${arg_LIBRARIES})
+  install(TARGETS tercel_module_${name} LIBRARY DESTINATION "${TERCEL_PREFIX}/lib/tercel")
 endfunction()

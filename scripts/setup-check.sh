@@ -125,6 +125,8 @@ build_with_tests() {
   install_packages check
   install_wheels
   install_samples
-  configure "$@" -DTERCEL_TESTS=ON
+  local with_python=()
+  [[ $1 == release ]] && with_python=(-DTERCEL_PYTHON=ON -DPython_EXECUTABLE="$python")
+  configure "$@" -DTERCEL_TESTS=ON "${with_python[@]}"
   (cd "$root" && cmake --build --preset "$1" --parallel "$(nproc)") >&2
 }

@@ -20,7 +20,6 @@ namespace tercel {
 
 class Predictor;
 class Run;
-struct Work;
 
 /// The results of one call, in the source's order: a lazy range that can be read once. A few pictures are worked on
 /// ahead of the reader. It keeps its Model alive, and destroying it ends the work.

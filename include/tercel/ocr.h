@@ -1,10 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "tercel/model.h"
 
 namespace tercel {
+
+struct OcrStages;
 
 /// Finds, straightens and reads lines of text. Like a Model it is immutable, and any number of threads may use it.
 class Ocr {
@@ -23,7 +26,7 @@ class Ocr {
   // NOLINTEND(readability-redundant-member-init)
 
   /// Throws an Error of kind `argument` for a model that does not fit its stage.
-  explicit Ocr(Stages stages);
+  explicit Ocr(const Stages& stages);
 
   /// As Model's. Each detection has `corners` and `text`, in reading order. `conf` and `text.characters` apply to the
   /// reading, and the other options to the detector.
@@ -31,9 +34,7 @@ class Ocr {
   Result predict_one(Input picture, const PredictOptions& options = {}) const;
 
  private:
-  Work plan(const PredictOptions& options) const;
-
-  Stages stages_;
+  std::shared_ptr<const OcrStages> stages_;
 };
 
 }  // namespace tercel

@@ -2,6 +2,7 @@
 
 // The whole public API.
 
+#include "tercel/auto_backend.h"
 #include "tercel/error.h"
 #include "tercel/geometry.h"
 #include "tercel/image.h"

@@ -1,33 +1,43 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/module.h"
-#include "base/shared_library.h"
+#include "backends/wheels.h"
+#include "base/error.h"
+#include "base/runtimes.h"
 #include "gpu/device.h"
 
 namespace tercel {
 
-/// A file that only links NVIDIA's libraries, which a runtime's wheel expects to find loaded. `./run --with` makes it.
-inline std::filesystem::path cuda_libraries(std::string_view option) {
-  return module_folder() / fmt::format("with-{}.so", option);
-}
+/// The further wheels with which a runtime can use an NVIDIA GPU.
+struct CudaSupport {
+  std::string_view runtime;
+  std::string_view option;     ///< Of `./run --with`, and the extra of Tercel's wheel.
+  std::string_view sign;       ///< A library that only they have.
+  std::string_view libraries;  ///< To load after CUDA's own.
 
-inline void load_cuda_libraries(std::string_view option, std::string_view runtime) {
-  const std::string advice = fmt::format("'./run --with {}' adds {} for NVIDIA GPUs", option, runtime);
-  if (!std::filesystem::exists(cuda_libraries(option))) fail(ErrorKind::unavailable, "{}", advice);
-  const SharedLibrary loaded(cuda_libraries(option), advice);
-}
+  void load() const {
+    if (!find_runtime(sign)) {
+      fail(ErrorKind::unavailable, "'./run --with {0}' adds {1} for NVIDIA GPUs, or pip install 'tercel[{0}]'", option,
+           runtime);
+    }
+    load_runtimes(kCudaLibraries);
+    load_runtimes(libraries);
+  }
 
-/// "cpu", and the GPUs if those libraries are there.
-inline std::vector<std::string> devices_with(std::string_view option) {
-  std::vector<std::string> names =
-      std::filesystem::exists(cuda_libraries(option)) ? gpu::device_names() : std::vector<std::string>();
-  names.insert(names.begin(), "cpu");
-  return names;
-}
+  /// "cpu", and the GPUs if those wheels are there.
+  std::vector<std::string> devices() const {
+    std::vector<std::string> names = find_runtime(sign) ? gpu::device_names() : std::vector<std::string>();
+    names.insert(names.begin(), "cpu");
+    return names;
+  }
+};
+
+inline constexpr CudaSupport kOnnxRuntimeCuda{"ONNX Runtime", "cuda",
+                                              "onnxruntime/capi/libonnxruntime_providers_cuda.so"};
+inline constexpr CudaSupport kTorchCuda{"libtorch", "libtorch-cuda", "nvidia/nvshmem/lib/libnvshmem_host.so",
+                                        kTorchCudaLibraries};
 
 }  // namespace tercel

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backends/wheels.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "gpu/device.h"
@@ -17,12 +18,16 @@ constexpr auto kBackends = std::to_array<BackendEntry>({
     {.module = {"tensorrt", "nothing more"}, .formats = {"ONNX", "TensorRT"}, .device_kinds = "cuda dla",
      .has_half_precision = true, .builds_engines = true, .is_offloaded = true},
     {.module = {"onnxruntime", "the onnxruntime wheel"}, .formats = {"ONNX"}, .device_kinds = "cpu cuda"},
-    {.module = {"openvino", "the openvino wheel"}, .formats = {"ONNX", "OpenVINO IR", "LiteRT", "SavedModel", "GraphDef"},
+    {.module = {"openvino", "the wheel " TERCEL_OPENVINO_RELEASE, false, "openvino/libs/libopenvino.so"},
+     .formats = {"ONNX", "OpenVINO IR", "LiteRT", "SavedModel", "GraphDef"},
      .device_kinds = "cpu intel", .has_half_precision = true, .compiles_ahead = true},
-    {.module = {"litert", "the ai-edge-litert wheel", true}, .formats = {"LiteRT", "Edge TPU"}, .device_kinds = "cpu tpu"},
+    {.module = {"litert", "the ai-edge-litert wheel", true, kLiteRtLibrary, TERCEL_AI_EDGE_LITERT_RELEASE},
+     .formats = {"LiteRT", "Edge TPU"}, .device_kinds = "cpu tpu"},
     {.module = {"ncnn", "ncnn's source package", true}, .formats = {"ncnn"}, .device_kinds = "cpu vulkan"},
-    {.module = {"libtorch", "the torch wheel", true}, .formats = {"TorchScript"}, .device_kinds = "cpu cuda"},
-    {.module = {"executorch", "the executorch wheel", true}, .formats = {"ExecuTorch"}},
+    {.module = {"libtorch", "the torch wheel", true, kTorchLibraries, TERCEL_TORCH_RELEASE},
+     .formats = {"TorchScript"}, .device_kinds = "cpu cuda"},
+    {.module = {"executorch", "the executorch wheel", true, kExecuTorchLibraries, TERCEL_EXECUTORCH_RELEASE},
+     .formats = {"ExecuTorch"}},
     {.module = {"opencv", "OpenCV's dnn library"}, .formats = {"ONNX"}, .only_if_named = true},
     {.module = {"rknn", "nothing more"}, .formats = {"RKNN"}, .is_offloaded = true},
     {.module = {"triton", "libcurl and gRPC"}, .formats = {kTritonFormat}, .is_offloaded = true},

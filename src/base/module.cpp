@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "base/error.h"
+#include "base/runtimes.h"
 
 namespace tercel {
 namespace {
@@ -24,15 +25,21 @@ const std::filesystem::path kModuleFolder = find_module_folder();  // NOLINT(bug
 
 const Module& open_module(const ModuleName& name) {
   const std::filesystem::path file = kModuleFolder / fmt::format("{}.so", name.file);
+  const std::string_view main_library = name.libraries.substr(name.libraries.rfind(' ') + 1);
   if (name.is_optional && !std::filesystem::exists(file)) {
-    fail(ErrorKind::unavailable, "the {0} module is not installed. './run --with {0}' adds it, from {1}", name.file,
+    fail(ErrorKind::unavailable, "the {0} module is not installed. './run --with {0}' builds it, from {1}", name.file,
          name.needs);
   }
+  if (!name.release.empty() && !find_runtime(main_library, name.release)) {
+    fail(ErrorKind::unavailable, "{1} is not installed. './run --with {0}' adds it, or pip install 'tercel[{0}]'",
+         name.file, name.release);
+  }
+  load_runtimes(name.libraries);
   void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
-    fail(ErrorKind::unavailable, "the {} module cannot be loaded ({}). It needs {}; ./run{} installs that", name.file,
+    fail(ErrorKind::unavailable, "the {} module cannot be loaded ({}). Install {}", name.file,
          dlerror(),  // NOLINT(concurrency-mt-unsafe): glibc keeps the text per thread.
-         name.needs, name.is_optional ? fmt::format(" --with {}", name.file) : "");
+         name.needs);
   }
   const auto entry = reinterpret_cast<const Module* (*)(const char*)>(dlsym(library, "tercel_module"));
   const Module* module = entry != nullptr ? entry(TERCEL_VERSION) : nullptr;

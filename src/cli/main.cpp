@@ -33,7 +33,7 @@ Usage:
   tercel [TASK] track model=FILE source=PATH [key=value ...]
   tercel [TASK] val model=FILE data=YAML [key=value ...]
   tercel benchmark model=FILE [data=YAML] [key=value ...]
-  tercel export model=FILE format=onnx|openvino|engine [key=value ...]
+  tercel export model=FILE format=onnx|openvino|engine|triton [key=value ...]
   tercel inspect model=FILE
   tercel shapes --input MODEL.onnx --output ANNOTATED.onnx
   tercel MODE help        The keys or flags of that mode, with their defaults
@@ -78,7 +78,8 @@ Measures a model with each back end and precision that runs it here.
 
 )";
 
-constexpr std::string_view kExportUsage = R"(Usage: tercel export model=FILE format=onnx|openvino|engine [key=value ...]
+constexpr std::string_view kExportUsage =
+    R"(Usage: tercel export model=FILE format=onnx|openvino|engine|triton [key=value ...]
 
 Writes a model in a format that other programs run, Ultralytics included.
 
@@ -124,7 +125,7 @@ std::size_t run_mode(const Arguments& arguments, Console& console, const std::st
   if (name == "predict") return finish(PredictMode(read_predict_settings(arguments), console, stop));
   if (name == "track") return finish(PredictMode(read_track_settings(arguments), console, stop));
   if (name == "val") return finish(ValMode(read_val_settings(arguments), console, stop));
-  if (name == "benchmark") return run_benchmark(arguments, console, stop);
+  if (name == "benchmark") return run_benchmark(arguments, console, stop).failed;
   if (name == "train") fail(ErrorKind::argument, "Tercel runs trained models. To train one, use 'yolo train'");
   if (name != "export")
     fail(ErrorKind::argument,
@@ -146,7 +147,8 @@ int run(const std::vector<std::string>& words) {
 
     const std::stop_source stop;
     const Interrupts interrupts(stop);
-    if (words.front() == "inspect") return print(run_inspect(std::span(words).subspan(1), console, stop.get_token()));
+    if (words.front() == "inspect")
+      return print(run_inspect(parse_arguments(std::span(words).subspan(1)), console, stop.get_token()));
     const std::size_t failed = run_mode(parse_arguments(words), console, stop.get_token(), has_started);
     if (Interrupts::received() == 0) return failed == 0 ? kAllDone : kSomeFailed;
     console.error("interrupted; what was saved so far is whole");

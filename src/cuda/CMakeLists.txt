@@ -19,4 +19,5 @@ if(nvcc_help MATCHES "c\\+\\+20")
     COMMENT "Compiling the CUDA kernels"
     VERBATIM)
   add_custom_target(tercel_kernels ALL DEPENDS "${kernels}")
+  install(FILES "${kernels}" DESTINATION "${TERCEL_PREFIX}/lib/tercel")
 endif()

@@ -120,10 +120,11 @@ Measured measure(std::vector<ClassGuesses> classes) {
   set.best_confidence = grid_point(best, kCurvePoints);
 
   for (std::size_t c = 0; c < classes.size(); ++c) {
-    const Curves& curves = set.classes[c];
-    double areas = curves.area;
-    for (std::size_t t = 1; t < kThresholds && !classes[c].guesses.empty(); ++t)
-      areas += area_under(envelope(accumulate(classes[c], t)));
+    Curves& curves = set.classes[c];
+    curves.areas.resize(kThresholds);
+    for (std::size_t t = 0; t < kThresholds && !classes[c].guesses.empty(); ++t)
+      curves.areas[t] = area_under(envelope(accumulate(classes[c], t)));
+    const double areas = std::accumulate(curves.areas.begin(), curves.areas.end(), 0.0);
     const Accuracy& accuracy = measured.classes.emplace_back(
         Accuracy{curves.precision[best], curves.recall[best], curves.area, areas / kThresholds});
     for (std::size_t i = 0; i < accuracy.size(); ++i)

@@ -16,6 +16,7 @@ struct Curves {
   std::vector<double> recall;
   std::vector<double> f1;
   std::vector<double> precision_by_recall;
+  std::vector<double> areas;  ///< Of a class: `area` at each overlap from 0.5 to 0.95.
 };
 
 struct CurveSet {

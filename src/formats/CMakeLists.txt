@@ -15,7 +15,7 @@ tercel_layer(formats
   USES graph spec
   SOURCES
     config.cpp exported_metadata.cpp flat_table.cpp literal.cpp metadata.cpp model_file.cpp model_source.cpp
-    slicing.cpp synsets.cpp value.cpp yaml.cpp zip_archive.cpp
+    slicing.cpp synsets.cpp triton_config.cpp value.cpp yaml.cpp zip_archive.cpp
     coreml/call.cpp coreml/converters.cpp coreml/coreml.cpp coreml/program.cpp coreml/values.cpp coreml/weights.cpp
     imx/imx.cpp imx/operators.cpp
     mnn/arithmetic.cpp mnn/call.cpp mnn/converters.cpp mnn/mnn.cpp mnn/weights.cpp

@@ -71,7 +71,7 @@ class VideoModule : public PictureCodec {
   virtual std::unique_ptr<VideoWriter> create(const std::filesystem::path& file, Size size, FrameRate rate) const = 0;
 };
 
-inline constexpr ModuleName kFfmpegModule{"ffmpeg", "FFmpeg's libavformat, libavcodec and libswscale"};
+inline constexpr ModuleName kFfmpegModule{"ffmpeg", "FFmpeg, which is Debian's package ffmpeg"};
 /// Loading it teaches FFmpeg to read cameras.
 inline constexpr ModuleName kCameraModule{"camera", "FFmpeg's libavdevice"};
 

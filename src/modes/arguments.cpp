@@ -154,6 +154,13 @@ Arguments parse_arguments(std::span<const std::string> words) {
     auto [key, value] = read_word(without_stray_marks(word));
     if (!arguments.insert_or_assign(key, std::move(value)).second) warn("{} is given twice, and the last counts", key);
   }
+  return checked_arguments(std::move(arguments));
+}
+
+Arguments checked_arguments(Arguments arguments) {
+  for (const auto& [key, value] : arguments) {
+    if (!is_known(key)) refuse_unknown(key, true);
+  }
   modernise(arguments);
   if (const auto cfg = arguments.find("cfg"); cfg != arguments.end() && !cfg->second.is_none()) {
     arguments.merge(read_cfg(cfg->second.text()));

@@ -15,4 +15,7 @@ using Arguments = std::map<std::string, Value, std::less<>>;
 /// and the mode come back under their keys. Throws an Error of kind `argument` for a word or key that is not known.
 Arguments parse_arguments(std::span<const std::string> words);
 
+/// The same for keys that a program gives by name.
+Arguments checked_arguments(Arguments arguments);
+
 }  // namespace tercel

@@ -177,7 +177,7 @@ Subject prepare(const Arguments& arguments, Settings& settings, Console& console
 
 }  // namespace
 
-std::size_t run_benchmark(const Arguments& arguments, Console& console, const std::stop_token& stop) {
+Benchmarked run_benchmark(const Arguments& arguments, Console& console, const std::stop_token& stop) {
   Settings settings =
       read_keys(kBenchmarkKeys, arguments,
                 {read_shared_settings(arguments, "benchmark", kSharedKeys, names_of(kBenchmarkKeys) + " verbose")});
@@ -207,7 +207,7 @@ std::size_t run_benchmark(const Arguments& arguments, Console& console, const st
   console.line(fmt::format("Results saved to {}", (folder.path() / kReportFile).string()));
   const bool none_ran =
       std::ranges::none_of(report["results"], [](const Json& row) { return row.contains("runtime"); });
-  return none_ran ? subject.entrants.size() : failed;
+  return {text, none_ran ? subject.entrants.size() : failed};
 }
 
 std::string describe_benchmark_keys() { return describe_shared_keys(kSharedKeys) + describe_keys(kBenchmarkKeys); }

@@ -8,8 +8,13 @@
 
 namespace tercel {
 
-/// The `benchmark` mode: a row for each back end and precision that runs the model. Returns how many failed.
-std::size_t run_benchmark(const Arguments& arguments, Console& console, const std::stop_token& stop);
+struct Benchmarked {
+  std::string report;      ///< The text of benchmark.json.
+  std::size_t failed = 0;  ///< Rows.
+};
+
+/// The `benchmark` mode: a row for each back end and precision that runs the model.
+Benchmarked run_benchmark(const Arguments& arguments, Console& console, const std::stop_token& stop);
 
 std::string describe_benchmark_keys();
 

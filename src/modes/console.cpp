@@ -38,15 +38,21 @@ std::string format_bar(double fraction, const std::string& amount, double second
 }  // namespace
 
 Console::Console() : is_terminal_(can_redraw()) {
-  set_warning_handler([this](std::string_view message) { write(stderr, "tercel: warning: ", message); });
+  set_warning_handler([this](std::string_view message) { write(Level::notice, "tercel: warning: ", message); });
 }
 
 Console::~Console() {
-  set_warning_handler(nullptr);
+  if (!sink_) set_warning_handler(nullptr);
   end_progress();
 }
 
-bool Console::write(std::FILE* stream, std::string_view prefix, std::string_view text) {
+bool Console::write(Level level, std::string_view prefix, std::string_view text) {
+  std::FILE* stream = level == Level::line ? lines_ : stderr;
+  if (sink_) {
+    if (level == Level::error) prefix = {};
+    sink_(level == Level::line && stream == stderr ? Level::notice : level, std::string(prefix) + printable(text));
+    return true;
+  }
   const std::string whole = fmt::format("{}{}\n", prefix, printable(text));
   const std::scoped_lock lock(mutex_);
   if (!bar_.empty()) std::fputs(kEraseLine, stderr);
@@ -56,10 +62,10 @@ bool Console::write(std::FILE* stream, std::string_view prefix, std::string_view
 }
 
 void Console::line(std::string_view text) {
-  if (!write(lines_, "", text)) fail(ErrorKind::output, "the console's output is closed or full");
+  if (!write(Level::line, "", text)) fail(ErrorKind::output, "the console's output is closed or full");
 }
 
-void Console::error(std::string_view text) { write(stderr, "tercel: error: ", text); }
+void Console::error(std::string_view text) { write(Level::error, "tercel: error: ", text); }
 
 void Console::progress(double fraction, std::size_t done) {
   if (done == 0) since_start_.lap();
@@ -78,7 +84,8 @@ void Console::download(const DownloadProgress& progress) {
   if (download_ != progress.name) {
     download_ = progress.name;
     since_start_.lap();
-    write(stderr, "tercel: downloading ", total > 0 ? fmt::format("{}, {:.1f} MB", download_, total) : download_);
+    write(Level::notice, "tercel: downloading ",
+          total > 0 ? fmt::format("{}, {:.1f} MB", download_, total) : download_);
   }
   if (progress.received == progress.total) return end_progress();
   if (!is_terminal_ || since_bar_.elapsed() < kMillisecondsBetweenDraws) return;

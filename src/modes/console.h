@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <cstdio>
+#include <functional>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -15,7 +17,13 @@ namespace tercel {
 /// Control characters in a message are shown, not obeyed. While it exists it takes the library's warnings.
 class Console {
  public:
+  enum class Level : std::uint8_t { line, notice, error };
+  /// It must be safe from any thread.
+  using Sink = std::function<void(Level level, std::string text)>;
+
   Console();
+  /// For a program that has a console of its own. There is then no bar, and warnings stay with their handler.
+  explicit Console(Sink sink) : sink_(std::move(sink)), is_terminal_(false) {}
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
   ~Console();
@@ -34,9 +42,10 @@ class Console {
   void end_progress();
 
  private:
-  bool write(std::FILE* stream, std::string_view prefix, std::string_view text);
+  bool write(Level level, std::string_view prefix, std::string_view text);
   void show_bar(std::string bar);
 
+  Sink sink_;
   std::mutex mutex_;
   std::FILE* lines_ = stdout;
   bool is_terminal_;

@@ -6,6 +6,7 @@
 #include "fetch/url.h"
 #include "formats/native/native.h"
 #include "formats/openvino/openvino.h"
+#include "formats/triton_config.h"
 #include "graph/onnx/onnx.h"
 #include "modes/export_graph.h"
 #include "modes/run_folder.h"
@@ -120,19 +121,35 @@ Written write_as_engine(const ExportedGraph& exported, const ExportSettings& set
   return {file, fs::file_size(file), ports_of(engine)};
 }
 
+/// A model's folder in a repository. The configuration goes first and comes last, as OpenVINO's .xml does.
+Written write_for_triton(const ExportedGraph& exported, const fs::path& repository, const std::string& name,
+                         const ProtectedFiles& inputs) {
+  const fs::path config = repository / name / "config.pbtxt";
+  const fs::path model = repository / name / "1/model.onnx";
+  const std::string text = triton_config(exported.graph, exported.record.dynamic ? exported.record.batch : 1);
+  for (const fs::path& file : {config, model}) inputs.check(file);
+  concerning(config.string(), ErrorKind::output, [&] { fs::remove(config); });
+  Written written = write_as_onnx(exported, model, inputs);
+  concerning(config.string(), ErrorKind::output, [&] { write_atomically(config, text); });
+  written.target = repository;
+  return written;
+}
+
 Written write(const ExportedGraph& exported, const ExportSettings& settings, const ProtectedFiles& inputs) {
   const std::string stem = stem_of(settings.model);
   const fs::path& output = settings.output;
   if (settings.format == ExportFormat::onnx) return write_as_onnx(exported, file_target(output, stem, ".onnx"), inputs);
   if (settings.format == ExportFormat::engine)
     return write_as_engine(exported, settings, file_target(output, stem, ".engine"), inputs);
+  if (settings.format == ExportFormat::triton)
+    return write_for_triton(exported, fs::absolute(output.empty() ? "triton_models" : output), stem, inputs);
   return write_as_openvino(exported, fs::absolute(output.empty() ? fs::path(stem + "_openvino_model") : output), stem,
                            inputs);
 }
 
 }  // namespace
 
-void run_export(const Arguments& arguments, Console& console, const std::stop_token& stop) {
+fs::path run_export(const Arguments& arguments, Console& console, const std::stop_token& stop) {
   const Stopwatch watch;
   ExportSettings settings = read_export_settings(arguments);
   settings.load.stop = stop;
@@ -152,6 +169,7 @@ void run_export(const Arguments& arguments, Console& console, const std::stop_to
   for (const std::string& port : written.ports) console.line(port);
   console.line(fmt::format("Exported in {:.2f}s, {:.1f} MB, to {}", watch.elapsed() / 1000,
                            static_cast<double>(written.bytes) / 1e6, written.target.string()));
+  return written.target;
 }
 
 }  // namespace tercel

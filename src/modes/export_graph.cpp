@@ -152,7 +152,7 @@ ExportedGraph prepare_export(const ModelFile& file, const ExportSettings& settin
   } else {
     choose_interface(file, settings, exported);
   }
-  if (settings.format == ExportFormat::onnx) {
+  if (settings.writes_onnx()) {
     convert_opset(exported.graph, settings.opset.value_or(own_opset));
     if (settings.tensorrt) {
       tensorrt::legalise(exported.graph, {*settings.tensorrt, settings.quantize == 16});

@@ -23,7 +23,8 @@ ExportFormat read_format(const Value& value) {
   if (name == "onnx") return ExportFormat::onnx;
   if (name == "openvino") return ExportFormat::openvino;
   if (is_one_of(name, "engine tensorrt trt")) return ExportFormat::engine;
-  fail(ErrorKind::argument, "Tercel exports to onnx, openvino and engine, and not to '{}'", value.text());
+  if (name == "triton") return ExportFormat::triton;
+  fail(ErrorKind::argument, "Tercel exports to onnx, openvino, engine and triton, and not to '{}'", value.text());
 }
 
 tensorrt::Release read_release(const Value& value) {
@@ -83,13 +84,13 @@ int read_quantize(const Value& value) {
 constexpr auto kExportKeys = std::to_array<Key<Settings>>({
     {"model", "", "A .pt checkpoint, a Transformers model or an ONNX file, from anywhere that predict takes",
      [](Settings& s, const Value& v) { s.model = v.text(); }},
-    {"format", "onnx", "onnx, openvino, or engine for TensorRT",
+    {"format", "onnx", "onnx, openvino, engine for TensorRT, or triton for a model repository",
      [](Settings& s, const Value& v) { s.format = read_format(v); }},
-    {"output", "", "The file or folder to write; by default NAME.onnx, NAME_openvino_model or NAME.engine, here",
+    {"output", "", "The file or folder to write; by default NAME.onnx, NAME_openvino_model, NAME.engine or triton_models",
      [](Settings& s, const Value& v) { s.output = v.text(); }},
     {"imgsz", "", "One side, or height,width; by default the model's own",
      [](Settings& s, const Value& v) { s.imgsz = v.size(limits::kInputSide); }},
-    {"batch", "1", "Pictures for each forward pass; for a dynamic engine, the most",
+    {"batch", "1", "Pictures for each forward pass; for a dynamic engine or Triton model, the most",
      [](Settings& s, const Value& v) { s.batch = v.integer(1, limits::kBatch); }},
     {"dynamic", "False", "Leave the batch, height and width open",
      [](Settings& s, const Value& v) { s.dynamic = v.boolean(); }},
@@ -134,8 +135,8 @@ ExportSettings read_export_settings(const Arguments& arguments) {
   ExportSettings settings = read_keys(kExportKeys, arguments);
   if (settings.model.empty()) fail(ErrorKind::argument, "export needs a model, as in model=best.pt");
   if (!settings.format) settings.format = format_named_by(settings.output);
-  if ((settings.opset || settings.tensorrt) && settings.format != ExportFormat::onnx)
-    fail(ErrorKind::argument, "{} is only for format=onnx", settings.opset ? "opset" : "tensorrt");
+  if ((settings.opset || settings.tensorrt) && !settings.writes_onnx())
+    fail(ErrorKind::argument, "{} is only for format=onnx or triton", settings.opset ? "opset" : "tensorrt");
   check_engine_keys(settings);
 
   std::vector<std::string> idle = key_names();

@@ -12,7 +12,7 @@
 
 namespace tercel {
 
-enum class ExportFormat : std::uint8_t { onnx, openvino, engine };
+enum class ExportFormat : std::uint8_t { onnx, openvino, engine, triton };
 
 /// What the keys of `export` come to.
 struct ExportSettings {
@@ -29,6 +29,8 @@ struct ExportSettings {
   std::optional<tensorrt::Release> tensorrt;  ///< That an ONNX file is for.
   std::string device;                         ///< That an engine is for, as `parse_device` gives it.
   EngineOptions engine;
+
+  bool writes_onnx() const { return format == ExportFormat::onnx || format == ExportFormat::triton; }
 };
 
 /// Throws an Error of kind `argument` that names the key. Warns of every key that has no effect.

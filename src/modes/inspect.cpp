@@ -198,12 +198,12 @@ std::string as_text(const Json& report) {
 
 }  // namespace
 
-std::string run_inspect(std::span<const std::string> words, Console& console, const std::stop_token& stop) {
+std::string run_inspect(const Arguments& arguments, Console& console, const std::stop_token& stop) {
   std::string path;
   std::optional<Size> imgsz;
   bool as_json = false;
   LoadOptions load{.on_download = [&](const DownloadProgress& progress) { console.download(progress); }, .stop = stop};
-  for (const auto& [key, value] : parse_arguments(words)) {
+  for (const auto& [key, value] : arguments) {
     if (value.is_none()) continue;
     concerning(key, ErrorKind::argument, [&] {
       if (key == "model") path = value.text();

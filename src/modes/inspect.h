@@ -1,9 +1,9 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 
+#include "modes/arguments.h"
 #include "modes/console.h"
 
 namespace tercel {
@@ -19,6 +19,6 @@ parameters and FLOPs, and which back ends can run it.
 )";
 
 /// The `inspect` mode. Returns what to print.
-std::string run_inspect(std::span<const std::string> words, Console& console, const std::stop_token& stop);
+std::string run_inspect(const Arguments& arguments, Console& console, const std::stop_token& stop);
 
 }  // namespace tercel

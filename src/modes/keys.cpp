@@ -212,7 +212,8 @@ void warn_of_idle_keys(const Arguments& arguments, std::string_view mode, std::s
   }
   std::vector<std::string> idle = key_names();
   std::erase_if(idle, [&](const std::string& key) {
-    return key == "mode" || is_one_of(key, own) || std::ranges::count(kUnsupportedKeys, key) > 0;
+    return !arguments.contains(key) || key == "mode" || is_one_of(key, own) ||
+           std::ranges::count(kUnsupportedKeys, key) > 0;
   });
   warn_of_other_modes_keys(mode, std::move(idle), arguments);
 }
@@ -226,9 +227,12 @@ std::string default_model(Task task) {
   return model;
 }
 
-Settings read_source_settings(const Arguments& arguments, std::string_view mode, const std::string& own) {
-  Settings settings = read_keys(kPredictKeys, arguments, {.folder = {.name = mode}});
-  if (settings.sources.empty()) fail(ErrorKind::argument, "{} needs a source, as in source=photos/", mode);
+Settings read_source_settings(const Arguments& arguments, std::string_view mode, const std::string& own,
+                              Caller caller) {
+  const bool is_command = caller == Caller::command_line;
+  Settings settings = read_keys(kPredictKeys, arguments, {.folder = {.name = mode}, .save = {.drawn = is_command}});
+  if (is_command && settings.sources.empty())
+    fail(ErrorKind::argument, "{} needs a source, as in source=photos/", mode);
   if (!settings.recognizer.empty() || !settings.orientation.empty()) {
     settings.load.task = settings.load.task.value_or(Task::ocr);
     if (settings.model.empty() && settings.recognizer.empty()) std::swap(settings.model, settings.orientation);
@@ -256,7 +260,10 @@ std::vector<std::string> key_names() {
   return names;
 }
 
-bool is_key(std::string_view name) { return std::ranges::count(key_names(), name) > 0; }
+bool is_key(std::string_view name) {
+  static const std::vector<std::string> names = key_names();
+  return std::ranges::count(names, name) > 0;
+}
 
 bool takes_value(std::string_view name) {
   const auto* key = std::ranges::find(kPredictKeys, name, &Key<Settings>::name);
@@ -264,12 +271,15 @@ bool takes_value(std::string_view name) {
   return key->usual != "True" && key->usual != "False" && !is_one_of(name, "nms embed");
 }
 
-PredictSettings read_predict_settings(const Arguments& arguments) {
-  return read_source_settings(arguments, "predict", "");
+PredictSettings read_predict_settings(const Arguments& arguments, Caller caller) {
+  return read_source_settings(arguments, "predict", "", caller);
 }
 
-PredictSettings read_track_settings(const Arguments& arguments) {
-  Settings settings = read_source_settings(arguments, "track", names_of(kTrackKeys));
+PredictSettings read_track_settings(const Arguments& arguments, Caller caller) {
+  return with_tracker(read_source_settings(arguments, "track", names_of(kTrackKeys), caller), arguments);
+}
+
+PredictSettings with_tracker(PredictSettings settings, const Arguments& arguments) {
   settings.tracker.emplace();
   return read_keys(kTrackKeys, arguments, std::move(settings));
 }

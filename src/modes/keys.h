@@ -16,9 +16,20 @@ bool is_key(std::string_view name);
 /// Whether it is a key that is more than a switch.
 bool takes_value(std::string_view name);
 
+/// A program gives its source apart from the keys, and saves nothing unless it asks to.
+enum class Caller : std::uint8_t { command_line, program };
+
 /// Throws an Error of kind `argument` that names the key. Warns of every key that has no effect.
-PredictSettings read_predict_settings(const Arguments& arguments);
-PredictSettings read_track_settings(const Arguments& arguments);
+PredictSettings read_predict_settings(const Arguments& arguments, Caller caller = Caller::command_line);
+PredictSettings read_track_settings(const Arguments& arguments, Caller caller = Caller::command_line);
+
+/// Adds what the keys that only `track` has come to.
+PredictSettings with_tracker(PredictSettings settings, const Arguments& arguments);
+
+/// The keys that say how a model is loaded, separated by spaces.
+inline constexpr std::string_view kLoadKeys =
+    "model task data nms recognizer orientation dictionary line_height device backend dnn speedups quantize threads "
+    "performance";
 
 /// The keys that `predict` honours, with their defaults, a line for each.
 std::string describe_predict_keys();

@@ -1,18 +1,10 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <stop_token>
-#include <string>
 #include <vector>
 
-#include "media/display.h"
-#include "modes/console.h"
-#include "modes/predictors.h"
-#include "modes/run_log.h"
-#include "modes/saver.h"
-#include "modes/settings.h"
-#include "tercel/model.h"
+#include "modes/publisher.h"
 
 namespace tercel {
 
@@ -26,22 +18,14 @@ class PredictMode {
   std::size_t run();
 
  private:
-  void open_outputs();
   void work();
-  void publish(const Rendered& rendered);
-  void show(const Rendered& rendered);
 
   PredictSettings settings_;
   Console& console_;
   std::vector<Input> inputs_;
   Predictors predictors_;
-  Results results_;
-  ProtectedFiles protected_;
-  std::optional<File> jsonl_;
-  std::optional<Saver> saver_;
-  std::unique_ptr<Display> display_;
-  bool is_dismissed_ = false;  // From a window.
-  RunLog log_;
+  Run run_;
+  Publisher publisher_;
 };
 
 }  // namespace tercel

@@ -1,36 +1,36 @@
 #pragma once
 
+#include <memory>
 #include <optional>
-#include <string>
 
 #include "modes/settings.h"
-#include "tercel/ocr.h"
+#include "ocr/stages.h"
+#include "pipeline/track.h"
 
 namespace tercel {
 
 /// What the keys of `predict` name: one model, or the stages of OCR.
 class Predictors {
  public:
-  Predictors(const PredictSettings& settings, const LoadOptions& options);
+  /// `opened` is the file of `settings.model`, unless it is null.
+  Predictors(const PredictSettings& settings, const LoadOptions& options, const ModelFile* opened = nullptr);
 
   /// The detector, if there is one. It gives the class names.
-  const Model& first() const { return first_; }
-  Task task() const { return ocr_ ? Task::ocr : first_.task(); }
+  const Predictor& first() const { return *first_; }
+  Names names() const { return first_->info().names; }
+  Task task() const { return ocr_ ? Task::ocr : first_->info().head.task; }
 
-  Results predict(Source source, const PredictOptions& options) const {
-    return ocr_ ? ocr_->predict(std::move(source), options) : first_.predict(std::move(source), options);
+  /// With `tracker`, it tracks.
+  Work plan(const PredictOptions& options, const std::optional<TrackerOptions>& tracker = {}) const {
+    return plan(options, tracker ? std::make_shared<Trackers>(*tracker) : nullptr, tracker && tracker->persist, {});
   }
-  /// Or with `tracker`, tracks.
-  Results run(Source source, const PredictOptions& options, const std::optional<TrackerOptions>& tracker) const {
-    return tracker ? first_.track(std::move(source), options, *tracker) : predict(std::move(source), options);
-  }
-  Result predict_one(Input picture, const PredictOptions& options) const {
-    return ocr_ ? ocr_->predict_one(std::move(picture), options) : first_.predict_one(std::move(picture), options);
-  }
+  /// The same with trackers that may have seen earlier calls. `planes` are as for `plan_work`.
+  Work plan(const PredictOptions& options, const std::shared_ptr<Trackers>& trackers, bool persists,
+            const Tensor& planes) const;
 
  private:
-  Model first_;
-  std::optional<Ocr> ocr_;
+  std::shared_ptr<const Predictor> first_;
+  std::optional<OcrStages> ocr_;
 };
 
 }  // namespace tercel

@@ -26,22 +26,18 @@ std::optional<std::string> before_number(const std::string& stem) {
   return stem.substr(0, mark);
 }
 
-/// Text from a model or a URL as one name in a path, which cannot lead out of its folder.
-std::string as_file_name(std::string_view text) {
-  constexpr std::size_t kLongest = 200;  // Of the 255 bytes that file systems allow; numbers and a suffix follow.
-  std::size_t length = std::min(text.size(), kLongest);
-  while (length > 0 && length < text.size() && (as_bytes(text)[length] & 0xC0U) == 0x80U) --length;  // Not mid-letter.
-  std::string name(text.substr(0, length));
-  std::ranges::replace_if(name, [](unsigned char c) { return c == '/' || c == '\\' || c < 0x20 || c == 0x7F; }, '_');
-  return name.find_first_not_of('.') == std::string::npos ? "_" + name : name;
+fs::path wanted_folder(const FolderSettings& settings, Task task) {
+  const fs::path wanted =
+      fs::absolute(settings.save_dir.empty() ? "runs" / fs::path(to_string(task)) / settings.project / settings.name
+                                             : settings.save_dir);
+  return wanted.has_filename() ? wanted : wanted.parent_path();
 }
 
+bool may_exist(const FolderSettings& settings) { return !settings.save_dir.empty() || settings.exist_ok; }
+
 fs::path create_run_folder(const FolderSettings& settings, Task task) {
-  const bool is_exact = !settings.save_dir.empty();
-  fs::path wanted = fs::absolute(is_exact ? settings.save_dir
-                                          : "runs" / fs::path(to_string(task)) / settings.project / settings.name);
-  if (!wanted.has_filename()) wanted = wanted.parent_path();
-  if (is_exact || settings.exist_ok) {
+  fs::path wanted = wanted_folder(settings, task);
+  if (may_exist(settings)) {
     make_folders(wanted);
     return wanted;
   }
@@ -56,6 +52,29 @@ fs::path create_run_folder(const FolderSettings& settings, Task task) {
 }
 
 }  // namespace
+
+std::string as_file_name(std::string_view text) {
+  constexpr std::size_t kLongest = 200;  // Of the 255 bytes that file systems allow; numbers and a suffix follow.
+  std::size_t length = std::min(text.size(), kLongest);
+  while (length > 0 && length < text.size() && (as_bytes(text)[length] & 0xC0U) == 0x80U) --length;  // Not mid-letter.
+  std::string name(text.substr(0, length));
+  std::ranges::replace_if(name, [](unsigned char c) { return c == '/' || c == '\\' || c < 0x20 || c == 0x7F; }, '_');
+  return name.find_first_not_of('.') == std::string::npos ? "_" + name : name;
+}
+
+fs::path new_picture_file(const fs::path& folder, std::string_view stem) {
+  for (int number = 1;; ++number) {
+    fs::path file = folder / (numbered(stem, number) + ".jpg");
+    if (!FileIdentity::of(file)) return file;
+  }
+}
+
+fs::path next_run_folder(const FolderSettings& settings, Task task) {
+  const std::string wanted = wanted_folder(settings, task).string();
+  int number = 1;
+  while (!may_exist(settings) && FileIdentity::of(numbered(wanted, number))) ++number;
+  return numbered(wanted, number);
+}
 
 void ProtectedFiles::add(const fs::path& path) {
   if (const std::optional<FileIdentity> identity = FileIdentity::of(path)) files_.insert(*identity);
@@ -153,11 +172,7 @@ fs::path RunFolder::tracks(const std::optional<std::string>& stem) const {
 
 fs::path RunFolder::new_crop(std::string_view class_name, std::string_view stem,
                              std::optional<std::int64_t> frame) const {
-  const fs::path folder = path_ / "crops" / as_file_name(class_name);
-  for (int number = 1;; ++number) {
-    fs::path file = folder / (numbered(with_frame(stem, frame), number) + ".jpg");
-    if (!FileIdentity::of(file)) return file;
-  }
+  return new_picture_file(path_ / "crops" / as_file_name(class_name), with_frame(stem, frame));
 }
 
 void RunFolder::write(const fs::path& file, std::string_view bytes) const {

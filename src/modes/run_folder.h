@@ -13,6 +13,9 @@
 
 namespace tercel {
 
+/// Text from a model or a URL as one name in a path, which cannot lead out of its folder.
+std::string as_file_name(std::string_view text);
+
 /// The files that a run reads, and those that it keeps open for writing, by what they are and not by their names.
 class ProtectedFiles {
  public:
@@ -29,6 +32,12 @@ class ProtectedFiles {
  private:
   std::set<FileIdentity> files_;
 };
+
+/// STEM.jpg, or the first of STEM-2.jpg, STEM-3.jpg... that no file has yet.
+fs::path new_picture_file(const fs::path& folder, std::string_view stem);
+
+/// The folder that a run would get now. Nothing is created.
+fs::path next_run_folder(const FolderSettings& settings, Task task);
 
 /// A run's folder, and the names in it. No name is given out twice, and none is that of an input.
 class RunFolder {

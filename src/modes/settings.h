@@ -16,6 +16,8 @@ struct FolderSettings {
   std::filesystem::path name = "predict";
   std::filesystem::path save_dir;  ///< Overrides the rest.
   bool exist_ok = false;
+
+  friend bool operator==(const FolderSettings&, const FolderSettings&) = default;
 };
 
 struct SaveSettings {

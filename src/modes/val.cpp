@@ -104,7 +104,7 @@ std::size_t ValMode::run() {
   const ValSettings& settings = validation_.settings();
   const Predictor& predictor = validation_.predictor();
   print_banner(console_, settings.common.model, predictor.info().head.task, predictor.runtime());
-  const Validated outcome = validate_and_save();
+  const Validated& outcome = outcome_ = validate_and_save();
   folder_.write(folder_.path() / "metrics.json", metrics_json(outcome));
   print(outcome);
   if (settings.plots) save_plots(outcome.report, predictor.info().names, folder_);

@@ -17,6 +17,11 @@ class ValMode {
   /// Returns how many pictures were skipped.
   std::size_t run();
 
+  /// Of `run`.
+  const Validated& outcome() const { return outcome_; }
+  const ModelInfo& model() const { return validation_.predictor().info(); }
+  const fs::path& folder() const { return folder_.path(); }
+
  private:
   Validated validate_and_save();
   void print(const Validated& outcome) const;
@@ -25,6 +30,7 @@ class ValMode {
   Validation validation_;
   ProtectedFiles protected_;
   RunFolder folder_;
+  Validated outcome_;
 };
 
 }  // namespace tercel

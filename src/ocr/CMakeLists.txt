@@ -1,1 +1,1 @@
-tercel_layer(ocr USES pipeline SOURCES ocr.cpp)
+tercel_layer(ocr USES pipeline SOURCES ocr.cpp stages.cpp)

@@ -65,8 +65,11 @@ Color ink_on(Color background) {
 
 class Canvas {
  public:
-  Canvas(const Image& picture, int line_width)
-      : image_(copy_as_bgr(picture)), mat_(as_mat(image_)), line_(line_width) {}
+  Canvas(const Image& picture, const DrawOptions& options)
+      : options_(options),
+        image_(copy_as_bgr(picture)),
+        mat_(as_mat(image_)),
+        line_(options.line_width.value_or(std::max(round_half_even((image_.width() + image_.height()) * 0.0015), 2))) {}
 
   const Image& image() const { return image_; }
 
@@ -91,7 +94,7 @@ class Canvas {
 
   /// Stands on `anchor`, or hangs from it where the picture's top is too near.
   void label(const std::string& text, Point anchor, Color background, std::optional<int> size = std::nullopt) {
-    const Image ink = letter(text, size.value_or(font_size()), image_.width());
+    const Image ink = letter(text, size.value_or(font_size()), image_.width(), options_.font);
     const Point at = clamp(anchor, image_.size());
     const int x = std::clamp(round_half_even(at.x) - line_ / 2, 0, std::max(image_.width() - ink.width(), 0));
     const int y = round_half_even(at.y);
@@ -103,7 +106,8 @@ class Canvas {
     constexpr double kSmallestFont = 9;
     const double height = std::min(std::hypot(corners[3].x - corners[0].x, corners[3].y - corners[0].y),
                                    std::hypot(corners[1].x - corners[0].x, corners[1].y - corners[0].y));
-    label(text, corners[0], background, round_half_even(std::clamp<double>(0.6 * height, kSmallestFont, font_size())));
+    label(text, corners[0], background,
+          round_half_even(std::min<double>(std::max(0.6 * height, kSmallestFont), font_size())));
   }
 
   struct Line {
@@ -115,7 +119,7 @@ class Canvas {
   void panel(std::span<const Line> lines) {
     const int margin = std::min(font_size() / 2, image_.width() / 20);
     for (int y = margin; const Line& line : lines) {
-      const Image ink = letter(line.text, font_size(), image_.width() - margin);
+      const Image ink = letter(line.text, font_size(), image_.width() - margin, options_.font);
       plate(ink, margin, y, line.color, line.color == kPanel ? 170 : 255);
       y += ink.height() + line_;
     }
@@ -156,13 +160,13 @@ class Canvas {
     };
     const bool is_person = keypoints.size() == kPersonKeypoints;
     for (const Limb& limb : kLimbs) {
-      if (!is_person || !is_shown(keypoints[limb.from]) || !is_shown(keypoints[limb.to])) continue;
+      if (!options_.limbs || !is_person || !is_shown(keypoints[limb.from]) || !is_shown(keypoints[limb.to])) continue;
       cv::line(mat_, to_fixed(keypoints[limb.from].position), to_fixed(keypoints[limb.to].position),
                to_scalar(limb.color), (line_ + 1) / 2, cv::LINE_AA, kFractionBits);
     }
     for (std::size_t i = 0; i < keypoints.size(); ++i) {
       if (!is_shown(keypoints[i])) continue;
-      cv::circle(mat_, to_fixed(keypoints[i].position), (line_ + 2) << kFractionBits,
+      cv::circle(mat_, to_fixed(keypoints[i].position), options_.keypoint_radius.value_or(line_ + 2) << kFractionBits,
                  to_scalar(is_person ? joint_color(i) : class_color(i)), cv::FILLED, cv::LINE_AA, kFractionBits);
     }
   }
@@ -179,7 +183,7 @@ class Canvas {
     return {fixed(point.x), fixed(point.y)};
   }
 
-  int font_size() const { return 4 + 6 * line_; }
+  int font_size() const { return options_.font_size.value_or(4 + 6 * line_); }
 
   /// `opacity` is out of 255.
   void blend(int x, int y, Color color, unsigned opacity) {
@@ -191,7 +195,7 @@ class Canvas {
 
   void plate(const Image& ink, int left, int top, Color background, unsigned opacity) {
     const Rect shown = intersection({left, top, ink.width(), ink.height()}, to_rect(image_.size()));
-    const Color foreground = ink_on(background);
+    const Color foreground = options_.ink.value_or(ink_on(background));
     for (int y = shown.y; y < shown.bottom(); ++y) {
       for (int x = shown.x; x < shown.right(); ++x) {
         blend(x, y, background, opacity);
@@ -200,6 +204,7 @@ class Canvas {
     }
   }
 
+  const DrawOptions& options_;
   Image image_;
   cv::Mat mat_;
   cv::Mat1b tinted_;
@@ -209,22 +214,24 @@ class Canvas {
 }  // namespace
 
 Image draw(const Result& result, Names names, const DrawOptions& options) {
-  const Size size = result.image.size();
-  Canvas canvas(result.image,
-                options.line_width.value_or(std::max(round_half_even((size.width + size.height) * 0.0015), 2)));
+  Canvas canvas(result.image, options);
+  const auto color_of = [&](const Detection& detection) {
+    return class_color(options.by_instance ? detection.track_id.value_or(&detection - result.detections.data())
+                                           : detection.label);
+  };
   const auto caption = [&](int label, float score) {
     return options.confidences ? fmt::format("{} {:.2f}", names[label], score) : names[label];
   };
   // Layer by layer, so that no line crosses a label. Within a layer the best detection comes last, on top.
   const auto for_each_detection = [&](auto paint) {
     std::for_each(result.detections.rbegin(), result.detections.rend(),
-                  [&](const Detection& detection) { paint(detection, class_color(detection.label)); });
+                  [&](const Detection& detection) { paint(detection, color_of(detection)); });
   };
 
   canvas.tint(result.semantic);
   if (!result.depth.empty()) canvas.tint(result.depth);
   for (const Detection& detection : result.detections) {
-    if (detection.mask) canvas.tint(result.original_mask(detection), class_color(detection.label));
+    if (options.masks && detection.mask) canvas.tint(result.original_mask(detection), color_of(detection));
   }
   for_each_detection([&](const Detection& detection, Color color) {
     const std::optional<Quad> corners = four_corners(detection);
@@ -249,7 +256,8 @@ Image draw(const Result& result, Names names, const DrawOptions& options) {
     canvas.label(id + caption(detection.label, detection.score), anchor, color);
   });
   std::vector<Canvas::Line> lines;
-  for (const int label : result.top(kTopClasses)) lines.push_back({caption(label, result.probabilities[label])});
+  for (const int label : result.top(options.probabilities ? kTopClasses : 0))
+    lines.push_back({caption(label, result.probabilities[label])});
   for (const auto& [label, share] : largest_shares(result.semantic))
     lines.push_back({names[label], class_color(label)});
   if (!result.depth.empty()) lines.push_back({summary(result, names)});

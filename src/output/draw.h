@@ -12,6 +12,14 @@ struct DrawOptions {
   bool boxes = true;              ///< Without them there are no labels either.
   bool labels = true;
   bool confidences = true;
+  bool masks = true;
+  bool probabilities = true;
+  bool limbs = true;                   ///< Between a person's keypoints.
+  bool by_instance = false;            ///< Each track or detection has a colour of its own, and not that of its class.
+  std::optional<int> keypoint_radius;  ///< In pixels, as is the next.
+  std::optional<int> font_size;
+  std::string font;                  ///< A family to try before the usual one.
+  std::optional<std::uint32_t> ink;  ///< Of labels, as 0xRRGGBB. By default it suits their background.
 };
 
 /// A BGR copy of `result.image` with the result drawn on it. Safe from any thread.

@@ -11,63 +11,91 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-double rounded(double value) { return std::round(value * 1e5) / 1e5; }
-
-Json class_row(Names names, int label, float score) {
-  return {{"name", names[label]}, {"class", label}, {"confidence", rounded(score)}};
+double rounded(double value, int decimals = RowStyle().decimals) {
+  const double factor = std::pow(10.0, decimals);
+  return std::round(value * factor) / factor;
 }
 
-Json numbered_corners(std::span<const Point> corners) {
-  Json box;
-  for (int number = 1; const Point corner : corners) {
-    box[fmt::format("x{}", number)] = rounded(corner.x);
-    box[fmt::format("y{}", number++)] = rounded(corner.y);
-  }
-  return box;
-}
+class Rows {
+ public:
+  Rows(const Result& result, Names names, const RowStyle& style)
+      : result_(result),
+        names_(names),
+        decimals_(style.decimals),
+        unit_(style.normalize ? result.size() : Size{1, 1}) {}
 
-Json coordinate_lists(std::span<const Point> points) {
-  Json x = Json::array();
-  Json y = Json::array();
-  for (const Point point : points) {
-    x.push_back(rounded(point.x));
-    y.push_back(rounded(point.y));
+  Json all() const {
+    Json rows = Json::array();
+    for (const int label : result_.top(kTopClasses)) rows.push_back(class_row(label, result_.probabilities[label]));
+    for (const auto& [label, share] : label_shares(result_.semantic))
+      rows.push_back({{"name", names_[label]}, {"class", label}, {"pixel_ratio", rounded(share, decimals_)}});
+    for (const Detection& detection : result_.detections) rows.push_back(detection_row(detection));
+    return rows;
   }
-  return {{"x", std::move(x)}, {"y", std::move(y)}};
-}
 
-Json keypoint_lists(std::span<const Keypoint> keypoints) {
-  Polygon positions;
-  for (const Keypoint& keypoint : keypoints) positions.push_back(keypoint.position);
-  Json lists = coordinate_lists(positions);
-  for (const Keypoint& keypoint : keypoints) {
-    if (keypoint.confidence) lists["visible"].push_back(rounded(*keypoint.confidence));
-  }
-  return lists;
-}
+ private:
+  double x_of(Point point) const { return rounded(point.x / unit_.width, decimals_); }
+  double y_of(Point point) const { return rounded(point.y / unit_.height, decimals_); }
 
-Json rows_of(const Result& result, Names names) {
-  Json rows = Json::array();
-  for (const int label : result.top(kTopClasses)) rows.push_back(class_row(names, label, result.probabilities[label]));
-  for (const auto& [label, share] : label_shares(result.semantic)) {
-    rows.push_back({{"name", names[label]}, {"class", label}, {"pixel_ratio", rounded(share)}});
+  Json class_row(int label, float score) const {
+    return {{"name", names_[label]}, {"class", label}, {"confidence", rounded(score, decimals_)}};
   }
-  for (const Detection& detection : result.detections) {
-    Json row = class_row(names, detection.label, detection.score);
+
+  Json numbered_corners(std::span<const Point> corners) const {
+    Json box;
+    for (int number = 1; const Point corner : corners) {
+      box[fmt::format("x{}", number)] = x_of(corner);
+      box[fmt::format("y{}", number++)] = y_of(corner);
+    }
+    return box;
+  }
+
+  Json coordinate_lists(std::span<const Point> points) const {
+    Json x = Json::array();
+    Json y = Json::array();
+    for (const Point point : points) {
+      x.push_back(x_of(point));
+      y.push_back(y_of(point));
+    }
+    return {{"x", std::move(x)}, {"y", std::move(y)}};
+  }
+
+  Json keypoint_lists(std::span<const Keypoint> keypoints) const {
+    Polygon positions;
+    for (const Keypoint& keypoint : keypoints) positions.push_back(keypoint.position);
+    Json lists = coordinate_lists(positions);
+    for (const Keypoint& keypoint : keypoints) {
+      if (keypoint.confidence) lists["visible"].push_back(rounded(*keypoint.confidence, decimals_));
+    }
+    return lists;
+  }
+
+  Json detection_row(const Detection& detection) const {
+    Json row = class_row(detection.label, detection.score);
     const Box& box = detection.box;
     if (detection.text) row["text"] = *detection.text;
     const std::optional<Quad> corners = four_corners(detection);
     row["box"] = corners ? numbered_corners(*corners)
                          : numbered_corners(std::array{Point{box.x1, box.y1}, Point{box.x2, box.y2}});
     if (detection.track_id) row["track_id"] = *detection.track_id;
-    if (detection.mask) row["segments"] = coordinate_lists(result.polygon(detection));
+    if (detection.mask) row["segments"] = coordinate_lists(result_.polygon(detection));
     if (!detection.keypoints.empty()) row["keypoints"] = keypoint_lists(detection.keypoints);
-    rows.push_back(std::move(row));
+    return row;
   }
-  return rows;
-}
+
+  const Result& result_;
+  Names names_;
+  int decimals_;
+  Size unit_;
+};
+
+std::string dumped(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 }  // namespace
+
+std::string json_rows(const Result& result, Names names, const RowStyle& style) {
+  return dumped(Rows(result, names, style).all());
+}
 
 std::string json_line(const Result& result, Names names) {
   Json line{{"path", result.path}};
@@ -85,7 +113,7 @@ std::string json_line(const Result& result, Names names) {
   } else {
     line["width"] = result.size().width;
     line["height"] = result.size().height;
-    line["results"] = rows_of(result, names);
+    line["results"] = Rows(result, names, {}).all();
     if (!result.depth.empty()) {
       const auto [nearest, farthest] = value_range(result.depth);
       line["depth"] = {{"min", rounded(nearest)}, {"max", rounded(farthest)}};
@@ -93,7 +121,7 @@ std::string json_line(const Result& result, Names names) {
     if (!result.embedding.empty()) line["embedding"] = result.embedding;
     if (result.truncated) line["truncated"] = true;
   }
-  return line.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+  return dumped(line) + '\n';
 }
 
 }  // namespace tercel

@@ -1,5 +1,6 @@
 #include "output/lettering.h"
 
+#include <fontconfig/fontconfig.h>
 #include <pango/pangoft2.h>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include <mutex>
 
 #include "base/handle.h"
+#include "base/module.h"
 #include "base/text.h"
 
 namespace tercel {
@@ -15,13 +17,25 @@ namespace {
 template <class T>
 using Object = Handle<T, g_object_unref>;
 
+/// The machine's, and those that a wheel brings for a machine that has none.
+PangoFontMap* open_fonts() {
+  if (const Handle<FcChar8, FcStrFree> file(FcConfigFilename(nullptr)); !file) {
+    const Handle<FcConfig, FcConfigDestroy> empty(FcConfigCreate());
+    FcConfigSetCurrent(empty.get());  // Or Fontconfig would complain on stderr.
+  }
+  FcConfigAppFontAddDir(nullptr, as_bytes((module_folder() / "fonts").native()).data());
+  return pango_ft2_font_map_new();
+}
+
 class Typesetter {
  public:
-  Image letter(const std::string& text, int size, int max_width) {
+  Image letter(const std::string& text, int size, int max_width, const std::string& family) {
     const int margin = std::max(size / 6, 1);
     const Handle<gchar, g_free> valid(g_utf8_make_valid(printable(text).c_str(), -1));
 
     const std::scoped_lock lock(mutex_);  // Pango's objects, and the glyphs that they cache, are for one thread.
+    const Handle<gchar, g_free> families(g_utf8_make_valid((family + ",Noto Sans,sans-serif").c_str(), -1));
+    pango_font_description_set_family(font_.get(), families.get() + (family.empty() ? 1 : 0));
     pango_font_description_set_absolute_size(font_.get(), size * PANGO_SCALE);
     const Object<PangoLayout> layout(pango_layout_new(context_.get()));
     pango_layout_set_font_description(layout.get(), font_.get());
@@ -53,17 +67,16 @@ class Typesetter {
   static constexpr int kWidest = 1 << 20;  // Pixels that Pango's units can hold.
 
   std::mutex mutex_;
-  Object<PangoFontMap> fonts_{pango_ft2_font_map_new()};
+  Object<PangoFontMap> fonts_{open_fonts()};
   Object<PangoContext> context_{pango_font_map_create_context(fonts_.get())};
-  Handle<PangoFontDescription, pango_font_description_free> font_{
-      pango_font_description_from_string("Noto Sans, sans-serif Bold")};
+  Handle<PangoFontDescription, pango_font_description_free> font_{pango_font_description_from_string("Bold")};
 };
 
 }  // namespace
 
-Image letter(const std::string& text, int size, int max_width) {
+Image letter(const std::string& text, int size, int max_width, const std::string& family) {
   static Typesetter typesetter;
-  return typesetter.letter(text, size, max_width);
+  return typesetter.letter(text, size, max_width, family);
 }
 
 }  // namespace tercel

@@ -41,17 +41,27 @@ std::pair<float, float> value_range(const PixelMap<float>& map) {
   return least <= greatest ? std::pair(least, greatest) : std::pair(0.0F, 0.0F);
 }
 
+std::vector<std::uint16_t> stored_labels(const PixelMap<std::uint16_t>& semantic, std::size_t classes) {
+  std::vector<std::uint16_t> values = semantic.values;
+  if (classes > kMostByteLabels) return values;
+  for (std::uint16_t& label : values)
+    label = static_cast<std::uint8_t>(classes == 1 ? label + 1 : label);  // kNoLabel wraps to 0, or is cut to 255.
+  return values;
+}
+
+std::uint16_t label_stored_as(std::int32_t stored, std::size_t classes) {
+  const std::int64_t label = classes == 1 ? stored - std::int64_t{1} : stored;
+  return label >= 0 && std::cmp_less(label, std::min<std::size_t>(classes, kNoLabel)) ? label : kNoLabel;
+}
+
 std::string label_picture(const Result& result, std::size_t classes) {
-  constexpr std::size_t kMostIn8Bits = 255;
   if (result.semantic.empty() && result.depth.empty()) return {};
-  std::vector<std::uint16_t> values = result.semantic.values;
+  std::vector<std::uint16_t> values = stored_labels(result.semantic, classes);
   for (const float metres : result.depth.values) values.push_back(cv::saturate_cast<std::uint16_t>(metres * 1000));
-  if (!result.depth.empty() || classes > kMostIn8Bits) return encode_png(values, result.size());
+  if (!result.depth.empty() || classes > kMostByteLabels) return encode_png(values, result.size());
 
   Image labels(result.size(), PixelFormat::gray);
-  std::ranges::transform(values, labels.mutable_row(0), [&](std::uint16_t label) {
-    return static_cast<std::uint8_t>(classes == 1 ? label + 1 : label);  // kNoLabel wraps to 0, or is cut to 255.
-  });
+  std::ranges::copy(values, labels.mutable_row(0));
   return encode_png(labels);
 }
 

@@ -20,8 +20,13 @@ std::vector<std::pair<int, double>> largest_shares(const PixelMap<std::uint16_t>
 /// The least and the greatest of its finite values; zeros if it has none.
 std::pair<float, float> value_range(const PixelMap<float>& map);
 
-/// A PNG as Ultralytics' datasets hold them. Semantic: 8-bit labels with 255 for none, but 1 and 0 for a model with one
-/// class, and 16 bits past 255 classes. Depth: 16-bit millimetres. Empty for another task.
+/// Labels as Ultralytics holds them: with 255 for none, but 1 and 0 for a model with one class, and with kNoLabel past
+/// `kMostByteLabels` classes.
+std::vector<std::uint16_t> stored_labels(const PixelMap<std::uint16_t>& semantic, std::size_t classes);
+std::uint16_t label_stored_as(std::int32_t stored, std::size_t classes);
+inline constexpr std::size_t kMostByteLabels = 255;
+
+/// A PNG as Ultralytics' datasets hold them: stored labels, or depth in 16-bit millimetres. Empty for another task.
 std::string label_picture(const Result& result, std::size_t classes);
 
 /// BGR, from blue for the least value to red for the greatest; the other way round if `reversed`.

@@ -22,6 +22,14 @@ std::string summary(const Result& result, Names names);
 /// of its values.
 std::string label_file(const Result& result, Names names, bool with_confidence);
 
+struct RowStyle {
+  bool normalize = false;  ///< Coordinates are divided by the picture's size.
+  int decimals = 5;
+};
+
+/// A JSON array with a row for each detection or class.
+std::string json_rows(const Result& result, Names names, const RowStyle& style);
+
 /// One line of `jsonl=`, with its newline. Bytes that are not UTF-8 become U+FFFD.
 std::string json_line(const Result& result, Names names);
 

@@ -18,7 +18,10 @@ class HostPass {
   HostPass(Request& request, const Job& job, const Shape& shape)
       : request_(request), job_(job), input_(request.input(0, shape)) {}
 
-  void put(int slot, const Result& result) { preprocess(result.image, job_.recipe, result.geometry, input_[slot]); }
+  void put(int slot, const Result& result) {
+    if (job_.planes.count() == 0) return preprocess(result.image, job_.recipe, result.geometry, input_[slot]);
+    preprocess(job_.planes[static_cast<std::int64_t>(result.input)], job_.recipe, input_[slot]);
+  }
 
   void run(int pictures) {
     fill_with_zeros(input_, pictures);
@@ -94,8 +97,8 @@ void run_batch(std::span<Result* const> batch, const Job& job) {
   const int slots = job.runner->info().fixed_batch.value_or(static_cast<int>(batch.size()));
   const Shape shape = checked_input_shape(job.recipe, slots, batch[0]->geometry.size());
   const std::shared_ptr<Request> request = job.runner->executable().acquire(shape);
-  auto* on_gpu =
-      job.variant.embed.empty() && !job.variant.visualize ? dynamic_cast<GpuRequest*>(request.get()) : nullptr;
+  const bool has_kernels = job.variant.embed.empty() && !job.variant.visualize && job.planes.count() == 0;
+  auto* on_gpu = has_kernels ? dynamic_cast<GpuRequest*>(request.get()) : nullptr;
   if (const auto stages = on_gpu != nullptr ? job.runner->stages_on(on_gpu->device()) : nullptr)
     return run_pass(GpuPass(*on_gpu, *stages, job, shape), batch, job);
   run_pass(HostPass(*request, job, shape), batch, job);

@@ -25,6 +25,7 @@ struct Job {
   std::shared_ptr<const Runner> runner;  ///< For the variant. The Predictor sets it.
   std::size_t batch = 1;                 ///< Pictures that are worked on together.
   std::optional<Tiling> tiling;
+  Tensor planes;  ///< If it has elements: the pictures as the network gets them, by input, in place of their pixels.
   bool keep_image = false;
   bool rect_is_given = false;
   std::stop_token stop;

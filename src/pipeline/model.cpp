@@ -24,7 +24,8 @@ Results Model::predict(Source source, const PredictOptions& options) const {
 }
 
 Results Model::track(Source source, const PredictOptions& options, const TrackerOptions& tracker) const {
-  return Results(std::make_unique<Run>(plan_tracking(predictor_, options, tracker), std::move(source)));
+  Work work = plan_tracking(predictor_, options, std::make_shared<Trackers>(tracker), tracker.persist);
+  return Results(std::make_unique<Run>(std::move(work), std::move(source)));
 }
 
 Result Model::predict_one(Input picture, const PredictOptions& options) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/log.h"
 #include "fetch/url.h"
 #include "pipeline/batch.h"
@@ -31,8 +32,10 @@ ModelFile ready_to_run(const ModelFile& file, Metadata& metadata) {
 
 }  // namespace
 
-Predictor::Predictor(const ModelFile& file, const LoadOptions& options, std::string_view name, bool may_cache) {
-  const RunSettings settings = run_settings(options, file, may_cache);
+Predictor::Predictor(const ModelFile& file, const LoadOptions& options, std::string_view name, bool may_cache,
+                     Head head) {
+  RunSettings settings = run_settings(options, file, may_cache);
+  settings.head = head;
   Metadata metadata = completed(file.metadata, options);
   const ModelFile held = ready_to_run(file, metadata);
   latest_ = plain_ = std::make_shared<Runner>(held, metadata, settings, true);
@@ -98,6 +101,30 @@ Job Predictor::plan(const PredictOptions& options) const {
   });
   lock.unlock();
   for (const std::string& sentence : unsaid) warn("{}", sentence);
+  return job;
+}
+
+Job Predictor::plan_planes(const Tensor& planes, PredictOptions options) const {
+  const Recipe& usual = info().recipe;
+  const Shape& shape = planes.shape();
+  const auto refuse = [&](const std::string& expected) {
+    fail(ErrorKind::argument, "the tensor's shape is {}, and the model takes {}", to_string(shape), expected);
+  };
+  if (shape.size() != 4 || shape[1] != usual.channels() || planes.count() == 0)
+    refuse(fmt::format("[batch, {}, height, width]", usual.channels()));
+  if (std::max(shape[2], shape[3]) > limits::kInputSide) refuse(fmt::format("sides up to {}", limits::kInputSide));
+  const Size size{static_cast<int>(shape[3]), static_cast<int>(shape[2])};
+  if (size != usual.size && size != accepted_size({.recipe = usual}, size))
+    refuse(fmt::format("sides that are multiples of its stride, {}", usual.stride));
+
+  options.imgsz = size;
+  options.tile.reset();
+  Job job = plan(options);
+  if (job.recipe.size != size) refuse(fmt::format("only {} x {}", job.recipe.size.height, job.recipe.size.width));
+  job.recipe.fit = Fit::stretch;  // To the size that they have.
+  job.recipe.resampling = {};
+  job.planes = planes;
+  job.rect_is_given = true;
   return job;
 }
 

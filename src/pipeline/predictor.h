@@ -19,7 +19,8 @@ namespace tercel {
 class Predictor {
  public:
   /// Compiles the model. `name` is for warnings. Only with `may_cache` is anything kept on disk.
-  Predictor(const ModelFile& file, const LoadOptions& options, std::string_view name, bool may_cache);
+  Predictor(const ModelFile& file, const LoadOptions& options, std::string_view name, bool may_cache,
+            Head head = Head::sparse);
 
   /// From all that `Model::load` takes as a location.
   static std::shared_ptr<const Predictor> load(const fs::path& location, const LoadOptions& options);
@@ -27,9 +28,14 @@ class Predictor {
   const ModelInfo& info() const { return plain_->info(); }
   /// Of the graph that the latest call uses.
   std::string runtime() const;
+  Placement placement() const { return plain_->executable().placement(); }
 
   /// Checks a call's options, compiles the variant that they need, and warns once for each that cannot be honoured.
   Job plan(const PredictOptions& options) const;
+
+  /// The same for pictures that go into the network as they are: float32, NCHW. Throws an Error of kind `argument`
+  /// that says what the model takes, if it cannot take their shape.
+  Job plan_planes(const Tensor& planes, PredictOptions options) const;
 
   /// Completes the results that have their `image`. A failure becomes the `error` of those it hits.
   void predict(std::span<Result> results, const Job& job) const;

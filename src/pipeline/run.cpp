@@ -35,8 +35,8 @@ Work plan_decoding(const Job& job, const PredictOptions& options) {
           }};
 }
 
-Work plan_work(std::shared_ptr<const Predictor> predictor, const PredictOptions& options) {
-  Job job = predictor->plan(options);
+Work plan_work(std::shared_ptr<const Predictor> predictor, const PredictOptions& options, const Tensor& planes) {
+  Job job = planes.count() == 0 ? predictor->plan(options) : predictor->plan_planes(planes, options);
   Work work = plan_decoding(job, options);
   work.predict = [decode = std::move(work.predict), predictor = std::move(predictor),
                   job = std::move(job)](std::vector<Frame> frames) {

@@ -23,7 +23,8 @@ struct Work {
   std::function<void(Result&)> finish_in_order;
 };
 
-Work plan_work(std::shared_ptr<const Predictor> predictor, const PredictOptions& options);
+/// With `planes`, as for `Predictor::plan_planes`.
+Work plan_work(std::shared_ptr<const Predictor> predictor, const PredictOptions& options, const Tensor& planes = {});
 
 /// Its results have only their `image`, for this job to take later.
 Work plan_decoding(const Job& job, const PredictOptions& options);

@@ -15,7 +15,7 @@ Runner::Runner(const ModelFile& file, Metadata metadata, RunSettings settings, b
       uses_kernels_(settings_.speedups && settings_.compile.is_on_nvidia() && cuda::has_kernels()) {
   // Elsewhere the whole head costs less than bringing its inputs back.
   const bool on_cpu = is_one_of(settings_.compile.device, " cpu intel:cpu");
-  if (may_split && settings_.speedups && on_cpu) {
+  if (may_split && settings_.head == Head::sparse && settings_.speedups && on_cpu) {
     if (std::optional<SparseModel> sparse = make_sparse(file, metadata).value) {
       split_ = std::move(sparse->split);
       metadata.layout = sparse->layout;

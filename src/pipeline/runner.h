@@ -14,12 +14,16 @@
 
 namespace tercel {
 
+/// Whether a head may be computed only where it finds something, or has to give all its outputs.
+enum class Head : std::uint8_t { sparse, dense };
+
 /// What a Model's options come to, for each of its graphs.
 struct RunSettings {
   CompileOptions compile;
   Contest contest;
   std::optional<Cache> cache;
   bool speedups = true;
+  Head head = Head::sparse;
 };
 
 /// One graph of a model, ready to run from an input to a picture's results: whole, or as a trunk and a sparse head.

@@ -19,4 +19,7 @@ void check_channels(const Image& image, const Recipe& recipe);
 /// picture, and `target` has the recipe's type and layout at `geometry.size()`, without the batch axis.
 void preprocess(const Image& image, const Recipe& recipe, const ImageInfo& geometry, const Tensor& target);
 
+/// The same for a picture that has the input's size already: float32 planes from 0 to 1, red first.
+void preprocess(const Tensor& planes, const Recipe& recipe, const Tensor& target);
+
 }  // namespace tercel

@@ -1,10 +1,11 @@
+#include "tracking/options.h"
+
 #include <array>
 #include <limits>
 
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "formats/value.h"
 #include "tracking/tracks.h"
 
 namespace tercel {
@@ -34,15 +35,15 @@ bool read_camera_motion(const Value& value) {
   return method != "none";
 }
 
-TrackerOptions read_options(const Value& file) {
-  const Value* type = file.find("tracker_type");
-  if (type == nullptr) fail(ErrorKind::argument, "it has no 'tracker_type'");
-  TrackerOptions options{parse_type(type->text())};
+}  // namespace
+
+TrackerOptions with_keys(TrackerOptions options, const Value& keys) {
   const auto read = [&](const std::string& key, const Value& value) {
     const auto fraction = [&] { return static_cast<float>(value.number(0, 1)); };
     // clang-format off
     if (key == "gmc_method") options.camera_motion = read_camera_motion(value);
-    else if (value.is_none() || key == "tracker_type" || is_one_of(key, kAppearanceKeys)) return;
+    else if (value.is_none() || is_one_of(key, kAppearanceKeys)) return;
+    else if (key == "tracker_type") options.type = parse_type(value.text());
     else if (key == "track_high_thresh") options.track_high_thresh = fraction();
     else if (key == "track_low_thresh") options.track_low_thresh = fraction();
     else if (key == "new_track_thresh") options.new_track_thresh = fraction();
@@ -61,19 +62,19 @@ TrackerOptions read_options(const Value& file) {
     else if (value.boolean()) warn("with_reid has no effect: Tercel tracks by position alone");
     // clang-format on
   };
-  for (std::size_t i = 0; i < file.keys().size(); ++i)
-    concerning(file.keys()[i], ErrorKind::argument, [&] { read(file.keys()[i], file.items()[i]); });
+  for (std::size_t i = 0; i < keys.keys().size(); ++i)
+    concerning(keys.keys()[i], ErrorKind::argument, [&] { read(keys.keys()[i], keys.items()[i]); });
   return options;
 }
-
-}  // namespace
 
 TrackerOptions TrackerOptions::load(const fs::path& yaml) {
   const bool is_name = !yaml.has_parent_path() && !fs::is_regular_file(yaml);
   return concerning(yaml.string(), ErrorKind::argument, [&] {
     if (is_name && is_one_of(yaml.stem().string(), "tracktrack bytetrack botsort ocsort deepocsort fasttrack"))
       return TrackerOptions{parse_type(yaml.stem().string())};
-    return read_options(read_yaml_map(yaml, ErrorKind::argument));
+    const Value keys = read_yaml_map(yaml, ErrorKind::argument);
+    if (keys.find("tracker_type") == nullptr) fail(ErrorKind::argument, "it has no 'tracker_type'");
+    return with_keys({}, keys);
   });
 }
 

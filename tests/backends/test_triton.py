@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import parity, stubs
+from support import checkpoints, parity, stubs
 from support.programs import command, predict, tercel
 from support.triton import Triton, free_port
 
@@ -156,3 +156,17 @@ def test_no_server():
     error = tercel("predict", model=url, source=pictures(1), status=2).stderr
     assert "does not answer" in error
     assert error.count("\n") == 1
+
+
+@pytest.mark.parametrize("keys", [{}, {"dynamic": True}, {"dynamic": True, "batch": 4}])
+def test_an_exported_repository_is_served(triton, scene, keys):
+    """This server has only the Python back end, so that stands in for ONNX Runtime's. It reads all else as written."""
+    names = ('red "\\ é', "blue")
+    model = checkpoints.checkpoint(task="segment", names=names)
+    tercel("export", model=model, format="triton", output=triton.folder / "models", **keys)
+    triton.serve_with_python("best")
+    triton.start()
+    expected = predict(model=model, source=scene)
+    assert [row["name"] for row in expected[0]["results"]] == list(names)
+    for scheme in triton.ports:
+        assert predict(model=triton.url(scheme, "best"), source=scene) == expected

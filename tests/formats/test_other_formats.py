@@ -127,7 +127,7 @@ def test_formats_that_do_not_run_say_what_to_export():
 
 
 def test_a_missing_module_names_the_command_that_adds_it(monkeypatch):
-    for part in ("bin/tercel", "lib/libtercel.so"):
+    for part in ("bin/tercel", "lib/libtercel.so.0.1"):
         Path("bare", part).parent.mkdir(parents=True)
         shutil.copy(programs.BIN.parent / part, Path("bare", part))
     monkeypatch.setattr(programs, "BIN", Path("bare/bin"))

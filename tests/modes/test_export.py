@@ -127,3 +127,11 @@ def test_half_precision_halves_the_file_and_keeps_the_detections(data, photos, o
     for a, b in zip(ours, expected, strict=True):
         assert a["confidence"] == pytest.approx(b["confidence"], abs=0.01)
         assert a["box"] == pytest.approx(b["box"], abs=1)
+
+
+def test_a_repository_for_triton(scene):
+    tercel("export", model=pt.checkpoint(), format="triton", dynamic=True, batch=8)
+    config = Path("triton_models/best/config.pbtxt").read_text()
+    assert "max_batch_size: 8" in config
+    assert 'input { name: "images" data_type: TYPE_FP32 dims: [3, -1, -1] }' in config
+    assert pt.boxes(predict(model="triton_models/best/1/model.onnx", source=scene)[0]) == pt.FOUND

@@ -1,6 +1,7 @@
 """Datasets in Ultralytics' layout, and `tercel val` on them."""
 
 import json
+import shutil
 from pathlib import Path
 
 from PIL import Image
@@ -35,3 +36,11 @@ def val(model, data, **keys):
     """metrics.json, with the console's `stdout` and `stderr`."""
     run = tercel("val", model=model, data=data, **{"save_dir": "out", "plots": False, **keys})
     return json.loads(Path("out/metrics.json").read_text()) | {"stdout": run.stdout, "stderr": run.stderr}
+
+
+def writable_copy(data, name):
+    """Of one of the shared datasets, since Ultralytics writes into them. Returns its YAML."""
+    folder = Path(shutil.copytree(data / "photos" / name, name, copy_function=shutil.copyfile)).resolve()
+    for path in (folder, *folder.rglob("*/")):
+        path.chmod(0o755)
+    return next(folder.glob("*.yaml"))

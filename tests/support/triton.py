@@ -73,6 +73,15 @@ class Triton:
             )
         (self.folder / "models" / name / "config.pbtxt").write_text("\n".join(lines))
 
+    def serve_with_python(self, name):
+        """A model that was written for ONNX Runtime's back end."""
+        folder = self.folder / "models" / name
+        config = (folder / "config.pbtxt").read_text()
+        assert 'backend: "onnxruntime"' in config
+        (folder / "config.pbtxt").write_text(config.replace('"onnxruntime"', '"python"\ninstance_group { kind: KIND_CPU }'))
+        file, log = str(folder / "1/model.onnx"), str(self.folder / f"{name}.log")
+        (folder / "1/model.py").write_text(MODEL.format(site=str(self.site), file=file, pause=0, log=log))
+
     def passes(self, name):
         """When each began and ended."""
         return sorted(map(json.loads, (self.folder / f"{name}.log").read_text().splitlines()))

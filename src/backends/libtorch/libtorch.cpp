@@ -125,9 +125,9 @@ class TorchBackend final : public Backend {
  public:
   std::string version() const override { return "libtorch " TORCH_VERSION; }
 
-  std::vector<std::string> devices() const override { return devices_with("libtorch-cuda"); }
+  std::vector<std::string> devices() const override { return kTorchCuda.devices(); }
 
-  void require_cuda() const override { load_cuda_libraries("libtorch-cuda", "libtorch"); }
+  void require_cuda() const override { kTorchCuda.load(); }
 
   std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const override {
     return std::make_unique<TorchProgram>(model, options);

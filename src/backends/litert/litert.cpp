@@ -5,12 +5,14 @@
 
 #include "backends/interpreter.h"
 #include "backends/litert/edge_tpu.h"
+#include "backends/wheels.h"
 #include "base/handle.h"
+#include "base/runtimes.h"
 
 namespace tercel::litert {
 
 const SharedLibrary& library() {
-  static const SharedLibrary opened(module_folder() / TERCEL_LITERT, "'./run --with litert' installs it");
+  static const SharedLibrary opened(find_runtime(kLiteRtLibrary).value(), "Install its wheel again");
   return opened;
 }
 

@@ -1,14 +1,13 @@
 #include "backends/onnxruntime/api.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <string>
 
 #include "base/error.h"
 #include "base/handle.h"
-#include "base/module.h"
+#include "base/runtimes.h"
+#include "base/shared_library.h"
 #include "base/text.h"
 
 namespace tercel::ort {
@@ -19,12 +18,10 @@ const Entry& open_library() {
   // The API's own switch comes after the first event has been sent.
   const char* disabled = std::getenv("ORT_DISABLE_TELEMETRY");
   if (disabled == nullptr || std::string_view(disabled) != "1") setenv("ORT_DISABLE_TELEMETRY", "1", 1);
-  void* library = dlopen((module_folder() / TERCEL_ONNXRUNTIME).c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* symbol = library != nullptr ? dlsym(library, "OrtGetApiBase") : nullptr;
-  if (symbol == nullptr) {
-    fail(ErrorKind::unavailable, "ONNX Runtime cannot be loaded ({}); ./run installs it", dlerror());
-  }
-  const Entry& found = *reinterpret_cast<const Entry* (*)()>(symbol)();
+  constexpr std::string_view kAdvice = "Install the onnxruntime wheel, as ./run does";
+  const std::optional<std::filesystem::path> file = find_runtime("onnxruntime/capi/libonnxruntime.so");
+  if (!file) fail(ErrorKind::unavailable, "ONNX Runtime is missing. {}", kAdvice);
+  const Entry& found = *SharedLibrary(*file, kAdvice).function<const Entry*()>("OrtGetApiBase")();
   if (found.table(kApiVersion) == nullptr) {
     fail(ErrorKind::unavailable, "ONNX Runtime {} is too old; Tercel needs 1.{}", found.version(), kApiVersion);
   }

@@ -140,9 +140,9 @@ class OrtBackend final : public Backend {
 
   std::string version() const override { return fmt::format("ONNX Runtime {}", ort::entry().version()); }
 
-  std::vector<std::string> devices() const override { return devices_with("cuda"); }
+  std::vector<std::string> devices() const override { return kOnnxRuntimeCuda.devices(); }
 
-  void require_cuda() const override { load_cuda_libraries("cuda", "ONNX Runtime"); }
+  void require_cuda() const override { kOnnxRuntimeCuda.load(); }
 
   std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const override {
     const int streams = std::min(options.streams, options.threads);

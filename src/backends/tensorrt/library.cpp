@@ -8,6 +8,7 @@
 
 #include "base/environment.h"
 #include "base/module.h"
+#include "base/runtimes.h"
 #include "base/text.h"
 
 namespace tercel::tensorrt {
@@ -44,7 +45,7 @@ std::filesystem::path find_library() {
     std::filesystem::path file = fmt::format("libnvinfer.so.{}", major);
     if (dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr) return file;
   }
-  if (std::filesystem::path rtx = module_folder() / TERCEL_TENSORRT_RTX; std::filesystem::exists(rtx)) return rtx;
+  if (auto rtx = find_runtime("tensorrt_rtx_libs/libtensorrt_rtx.so.1")) return *std::move(rtx);
   fail(ErrorKind::unavailable, "there is no libnvinfer.so.{}. {}", fmt::join(api::kMajors, " or ."), kAdvice);
 }
 

@@ -52,6 +52,9 @@ struct MemoryFile {
     TIFFOpenOptionsSetErrorHandlerExtR(options.get(), on_error, this);
     TIFFOpenOptionsSetWarningHandlerExtR(
         options.get(), [](TIFF*, void*, const char*, const char*, va_list) { return 1; }, nullptr);
+    // JBIG's decoder is under the GPL, so a wheel does not have it, and no reader in Python does.
+    [[maybe_unused]] static const TIFFCodec* const refusal =
+        TIFFRegisterCODEC(COMPRESSION_JBIG, "JBIG", [](TIFF* /*tiff*/, int /*scheme*/) { return 0; });
     return Handle<TIFF, TIFFClose>(TIFFClientOpenExt(
         "TIFF", "rm", this, read, [](thandle_t, void*, tmsize_t) -> tmsize_t { return -1; }, seek,
         [](thandle_t) { return 0; }, [](thandle_t handle) -> toff_t { return of(handle).bytes.size(); }, nullptr,

@@ -1,0 +1,20 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind REQUIRED PATHS "${TERCEL_WHEELS}/nanobind/nanobind/cmake" NO_DEFAULT_PATH)
+
+# In the build folder, python/tercel is the package: links to its source, beside the extension.
+set(package "${PROJECT_BINARY_DIR}/python/tercel")
+nanobind_add_module(tercel_python NOMINSIZE PROTECT_STACK NB_SUPPRESS_WARNINGS
+  backend.cpp convert.cpp from_parts.cpp geometry.cpp interpreter.cpp metrics.cpp module.cpp results.cpp session.cpp
+  to_parts.cpp)
+set_target_properties(tercel_python PROPERTIES
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${package}" INSTALL_RPATH "$ORIGIN/lib")
+get_target_property(nanobind_library tercel_python LINK_LIBRARIES)
+set_target_properties(${nanobind_library} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(tercel_python PRIVATE tercel_front tercel_settings)
+
+file(MAKE_DIRECTORY "${package}")
+file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/python/tercel/*.py*" "${PROJECT_SOURCE_DIR}/python/tercel/py.typed")
+foreach(file IN LISTS sources ITEMS "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+  cmake_path(GET file FILENAME name)
+  file(CREATE_LINK "${file}" "${package}/${name}" SYMBOLIC)
+endforeach()

@@ -1,0 +1,172 @@
+#include "bindings/interpreter.h"
+
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <future>
+#include <list>
+#include <mutex>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "base/on_exit.h"
+#include "base/text.h"
+#include "bindings/bindings.h"
+#include "bindings/convert.h"
+
+namespace tercel::python {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Messages {
+  std::mutex mutex;
+  std::vector<std::pair<Console::Level, std::string>> waiting;
+};
+
+/// The GIL guards all but `messages`, since a lock of our own could be held at the moment of a fork.
+struct State {
+  nb::object report;
+  nb::object make_error;
+  unsigned long main_thread = 0;
+  std::list<std::stop_source> running;
+  bool has_started_threads = false;
+  bool has_lost_threads = false;
+  bool is_ending = false;
+  Messages messages;
+};
+
+/// Never destroyed: it holds Python's objects, and would outlive the interpreter.
+State& state() {
+  static auto* const only = new State;
+  return *only;
+}
+
+bool is_main_thread() { return PyThread_get_thread_ident() == state().main_thread; }
+
+/// Python ends a thread without a word for this exception.
+void leave_if_ending() {
+  if (!state().is_ending || is_main_thread()) return;
+  PyErr_SetNone(PyExc_SystemExit);
+  throw nb::python_error();
+}
+
+/// Python kills a daemon thread that asks for the GIL too late, which C++ frames do not survive, and the runtimes'
+/// statics go while it computes. So all work is brought to an end first.
+void prepare_for_exit() {
+  state().is_ending = true;
+  for (const std::stop_source& stop : state().running) stop.request_stop();
+  while (!state().running.empty()) {
+    const nb::gil_scoped_release release;
+    std::this_thread::sleep_for(1ms);
+  }
+}
+
+void recover_from_fork() {
+  State& now = state();
+  now.main_thread = PyThread_get_thread_ident();
+  now.has_lost_threads = now.has_started_threads = now.has_started_threads || !now.running.empty();
+  new std::list(std::move(now.running));  // NOLINT: abandoned, as their threads are.
+  now.running.clear();
+  if (!now.has_lost_threads) return;
+  // This runs before the runtimes' destructors would, which wait for their threads.
+  on_exit(
+      [](int status, void* /*unused*/) {
+        std::fflush(nullptr);
+        _exit(status);
+      },
+      nullptr);
+}
+
+void translate(const std::exception_ptr& thrown, void* /*unused*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    const nb::object raised = to_exception(error);
+    PyErr_SetObject(raised.type().ptr(), raised.ptr());
+  }
+}
+
+}  // namespace
+
+void Unlocked::interruptibly(const std::function<void()>& part) const {
+  if (!is_main_thread()) return part();
+  std::future<void> done = std::async(std::launch::async, part);  // Its destructor waits.
+  try {
+    while (done.wait_for(50ms) == std::future_status::timeout) {
+      const nb::gil_scoped_acquire gil;
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      report_messages();
+    }
+  } catch (const nb::python_error&) {
+    stop_.request_stop();
+    throw;
+  }
+  done.get();
+}
+
+void without_gil(const std::function<void(const Unlocked&)>& work, Threads threads, const std::stop_source& stop) {
+  State& now = state();
+  if (now.has_lost_threads) {
+    throw Error(
+        ErrorKind::unavailable,
+        "this process was forked from one that had already run Tercel, and the runtimes' threads do not survive "
+        "a fork. Start workers with multiprocessing.get_context('spawn'), or fork before the first call");
+  }
+  leave_if_ending();
+  now.has_started_threads |= threads == Threads::may_start;
+  const auto entry = now.running.insert(now.running.end(), stop);
+  const OnExit leave([&] {
+    if (!now.has_lost_threads) now.running.erase(entry);  // A signal's handler may have forked.
+  });
+  std::exception_ptr failure;
+  try {
+    const nb::gil_scoped_release release;
+    work(Unlocked(stop));
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  leave_if_ending();
+  report_messages();
+  if (failure) std::rethrow_exception(failure);
+}
+
+bool has_lost_threads() { return state().has_lost_threads; }
+
+void queue_message(Console::Level level, std::string text) {
+  Messages& messages = state().messages;
+  const std::scoped_lock lock(messages.mutex);
+  messages.waiting.emplace_back(level, std::move(text));
+}
+
+void report_messages() {
+  if (has_lost_threads()) return;
+  Messages& messages = state().messages;
+  std::unique_lock lock(messages.mutex);
+  const auto taken = std::exchange(messages.waiting, {});
+  lock.unlock();
+  for (const auto& [level, message] : taken) state().report(static_cast<int>(level), to_text(message));
+}
+
+nb::object to_exception(const Error& error) {
+  // Both the system and `describe_missing` say it in these words.
+  const bool is_missing = std::string_view(error.what()).find(": no such file") != std::string_view::npos;
+  return state().make_error(static_cast<int>(error.kind()), to_text(printable(error.what())), is_missing);
+}
+
+void bind_interpreter(nb::module_& module) {
+  module.def("connect", [](nb::callable report, nb::callable make_error, unsigned long main_thread) {
+    state().report = std::move(report);
+    state().make_error = std::move(make_error);
+    state().main_thread = main_thread;
+    set_warning_handler([](std::string_view text) { queue_message(Console::Level::error, printable(text)); });
+  });
+  module.def("prepare_for_exit", prepare_for_exit);
+  module.def("recover_from_fork", recover_from_fork);
+  nb::register_exception_translator(translate);
+}
+
+}  // namespace tercel::python

@@ -1,0 +1,150 @@
+#include "modes/session.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "fetch/url.h"
+#include "modes/keys.h"
+#include "pipeline/locate.h"
+
+namespace tercel {
+namespace {
+
+LoadOptions load_options(const PredictSettings& settings, Console& console, const std::stop_token& stop) {
+  LoadOptions options = settings.load;
+  options.on_download = [&](const DownloadProgress& progress) { console.download(progress); };
+  options.stop = stop;
+  return options;
+}
+
+/// So that it still names the file once the working folder has changed.
+std::string anchored(const std::string& key, const std::string& value) {
+  const bool is_file =
+      is_one_of(key, "model data recognizer orientation dictionary tracker") && FileIdentity::of(value);
+  return is_file ? fs::absolute(value).string() : value;
+}
+
+}  // namespace
+
+struct Session::Loaded {
+  Kept keys;
+  PredictSettings settings;
+  std::shared_ptr<const LocatedModel> model;  // Null for a recogniser alone.
+  std::map<Performance, std::shared_ptr<const Predictors>> compiled;
+  std::shared_ptr<Trackers> trackers;
+
+  std::shared_ptr<const Predictors> predictors(Performance performance, Console& console, const std::stop_token& stop) {
+    if (const auto found = compiled.find(performance); found != compiled.end()) return found->second;
+    LoadOptions options = load_options(settings, console, stop);
+    options.performance = performance;
+    auto made = std::make_shared<Predictors>(settings, options, model ? &model->file : nullptr);
+    return compiled[performance] = std::move(made);
+  }
+
+  std::shared_ptr<const Predictors> any_predictors(Console& console, const std::stop_token& stop) {
+    return compiled.empty() ? predictors(settings.performance.value_or(Performance::latency), console, stop)
+                            : compiled.begin()->second;
+  }
+};
+
+Session::Session(const Arguments& keys, Console& console, const std::stop_token& stop) {
+  loaded_ = open(kept_after(keys), console, stop);  // Not as an initialiser, since both read it.
+}
+
+Session::Kept Session::kept_after(const Arguments& keys) const {
+  Kept kept = loaded_ ? loaded_->keys : Kept();
+  for (const auto& [key, value] : keys) {
+    if (!is_one_of(key, kLoadKeys) && key != "tracker") continue;
+    if (!value.is_none()) {
+      kept[key] = anchored(key, concerning(key, ErrorKind::argument, [&] { return value.text(); }));
+    } else if (is_one_of(key, "nms quantize")) {  // For these, none is a choice.
+      kept.erase(key);
+    }
+  }
+  return kept;
+}
+
+std::shared_ptr<Session::Loaded> Session::open(Kept keys, Console& console, const std::stop_token& stop) const {
+  if (loaded_ && keys == loaded_->keys) return loaded_;
+  const auto is_tracker = [](const auto& entry) { return entry.first == "tracker"; };
+  const auto without_tracker = [&](Kept all) {
+    std::erase_if(all, is_tracker);
+    return all;
+  };
+  if (loaded_ && without_tracker(keys) == without_tracker(loaded_->keys))
+    return std::make_shared<Loaded>(Loaded{std::move(keys), loaded_->settings, loaded_->model, loaded_->compiled});
+
+  Arguments arguments;
+  for (const auto& [key, value] : without_tracker(keys)) arguments.emplace(key, Value::scalar(value));
+  auto loaded = std::make_shared<Loaded>(Loaded{std::move(keys), read_predict_settings(arguments, Caller::program)});
+  const PredictSettings& settings = loaded->settings;
+  if (settings.model.empty()) return loaded;
+  loaded->model = concerning(public_name(settings.model), ErrorKind::model, [&] {
+    LocatedModel model = locate_model(settings.model, load_options(settings, console, stop));
+    model.file = model.file.held();  // Training may write the file again meanwhile.
+    return std::make_shared<LocatedModel>(std::move(model));
+  });
+  return loaded;
+}
+
+Session::Facts Session::facts(Console& console, const std::stop_token& stop) {
+  const std::scoped_lock lock(mutex_);
+  if (loaded_->model) {
+    const ModelFile& file = loaded_->model->file;
+    const std::optional<Task> task = file.metadata.task;
+    if (task && task != Task::ocr && loaded_->settings.load.task.value_or(*task) == task &&
+        !file.metadata.names.empty())
+      return {*task, file.metadata.names, file.layers.size()};
+  }
+  const std::shared_ptr<const Predictors> predictors = loaded_->any_predictors(console, stop);
+  return {predictors->task(), predictors->first().info().names, predictors->first().info().layers.size()};
+}
+
+void Session::load(const Arguments& keys, Console& console, const std::stop_token& stop) {
+  const std::scoped_lock lock(mutex_);
+  const std::shared_ptr<Loaded> loaded = open(kept_after(keys), console, stop);
+  loaded->any_predictors(console, stop);
+  loaded_ = loaded;
+}
+
+Session::Started Session::start(bool tracks, Arguments keys, Pictures pictures, Console& console,
+                                const std::stop_token& stop) {
+  const std::scoped_lock lock(mutex_);
+  const std::shared_ptr<Loaded> loaded = open(kept_after(keys), console, stop);
+  for (const auto& [key, value] : loaded->keys) {
+    if (tracks || key != "tracker") keys.insert_or_assign(key, Value::scalar(value));
+  }
+  auto call = std::make_unique<Call>((tracks ? read_track_settings : read_predict_settings)(keys, Caller::program),
+                                     std::move(pictures), console, stop);
+  const std::shared_ptr<const Predictors> predictors = loaded->predictors(call->performance(), console, stop);
+  loaded_ = loaded;
+
+  const PredictSettings& settings = call->settings();
+  if (tracks && (!loaded->trackers || !settings.tracker->persist))
+    loaded->trackers = std::make_shared<Trackers>(*settings.tracker);
+  if (folder_.empty() || settings.folder != folder_keys_) {
+    folder_keys_ = settings.folder;
+    folder_ = next_run_folder(folder_keys_, predictors->task());
+    has_made_folder_ = false;
+  }
+  call->start(predictors, tracks ? loaded->trackers : nullptr, has_made_folder_ ? folder_ : fs::path());
+  if (!call->folder().empty()) {
+    folder_ = call->folder();
+    has_made_folder_ = true;
+  }
+  return {std::move(call), folder_};
+}
+
+Arguments Session::over_kept(Arguments keys, std::string_view wanted) const {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [key, value] : loaded_->keys) {
+    if (is_one_of(key, wanted)) keys.emplace(key, Value::scalar(value));
+  }
+  return keys;
+}
+
+bool Session::has_compiled() const {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  return lock && !loaded_->compiled.empty();
+}
+
+}  // namespace tercel

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "modes/arguments.h"
+#include "modes/call.h"
+
+namespace tercel {
+
+/// A model as a program holds it from call to call, by the rules of Ultralytics' Python API. The keys of `kLoadKeys`
+/// and `tracker` stay in force until they are given again, and a change loads the model anew and drops its trackers.
+/// Calls share a run folder. It is safe to share between threads.
+class Session {
+ public:
+  struct Facts {
+    Task task = Task::detect;
+    std::vector<std::string> names;
+    std::size_t layers = 0;  ///< Before the head. 0 unless it is a checkpoint.
+  };
+
+  struct Started {
+    std::unique_ptr<Call> call;
+    fs::path folder;  ///< That it saves into, or would.
+  };
+
+  /// Opens the model, and compiles it only when that is needed. All keys here are as `checked_arguments` gives them.
+  Session(const Arguments& keys, Console& console, const std::stop_token& stop);
+
+  Facts facts(Console& console, const std::stop_token& stop);
+  /// Compiles it now, with these keys in force.
+  void load(const Arguments& keys, Console& console, const std::stop_token& stop);
+  Started start(bool tracks, Arguments keys, Pictures pictures, Console& console, const std::stop_token& stop);
+
+  /// `keys`, over those in force that `wanted` lists, separated by spaces.
+  Arguments over_kept(Arguments keys, std::string_view wanted) const;
+  bool has_compiled() const;
+
+ private:
+  using Kept = std::map<std::string, std::string, std::less<>>;
+  struct Loaded;
+
+  Kept kept_after(const Arguments& keys) const;
+  std::shared_ptr<Loaded> open(Kept keys, Console& console, const std::stop_token& stop) const;
+
+  mutable std::mutex mutex_;
+  std::shared_ptr<Loaded> loaded_;  // It is replaced only by one that has compiled.
+  FolderSettings folder_keys_;
+  fs::path folder_;
+  bool has_made_folder_ = false;
+};
+
+}  // namespace tercel

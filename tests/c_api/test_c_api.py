@@ -1,0 +1,133 @@
+"""The C API, through ctypes, as another language would call it."""
+
+import ctypes as c
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import checkpoints, samples, stubs, text
+from support.programs import BIN, make_video, predict
+
+pytestmark = pytest.mark.unsanitized  # It loads the library into this process.
+ARGUMENT, MODEL, INPUT = range(3)
+RGB = 2
+
+
+class Detection(c.Structure):
+    _fields_ = [
+        ("label", c.c_int),
+        ("score", c.c_float),
+        ("box", c.c_double * 4),
+        ("track_id", c.c_int64),
+        ("corners", c.POINTER(c.c_double)),
+        ("keypoints", c.POINTER(c.c_double)),
+        ("keypoint_count", c.c_size_t),
+        ("outline", c.POINTER(c.c_double)),
+        ("outline_count", c.c_size_t),
+        ("text", c.c_char_p),
+    ]
+
+
+class Failure(Exception):
+    pass
+
+
+def ask(name, kind, *arguments):
+    function = getattr(c.CDLL(str(BIN.parent / "lib/libtercel_c.so")), f"tercel_{name}")
+    function.restype = kind
+    return function(*arguments)
+
+
+def make(name, *arguments):
+    """Calls a function that can fail, and gives the handle that it makes."""
+    made = c.c_void_p(1)
+    if error := c.c_void_p(ask(name, c.c_void_p, *arguments, c.byref(made))):
+        failure = Failure(ask("error_get_kind", c.c_int, error), ask("error_message", c.c_char_p, error).decode())
+        ask("error_free", None, error)
+        assert not made
+        raise failure
+    return made
+
+
+def options(*words):
+    return (c.c_char_p * (len(words) + 1))(*(word.encode() for word in words))
+
+
+def load(file, *words):
+    return make("model_load", bytes(Path(file)), options(*words))
+
+
+def encoded(model, file):
+    return make("predict_encoded", model, file.read_bytes(), c.c_size_t(file.stat().st_size), None)
+
+
+def detection(result, index=0):
+    return ask("result_detection", c.POINTER(Detection), result, c.c_size_t(index))
+
+
+@pytest.mark.parametrize("task", ["detect", "segment", "pose", "obb"])
+def test_a_result_is_the_command_lines(task, scene):
+    model = load(checkpoints.checkpoint(task=task))
+    assert ask("model_task", c.c_char_p, model).decode() == task
+    assert [ask("model_class_name", c.c_char_p, model, label) for label in (-1, 1, 2)] == [None, b"blue", None]
+    pixels = checkpoints.scene().tobytes()
+    result = make("predict_pixels", model, pixels, 128, 128, RGB, c.c_ssize_t(0), options("classes=1"))
+    ask("model_free", None, model)
+
+    (row,) = rows = predict(model="best.pt", source=scene, classes=1)[0]["results"]
+    assert json.loads(ask("result_json", c.c_char_p, result))["results"] == rows
+    found = detection(result)[0]
+    assert (ask("result_count", c.c_size_t, result), bool(detection(result, 1))) == (1, False)
+    assert (found.label, found.score) == pytest.approx((1, row["confidence"]), abs=1e-4)
+    assert (found.corners[:8] if found.corners else found.box[:]) == pytest.approx(list(row["box"].values()), abs=1e-4)
+    assert found.keypoints[: 3 * found.keypoint_count : 3] == pytest.approx(row.get("keypoints", {"x": []})["x"], abs=1e-4)
+    assert found.outline[: 2 * found.outline_count : 2] == row.get("segments", {"x": []})["x"]
+    ask("result_free", None, result)
+
+
+def test_classes_and_text():
+    result = encoded(load(samples.twin()), stubs.picture("a.png", color=(255, 0, 0)))
+    assert ask("result_probabilities", c.POINTER(c.c_float), result)[:3] == pytest.approx(samples.MIX[:, 0], abs=1e-4)
+    assert not ask("result_depth", c.c_void_p, result)
+    reader = load(text.detector(), f"recognizer={text.recognizer()}")
+    assert detection(encoded(reader, Path(text.page([("rgb", 40, 40, 0)]))))[0].text == b"rgb"
+
+
+def test_results_go_on_after_a_failure_and_can_be_stopped(detector):
+    make_video("a.mp4")
+    Path("bad.jpg").write_text("text")
+    results = make("track", load(detector), b".", options("tracker=bytetrack"))
+    with pytest.raises(Failure, match=f"{INPUT}.*bad.jpg"):
+        make("results_next", results)
+    result = make("results_next", results)
+    assert [ask(f"result_{fact}", c.c_int, result) for fact in ("frame", "width", "height")] == [1, 64, 48]
+    assert detection(result)[0].track_id == 1
+    ask("results_stop", None, results)
+    assert not make("results_next", results)
+    ask("results_free", None, results)
+
+
+def test_mistakes_are_errors(detector):
+    model = load(detector)
+    for kind, message, call in (
+        (MODEL, "absent.onnx: no such file", lambda: load("absent.onnx")),
+        (ARGUMENT, "Did you mean 'device'", lambda: load(detector, "devcie=cpu")),
+        (ARGUMENT, "location is NULL", lambda: make("model_load", None, None)),
+        (ARGUMENT, "model is NULL", lambda: make("predict", None, b".", None)),
+        (ARGUMENT, "conf", lambda: make("predict", model, b".", options("conf=7"))),
+        (ARGUMENT, "format is 9", lambda: make("predict_pixels", model, b"abc", 1, 1, 9, c.c_ssize_t(0), None)),
+        (ARGUMENT, "row stride", lambda: make("predict_pixels", model, b"abc", 1, 1, RGB, c.c_ssize_t(1), None)),
+    ):
+        with pytest.raises(Failure, match=f"{kind}, .*{message}"):
+            call()
+    for handle in ("error", "model", "results", "result"):
+        ask(f"{handle}_free", None, None)
+
+
+def test_it_exports_only_its_own_names_and_loads_no_fonts():
+    library = BIN.parent / "lib/libtercel_c.so"
+    names = subprocess.check_output(["nm", "--dynamic", "--defined-only", "--just-symbols", library], text=True).split()
+    assert [name for name in names if not name.startswith("tercel_")] == []
+    assert "pango" not in subprocess.check_output(["ldd", library], text=True)
