@@ -84,8 +84,8 @@ class Side {
     const Predictors& loaded = model(Performance::throughput);
     const Stopwatch watch;
     int count = 0;
-    for (const Result& result : loaded.predict(source, settings_.predict)) {
-      if (result.error) throw Error(*result.error);
+    for (Run run(loaded.plan(settings_.predict), source); const std::optional<Result> result = run.next();) {
+      if (result->error) throw Error(*result->error);
       ++count;
     }
     return fmt::format(R"({{"total": {}, "runtime": "{}"}})", watch.elapsed() / count, loaded.first().runtime());
@@ -97,7 +97,7 @@ class Side {
     Speed sum;
     for (Source source(location); const std::optional<Input> input = source.next();) {
       const Stopwatch watch;
-      const Speed speed = loaded.predict_one(*input, settings_.predict).speed;
+      const Speed speed = run_one(loaded.plan(settings_.predict), *input).speed;
       times.push_back(watch.elapsed());
       sum.preprocess += speed.preprocess;
       sum.postprocess += speed.postprocess;
@@ -114,8 +114,9 @@ class Side {
     const GraphModel trunk = make_sparse(file, file.metadata).value.value().split.trunk;
     double sum = 0;
     int count = 0;
-    for (const Result& result : model(Performance::throughput).predict(source, settings_.predict)) {
-      sum += count_multiply_adds(trunk, result.geometry.size());
+    const Work work = model(Performance::throughput).plan(settings_.predict);
+    for (Run run(work, source); const std::optional<Result> result = run.next();) {
+      sum += count_multiply_adds(trunk, result->geometry.size());
       ++count;
     }
     return fmt::format(R"({{"work": {}, "peak": {}}})", sum / count, measure_peak());

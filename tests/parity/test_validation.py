@@ -12,7 +12,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from support.datasets import val, write
+from support.datasets import val, writable_copy, write
 from support.ultralytics import modes_oracle
 
 YAMLS = {"coco79.yaml": "coco_val2017", "coco8-pose.yaml": "coco8-pose", "dota8.yaml": "dota8"}
@@ -34,13 +34,6 @@ def compare(*jobs):
     """Each job is a model and its keys. Ultralytics writes into the datasets, so they must be copies."""
     for (model, keys), expected in zip(jobs, modes_oracle(*(("val", *job) for job in jobs)), strict=True):
         assert_agrees(val(model, **keys), expected, (model, keys))
-
-
-def copy(data, name):
-    folder = Path(shutil.copytree(data / "photos" / name, name, copy_function=shutil.copyfile)).resolve()
-    for path in (folder, *folder.rglob("*/")):
-        path.chmod(0o755)
-    return next(folder.glob("*.yaml"))
 
 
 @pytest.mark.parametrize("name", REFERENCES)
@@ -74,10 +67,10 @@ def test_pycocotools_scores_the_predictions(data):
 def test_the_other_settings(data, exports):
     models = data / "models/pt"
     masks, poses, tiles = (
-        {"data": copy(data, name), "split": "train"} for name in ("coco8-seg", "coco8-pose", "dota8")
+        {"data": writable_copy(data, name), "split": "train"} for name in ("coco8-seg", "coco8-pose", "dota8")
     )
     # NumPy puts pictures of one shape in an order that depends on the CPU, and with it into one batch or the next.
-    coco = copy(data, "coco_val2017")
+    coco = writable_copy(data, "coco_val2017")
     by_shape = {Fraction(*Image.open(path).size): path for path in sorted(coco.parent.glob("images/*"))}
     for path in set(coco.parent.glob("images/*")) - set(by_shape.values()):
         path.unlink()
