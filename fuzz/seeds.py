@@ -1,0 +1,142 @@
+"""Writes a folder of seeds for each fuzz target, from the files that the tests generate.
+
+Usage: seeds.py FOLDER. With TERCEL_PADDLE_CASES set, the programs that Paddle built are added.
+"""
+
+import json
+import os
+import sys
+import tempfile
+import warnings
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
+
+import numpy as np
+from onnx.backend.test.case import node
+
+from support import checkpoints, pyramid, samples, shapes, stubs, transformers
+from support.paddle import Pir
+
+NEXT_FILE = b"\n==next file==\n"
+RECIPE = b"""Global: {model_name: PP-LCNet}
+PreProcess:
+  transform_ops:
+  - ResizeImage: {resize_short: 8}
+  - CropImage: {size: 8}
+  - NormalizeImage: {mean: [0.5, 0.5, 0.5], std: [0.2, 0.2, 0.2], scale: 0.0039, order: ''}
+  - ToCHWImage: null
+PostProcess: {Topk: {topk: 2, label_list: [a, b, c]}}
+"""
+DETECTION_RECIPE = """Preprocess:
+- {type: Resize, target_size: [64, 96], keep_ratio: false, interp: 2}
+- {type: NormalizeImage, is_scale: true, mean: [0.5, 0.5, 0.5], std: [0.2, 0.2, 0.2]}
+- {type: Permute}
+label_list: [a, b, c]
+"""
+
+
+def joined(*files: Path) -> bytes:
+    return NEXT_FILE.join(file.read_bytes() for file in files if file.exists())
+
+
+def unpacked(checkpoint: Path) -> bytes:
+    with zipfile.ZipFile(checkpoint) as archive:
+        return NEXT_FILE.join(map(archive.read, archive.namelist()))
+
+
+def pickle() -> Iterator[bytes]:
+    for protocol, task in enumerate(("detect", "segment", "pose", "obb"), 2):
+        yield unpacked(checkpoints.save("tiny.pt", {"model": checkpoints.model(task)}, protocol))
+        yield unpacked(pyramid.checkpoint(task))
+
+
+def paddle() -> Iterator[bytes]:
+    program = Pir()
+    picture = program.add("data", [], (-1, 3, 8, 8), name="x")
+    product = program.add("multiply", [picture, program.parameter("w", np.ones((3, 1, 1)))], (-1, 3, 8, 8))
+    folder = program.save("paddle", product, (-1, 3, 8, 8))
+    yield joined(folder / "inference.json", folder / "inference.pdiparams") + NEXT_FILE + RECIPE
+    for case in Path(os.environ.get("TERCEL_PADDLE_CASES", "none")).glob("*/*/"):
+        yield joined(case / "model.json", case / "model.pdmodel", case / "model.pdiparams")
+
+
+def coreml() -> Iterator[bytes]:
+    for weights in ("fp16", "palette", "packed palette", "channel scales", "block scales"):
+        inside = samples.coreml(weights=weights) / "Data/com.apple.CoreML"
+        yield joined(inside / "model.mlmodel", inside / "weights/weight.bin")
+
+
+def hub() -> Iterator[bytes]:
+    for make in (transformers.resnet, transformers.vit, transformers.detr):
+        folder = Path(make.__name__)
+        make(folder)
+        yield joined(folder / "config.json", folder / "preprocessor_config.json", folder / "model.safetensors")
+
+
+def mnn() -> Iterator[bytes]:
+    for weights in ("fp32", "fp16", "int8"):
+        yield samples.mnn(weights=weights).read_bytes()
+
+
+def graphs() -> Iterator[bytes]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        cases = node.collect_testcases(None)
+    for case in cases:
+        yield shapes.prepared(case, symbolic=True)[0].SerializeToString()
+    yield stubs.model("stub.onnx", stubs.raw([[8, 8, 4, 4, 0.9]], 21), shape=(1, 3, 32, 32), task="detect").read_bytes()
+
+
+def containers() -> Iterator[bytes]:
+    for file in (samples.litert(), samples.edge_tpu(), samples.imx() / "model_imx.onnx"):
+        yield file.read_bytes()
+    yield samples.litert(integers=True).read_bytes()
+    prefix = json.dumps(samples.METADATA).encode()
+    yield len(prefix).to_bytes(4, "little") + prefix + b"ftrt" + bytes(64)
+
+
+def metadata() -> Iterator[bytes]:
+    recipe = {"fit": "line", "mean": [1, 2, 3], "std": [4, 5, 6], "crop_fraction": 0.9, "interpolation": "area"}
+    pose = {"task": "pose", "kpt_shape": [2, 3], "kpt_names": {0: ["a", "b"]}, "args": {"nms": True}, "nc": 3}
+    for keys in (samples.METADATA, samples.AS_TEXT, samples.METADATA | pose, {"preprocess": recipe}):
+        yield from (repr(keys).encode(), json.dumps(keys).encode())
+    yield b"task: ocr\nnames: &a\n  0: cat\n  1: 'dog'\nother: *a\npostprocess: {thresh: 0.3}\ncharacter: \"a\\nb\"\n"
+
+
+def texts(*lines: str) -> Iterator[bytes]:
+    return (line.encode() for line in lines)
+
+
+SEEDS = {
+    "pickle": pickle,
+    "paddle": paddle,
+    "coreml": coreml,
+    "transformers": hub,
+    "mnn": mnn,
+    "shapes": graphs,
+    "containers": containers,
+    "metadata": metadata,
+    "dim": lambda: texts("(h + 31)//32*w % 7", "floor(H/2 - 1/2) + ceiling(W/3)", "Min(a, Max(b**2, 3)) - Mod(a, b)"),
+    "labels": lambda: texts("0 .5 .5 .2 .2\n", "1 0 0 1 0 1 1 0 1\r\n", "0 .5 .5 1 1 .1 .1 2 0 0 0", 'source,"a,b";c'),
+    "arguments": lambda: texts(
+        "detect\npredict\nmodel=a.pt\nsource=['a', 'b']\nconf\n=\n0.4\nclasses=[0,\n2]\nimgsz=32,64\nhalf\n--save,",
+        "export\nmodel=a.pt\nformat=engine\ndevice=dla:0\nmin_shapes=x:1x3x2x2,y:1\nworkspace=1.5",
+        "val\ndata=a.yaml\nquantize=fp16\nembed=True\ntile=64",
+    ),
+}
+
+
+def main(folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        for target, seeds in SEEDS.items():
+            (folder / target).mkdir(parents=True, exist_ok=True)
+            for number, seed in enumerate(seeds()):
+                (folder / target / f"seed-{number}").write_bytes(seed)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve())

@@ -1,0 +1,76 @@
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/text.h"
+#include "evaluation/labels.h"
+#include "formats/exported_metadata.h"
+#include "formats/metadata.h"
+#include "media/list_file.h"
+#include "modes/export_keys.h"
+#include "modes/keys.h"
+#include "modes/val_keys.h"
+#include "symbolic/constraint.h"
+#include "targets.h"
+
+namespace tercel::fuzz {
+namespace {
+
+/// So that one reader's refusal does not keep the input from the next.
+void attempt(auto action) {
+  try {
+    action();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
+
+void require(bool property) {
+  if (!property) std::abort();
+}
+
+}  // namespace
+
+void metadata(std::string_view text) {
+  for (const auto parse : {parse_literal, parse_json, parse_yaml}) {
+    attempt([&] { read_dataset_names(parse(text)); });
+    attempt([&] {
+      const Metadata read = parse_metadata(text, parse);
+      metadata_properties(read, {});
+      metadata_yaml(read, {});
+    });
+  }
+}
+
+void dim(std::string_view text) {
+  const std::optional<Dim> parsed = parse_dim(text);
+  if (!parsed || parsed->is_unknown()) return;
+  summarise(std::vector<Constraint>{{Constraint::Kind::multiple, *parsed, 32}});
+  const std::optional<Dim> again = parse_dim(parsed->to_string());
+  SymbolValues values;
+  for (const std::string& symbol : parsed->symbols()) values[symbol] = std::ssize(text) * (std::ssize(values) + 1) % 61;
+  const std::optional<std::int64_t> value = parsed->evaluate(values);
+  if (!value) return;
+  const auto [least, most] = parsed->bounds();
+  require(*value == std::clamp(*value, least, most) || !Interval::is_finite(*value));
+  require(!again || again->evaluate(values).value_or(*value) == *value);
+}
+
+void labels(std::string_view text) {
+  for (const Task task : {Task::detect, Task::segment, Task::pose, Task::obb})
+    attempt([&] { parse_labels(text, {task, 3, {2, 3}}); });
+  attempt([&] { parse_labels(text, {Task::pose, 1, {1, 2}}); });
+  attempt([&] { parse_csv_list(text); });
+  parse_text_list(text);
+  lines_of(text);
+}
+
+void arguments(std::string_view text) {
+  if (text.find("cfg") != std::string_view::npos || text.find("tracker") != std::string_view::npos)
+    return;  // They would open whichever of this machine's files the input names.
+  const std::vector<std::string_view> lines = split(text, '\n');
+  const Arguments parsed = parse_arguments(std::vector<std::string>(lines.begin(), lines.end()));
+  attempt([&] { read_track_settings(parsed); });
+  attempt([&] { read_val_settings(parsed); });
+  read_export_settings(parsed);
+}
+
+}  // namespace tercel::fuzz
