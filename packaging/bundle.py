@@ -110,7 +110,9 @@ class Bundle:
             lines.add(f"{package.source} {package.version}: {LICENCES[package.source]}\n")
         for common in ("Apache-2.0", "GPL-3", "LGPL-2.1", "LGPL-3"):  # Those files refer to these, as LGPL-3 to GPL-3.
             shutil.copyfile(f"/usr/share/common-licenses/{common}", folder / common)
-        heading = "The libraries in ../lib are Debian's builds of these source packages, renamed. Each can be replaced.\n\n"
+        heading = (
+            "The libraries in ../lib are Debian's builds of these source packages, renamed. Each can be replaced.\n\n"
+        )
         (folder / "README").write_text(heading + "".join(sorted(lines)))
 
 

@@ -282,6 +282,6 @@ class OCR(YOLO):
 
 def _reopen(kind: type[YOLO], keys: dict[str, Any], overrides: dict[str, Any]) -> YOLO:
     model = kind.__new__(kind)
-    YOLO.__init__(model, **{"model": ""} | keys)
+    YOLO.__init__(model, keys.pop("model", ""), **keys)
     model.overrides = overrides
     return model

@@ -64,7 +64,7 @@ class Predictor:
     def __init__(self, model: PathLike, **keys: Any) -> None:
         is_actor = ray.is_initialized() and ray.get_runtime_context().get_actor_id()
         cpus = ray.get_runtime_context().get_assigned_resources().get("CPU", 1) if is_actor else 0
-        self._keys = {"threads": math.ceil(cpus), "performance": "throughput", "verbose": False} | keys
+        self._keys: dict[str, Any] = {"threads": math.ceil(cpus), "performance": "throughput", "verbose": False} | keys
         self._model = YOLO(model)
         self._model.predict([], **self._keys)  # A mistake in the keys ends the job here, and not row by row.
 

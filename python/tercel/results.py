@@ -235,12 +235,14 @@ class Results:
 
     def show(self, *args: Any, **keys: Any) -> None:
         """Shows `plot` in the notebook, or in a window until that is closed."""
-        self.plot(*args, **keys | {"show": True})
+        keys["show"] = True
+        self.plot(*args, **keys)
 
     def save(self, filename: PathLike | None = None, *args: Any, **keys: Any) -> str:
         """Writes `plot` as .jpg or .png, by default to results_NAME. Returns the file's name."""
         name = os.fspath(filename or self._file_name())
-        self.plot(*args, **keys | {"save": True, "filename": name})
+        keys.update(save=True, filename=name)
+        self.plot(*args, **keys)
         return name
 
     def save_txt(self, txt_file: PathLike, save_conf: bool = False) -> str:

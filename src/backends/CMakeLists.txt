@@ -53,7 +53,7 @@ if(EXISTS "${TERCEL_WHEELS}/torch")
     "-idirafter${wheel}/include" "-idirafter${wheel}/include/torch/csrc/api/include")
 endif()
 
-if(EXISTS "${TERCEL_WHEELS}/ncnn/.complete")
+if(EXISTS "${TERCEL_WHEELS}/ncnn/.complete" AND NOT TERCEL_FUZZER)  # It is built with GCC's OpenMP.
   find_package(ncnn REQUIRED PATHS "${TERCEL_WHEELS}/ncnn" NO_DEFAULT_PATH)
   tercel_module(ncnn SOURCES ncnn/ncnn.cpp LIBRARIES ncnn)
   target_include_directories(tercel_module_ncnn SYSTEM PRIVATE "${TERCEL_WHEELS}/ncnn/include")

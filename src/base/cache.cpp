@@ -48,7 +48,7 @@ std::optional<std::string> Cache::load(const std::string& key) const {
 }
 
 void Cache::store(const std::string& key, std::string_view content) const {
-  if (content.size() > limits::kCacheBytes / 2) return;
+  if (content.size() > limits::kCacheBytes.value() / 2) return;
   try {
     make_folders(folder_);
     TemporaryFile partial(folder_);
@@ -71,7 +71,7 @@ void Cache::make_room() const {
   std::ranges::sort(entries, std::greater());
   for (std::uintmax_t total = 0; const auto& [time, size, path] : entries) {
     total += size;
-    if (total > limits::kCacheBytes) fs::remove(path);
+    if (total > limits::kCacheBytes.value()) fs::remove(path);
   }
 }
 

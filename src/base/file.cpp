@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -32,6 +33,8 @@ struct stat status_of(int descriptor, ErrorKind kind) {
   return status;
 }
 
+bool is_regular(int descriptor) { return S_ISREG(status_of(descriptor, ErrorKind::output).st_mode); }
+
 }  // namespace
 
 File::File(int descriptor, ErrorKind kind) : descriptor_(descriptor), kind_(kind) {
@@ -56,6 +59,14 @@ File File::create(const fs::path& path) {
   return {::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kOrdinaryPermissions), ErrorKind::output};
 }
 
+File File::claim(const fs::path& path) {
+  File file(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, kOrdinaryPermissions), ErrorKind::output);
+  // A file system without locks fails in another way, and then nothing can be known.
+  if (is_regular(file.descriptor_) && flock(file.descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    fail(ErrorKind::output, "another run is writing to this file");
+  return file;
+}
+
 File File::standard_output() { return {fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), ErrorKind::output}; }
 
 FileIdentity File::identity() const {
@@ -78,9 +89,9 @@ std::vector<std::uint8_t> File::head(std::size_t count) const {
   return bytes;
 }
 
-std::vector<std::uint8_t> File::read(std::size_t limit) const {
+std::vector<std::uint8_t> File::read(const Limit& limit) const {
   const std::size_t count = size();
-  if (count > limit) fail(ErrorKind::limit, "the file has {} bytes, and the limit is {}", count, limit);
+  if (count > limit.value()) limit.refuse(fmt::format("a file of {} bytes", count));
   return head(count);
 }
 
@@ -90,6 +101,24 @@ void File::write(std::string_view bytes) const {
     if (written < 0 && errno != EINTR) fail_with_errno(kind_);
     bytes.remove_prefix(std::max<ssize_t>(written, 0));
   }
+}
+
+void File::append_whole(std::string_view bytes) const {
+  const std::size_t before = size();
+  try {
+    write(bytes);
+  } catch (const Error&) {
+    cut_to(before);
+    throw;
+  }
+}
+
+void File::cut_to(std::size_t size) const {
+  if (is_regular(descriptor_) && ftruncate(descriptor_, static_cast<off_t>(size)) != 0) fail_with_errno(kind_);
+}
+
+void File::flush() const {
+  if (fsync(descriptor_) != 0) fail_with_errno(kind_);
 }
 
 MappedFile::MappedFile(const File& file) : size_(file.size()) {

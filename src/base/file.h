@@ -18,6 +18,8 @@ namespace tercel {
 
 namespace fs = std::filesystem;
 
+class Limit;
+
 /// Tells that two paths are one file, through links of either kind.
 struct FileIdentity {
   std::uint64_t device = 0;
@@ -34,6 +36,9 @@ class File {
   static File open(const fs::path& path, ErrorKind kind);
   /// Creates or empties a file. It may be a pipe or a device.
   static File create(const fs::path& path);
+  /// Opens or creates a file that no other `File` has claimed, here or in another process, and writes at its end.
+  /// It may be a pipe or a device, which anyone can claim.
+  static File claim(const fs::path& path);
   static File standard_output();
 
   File(File&& other) noexcept;
@@ -44,10 +49,16 @@ class File {
   std::size_t size() const;
   /// The first `count` bytes, or all of a shorter file.
   std::vector<std::uint8_t> head(std::size_t count) const;
-  /// All of it. Throws if that is more than `limit` bytes.
-  std::vector<std::uint8_t> read(std::size_t limit) const;
+  /// All of it.
+  std::vector<std::uint8_t> read(const Limit& limit) const;
   /// Unbuffered: when this returns, a crash of the process cannot lose the bytes.
   void write(std::string_view bytes) const;
+  /// As `write`, but a file that has no room for all of them is left as it was.
+  void append_whole(std::string_view bytes) const;
+  /// Keeps the first `size` bytes, unless this is a pipe or a device.
+  void cut_to(std::size_t size) const;
+  /// Waits until what was written is on the disk.
+  void flush() const;
 
  private:
   friend class MappedFile;

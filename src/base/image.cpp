@@ -43,9 +43,8 @@ void gather_pixels(const std::uint8_t* first, Strides strides, Image& target) {
 
 Size checked_size(std::int64_t width, std::int64_t height) {
   if (width <= 0 || height <= 0) fail(ErrorKind::input, "a picture cannot be {}x{}", width, height);
-  if (width > limits::kPixels / height) {
-    fail(ErrorKind::limit, "the picture is {}x{}, and the limit is {} pixels", width, height, limits::kPixels);
-  }
+  if (width > static_cast<std::int64_t>(limits::kPixels.value()) / height)
+    limits::kPixels.refuse(fmt::format("a picture of {}x{}", width, height));
   return {static_cast<int>(width), static_cast<int>(height)};
 }
 
@@ -54,10 +53,8 @@ Image::Image(Size size, PixelFormat format) : Image(size, format, channel_count(
 Image Image::with_bands(Size size, int bands) {
   if (bands < 1 || bands > limits::kBands)
     fail(ErrorKind::limit, "a picture has from 1 to {} bands, not {}", limits::kBands, bands);
-  if (std::cmp_greater(std::int64_t{size.width} * size.height, limits::kPictureBytes / bands)) {
-    fail(ErrorKind::limit, "{} bands of {}x{} pass the limit of {} bytes", bands, size.width, size.height,
-         limits::kPictureBytes);
-  }
+  if (std::cmp_greater(std::int64_t{size.width} * size.height, limits::kPictureBytes.value() / bands))
+    limits::kPictureBytes.refuse(fmt::format("a picture with {} bands of {}x{}", bands, size.width, size.height));
   return {size, PixelFormat::bands, bands};
 }
 

@@ -87,10 +87,8 @@ std::size_t Tensor::byte_size(ElementType type, const Shape& shape) {
   std::size_t bytes = element_size(type);
   for (const std::int64_t size : shape) {
     if (size < 0) fail(ErrorKind::model, "a tensor cannot have the shape {}", to_string(shape));
-    if (size > 0 && bytes > limits::kTensorBytes / static_cast<std::size_t>(size)) {
-      fail(ErrorKind::limit, "a tensor of shape {} passes the limit of {} bytes", to_string(shape),
-           limits::kTensorBytes);
-    }
+    if (size > 0 && bytes > limits::kTensorBytes.value() / static_cast<std::size_t>(size))
+      limits::kTensorBytes.refuse(fmt::format("a tensor of shape {}", to_string(shape)));
     bytes *= static_cast<std::size_t>(size);
   }
   return bytes;

@@ -87,11 +87,11 @@ class PythonCall {
     } else {
       const PixelArray& array = arrays_.emplace_back(nb::cast<PixelArray>(item[0], false));
       pictures.items.emplace_back(LentPixels{array.data(),
-                                         size_of(array.shape(0), array.shape(1)),
-                                         static_cast<int>(std::min<std::size_t>(array.shape(2), INT32_MAX)),
-                                         {array.stride(0), array.stride(1), array.stride(2)},
-                                         nb::cast<bool>(item[1]),
-                                         to_string(nb::cast<nb::bytes>(item[2]))});
+                                             size_of(array.shape(0), array.shape(1)),
+                                             static_cast<int>(std::min<std::size_t>(array.shape(2), INT32_MAX)),
+                                             {array.stride(0), array.stride(1), array.stride(2)},
+                                             nb::cast<bool>(item[1]),
+                                             to_string(nb::cast<nb::bytes>(item[2]))});
     }
   }
 

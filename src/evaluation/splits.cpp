@@ -128,7 +128,9 @@ void unpack(const fs::path& archive, const fs::path& folder) {
     if (!path.has_filename() || *path.begin() == "__MACOSX") continue;
     if (path.is_absolute() || *path.begin() == "..")
       fail(ErrorKind::input, "its entry {} leads out of the archive", name);
-    const std::string bytes = zip.read(name, std::min(room, limits::kPictureBytes));
+    if (zip.size(name) > room)
+      fail(ErrorKind::limit, "it unpacks to more than {} times its size; unpack it yourself", limits::kDatasetGrowth);
+    const std::string bytes = zip.read(name, limits::kPictureBytes);
     room -= bytes.size();
     make_folders((folder / path).parent_path());
     File::create(folder / path).write(bytes);

@@ -20,7 +20,6 @@ namespace {
 
 // NOLINTBEGIN(google-runtime-int): libcurl's variadic calls take `long`.
 constexpr long kMostRedirects = 10;
-constexpr long kPatienceSeconds = 30;  // To connect, and for a reply that has stalled.
 constexpr std::chrono::milliseconds kFirstPause{250};
 
 /// Escapes the spaces that people leave in URLs, as a browser does.
@@ -71,6 +70,7 @@ class Transfer {
 
  private:
   void configure(CURL* curl) {
+    const auto patience = static_cast<long>(limits::kStallSeconds.value());
     curl_easy_setopt(curl, CURLOPT_CURLU, url_.get());
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
@@ -79,10 +79,10 @@ class Transfer {
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "Tercel/" TERCEL_VERSION);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers_.get());
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, kPatienceSeconds);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, kPatienceSeconds);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, patience);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, patience);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(curl, CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(limits::kDownloadBytes));
+    curl_easy_setopt(curl, CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(limits::kFileBytes.value()));
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, this);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
@@ -94,10 +94,14 @@ class Transfer {
   }
 
   [[noreturn]] void refuse(CURLcode code) const {
-    constexpr std::array kMayPass{CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_CONNECT,   CURLE_OPERATION_TIMEDOUT,
-                                  CURLE_PARTIAL_FILE,         CURLE_GOT_NOTHING,       CURLE_SEND_ERROR,
-                                  CURLE_RECV_ERROR,           CURLE_SSL_CONNECT_ERROR, CURLE_HTTP2,
-                                  CURLE_HTTP2_STREAM};
+    constexpr std::array kMayPass{CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_CONNECT, CURLE_PARTIAL_FILE,
+                                  CURLE_GOT_NOTHING,          CURLE_SEND_ERROR,      CURLE_RECV_ERROR,
+                                  CURLE_SSL_CONNECT_ERROR,    CURLE_HTTP2,           CURLE_HTTP2_STREAM};
+    if (code == CURLE_FILESIZE_EXCEEDED) limits::kFileBytes.refuse("the reply");
+    if (code == CURLE_OPERATION_TIMEDOUT) {
+      throw Transient(download_.kind, fmt::format("the server has been silent for {}",
+                                                  plural(limits::kStallSeconds.value(), "second")));
+    }
     const std::string message = fmt::format("the download failed: {}", curl_easy_strerror(code));
     if (std::ranges::count(kMayPass, code) > 0) throw Transient(download_.kind, message);
     throw Error(download_.kind, message);
@@ -120,9 +124,7 @@ class Transfer {
       }
     }
     received_ += bytes.size();
-    if (received_ > limits::kDownloadBytes) {
-      fail(ErrorKind::limit, "the reply passes the limit of {} bytes", limits::kDownloadBytes);
-    }
+    limits::kFileBytes.check(received_, "the reply");
     file_.write(bytes);
     curl_off_t total = 0;
     curl_easy_getinfo(curl_.get(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &total);

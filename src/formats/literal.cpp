@@ -10,9 +10,7 @@
 namespace tercel {
 namespace {
 
-void check_depth(int depth) {
-  if (depth > limits::kNesting) fail(ErrorKind::limit, "lists and maps nest more than {} deep", limits::kNesting);
-}
+void check_depth(int depth) { limits::kNesting.check(depth, "a list or a map"); }
 
 class LiteralParser {
  public:
@@ -169,7 +167,7 @@ Value parse_json(std::string_view text) {
   std::size_t values = 0;
   const auto count = [&](int depth, nlohmann::json::parse_event_t /*event*/, const nlohmann::json& /*value*/) {
     check_depth(depth);
-    if (++values > limits::kValues) fail(ErrorKind::limit, "it holds more than {} values", limits::kValues);
+    limits::kValues.check(++values, "the JSON");
     return true;
   };
   try {

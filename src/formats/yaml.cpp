@@ -14,10 +14,9 @@ namespace {
 class YamlConverter {
  public:
   Value convert(const YAML::Node& node, int depth) {
-    if (depth > limits::kNesting || ++values_ > limits::kValues || bytes_ > limits::kTextBytes) {
-      fail(ErrorKind::limit, "the YAML nests more than {} deep, or expands to more than {} values or {} bytes",
-           limits::kNesting, limits::kValues, limits::kTextBytes);
-    }
+    limits::kNesting.check(depth, "the YAML");
+    limits::kValues.check(++values_, "the YAML, as it expands,");
+    limits::kTextBytes.check(bytes_, "the YAML, as it expands,");
     if (node.IsScalar()) {
       bytes_ += node.Scalar().size();
       return Value::scalar(node.Scalar());

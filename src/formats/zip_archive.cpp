@@ -48,9 +48,9 @@ void ZipArchive::read(const std::string& name, std::span<std::uint8_t> out) cons
   }
 }
 
-std::string ZipArchive::read(const std::string& name, std::size_t limit) const {
+std::string ZipArchive::read(const std::string& name, const Limit& limit) const {
   const std::size_t count = size(name).value_or(0);
-  if (count > limit) fail(ErrorKind::limit, "{} has {} bytes, and the limit is {}", name, count, limit);
+  limit.check(count, name);
   std::string bytes(count, '\0');
   read(name, {reinterpret_cast<std::uint8_t*>(bytes.data()), count});
   return bytes;

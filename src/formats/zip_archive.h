@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "base/limits.h"
+
 struct zip;
 
 namespace tercel {
@@ -22,8 +24,7 @@ class ZipArchive {
   std::optional<std::size_t> size(const std::string& name) const;
   /// Fills `out`, which has the entry's size, and checks its checksum.
   void read(const std::string& name, std::span<std::uint8_t> out) const;
-  /// Throws for an entry of more than `limit` bytes.
-  std::string read(const std::string& name, std::size_t limit) const;
+  std::string read(const std::string& name, const Limit& limit) const;
 
  private:
   std::shared_ptr<zip> archive_;

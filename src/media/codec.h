@@ -19,7 +19,7 @@ struct StoredPicture {
 /// the limit before it allocates, and throws the cause of a failure.
 class PictureCodec : public Module {
  public:
-  /// `wanted` is bgr or gray. It is a hint: the caller converts any other format.
+  /// `wanted` is bgr, bgra or gray. It is a hint: the caller converts any other format.
   virtual StoredPicture decode(std::span<const std::uint8_t> bytes, PixelFormat wanted) const = 0;
 
   /// Upright. A codec that can tell without decoding does.

@@ -23,7 +23,7 @@ struct Frame {
 };
 
 struct ReadOptions {
-  PixelFormat format = PixelFormat::bgr;  ///< That files are decoded to: bgr, gray or bands.
+  PixelFormat format = PixelFormat::bgr;  ///< As for `decode_picture`.
   int vid_stride = 1;
   std::stop_token stop;
   bool stream_buffer = false;

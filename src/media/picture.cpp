@@ -99,6 +99,7 @@ Image decode_picture(std::span<const std::uint8_t> bytes, PixelFormat format) {
   }
   auto [image, orientation] =
       concerning(subject, ErrorKind::input, [&] { return kind->codec().decode(bytes, format); });
+  if (format == PixelFormat::bgra) format = image.channels() == 4 ? image.format() : PixelFormat::bgr;
   if (image.format() != format)
     image = format == PixelFormat::gray ? to_gray(image, Luma::rounded) : copy_as_bgr(image);
   return upright(image, orientation);

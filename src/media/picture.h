@@ -25,8 +25,8 @@ inline constexpr std::size_t kSignatureBytes = 64;
 /// Null if the bytes start no picture.
 const PictureFormat* find_picture_format(std::span<const std::uint8_t> bytes);
 
-/// The upright picture as `format`, which is bgr or gray; or its bands, as they are stored. Alpha is dropped, and
-/// deeper samples keep their high byte.
+/// The upright picture as `format`, which is bgr or gray; or its bands, as they are stored. Deeper samples keep their
+/// high byte. Alpha is dropped, unless `format` is bgra: that gives bgra or rgba if there is alpha, and otherwise bgr.
 Image decode_picture(std::span<const std::uint8_t> bytes, PixelFormat format);
 
 /// Upright. For a JPEG or a PNG it reads only the header.

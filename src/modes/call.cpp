@@ -101,6 +101,8 @@ void Call::start(std::shared_ptr<const Predictors> predictors, const std::shared
 
   if (!folder.empty()) settings_.folder.save_dir = folder;
   publisher_.emplace(settings_, *predictors_, inputs_, console_);
+  inputs_ = publisher_->pending(std::move(inputs_));
+  origins_ = publisher_->pending(std::move(origins_));
   if (inputs_.size() == 1 && inputs_.front().image() != nullptr && !pictures_.keeps_errors && !settings_.predict.tile) {
     single_ = std::move(work);
   } else {
@@ -141,7 +143,7 @@ std::optional<Result> Call::publish(Result result) {
 void Call::finish() {
   close();
   if (passed_over_ && !has_delivered_) throw Error(*passed_over_);
-  publisher_->print_totals(watch_.elapsed() / 1000);
+  publisher_->finish(watch_.elapsed() / 1000);
 }
 
 void Call::close() {

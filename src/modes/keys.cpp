@@ -144,6 +144,8 @@ constexpr auto kPredictKeys = std::to_array<Key<Settings>>({
      [](Settings& s, const Value& v) { s.performance = read_performance(v); }},
     {"jsonl", "", "Write a line of JSON for each picture to this file, or - for standard output",
      [](Settings& s, const Value& v) { s.jsonl = v.text(); s.save.drawn = false; }},
+    {"skip_done", "False", "Continue the jsonl file: skip the inputs that it holds, and try its failures again",
+     [](Settings& s, const Value& v) { s.skip_done = v.boolean(); }},
     {"save", "True", "Save pictures and videos with the results drawn; False with jsonl",
      [](Settings& s, const Value& v) { s.save.drawn = v.boolean(); }},
     {"save_frames", "False", "Save each drawn frame of a video as a picture",
@@ -244,7 +246,16 @@ Settings read_source_settings(const Arguments& arguments, std::string_view mode,
   if (!settings.predict.embed.empty()) {  // There is nothing to draw, so the vectors are what is saved.
     settings.save.labels = std::exchange(settings.save.drawn, false) || settings.save.labels;
   }
-  warn_of_idle_keys(arguments, mode, names_of(kPredictKeys) + own);
+  if (settings.skip_done && settings.jsonl.empty())
+    fail(ErrorKind::argument, "skip_done needs the file to continue, as in jsonl=results.jsonl");
+  const std::string keys = names_of(kPredictKeys) + own;
+  if (!settings.jsonl.empty()) {
+    settings.job = deciding_keys(arguments);
+    std::erase_if(settings.job, [&](const auto& entry) { return !is_one_of(entry.first, keys); });
+    settings.job["mode"] = mode;
+    if (!settings.model.empty()) settings.job["model"] = settings.model;
+  }
+  warn_of_idle_keys(arguments, mode, keys);
   if (settings.save.label_confidences && !settings.save.labels) warn("save_conf has no effect without save_txt");
   return settings;
 }

@@ -10,39 +10,42 @@
 namespace tercel {
 namespace {
 
+PredictSettings with_stop(PredictSettings settings, std::stop_token stop) {
+  settings.load.stop = settings.predict.stop = std::move(stop);
+  return settings;
+}
+
 std::vector<Input> find_all_inputs(const std::vector<std::string>& sources) {
   std::vector<Input> inputs;
   for (const std::string& source : sources) std::ranges::move(find_inputs(source), std::back_inserter(inputs));
   return inputs;
 }
 
-Predictors load_models(const PredictSettings& settings, const std::vector<Input>& inputs, Console& console,
-                       std::stop_token stop) {
+Predictors load_models(const PredictSettings& settings, const std::vector<Input>& inputs, Console& console) {
   const bool one_at_a_time =
       inputs.size() == 1 && !is_video_name(inputs.front().name()) && !settings.predict.stream_buffer;
   LoadOptions options = settings.load;
   options.performance = settings.performance.value_or(one_at_a_time ? Performance::latency : Performance::throughput);
   options.on_download = [&](const DownloadProgress& progress) { console.download(progress); };
-  options.stop = std::move(stop);
   return {settings, options};
 }
 
-Work plan(const PredictSettings& settings, const Predictors& predictors, std::stop_token stop) {
+Work plan(const PredictSettings& settings, const Predictors& predictors) {
   PredictOptions options = settings.predict;
   options.keep_image = settings.save.needs_pixels();
-  options.stop = std::move(stop);
   return predictors.plan(options, settings.tracker);
 }
 
 }  // namespace
 
 PredictMode::PredictMode(PredictSettings settings, Console& console, std::stop_token stop)
-    : settings_(std::move(settings)),
+    : settings_(with_stop(std::move(settings), std::move(stop))),
       console_(console),
       inputs_(find_all_inputs(settings_.sources)),
-      predictors_(load_models(settings_, inputs_, console, stop)),
-      run_(plan(settings_, predictors_, std::move(stop)), inputs_),
-      publisher_(settings_, predictors_, inputs_, console) {
+      predictors_(load_models(settings_, inputs_, console)),
+      work_(plan(settings_, predictors_)),
+      publisher_(settings_, predictors_, inputs_, console),
+      run_(std::move(work_), publisher_.pending(std::move(inputs_))) {
   console.end_progress();
 }
 
@@ -60,7 +63,7 @@ std::size_t PredictMode::run() {
   }
   publisher_.close();
   if (failure) std::rethrow_exception(failure);
-  publisher_.print_totals(watch.elapsed() / 1000);
+  publisher_.finish(watch.elapsed() / 1000);
   return publisher_.failed_inputs();
 }
 

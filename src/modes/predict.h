@@ -22,10 +22,11 @@ class PredictMode {
 
   PredictSettings settings_;
   Console& console_;
-  std::vector<Input> inputs_;
+  std::vector<Input> inputs_;  // Until `run_` takes them.
   Predictors predictors_;
-  Run run_;
+  Work work_;  // The same. It is planned first, so that a bad option opens no output.
   Publisher publisher_;
+  Run run_;
 };
 
 }  // namespace tercel

@@ -26,6 +26,12 @@ std::optional<std::string> before_number(const std::string& stem) {
   return stem.substr(0, mark);
 }
 
+std::string own_stem(std::string_view source) {
+  const std::string name = file_name_of(source);
+  const std::size_t dot = name.rfind('.');
+  return name.empty() ? "image" : as_file_name(name.substr(0, dot == 0 ? std::string::npos : dot));
+}
+
 fs::path wanted_folder(const FolderSettings& settings, Task task) {
   const fs::path wanted =
       fs::absolute(settings.save_dir.empty() ? "runs" / fs::path(to_string(task)) / settings.project / settings.name
@@ -131,13 +137,17 @@ bool RunFolder::is_free(const std::string& stem, bool is_video) const {
 }
 
 std::string RunFolder::claim_stem(std::string_view source, bool is_video) {
-  const std::string name = file_name_of(source);
-  const std::size_t dot = name.rfind('.');
-  const std::string wanted = name.empty() ? "image" : as_file_name(name.substr(0, dot == 0 ? std::string::npos : dot));
+  std::string stem = reserve_stem(source, is_video);
+  if (const std::string wanted = own_stem(source); stem != wanted)
+    warn("the name '{}' is taken, so the results of {} are saved as '{}'", wanted, source, stem);
+  return stem;
+}
+
+std::string RunFolder::reserve_stem(std::string_view source, bool is_video) {
+  const std::string wanted = own_stem(source);
   int& number = repeats_[wanted];
   std::string stem = numbered(wanted, ++number);
   while (!is_free(stem, is_video)) stem = numbered(wanted, ++number);
-  if (stem != wanted) warn("the name '{}' is taken, so the results of {} are saved as '{}'", wanted, source, stem);
 
   stems_.insert(stem);
   if (is_video) {

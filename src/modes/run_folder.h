@@ -50,6 +50,8 @@ class RunFolder {
 
   /// The stem for all of one input's files: its own, or if that is taken the first of "-2", "-3"... that is free.
   std::string claim_stem(std::string_view source, bool is_video);
+  /// The same without a warning, for an input whose files an earlier run saved.
+  std::string reserve_stem(std::string_view source, bool is_video);
 
   fs::path picture(std::string_view stem) const;
   fs::path video(std::string_view stem) const;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "modes/job_record.h"
 #include "output/draw.h"
 #include "tercel/options.h"
 #include "tercel/tracker.h"
@@ -50,6 +51,8 @@ struct PredictSettings {
   FolderSettings folder;
   SaveSettings save;
   std::string jsonl;  ///< A path, or "-" for standard output.
+  JobKeys job;        ///< Only with `jsonl`.
+  bool skip_done = false;
   bool verbose = true;
 };
 

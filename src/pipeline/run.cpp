@@ -6,6 +6,7 @@
 #include "base/cores.h"
 #include "base/error.h"
 #include "fetch/url.h"
+#include "media/background.h"
 #include "pipeline/forward.h"
 
 namespace tercel {
@@ -20,17 +21,23 @@ std::size_t worker_count(const Job& job) {
 }  // namespace
 
 Work plan_decoding(const Job& job, const PredictOptions& options) {
-  const PixelFormat colors = job.recipe.colors == PixelFormat::rgb ? PixelFormat::bgr : job.recipe.colors;
+  PixelFormat colors = job.recipe.colors == PixelFormat::rgb ? PixelFormat::bgr : job.recipe.colors;
+  const bool blends_alpha = job.runner->info().head.task == Task::ocr;
+  if (blends_alpha && colors != PixelFormat::bands) colors = PixelFormat::bgra;
   if (options.vid_stride < 1) fail(ErrorKind::argument, "vid_stride is {}, and must be at least 1", options.vid_stride);
   constexpr double kDay = 86'400;
   const std::chrono::duration<double> timeout(in_range("stream_timeout", options.stream_timeout, 0.01, kDay));
   return {{colors, options.vid_stride, job.stop, options.stream_buffer, timeout},
           job.batch,
           worker_count(job),
-          [recipe = job.recipe](std::vector<Frame> frames) {
-            std::vector<Result> results(frames.size());
-            std::ranges::transform(frames, results.begin(),
-                                   [&](Frame& frame) { return decoded(std::move(frame), recipe); });
+          [recipe = job.recipe, blends_alpha](std::vector<Frame> frames) {
+            std::vector<Result> results;
+            results.reserve(frames.size());
+            for (Frame& frame : frames) {
+              if (blends_alpha)
+                frame.decode = [decode = std::move(frame.decode)] { return on_contrasting_background(decode()); };
+              results.push_back(decoded(std::move(frame), recipe));
+            }
             return results;
           }};
 }

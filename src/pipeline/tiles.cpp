@@ -73,8 +73,7 @@ std::vector<Rect> plan_tiles(Size picture, const Tiling& tiling) {
   const Row across(picture.width, tiling.size.width, tiling);
   const Row down(picture.height, tiling.size.height, tiling);
   const std::size_t count = across.starts.size() * down.starts.size();
-  if (count > limits::kTiles)
-    fail(ErrorKind::limit, "it would take {} tiles, and the limit is {}", count, limits::kTiles);
+  limits::kTiles.check(count, "the picture");
   std::vector<Rect> tiles;
   for (const int top : down.starts) {
     for (const int left : across.starts) tiles.push_back({left, top, across.side, down.side});

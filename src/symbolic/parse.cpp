@@ -81,7 +81,7 @@ class Parser {
   }
 
   Fraction signed_power() {
-    if (++depth_ > 4 * limits::kNesting) return refuse();
+    if (std::cmp_greater(++depth_, 4 * limits::kNesting.value())) return refuse();
     const Fraction value = accept("-") ? -signed_power() : power();
     --depth_;
     return value;

@@ -2,6 +2,7 @@
 #include <future>
 
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/module.h"
 #include "base/ordered_workers.h"
 #include "base/pixels.h"
@@ -86,7 +87,8 @@ TEST(File, AtomicWriteReplacesALinkAndNotItsTarget) {
 TEST(File, RefusesDevicesAndFilesPastTheLimit) {
   const Scratch folder;
   EXPECT_THAT([] { File::open("/dev/zero", ErrorKind::input); }, fails_with(ErrorKind::input, "a pipe or a device"));
-  EXPECT_THAT([&] { File::open(folder.write("a", "12345"), ErrorKind::input).read(4); },
+  const Limit four("TERCEL_UNSET", "bytes", 4, 4);
+  EXPECT_THAT([&] { File::open(folder.write("a", "12345"), ErrorKind::input).read(four); },
               fails_with(ErrorKind::limit, "5 bytes"));
 }
 

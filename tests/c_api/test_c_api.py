@@ -82,7 +82,9 @@ def test_a_result_is_the_command_lines(task, scene):
     assert (ask("result_count", c.c_size_t, result), bool(detection(result, 1))) == (1, False)
     assert (found.label, found.score) == pytest.approx((1, row["confidence"]), abs=1e-4)
     assert (found.corners[:8] if found.corners else found.box[:]) == pytest.approx(list(row["box"].values()), abs=1e-4)
-    assert found.keypoints[: 3 * found.keypoint_count : 3] == pytest.approx(row.get("keypoints", {"x": []})["x"], abs=1e-4)
+    assert found.keypoints[: 3 * found.keypoint_count : 3] == pytest.approx(
+        row.get("keypoints", {"x": []})["x"], abs=1e-4
+    )
     assert found.outline[: 2 * found.outline_count : 2] == row.get("segments", {"x": []})["x"]
     ask("result_free", None, result)
 

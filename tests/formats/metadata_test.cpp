@@ -63,7 +63,7 @@ TEST(Yaml, RefusesAliasesThatCycleOrExplode) {
     bomb += fmt::format("k{0}: &k{0} [*k{1}, *k{1}]\n", i, i - 1);
   }
   EXPECT_THAT([&] { parse_yaml(bomb); }, fails_with(ErrorKind::limit, "expands"));
-  EXPECT_THAT([] { parse_yaml("a: &a [*a]"); }, fails_with(ErrorKind::limit, "nests"));
+  EXPECT_THAT([] { parse_yaml("a: &a [*a]"); }, fails_with(ErrorKind::limit, "nesting"));
 }
 
 TEST(Names, IndicesMustRunFromZeroWithoutGaps) {

@@ -50,7 +50,8 @@ TEST(Pickle, AChangedByteGivesAnObjectOrAnError) {
 
 TEST(Pickle, DepthCostsNoStackAndSizeIsLimited) {
   EXPECT_EQ(Document("N" + std::string(500'000, '\x85') + ".").root().items.size(), 1);
-  EXPECT_THAT([] { const Document huge(std::string(3'000'000, 'N')); }, fails_with(ErrorKind::limit, "objects"));
+  EXPECT_THAT([] { const Document huge(std::string(3'000'000, 'N')); },
+              fails_with(ErrorKind::limit, "TERCEL_MAX_VALUES"));
 }
 
 }  // namespace

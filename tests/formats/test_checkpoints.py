@@ -197,8 +197,8 @@ def test_each_kind_of_bad_layer_is_named(scene):
         (outside(0, (30000, 30000, 1, 1), (0, 0, 0, 0)), "times the size of the file"),
         (pt.pointwise(np.ones((3, 4))), "channels"),
         (pt.module("Concat", f=[-1, 5], d=1), "does not precede it"),
-        (loop, "nest more than"),
-        (doubling, "expand to more than"),
+        (loop, "levels of nesting"),
+        (doubling, "TERCEL_MAX_NODES"),
     ]:
         assert cause in refusal(pt.checkpoint(between=[layer]), scene)
 

@@ -3,7 +3,6 @@
 import collections
 import warnings
 
-import numpy as np
 import onnx
 import pytest
 from onnx.backend.test.case import node
@@ -19,36 +18,11 @@ def cases():
     return [case for case in every if all(opset.version >= 7 for opset in case.model.opset_import if not opset.domain)]
 
 
-def as_array(value):
-    return onnx.numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else np.asarray(value)
-
-
-def prepared(case, symbolic):
-    """Small inputs, which may be sizes or axes, become constants, and the outputs' types are erased."""
-    model = onnx.ModelProto()
-    model.CopyFrom(case.model)
-    symbols = {}
-    for i, (value, given) in enumerate(zip(model.graph.input, case.data_sets[0][0], strict=False)):
-        if not value.type.HasField("tensor_type"):
-            continue
-        array = as_array(given)
-        is_operand = array.ndim == 0 or (array.ndim == 1 and array.size <= 8 and (i > 0 or array.dtype.kind == "i"))
-        if is_operand and array.dtype.kind in "ifb":
-            model.graph.initializer.append(onnx.numpy_helper.from_array(array, value.name))
-        elif symbolic:
-            for axis, dim in enumerate(value.type.tensor_type.shape.dim):
-                symbols[f"s{i}_{axis}"] = array.shape[axis]
-                dim.dim_param = f"s{i}_{axis}"
-    for output in model.graph.output:
-        output.ClearField("type")
-    return model, symbols
-
-
 @pytest.mark.parametrize(("symbolic", "least_exact"), [(False, 0.96), (True, 0.9)])
 def test_no_answer_is_wrong(cases, symbolic, least_exact):
     verdicts = collections.Counter()
     wrong = {}
-    models, sizes = zip(*(prepared(case, symbolic) for case in cases), strict=True)
+    models, sizes = zip(*(shapes.prepared(case, symbolic) for case in cases), strict=True)
     for case, symbols, (result, message) in zip(cases, sizes, shapes.annotated_together(models), strict=True):
         try:
             assert not message.startswith("error"), message
@@ -56,9 +30,9 @@ def test_no_answer_is_wrong(cases, symbolic, least_exact):
             for output, expected in zip(result.graph.output, case.data_sets[0][1], strict=False):
                 if output.type.HasField("sequence_type"):
                     for item in expected:
-                        shapes.judge(output.type.sequence_type.elem_type, as_array(item), dict(symbols))
+                        shapes.judge(output.type.sequence_type.elem_type, shapes.as_array(item), dict(symbols))
                 elif expected is not None and not isinstance(expected, list):
-                    verdicts[shapes.judge(output.type, as_array(expected), symbols)] += 1
+                    verdicts[shapes.judge(output.type, shapes.as_array(expected), symbols)] += 1
         except (AssertionError, ZeroDivisionError) as error:
             wrong[case.name] = str(error)[:200]
     assert not wrong, "\n".join(f"{name}: {why}" for name, why in wrong.items())

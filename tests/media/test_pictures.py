@@ -157,4 +157,4 @@ def test_a_header_past_the_pixel_limit_is_refused():
     png = Path("a.png").read_bytes()
     header = b"IHDR" + struct.pack(">II", 60000, 60000) + png[24:29]
     Path("a.png").write_bytes(png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:])
-    assert "60000x60000, and the limit is" in decode("a.png")
+    assert "60000x60000 passes the limit" in decode("a.png")

@@ -42,6 +42,17 @@ def test_orientation_turns_lines_that_are_upside_down(stages):
     assert read(page, orientation=text.orientation(), **stages) == ["rgb", "rgb g b"]
 
 
+@pytest.mark.parametrize("name", ["a.png", "a.webp", "a.tif", "palette.png"])
+@pytest.mark.parametrize(("ink", "paper"), [(0, 255), (255, 0)])
+def test_letters_that_are_only_in_alpha_get_a_background(stages, name, ink, paper):
+    letters = np.asarray(Image.open(text.page([("rgb", 100, 100, 0), ("gb", 300, 400, 0)]))).min(axis=2) < 255
+    Image.fromarray(np.uint8(np.where(letters, ink, paper))).save("flat.png")
+    clear = Image.fromarray(np.uint8(np.dstack([np.full((*letters.shape, 3), ink), 255 * letters])))
+    (clear.quantize(2) if name == "palette.png" else clear).save(name, lossless=True, exact=True)
+    found, expected = predict("ocr", source=[name, "flat.png"], model=stages["model"])
+    assert found["results"] == expected["results"] != []
+
+
 def test_each_stage_runs_alone(stages):
     (row,) = predict("ocr", model=stages["model"], source=text.page([("rgb", 100, 100, 0)]))[0]["results"]
     assert "text" not in row

@@ -20,7 +20,9 @@ pytestmark = pytest.mark.packages
 
 # What every Linux with Python has.
 SYSTEM = re.compile(r"(ld-linux|lib(c|m|mvec|dl|rt|pthread|resolv|stdc\+\+|gcc_s))[.-]")
-UNDER_THE_GPL = re.compile(r"lib(av(codec|format|util|device|filter)|sw|x26|postproc|jbig\.|gfortran|quadmath|gomp|readline)")
+UNDER_THE_GPL = re.compile(
+    r"lib(av(codec|format|util|device|filter)|sw|x26|postproc|jbig\.|gfortran|quadmath|gomp|readline)"
+)
 
 
 def run(*words, **environment):
@@ -41,13 +43,17 @@ def without_the_build():
 
 @pytest.fixture(scope="module")
 def pip(tmp_path_factory):
-    """Runs a Python's pip on a repository of the checkout's files as they are now. Its build finds ./check's objects."""
+    """Runs a Python's pip on a repository of the checkout's present files. Its build finds ./check's objects."""
     folder = tmp_path_factory.mktemp("source")
     for name in run("git", "-C", ROOT, "ls-files", "--cached", "--others", "--exclude-standard").splitlines():
         if (ROOT / name).exists():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, folder / name)
-    for words in (["init"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m", "."]):
+    for words in (
+        ["init"],
+        ["add", "."],
+        ["-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m", "."],
+    ):
         run("git", "-C", folder, *words)
     scratch = str(tmp_path_factory.mktemp("pip"))
     cached = {"TMPDIR": scratch, "CCACHE_BASEDIR": scratch, "CMAKE_CXX_COMPILER_LAUNCHER": "ccache"}
@@ -71,7 +77,10 @@ def assert_python_works(python, scene):
             lines = run(python.with_name("tercel"), "predict", *keys).splitlines()
             assert [checkpoints.boxes(json.loads(line)) for line in lines] == [checkpoints.FOUND] * 4
         make_video("a.mp4", size="128x128")
-        assert run(python, "-c", "import tercel; print(len(tercel.YOLO('best.pt').track('a.mp4', verbose=False)))") == "10\n"
+        assert (
+            run(python, "-c", "import tercel; print(len(tercel.YOLO('best.pt').track('a.mp4', verbose=False)))")
+            == "10\n"
+        )
 
 
 def test_the_wheel(pip, scene):
@@ -88,7 +97,9 @@ def test_the_wheel(pip, scene):
     package = next(Path("venv").glob("lib/*/site-packages/tercel")).absolute()
     from_the_machine = ("camera", "display", "ffmpeg", "heic", "openvino")
     modules = [file for file in package.glob("lib/tercel/*.so") if file.stem not in from_the_machine]
-    for name, place in re.findall(r"(\S+) => (\S+)", run("ldd", *package.glob("*.so"), package / "bin/tercel", *modules)):
+    for name, place in re.findall(
+        r"(\S+) => (\S+)", run("ldd", *package.glob("*.so"), package / "bin/tercel", *modules)
+    ):
         assert place.startswith(str(package)) or SYSTEM.match(name), (name, place)
 
 

@@ -74,7 +74,11 @@ def test_every_attribute_of_a_result(data, photos):
 
 
 def test_every_attribute_of_the_metrics(data, photos):
-    for split, (name, photo) in ((split, pair) for split in ("train", "val") for pair in zip(("cat", "dog"), sorted(photos.iterdir()), strict=False)):
+    for split, (name, photo) in (
+        (split, pair)
+        for split in ("train", "val")
+        for pair in zip(("cat", "dog"), sorted(photos.iterdir()), strict=False)
+    ):
         Path("pets", split, name).mkdir(parents=True)
         shutil.copyfile(photo, Path("pets", split, name, photo.name))
     compare(
@@ -86,7 +90,10 @@ def test_every_attribute_of_the_metrics(data, photos):
 
 
 def test_the_network_alone(data):
-    compare(("forward", data / "models/pt/yolo11n.pt", 320), ("forward", next((data / "models/onnx").glob("yolo11n.onnx")), 640))
+    compare(
+        ("forward", data / "models/pt/yolo11n.pt", 320),
+        ("forward", next((data / "models/onnx").glob("yolo11n.onnx")), 640),
+    )
 
 
 def test_files_with_coordinates_in_0_to_1_give_pixels(data):

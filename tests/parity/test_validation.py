@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from fractions import Fraction
 from pathlib import Path
 

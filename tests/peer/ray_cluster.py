@@ -31,7 +31,9 @@ class Mortal(tercel.ray.Predictor):
         return rows
 
 
-ray.init(address="local", num_cpus=3, include_dashboard=False, object_store_memory=200 << 20, _node_ip_address="127.0.0.1")
+ray.init(
+    address="local", num_cpus=3, include_dashboard=False, object_store_memory=200 << 20, _node_ip_address="127.0.0.1"
+)
 files = ray.data.read_binary_files(["photos/0.png", "photos/bad.png"], include_paths=True)
 from_bytes = tercel.ray.predict("model.onnx", files, actors=1).take_all()
 

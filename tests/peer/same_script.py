@@ -41,7 +41,12 @@ def parts(result):
     seen = {}
     for name, derived in PARTS.items():
         part = getattr(result, name)
-        seen[name] = part if part is None else attributes(part, f"data {derived}") | {"shape": tuple(part.shape), "orig_shape": part.orig_shape, "len": len(part)}
+        seen[name] = (
+            part
+            if part is None
+            else attributes(part, f"data {derived}")
+            | {"shape": tuple(part.shape), "orig_shape": part.orig_shape, "len": len(part)}
+        )
     return seen
 
 
@@ -62,7 +67,11 @@ def observe(result, folder):
     if result.depth is not None:
         return seen
     seen |= {"summary": result.summary(), "normalised": result.summary(normalize=True, decimals=3)}
-    seen |= {"json": json.loads(result.to_json()), "csv": result.to_csv().partition("\n")[0], "df": result.to_df().shape}
+    seen |= {
+        "json": json.loads(result.to_json()),
+        "csv": result.to_csv().partition("\n")[0],
+        "df": result.to_df().shape,
+    }
     if result.semantic_mask is not None:
         return seen
     seen |= {"verbose": result.verbose(), "supervision": with_supervision(result)}
@@ -105,7 +114,12 @@ def sources(file, picture):
     model.add_callback("on_predict_batch_end", lambda predictor: events.append(len(predictor.results) > 0))
     seen = [observe_all(model.predict(source, stream=True, imgsz=320)) for source in given]
     mixed = observe_all(model([array, array[:200]], batch=2, imgsz=320))
-    return {"results": seen, "mixed": mixed, "called": all(events) and len(events) > 6, "embed": plain(YOLO(file).embed(array)[0])}
+    return {
+        "results": seen,
+        "mixed": mixed,
+        "called": all(events) and len(events) > 6,
+        "embed": plain(YOLO(file).embed(array)[0]),
+    }
 
 
 def track(file, video):
@@ -133,7 +147,9 @@ def forward(file, side):
         AutoBackend = library.AutoBackend
     network = AutoBackend(file, torch.device("cpu"), verbose=False)
     output = network(torch.rand(1, 3, side, side, generator=torch.Generator().manual_seed(0)))
-    return attributes(network, "names stride fp16") | {"output": plain(output[0] if isinstance(output, list | tuple) else output)}
+    return attributes(network, "names stride fp16") | {
+        "output": plain(output[0] if isinstance(output, list | tuple) else output)
+    }
 
 
 seen = [globals()[name](*arguments) for name, *arguments in json.loads(sys.argv[2])]

@@ -103,7 +103,8 @@ def test_an_unfinished_generator_at_exit(run):
 
 
 def test_daemon_threads_at_exit(run, silent_server):
-    done = run(f"""
+    done = run(
+        f"""
     def loop():
         while True:
             model(picture)[0].plot()
@@ -114,7 +115,9 @@ def test_daemon_threads_at_exit(run, silent_server):
         threading.Thread(target=work, daemon=True).start()
     time.sleep(0.5)
     sys.exit(3)
-    """, status=3)
+    """,
+        status=3,
+    )
     assert done.stderr == ""
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 import tercel
 from support import checkpoints, python, stubs, text
@@ -57,6 +57,21 @@ def test_grey_and_alpha_arrays_equal_their_files(channels):
         assert np.array_equal(ours.orig_img, file.orig_img)
 
 
+@pytest.mark.parametrize("tag", range(1, 9))
+def test_a_turned_picture_is_upright_by_every_route(model, tag):
+    upright = Image.fromarray(np.pad(checkpoints.scene(), ((0, 32), (0, 0), (0, 0))))
+    exif = Image.Exif()
+    exif[0x0112] = {6: 8, 8: 6}.get(tag, tag)  # The two quarter turns undo each other.
+    upright.info["exif"] = exif.tobytes()
+    stored = ImageOps.exif_transpose(upright)
+    exif[0x0112] = tag
+    Path("in").mkdir()
+    stored.save(file := Path("in/a.png"), exif=exif)
+    for source in (file, [file], "in", file.read_bytes()):
+        (result,) = model(source, imgsz=160)
+        assert (result.orig_shape, found(result)) == ((160, 128), checkpoints.FOUND)
+
+
 def test_a_multispectral_array():
     bands = np.zeros((128, 128, 4), np.uint8)
     bands[:32, 32:64, 0] = bands[96:, 64:96, 3] = 255
@@ -96,7 +111,7 @@ def test_a_tensor_is_not_rounded_to_bytes(model):
         (np.zeros((0, 8, 3), np.uint8), ValueError, r"not \[0, 8, 3\]"),
         (np.zeros((3, 8, 8), np.uint8), ValueError, "8 channels, and the model takes 1, 3 or 4"),
         (np.zeros((8, 8, 3), np.float32), TypeError, "uint8 or uint16, and not float32"),
-        (np.broadcast_to(np.uint8(0), (1 << 33, 2, 3)), tercel.LimitError, "limit is"),
+        (np.broadcast_to(np.uint8(0), (1 << 33, 2, 3)), tercel.LimitError, "passes the limit"),
         (Tensor(np.zeros((1, 3, 50, 64), np.float32)), ValueError, "multiples of its stride, 32"),
         (Tensor(np.zeros((1, 64, 64, 3), np.float32)), ValueError, r"\[batch, 3, height, width\]"),
         (Tensor(np.zeros((64, 64), np.float32)), ValueError, r"\[batch, channels, height, width\]"),
@@ -127,7 +142,11 @@ def test_a_failure_raises_if_named_warns_in_a_folder_and_can_be_kept(model, scen
     assert warned[0].filename == __file__
 
     bad, missing, good = model(["bad.png", "absent.png", scene], keep_errors=True)
-    assert [type(each.error) for each in (bad, missing, good)] == [tercel.InputError, tercel.MissingFileError, type(None)]
+    assert [type(each.error) for each in (bad, missing, good)] == [
+        tercel.InputError,
+        tercel.MissingFileError,
+        type(None),
+    ]
     with pytest.raises(tercel.InputError):
         bad.plot()
     shutil.copy("bad.png", scene)
@@ -198,6 +217,15 @@ def test_calls_share_a_folder_and_save_only_when_asked(model, scene):
     assert model(scene, save=True, name="b")[0].save_dir == str(folder.with_name("b"))
 
 
+def test_skip_done_gives_only_what_is_left(model, scene):
+    def names(*sources):
+        return [Path(result.path).name for result in model(sources, jsonl="out.jsonl", skip_done=True)]
+
+    assert names(scene) == ["scene.png"]
+    assert names(scene, shutil.copy(scene, "other.png")) == ["other.png"]
+    assert names(scene, "other.png") == []
+
+
 def test_a_stream_is_lazy_and_leaving_it_finishes_its_video(detector):
     results = YOLO(detector)(make_video("a.mp4", 50), stream=True, save=True, save_dir="out", rect=False)
     assert [next(results).frame for _ in range(3)] == [1, 2, 3]
@@ -236,7 +264,9 @@ def test_threads_share_a_model(model, frame):
 
 
 def test_embed_info_export_and_benchmark(model, frame, scene):
-    assert model.embed(frame)[0].tolist() == pytest.approx(predict(model="best.pt", source=scene, embed=True)[0]["embedding"])
+    assert model.embed(frame)[0].tolist() == pytest.approx(
+        predict(model="best.pt", source=scene, embed=True)[0]["embedding"]
+    )
     assert model.info(verbose=False)[1] > 0
     exported = model.export(format="onnx")
     assert exported == str(Path("best.onnx").absolute())

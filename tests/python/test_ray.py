@@ -32,10 +32,19 @@ def test_a_killed_actor_loses_and_doubles_no_row(on_ray):
     assert "bad.png" in rows.pop("bad")["error"]
     assert "no such file" in rows.pop("gone")["error"]
     for number, row in rows.items():
-        assert (row["width"], row["error"], [found["name"] for found in row["results"]]) == (64 + int(number), None, ["cat"])
-    assert sorted((Path(row["path"]).name, row["error"] is None) for row in outcome["from_bytes"]) == [("0.png", True), ("bad.png", False)]
+        assert (row["width"], row["error"], [found["name"] for found in row["results"]]) == (
+            64 + int(number),
+            None,
+            ["cat"],
+        )
+    assert sorted((Path(row["path"]).name, row["error"] is None) for row in outcome["from_bytes"]) == [
+        ("0.png", True),
+        ("bad.png", False),
+    ]
     assert "not empty" in outcome["refusal"]
 
 
 def test_the_example(on_ray):
-    assert "62 rows, 2 with an error" in on_ray(ROOT / "examples/ray_to_parquet.py", "model.onnx", "photos", "out").stdout
+    assert (
+        "62 rows, 2 with an error" in on_ray(ROOT / "examples/ray_to_parquet.py", "model.onnx", "photos", "out").stdout
+    )

@@ -27,8 +27,12 @@ def result(model, frame):
 def test_its_texts_and_its_picture_are_the_command_lines(task, scene):
     file = samples.twin() if task == "classify" else checkpoints.checkpoint(task=task)
     (result,) = YOLO(file)(scene)
-    (line,) = predict(model=file, source=scene, save=True, save_txt=True, save_crop=task != "classify", save_dir="theirs")
-    assert json.loads(result.to_json(decimals=3)) == json.loads(json.dumps(line["results"]), parse_float=lambda text: round(float(text), 3))
+    (line,) = predict(
+        model=file, source=scene, save=True, save_txt=True, save_crop=task != "classify", save_dir="theirs"
+    )
+    assert json.loads(result.to_json(decimals=3)) == json.loads(
+        json.dumps(line["results"]), parse_float=lambda text: round(float(text), 3)
+    )
     assert result.verbose().removesuffix(", ") in command("predict", model=file, source=scene).stdout
     result.save_txt("ours/labels/scene.txt")
     result.save("ours/scene.jpg")

@@ -9,7 +9,7 @@ import onnx
 import pytest
 
 import tercel
-from support import checkpoints, datasets, python, pyramid, samples, stubs
+from support import checkpoints, datasets, pyramid, python, samples, stubs
 from support.programs import BIN, ROOT
 from tercel import AutoBackend, Tracker
 from tercel.geometry import ImageInfo, Points
@@ -35,7 +35,12 @@ def test_every_format_takes_nchw_floats_in_any_batch(sample, nhwc, tolerance):
     planes = noise(3, 3, 32, 32) * np.float32([0.2, 0.5, 0.9])[:, None, None, None]
     network.warmup()
     assert network(planes) == pytest.approx(planes.mean(axis=(2, 3)) @ samples.MIX.T, abs=tolerance)
-    assert (network.nhwc, network.fp16, network.task, list(network.names.values())) == (nhwc, False, "classify", samples.NAMES)
+    assert (network.nhwc, network.fp16, network.task, list(network.names.values())) == (
+        nhwc,
+        False,
+        "classify",
+        samples.NAMES,
+    )
 
 
 @pytest.mark.parametrize("nms", [None, False])
@@ -62,7 +67,12 @@ def test_a_checkpoints_options_and_bad_inputs():
     assert network(planes, embed=[0]).shape == (2, pyramid.WIDTH)
     assert network(planes, visualize="maps").shape == network(planes.astype(np.float16)).shape
     assert len(list(Path("maps").glob("stage*_features.png"))) > 1
-    for bad, message in ((planes[0], "batch, channels"), (planes[:, :2], "batch, 3,"), (planes[..., 1:], "stride, 32"), (planes[:0], "batch, 3,")):
+    for bad, message in (
+        (planes[0], "batch, channels"),
+        (planes[:, :2], "batch, 3,"),
+        (planes[..., 1:], "stride, 32"),
+        (planes[:0], "batch, 3,"),
+    ):
         with pytest.raises(ValueError, match=message):
             network(bad)
     with pytest.raises(TypeError, match="floats, and not uint8"):
@@ -72,13 +82,18 @@ def test_a_checkpoints_options_and_bad_inputs():
 
 
 def test_infer_shapes_takes_a_model_a_path_or_bytes(capsys):
-    text = '<ir_version: 8, opset_import: ["" : 13, "x" : 1]> g (float[n, 4] a) => (float[] b) { c = Concat <axis = 0> (a, a) b = %s (c) }'
+    text = """<ir_version: 8, opset_import: ["" : 13, "x" : 1]>
+        g (float[n, 4] a) => (float[] b) { c = Concat <axis = 0> (a, a) b = %s (c) }"""
     model = onnx.parser.parse_model(text % "Relu")
     onnx.save(model, "m.onnx")
     annotated = tercel.infer_shapes(model, verbose=3)
     assert onnx.printer.to_text(annotated.graph).startswith('g (float[n,4] a) => (float["2*n",4] b)')
     assert "Concat" in capsys.readouterr().out
-    assert tercel.infer_shapes("m.onnx") == annotated == onnx.load_from_string(tercel.infer_shapes(model.SerializeToString()))
+    assert (
+        tercel.infer_shapes("m.onnx")
+        == annotated
+        == onnx.load_from_string(tercel.infer_shapes(model.SerializeToString()))
+    )
     assert not model.graph.value_info
 
     unknown = onnx.parser.parse_model(text % "x.Mystery")
@@ -94,20 +109,34 @@ def test_image_info():
     start = ImageInfo((480, 1280), img_idx=7)
     assert (start.resize(800, 1333).img_shape, start.resize([256]).img_shape) == ((499, 1333), (256, 682))
     info = start.crop(0, 100, 100, 100).pad(50).resize((400, 800)).normalize([0], [255])
-    assert (info.padding, info.scale_factor, info.img_idx, info.norm_std) == ((200, 100, 200, 100), (2, 4), 7, (255,) * 3)
+    assert (info.padding, info.scale_factor, info.img_idx, info.norm_std) == (
+        (200, 100, 200, 100),
+        (2, 4),
+        7,
+        (255,) * 3,
+    )
     assert info.to_current([[[100, 0], [200, 100]]]).tolist() == [[[200, 100], [600, 300]]]
     assert info.to_original([200, 100, 600, 300]).tolist() == [100, 0, 200, 100]
     assert start.flip_horizontal().rotate90().to_current([1, 2, 30, 40, 0])[:2].tolist() == [2, 1]
     assert info.mask_to_original(info.mask_to_current(np.ones((480, 1280)))).sum() == 100 * 100
     assert start.img_shape == (480, 1280)
-    for bad in (lambda: start.pad((1, 2, 3)), lambda: start.resize((0, 5)), lambda: start.to_current([1, 2, 3]), lambda: ImageInfo(-1)):
+    for bad in (
+        lambda: start.pad((1, 2, 3)),
+        lambda: start.resize((0, 5)),
+        lambda: start.to_current([1, 2, 3]),
+        lambda: ImageInfo(-1),
+    ):
         with pytest.raises(tercel.Error):
             bad()
 
 
 def test_points():
     points = Points([[10, 10], [90, 40]], (50, 100)).resize(100).pad((-30, 0))
-    assert (points.data.tolist(), points.canvas_size, points.visible.tolist()) == ([[-10, 20], [150, 80]], (100, 140), [False, False])
+    assert (points.data.tolist(), points.canvas_size, points.visible.tolist()) == (
+        [[-10, 20], [150, 80]],
+        (100, 140),
+        [False, False],
+    )
     assert np.asarray(points.clamp()).tolist() == [[0, 20], [140, 80]]
     assert ImageInfo((50, 100)).flip_vertical().to_current(Points([1, 2], (50, 100))).data.tolist() == [1, 48]
 
@@ -153,7 +182,10 @@ def test_the_stub_has_all_that_the_extension_has():
 def test_the_wheel_asks_for_the_versions_that_are_built_against():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     pinned = ((ROOT / "scripts/wheels.txt").read_text() + (ROOT / "scripts/optional.txt").read_text()).split()
-    wanted = [*project["dependencies"], *(each for extra in project["optional-dependencies"].values() for each in extra)]
+    wanted = [
+        *project["dependencies"],
+        *(each for extra in project["optional-dependencies"].values() for each in extra),
+    ]
     assert {each.replace("[cuda,cudnn]", "") for each in wanted if "==" in each} <= set(pinned)
     assert project["version"] == tercel.__version__ == python.run("-m", "tercel", "version").stdout.strip()
 
@@ -164,5 +196,7 @@ def test_the_examples_agree(scene):
     assert printed.count("\n") == 3
     assert Path("found.jpg").exists()
     for program in ("example_predict", "example_predict_c"):
-        assert subprocess.run([BIN / program, file, scene], capture_output=True, text=True, check=True).stdout == printed
+        assert (
+            subprocess.run([BIN / program, file, scene], capture_output=True, text=True, check=True).stdout == printed
+        )
     assert python.run(ROOT / "examples/own_postprocessing.py", file, scene).stdout == "red 32.0 0.0 64.0 32.0\n"

@@ -77,7 +77,7 @@ void forward(const std::vector<std::string>& words) {
   for (const std::string& size : std::span(words).subspan(4)) shape.push_back(std::stoi(size));
   const std::unique_ptr<Request> request = program->create_request();
   const Tensor input = request->input(0, shape);
-  std::ranges::copy(File::open(words.at(3), ErrorKind::input).read(input.byte_size()),
+  std::ranges::copy(File::open(words.at(3), ErrorKind::input).head(input.byte_size()),
                     static_cast<std::uint8_t*>(input.data()));
   const Tensor output = request->run().at(0);
   std::cout.write(static_cast<const char*>(output.data()), static_cast<std::streamsize>(output.byte_size()));

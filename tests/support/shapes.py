@@ -86,3 +86,28 @@ def judge_run(result, session, arrays, symbols):
         except AssertionError as error:
             raise AssertionError(f"{output.name}: {error}\n{onnx.printer.to_text(result.graph)[:6000]}") from None
     return verdicts
+
+
+def as_array(value):
+    return onnx.numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else np.asarray(value)
+
+
+def prepared(case, symbolic):
+    """From one of ONNX's node tests. Small inputs become constants, and the outputs' types are erased."""
+    model = onnx.ModelProto()
+    model.CopyFrom(case.model)
+    symbols = {}
+    for i, (value, given) in enumerate(zip(model.graph.input, case.data_sets[0][0], strict=False)):
+        if not value.type.HasField("tensor_type"):
+            continue
+        array = as_array(given)
+        is_operand = array.ndim == 0 or (array.ndim == 1 and array.size <= 8 and (i > 0 or array.dtype.kind == "i"))
+        if is_operand and array.dtype.kind in "ifb":
+            model.graph.initializer.append(onnx.numpy_helper.from_array(array, value.name))
+        elif symbolic:
+            for axis, dim in enumerate(value.type.tensor_type.shape.dim):
+                symbols[f"s{i}_{axis}"] = array.shape[axis]
+                dim.dim_param = f"s{i}_{axis}"
+    for output in model.graph.output:
+        output.ClearField("type")
+    return model, symbols

@@ -78,7 +78,9 @@ class Triton:
         folder = self.folder / "models" / name
         config = (folder / "config.pbtxt").read_text()
         assert 'backend: "onnxruntime"' in config
-        (folder / "config.pbtxt").write_text(config.replace('"onnxruntime"', '"python"\ninstance_group { kind: KIND_CPU }'))
+        (folder / "config.pbtxt").write_text(
+            config.replace('"onnxruntime"', '"python"\ninstance_group { kind: KIND_CPU }')
+        )
         file, log = str(folder / "1/model.onnx"), str(self.folder / f"{name}.log")
         (folder / "1/model.py").write_text(MODEL.format(site=str(self.site), file=file, pause=0, log=log))
 

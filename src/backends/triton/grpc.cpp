@@ -39,7 +39,7 @@ std::shared_ptr<grpc::Channel> open_channel(const Address& address, const Policy
   constexpr int kReconnectMilliseconds = 200;  // Its own pauses would outlast those between the retries.
   gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
   grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(limits::kReplyBytes);
+  arguments.SetMaxReceiveMessageSize(static_cast<int>(limits::kReplyBytes.value()));
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, kReconnectMilliseconds);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kReconnectMilliseconds);
   grpc::SslCredentialsOptions tls;

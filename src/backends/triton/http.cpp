@@ -22,16 +22,6 @@ bool may_pass(CURLcode code) {
 
 bool may_pass(long status) { return status == 429 || status == 502 || status == 503 || status == 504; }
 
-std::size_t append_body(const char* bytes, std::size_t /*one*/, std::size_t count, std::string* body) noexcept {
-  try {
-    if (body->size() + count > limits::kReplyBytes) return 0;
-    body->append(bytes, count);
-    return count;
-  } catch (const std::bad_alloc&) {
-    return 0;
-  }
-}
-
 std::vector<Port> ports_of(const Json& list) {
   std::vector<Port> ports;
   for (const Json& port : list)
@@ -58,8 +48,9 @@ class HttpClient final : public Client {
     if (!curl_) throw std::bad_alloc();
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_TIMEOUT_MS, static_cast<long>(policy.timeout.count()));
-    set(CURLOPT_WRITEFUNCTION, append_body);
-    set(CURLOPT_WRITEDATA, &reply_);
+    set(CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(limits::kReplyBytes.value()));
+    set(CURLOPT_WRITEFUNCTION, on_data);
+    set(CURLOPT_WRITEDATA, this);
     if (!policy.authority_file.empty()) set(CURLOPT_CAINFO, policy.authority_file.c_str());
   }
 
@@ -103,10 +94,23 @@ class HttpClient final : public Client {
  private:
   void set(CURLoption option, auto value) { curl_easy_setopt(curl_.get(), option, value); }
 
+  static std::size_t on_data(const char* bytes, std::size_t /*one*/, std::size_t count, HttpClient* client) noexcept {
+    try {
+      limits::kReplyBytes.check(client->reply_.size() + count, "the reply");
+      client->reply_.append(bytes, count);
+      return count;
+    } catch (...) {
+      client->failure_ = std::current_exception();
+      return 0;
+    }
+  }
+
   void perform(const std::string& path) {
     reply_.clear();
     set(CURLOPT_URL, (root_ + path).c_str());
     const CURLcode code = curl_easy_perform(curl_.get());
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    if (code == CURLE_FILESIZE_EXCEEDED) limits::kReplyBytes.refuse("the reply");
     if (may_pass(code)) throw Outage(curl_easy_strerror(code));
     if (code != CURLE_OK) fail(ErrorKind::unavailable, "{}", curl_easy_strerror(code));
     long status = 0;
@@ -150,6 +154,7 @@ class HttpClient final : public Client {
   std::string model_;
   std::string request_;
   std::string reply_;
+  std::exception_ptr failure_;  // Kept here, since it must not pass through libcurl.
   Handle<curl_slist, curl_slist_free_all> headers_;
   Handle<CURL, curl_easy_cleanup> curl_{curl_easy_init()};
 };

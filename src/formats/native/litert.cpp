@@ -83,7 +83,7 @@ std::optional<Metadata> appended_metadata(const ModelSource& source) {
 
   const ZipArchive archive(source.bytes());
   const bool is_json = archive.size("metadata.json").has_value();
-  const std::string text = archive.read(is_json ? "metadata.json" : "temp_meta.txt", limits::kMetadataBytes);
+  const std::string text = archive.read(is_json ? "metadata.json" : "temp_meta.txt", limits::kUnpackedBytes);
   return parse_metadata(text, is_json ? parse_json : parse_literal);
 }
 

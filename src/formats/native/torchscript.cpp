@@ -24,7 +24,7 @@ bool is_torchscript(const ModelSource& source) {
 ModelFile open_torchscript(const ModelSource& source, const OpenOptions& /*options*/) {
   const ZipArchive archive(source.bytes());
   const std::optional<std::string> config = find_entry(archive, "extra/config.txt");
-  const std::string text = config ? archive.read(*config, limits::kMetadataBytes) : "";
+  const std::string text = config ? archive.read(*config, limits::kUnpackedBytes) : "";
   ModelFile file = copy_of(kTorchScriptFormat, source.content(),
                            text.starts_with('{') ? parse_metadata(text, parse_json) : Metadata());
   file.interface.input = traced_input(file.metadata);

@@ -124,8 +124,8 @@ class Reader {
 
   Block read_block(std::size_t index, int depth) {
     // Each is taken once, so that blocks cannot hold themselves or multiply.
-    if (index >= blocks_.size() || blocks_[index].empty() || depth > limits::kNesting)
-      fail(ErrorKind::model, "its blocks are not a tree");
+    if (index >= blocks_.size() || blocks_[index].empty()) fail(ErrorKind::model, "its blocks are not a tree");
+    limits::kNesting.check(depth, "a block");
     Block block;
     for_each_field(std::exchange(blocks_[index], {}), [&](const Field& field) {
       if (field.number() == 4) translate(Description(field.bytes()), block, depth);

@@ -125,8 +125,7 @@ std::vector<std::string_view> operator_names() {
 void lower_block(const Block& block, Scope& scope) {
   for (const Operation& operation : block.operations) {
     if (is_port(operation)) continue;
-    if (scope.builder.node_count() > 10 * limits::kImportedNodes)
-      fail(ErrorKind::limit, "it expands to more than {} nodes", 10 * limits::kImportedNodes);
+    limits::kNodes.check(scope.builder.node_count(), "the program");
     const Call call(operation, scope);
     const std::string place = fmt::format("{} {}", operation.name, call.text("struct_name"));
     Lowered lowered =

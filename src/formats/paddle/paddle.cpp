@@ -72,7 +72,7 @@ paddle::Program read_program(const fs::path& file) {
 /// A copy, since the file may change while the model is in use.
 std::vector<Constant> read_weights(const paddle::Program& program, const fs::path& file) {
   const auto bytes =
-      std::make_shared<std::vector<std::uint8_t>>(File::open(file, ErrorKind::model).read(limits::kDownloadBytes));
+      std::make_shared<std::vector<std::uint8_t>>(File::open(file, ErrorKind::model).read(limits::kFileBytes));
   if (!bytes->empty()) check_for_mistake(head_of(file));
   return paddle::read_weights(program, as_text(*bytes), bytes);
 }

@@ -50,7 +50,7 @@ Variable tensor_variable(std::string name, const Json& type) {
 }
 
 void read_setting(const Json& value, Setting& setting, int depth) {
-  if (depth > limits::kNesting) fail(ErrorKind::limit, "an attribute nests more than {} deep", limits::kNesting);
+  limits::kNesting.check(depth, "an attribute");
   if (value.is_string()) setting.text = value.get<std::string>();
   if (value.is_boolean()) setting.append(std::int64_t{value.get<bool>() ? 1 : 0});
   if (value.is_number_integer()) setting.append(value.get<std::int64_t>());
@@ -98,13 +98,12 @@ class Reader {
     const auto found = names_.find(id);
     if (found == names_.end()) fail(ErrorKind::model, "the value %{} is read before anything gives it", id);
     names_read_ += found->second.size();
-    if (names_read_ > limits::kValues)
-      fail(ErrorKind::limit, "its operations have more than {} operands", limits::kValues);
+    limits::kValues.check(names_read_, "the program");
     return found->second;
   }
 
   Block read_region(const Json& region, int depth) {
-    if (depth > limits::kNesting) fail(ErrorKind::limit, "its blocks nest more than {} deep", limits::kNesting);
+    limits::kNesting.check(depth, "a block");
     const Json& source = region.at("blocks").at(0);
     Block block;
     for (const Json& argument : list_at(source, "args"))

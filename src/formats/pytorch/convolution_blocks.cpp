@@ -50,7 +50,7 @@ Expr c2(const Part& m, const Expr& x) {
 
 Expr sppf(const Part& m, const Expr& x) {
   const std::int64_t pools = m.integer("n", 0, 3);
-  if (pools > limits::kNesting) m.refuse("it has too many pools");
+  if (std::cmp_greater(pools, limits::kModuleEntries)) m.refuse("it has too many pools");
   return with_shortcut(m, x, m["cv2"](join(chained({m["cv1"](x)}, std::vector(pools, m["m"])))));
 }
 

@@ -16,9 +16,9 @@ class Settings {
  public:
   Value convert(const Object& object, int depth = 0) {
     text_bytes_ += object.text.size();
-    if (++values_ > 4 * limits::kValues || text_bytes_ > limits::kPickleBytes || depth > limits::kNesting) {
-      fail(ErrorKind::limit, "its names and settings expand past the limits");
-    }
+    limits::kValues.check(++values_, "its description");
+    limits::kUnpackedBytes.check(text_bytes_, "its description");
+    limits::kNesting.check(depth, "its description");
     if (object.kind == Object::Kind::text) return Value::scalar(std::string(object.text));
     if (object.kind == Object::Kind::integer) return Value::scalar(std::to_string(object.integer));
     if (object.kind == Object::Kind::real) return Value::scalar(fmt::format("{}", object.real));

@@ -28,9 +28,11 @@ bool is_small_integer(const Object& object) {
 Part::Part(TorchImport& import, const Object& object, std::string path, int depth)
     : import_(&import), object_(&object), path_(std::move(path)), depth_(depth) {
   // Parts can be shared, and can contain themselves.
-  if (depth > limits::kNesting || ++import.parts > limits::kImportedNodes) {
-    throw PartError(ErrorKind::limit, fmt::format("its modules nest more than {} deep, or expand to more than {}",
-                                                  limits::kNesting, limits::kImportedNodes));
+  try {
+    limits::kNesting.check(depth, "the tree of its modules");
+    limits::kNodes.check(++import.parts, "the tree of its modules");
+  } catch (const Error& error) {
+    throw PartError(error.kind(), error.what());
   }
   // Each lookup walks these.
   for (const Object* holder :
@@ -61,9 +63,7 @@ Expr Part::operator()(const Expr& x) const {
     refuse(fmt::format("Tercel does not know the module {}.{}. Export the model to ONNX, and give that file",
                        object_->class_module(), type()));
   }
-  if (x.builder().node_count() > limits::kImportedNodes) {
-    fail(ErrorKind::limit, "its modules expand to more than {} nodes", limits::kImportedNodes);
-  }
+  limits::kNodes.check(x.builder().node_count(), "its network");
   x.builder().set_scope(path_);
   return blamed([&] { return rule(*this, x); });
 }

@@ -34,9 +34,7 @@ class Machine {
   const Object* run() {
     for (std::size_t steps = 0;; ++steps) {
       // A step adds at most one object, one reference or one mark, so this bounds all memory.
-      if (objects_.size() > limits::kPickleObjects || steps > 4 * limits::kPickleObjects) {
-        fail(ErrorKind::limit, "its pickle passes the limit of {} objects", limits::kPickleObjects);
-      }
+      limits::kValues.check(std::max(objects_.size(), steps / 4), "its pickle");
       const auto opcode = static_cast<unsigned char>(take(1).front());
       if (opcode == '.') return pop();  // STOP
       if (!scalar(opcode) && !container(opcode) && !record(opcode) && !bookkeeping(opcode)) {

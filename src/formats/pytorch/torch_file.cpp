@@ -33,7 +33,7 @@ std::string root_folder(const ZipArchive& archive) {
   for (const std::string& name : archive.names()) {
     const std::string folder = name.substr(0, name.find('/') + 1);
     if (name.substr(folder.size()) != kPickleName) continue;
-    if (archive.size(folder + "byteorder") && archive.read(folder + "byteorder", 16) != "little") {
+    if (archive.size(folder + "byteorder") && archive.read(folder + "byteorder", limits::kUnpackedBytes) != "little") {
       fail(ErrorKind::model, "it was saved on a big-endian machine, which Tercel does not read");
     }
     return folder;
@@ -47,7 +47,7 @@ const Object& unwrapped(const Object& object) {
 
 std::int64_t count_in(const Object& number) {
   if (number.kind != Object::Kind::integer || number.integer < 0 ||
-      std::cmp_greater(number.integer, limits::kTensorBytes)) {
+      std::cmp_greater(number.integer, limits::kTensorBytes.value())) {
     fail(ErrorKind::model, "a tensor lies outside its storage: a size, stride or offset is out of range");
   }
   return number.integer;
@@ -79,7 +79,7 @@ std::uint8_t* gather(const std::uint8_t* from, std::span<const std::int64_t> siz
 TorchFile::TorchFile(std::span<const std::uint8_t> bytes)
     : archive_(bytes),
       folder_(root_folder(archive_)),
-      document_(archive_.read(folder_ + std::string(kPickleName), limits::kPickleBytes)),
+      document_(archive_.read(folder_ + std::string(kPickleName), limits::kUnpackedBytes)),
       bytes_left_(limits::kWeightGrowth * bytes.size() + limits::kSpareWeightBytes) {}
 
 bool TorchFile::is_tensor(const Object& object) {

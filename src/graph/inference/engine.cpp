@@ -84,7 +84,7 @@ Inference Engine::run() {
   for (const Function& function : model_.functions) nodes += count_nodes(function.body);
 
   for (int pass = 1; pass == 1 || (pass <= kMostPasses && symbols_.learn()); ++pass) {
-    work_left_ = limits::kNodeVisits + 16 * nodes;
+    work_left_ = 4 * limits::kNodes.value() + 16 * nodes;  // Functions and loops are visited more than once.
     result_ = {};
     std::vector<Fact> inputs;
     for (const ValueInfo* input : model_.graph.required_inputs()) {
@@ -113,8 +113,7 @@ Fact Engine::fact_of(const Constant& constant) {
 }
 
 std::vector<Fact> Engine::walk(const Graph& graph, std::vector<Fact> inputs, CallFrame frame) {
-  if (frame.depth > limits::kNesting)
-    fail(ErrorKind::limit, "functions call each other more than {} deep", limits::kNesting);
+  limits::kNesting.check(frame.depth, "a chain of functions that call each other");
   const std::vector<const ValueInfo*> required = graph.required_inputs();
   if (inputs.size() != required.size()) {
     fail(ErrorKind::model, "the graph '{}' has {} inputs, and is given {}", graph.name, required.size(), inputs.size());

@@ -40,7 +40,7 @@ class Reader {
   /// Offers each field to `take`, and returns those that it declines.
   template <class Take>
   RawFields read(std::string_view message, Take take) {
-    if (++depth_ > 4 * limits::kNesting) fail(ErrorKind::limit, "graphs or types nest too deeply");
+    limits::kNesting.check(++depth_ / 4, "a graph or a type");  // A level takes up to four messages.
     RawFields raw;
     protozero::pbf_reader reader(message.data(), message.size());
     for (const char* start = message.begin(); reader.next(); start = reader.data().data()) {
@@ -52,6 +52,9 @@ class Reader {
     --depth_;
     return raw;
   }
+
+  /// An attribute, a constant or a declared value. Each takes a hundred times the two bytes that it can be written in.
+  void count_part() { limits::kNodes.check(++parts_ / 4, "the graph, with its attributes and constants,"); }
 
   static bool set(std::string& text, const Field& field) {
     text = field.bytes();
@@ -139,6 +142,7 @@ class Reader {
   }
 
   ValueInfo value(std::string_view bytes) {
+    count_part();
     ValueInfo value;
     value.raw = read(bytes, [&](const Field& field) {
       if (field.number() == ValueField::type) value.type = type(field.bytes());
@@ -154,6 +158,7 @@ class Reader {
   }
 
   Constant constant(std::string_view bytes) {
+    count_part();
     Constant constant;
     bool is_external = false;
     constant.raw = read(bytes, [&](const Field& field) {
@@ -194,6 +199,7 @@ class Reader {
   }
 
   Attribute attribute(std::string_view bytes) {
+    count_part();
     Attribute result;
     result.raw = read(bytes, [&](const Field& field) {
       switch (field.number()) {
@@ -219,6 +225,7 @@ class Reader {
   }
 
   Node node(std::string_view bytes) {
+    limits::kNodes.check(++nodes_, "the graph");
     Node node;
     node.raw = read(bytes, [&](const Field& field) {
       switch (field.number()) {
@@ -253,6 +260,7 @@ class Reader {
   }
 
   Function function(std::string_view bytes) {
+    count_part();
     Function function;
     function.raw = read(bytes, [&](const Field& field) {
       switch (field.number()) {
@@ -271,7 +279,9 @@ class Reader {
   }
 
   std::shared_ptr<const void> owner_;
-  int depth_ = 0;
+  std::size_t depth_ = 0;
+  std::size_t nodes_ = 0;
+  std::size_t parts_ = 0;
 };
 
 }  // namespace

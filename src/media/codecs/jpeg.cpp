@@ -118,6 +118,7 @@ class JpegCodec final : public PictureCodec {
     state.progress = &progress;
 
     const bool cmyk = state.num_components == 4;
+    if (wanted == PixelFormat::bgra) wanted = PixelFormat::bgr;
     const J_COLOR_SPACE plain = wanted == PixelFormat::gray ? JCS_GRAYSCALE : JCS_EXT_BGR;
     state.out_color_space = cmyk ? JCS_CMYK : plain;
     Image image(checked_size(state.image_width, state.image_height), cmyk ? PixelFormat::rgba : wanted);

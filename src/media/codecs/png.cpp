@@ -67,15 +67,17 @@ class PngCodec final : public PictureCodec {
     png_infop info = reader.info;
     const Size size = reader.read_header();
 
-    const bool keeps_alpha = wanted == PixelFormat::bands;
-    if (keeps_alpha && (png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA) == 0) return {};
-    Image image = keeps_alpha ? Image::with_bands(size, 4) : Image(size, wanted);
+    const bool has_alpha = (png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA) != 0;
+    if (wanted == PixelFormat::bands && !has_alpha) return {};
+    if (wanted == PixelFormat::bgra && !has_alpha && png_get_valid(png, info, PNG_INFO_tRNS) == 0)
+      wanted = PixelFormat::bgr;
+    Image image = wanted == PixelFormat::bands ? Image::with_bands(size, 4) : Image(size, wanted);
     std::vector<png_bytep> rows(image.height());
     for (int y = 0; y < image.height(); ++y) rows[y] = image.mutable_row(y);
     reader.jump.guard(ErrorKind::input, [&] {
       png_set_expand(png);
       png_set_strip_16(png);
-      if (!keeps_alpha) png_set_strip_alpha(png);
+      if (image.channels() < 4) png_set_strip_alpha(png);
       if (wanted == PixelFormat::gray) {
         png_set_rgb_to_gray(png, PNG_ERROR_ACTION_NONE, 0.299, 0.587);
       } else {

@@ -88,7 +88,7 @@ Decoder open_decoder(const AVCodecParameters& stream, int threads) {
   if (codec == nullptr) fail(ErrorKind::input, "FFmpeg has no decoder for {}", avcodec_get_name(stream.codec_id));
   Decoder decoder(allocated(avcodec_alloc_context3(codec)));
   check(avcodec_parameters_to_context(decoder.get(), &stream), ErrorKind::input);
-  decoder->max_pixels = limits::kPixels;
+  decoder->max_pixels = static_cast<std::int64_t>(limits::kPixels.value());
   decoder->thread_count = threads;
   check(avcodec_open2(decoder.get(), codec, nullptr), ErrorKind::input);
   return decoder;

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "modes/arguments.h"
+
+namespace tercel {
+
+using JobKeys = std::map<std::string, std::string, std::less<>>;
+
+/// The keys that can change a result, each in one spelling.
+JobKeys deciding_keys(const Arguments& arguments);
+
+/// What the lines of a `jsonl` file were made with. It is stored beside that file.
+struct JobRecord {
+  JobKeys keys;                    ///< One that names a model or a file holds the fingerprint of its content.
+  std::optional<std::size_t> end;  ///< The size of the `jsonl` file, once a run has been through all of its source.
+
+  /// Reads the files that the keys name.
+  static JobRecord of(JobKeys keys);
+  static fs::path path_beside(const fs::path& jsonl);
+  static JobRecord read(const fs::path& path);
+  void write(const fs::path& path) const;
+
+  /// Throws an Error of kind `argument` that names the first key to differ.
+  void require_same(const JobRecord& now) const;
+};
+
+}  // namespace tercel
