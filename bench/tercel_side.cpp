@@ -20,9 +20,9 @@
 #include "backends/registry.h"
 #include "base/cores.h"
 #include "base/stopwatch.h"
-#include "modes/keys.h"
-#include "modes/predictors.h"
+#include "keys/keys.h"
 #include "pipeline/speedups.h"
+#include "publish/predictors.h"
 
 namespace tercel {
 namespace {

@@ -5,10 +5,10 @@
 #include "evaluation/labels.h"
 #include "formats/exported_metadata.h"
 #include "formats/metadata.h"
+#include "keys/export_keys.h"
+#include "keys/keys.h"
+#include "keys/val_keys.h"
 #include "media/list_file.h"
-#include "modes/export_keys.h"
-#include "modes/keys.h"
-#include "modes/val_keys.h"
 #include "symbolic/constraint.h"
 #include "targets.h"
 

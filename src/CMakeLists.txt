@@ -1,7 +1,7 @@
 # Lowest first: a folder can use only those before it.
-set(library_layers base geometry spec fetch symbolic graph formats passes gpu backends media preprocess tasks
-    sparse cuda tracking pipeline ocr)
-set(front_layers evaluation output modes)
+set(library_layers base values geometry spec fetch symbolic graph formats passes gpu backends media preprocess
+    tasks sparse cuda tracking pipeline ocr)
+set(front_layers evaluation output keys publish modes)
 
 foreach(layer IN LISTS library_layers front_layers)
   add_subdirectory(${layer})

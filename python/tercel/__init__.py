@@ -6,14 +6,14 @@ for result in YOLO("best.pt")("photos/", conf=0.4):
     print(result.path, result.boxes.xyxy)
 """
 
-import importlib
-from types import ModuleType
+import importlib as _importlib
+import types as _types
 
 from . import _core, geometry
 from ._interpreter import connect as _connect
-from .array import Array
-from .auto_backend import AutoBackend
-from .errors import (
+from ._array import Array
+from ._auto_backend import AutoBackend
+from ._errors import (
     ArgumentError,
     Error,
     InputError,
@@ -24,12 +24,12 @@ from .errors import (
     TercelWarning,
     UnavailableError,
 )
-from .metrics import Metric, Metrics
-from .model import OCR, RTDETR, YOLO
-from .parts import OBB, Boxes, DepthMap, Keypoints, Lines, Masks, Probs, SemanticMask
-from .results import Results
-from .shapes import infer_shapes
-from .tracker import Tracker
+from ._metrics import Metric, Metrics
+from ._model import OCR, RTDETR, YOLO
+from ._parts import OBB, Boxes, DepthMap, Keypoints, Lines, Masks, Probs, SemanticMask
+from ._results import Results
+from ._shapes import infer_shapes
+from ._tracker import Tracker
 
 __version__: str = _core.version
 
@@ -64,11 +64,13 @@ __all__ = [
     "infer_shapes",
 ]
 
+for _name in set(__all__) - {"geometry"}:
+    globals()[_name].__module__ = __name__  # So that tracebacks and pickles name no internal module.
 _connect()
 
 
-def __getattr__(name: str) -> ModuleType:
+def __getattr__(name: str) -> _types.ModuleType:
     """`tercel.ray` imports Ray, and so waits until it is used."""
     if name != "ray":
         raise AttributeError(f"module 'tercel' has no attribute {name!r}")
-    return importlib.import_module("tercel.ray")
+    return _importlib.import_module("tercel.ray")

@@ -8,18 +8,18 @@ import warnings
 import weakref
 from pathlib import Path
 
-from . import _core, errors
+from . import _core, _errors
 
 _PACKAGE = Path(__file__).parent
 # In the order of C++'s ErrorKind.
 _ERRORS = (
-    errors.ArgumentError,
-    errors.ModelError,
-    errors.InputError,
-    errors.OutputError,
-    errors.UnavailableError,
-    errors.LimitError,
-    errors.Error,
+    _errors.ArgumentError,
+    _errors.ModelError,
+    _errors.InputError,
+    _errors.OutputError,
+    _errors.UnavailableError,
+    _errors.LimitError,
+    _errors.Error,
 )
 _LINE, _NOTICE, _ERROR = range(3)  # Console::Level.
 
@@ -31,7 +31,7 @@ def warn(text: str) -> None:
     level, frame = 1, sys._getframe()
     while frame.f_back and Path(frame.f_code.co_filename).parent == _PACKAGE:
         level, frame = level + 1, frame.f_back
-    warnings.warn(text, errors.TercelWarning, stacklevel=level)
+    warnings.warn(text, _errors.TercelWarning, stacklevel=level)
 
 
 def _report(level: int, text: str) -> None:
@@ -41,9 +41,9 @@ def _report(level: int, text: str) -> None:
         print(text, file=sys.stdout if level == _LINE else sys.stderr)
 
 
-def _make_error(kind: int, message: str, is_missing: bool) -> errors.Error:
+def _make_error(kind: int, message: str, is_missing: bool) -> _errors.Error:
     made = _ERRORS[kind]
-    return (errors.MissingFileError if is_missing and made is not errors.OutputError else made)(message)
+    return (_errors.MissingFileError if is_missing and made is not _errors.OutputError else made)(message)
 
 
 def _before_exit() -> None:

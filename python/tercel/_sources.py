@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._interpreter import warn
-from .array import to_numpy
-from .errors import ArgumentError
+from ._array import to_numpy
+from ._errors import ArgumentError
 
 Pixels = NDArray[np.uint8]
 

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from .array import to_numpy
-from .errors import ArgumentError
+from ._array import to_numpy
+from ._errors import ArgumentError
 
 __all__ = ["ImageInfo", "Points"]
 

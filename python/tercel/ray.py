@@ -12,9 +12,9 @@ import pyarrow as pa
 import ray
 
 from . import _core
-from .errors import OutputError
-from .model import YOLO
-from .results import PathLike, Results
+from ._errors import ArgumentError, OutputError
+from ._model import YOLO
+from ._results import PathLike, Results
 
 __all__ = ["SCHEMA", "Predictor", "predict"]
 
@@ -39,6 +39,7 @@ SCHEMA = pa.schema(
         "width": pa.int64(),
         "height": pa.int64(),
         "results": pa.list_(_ROW),
+        "depth": pa.struct({"min": pa.float64(), "max": pa.float64()}),
         "truncated": pa.bool_(),
         "error": pa.string(),
     }
@@ -50,6 +51,8 @@ def _row(path: str, result: Results) -> dict[str, Any]:
     row = {"path": os.fsencode(path).decode(errors="replace"), "frame": result.frame, "time": result.time}
     if result.error:
         return row | {"error": str(result.error)}
+    if result.depth is not None:
+        row["depth"] = {"min": float(result.depth.data.min()), "max": float(result.depth.data.max())}
     height, width = result.orig_shape
     return row | {"width": width, "height": height, "results": result.summary(), "truncated": result.truncated}
 
@@ -62,6 +65,8 @@ class Predictor:
     """
 
     def __init__(self, model: PathLike, **keys: Any) -> None:
+        if keys.get("embed") not in (None, False):
+            raise ArgumentError("embed= gives vectors without their paths. Call YOLO.embed in a function of your own")
         is_actor = ray.is_initialized() and ray.get_runtime_context().get_actor_id()
         cpus = ray.get_runtime_context().get_assigned_resources().get("CPU", 1) if is_actor else 0
         self._keys: dict[str, Any] = {"threads": math.ceil(cpus), "performance": "throughput", "verbose": False} | keys

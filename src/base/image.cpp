@@ -15,7 +15,8 @@ namespace {
 
 std::ptrdiff_t row_bytes(Size size, PixelFormat format) { return std::ptrdiff_t{size.width} * channel_count(format); }
 
-void check_array(const std::uint8_t* pixels, Size size) {
+void check_array(const std::uint8_t* pixels, Size size, PixelFormat format) {
+  if (format == PixelFormat::bands) fail(ErrorKind::argument, "a picture of bands is made with Image::with_bands");
   if (pixels == nullptr || size.empty()) {
     fail(ErrorKind::argument, "a picture needs pixels and a positive size, not {}x{}", size.width, size.height);
   }
@@ -68,7 +69,7 @@ Image::Image(Size size, PixelFormat format, int channels)
 }
 
 Image Image::view(const std::uint8_t* pixels, Size size, PixelFormat format, std::ptrdiff_t row_stride) {
-  check_array(pixels, size);
+  check_array(pixels, size, format);
   const std::ptrdiff_t needed = row_bytes(size, format);
   if (row_stride != 0 && std::abs(row_stride) < needed) {
     fail(ErrorKind::argument, "the row stride is {} bytes, but a row of {} pixels takes {}", row_stride, size.width,
@@ -84,7 +85,7 @@ Image Image::view(const std::uint8_t* pixels, Size size, PixelFormat format, std
 }
 
 Image Image::from_array(const std::uint8_t* first, Size size, PixelFormat format, Strides strides) {
-  check_array(first, size);
+  check_array(first, size, format);
   const int channels = channel_count(format);
   const bool packed = strides.pixel == channels && (strides.channel == 1 || channels == 1);
   if (packed && std::abs(strides.row) >= row_bytes(size, format)) return view(first, size, format, strides.row);

@@ -5,7 +5,7 @@ find_package(nanobind REQUIRED PATHS "${TERCEL_WHEELS}/nanobind/nanobind/cmake" 
 set(package "${PROJECT_BINARY_DIR}/python/tercel")
 nanobind_add_module(tercel_python NOMINSIZE PROTECT_STACK NB_SUPPRESS_WARNINGS
   backend.cpp convert.cpp from_parts.cpp geometry.cpp interpreter.cpp metrics.cpp module.cpp results.cpp session.cpp
-  to_parts.cpp)
+  snapshot.cpp to_parts.cpp tracker.cpp)
 set_target_properties(tercel_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${package}" INSTALL_RPATH "$ORIGIN/lib")
 get_target_property(nanobind_library tercel_python LINK_LIBRARIES)

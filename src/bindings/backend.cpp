@@ -7,10 +7,10 @@
 #include "bindings/bindings.h"
 #include "bindings/convert.h"
 #include "bindings/interpreter.h"
+#include "keys/keys.h"
 #include "media/picture.h"
-#include "modes/keys.h"
-#include "modes/run_folder.h"
 #include "output/pixel_maps.h"
+#include "publish/run_folder.h"
 #include "tercel/auto_backend.h"
 
 namespace tercel::python {
@@ -33,7 +33,7 @@ class PythonBackend {
     const auto load = [&, arguments = to_arguments(keys)](const std::stop_token& stop) {
       PredictSettings settings = read_shared_settings(arguments, "AutoBackend", kLoadKeys, "");
       settings.load.performance = settings.performance.value_or(Performance::latency);
-      settings.load.on_download = [&](const DownloadProgress& progress) { console.download(progress); };
+      settings.load.on_download = console.download_reporter();
       settings.load.stop = stop;
       return AutoBackend::load(settings.model, settings.load);
     };

@@ -12,11 +12,12 @@ namespace nb = nanobind;
 
 void bind_interpreter(nb::module_& module);
 void bind_results(nb::module_& module);
+void bind_tracker(nb::module_& module);
 void bind_session(nb::module_& module);
 void bind_backend(nb::module_& module);
 void bind_geometry(nb::module_& module);
 
-/// An instance of one of the classes of python/tercel/errors.py.
+/// An instance of one of the classes of python/tercel/_errors.py.
 nb::object to_exception(const Error& error);
 
 }  // namespace tercel::python

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "modes/arguments.h"
+#include "keys/arguments.h"
 #include "tercel/image.h"
 
 // Values between Python and C++. Text comes from Python as bytes, since a path need not be UTF-8.

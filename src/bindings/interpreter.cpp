@@ -152,8 +152,10 @@ void report_messages() {
 }
 
 nb::object to_exception(const Error& error) {
-  // Both the system and `describe_missing` say it in these words.
-  const bool is_missing = std::string_view(error.what()).find(": no such file") != std::string_view::npos;
+  // The system, `describe_missing` and `find_inputs` say it in these words.
+  const std::string_view message = error.what();
+  const bool is_missing = message.find(": no such file") != std::string_view::npos ||
+                          message.find(": no picture or video") != std::string_view::npos;
   return state().make_error(static_cast<int>(error.kind()), to_text(printable(error.what())), is_missing);
 }
 

@@ -7,7 +7,7 @@
 #include <optional>
 #include <stop_token>
 
-#include "modes/console.h"
+#include "publish/console.h"
 
 // How native work and the interpreter get along: the GIL, signals, messages, forks and the exit.
 

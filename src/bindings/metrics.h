@@ -5,7 +5,7 @@
 
 namespace tercel::python {
 
-/// What python/tercel/metrics.py makes its objects from.
+/// What python/tercel/_metrics.py makes its objects from.
 nb::dict to_metrics(const Validated& outcome);
 
 /// Milliseconds, under Ultralytics' names.

@@ -1,9 +1,7 @@
-// The methods of Python's `Results`, and `Tracker`.
+// The methods of Python's `Results`.
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
-
-#include <mutex>
 
 #include "base/error.h"
 #include "base/pixels.h"
@@ -11,46 +9,19 @@
 #include "bindings/bindings.h"
 #include "bindings/interpreter.h"
 #include "bindings/parts.h"
+#include "bindings/snapshot.h"
+#include "media/display.h"
 #include "media/picture.h"
-#include "modes/publisher.h"
 #include "output/crop.h"
-#include "tracking/options.h"
+#include "output/draw.h"
+#include "publish/run_folder.h"
 
 namespace tercel::python {
 namespace {
 
 using namespace nb::literals;
-using Sides = std::pair<std::size_t, std::size_t>;  // Height and width.
-
-/// Grey, or the first three channels as BGR.
-Image view_of(const PixelArray& pixels) {
-  return Image::from_array(pixels.data(), size_of(pixels.shape(0), pixels.shape(1)),
-                           pixels.shape(2) < 3 ? PixelFormat::gray : PixelFormat::bgr,
-                           {pixels.stride(0), pixels.stride(1), pixels.stride(2)});
-}
-
-/// A Python result as it is now, after any indexing or update.
-struct Snapshot {
-  Snapshot(const nb::dict& parts, Sides shape, const nb::list& class_names, std::optional<PixelArray> picture)
-      : pixels(std::move(picture)), result(from_parts(parts, size_of(shape.first, shape.second), class_names.size())) {
-    for (const nb::handle name : class_names) {
-      const auto bytes = nb::cast<nb::bytes>(name);
-      names.emplace_back(bytes.c_str(), bytes.size());
-    }
-    if (!pixels) return;
-    if (pixels->size() == 0 || size_of(pixels->shape(0), pixels->shape(1)) != result.size())
-      fail(ErrorKind::argument, "the picture must have the result's height and width, {} x {}", shape.first,
-           shape.second);
-    result.image = view_of(*pixels);
-  }
-
-  std::optional<PixelArray> pixels;  // That the result's image may borrow.
-  Result result;
-  std::vector<std::string> names;
-};
 
 nb::object plot(const Snapshot& self, const DrawOptions& options) {
-  constexpr int kWidestLine = 200;
   constexpr int kLargestMark = 2000;
   in_range("line_width", options.line_width.value_or(1), 1, kWidestLine);
   in_range("font_size", options.font_size.value_or(1), 1, kLargestMark);
@@ -108,48 +79,6 @@ nb::list outlines(const Dense<std::uint8_t, 3>& masks, Sides shape) {
   return rings;
 }
 
-/// A Tracker that Python's threads may share.
-class SharedTracker {
- public:
-  SharedTracker(const nb::bytes& yaml, const nb::dict& keys) : tracker_(read(yaml, keys)) { report_messages(); }
-
-  /// The rows of the tracks' boxes, and the index of each one's detection.
-  nb::tuple update(const Snapshot& frame, bool rotated) {
-    Result result = frame.result;
-    for (int index = 0; Detection& found : result.detections) found.label = index++;  // A tracker only carries it.
-    without_gil([&](const Unlocked& /*unlocked*/) {
-      const std::scoped_lock lock(mutex_);
-      if (frame.pixels) return tracker_.update(result);
-      result.detections = tracker_.update(std::move(result.detections));
-    });
-    nb::list indices;
-    for (Detection& found : result.detections) {
-      indices.append(found.label);
-      found.label = frame.result.detections[found.label].label;
-    }
-    return nb::make_tuple(to_parts(std::move(result), rotated ? Task::obb : Task::detect, {}), indices);
-  }
-
-  void reset() {
-    without_gil(
-        [&](const Unlocked& /*unlocked*/) {
-          const std::scoped_lock lock(mutex_);
-          tracker_.reset();
-        },
-        Threads::none);
-  }
-
- private:
-  static TrackerOptions read(const nb::bytes& yaml, const nb::dict& keys) {
-    Value map = Value::map();
-    for (const auto [key, value] : keys) map.append(to_string(nb::cast<nb::bytes>(key)), to_value(value));
-    return with_keys(TrackerOptions::load(to_string(yaml)), map);
-  }
-
-  std::mutex mutex_;
-  Tracker tracker_;
-};
-
 }  // namespace
 
 void bind_results(nb::module_& module) {
@@ -185,11 +114,6 @@ void bind_results(nb::module_& module) {
     without_gil([&, path = to_string(file)](const Unlocked& /*unlocked*/) { save_picture(view_of(picture), path, {}); },
                 Threads::none);
   });
-
-  nb::class_<SharedTracker>(module, "Tracker")
-      .def(nb::init<const nb::bytes&, const nb::dict&>())
-      .def("update", &SharedTracker::update)
-      .def("reset", &SharedTracker::reset);
 }
 
 }  // namespace tercel::python

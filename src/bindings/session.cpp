@@ -13,10 +13,10 @@
 #include "bindings/metrics.h"
 #include "bindings/parts.h"
 #include "fetch/url.h"
+#include "keys/keys.h"
 #include "modes/benchmark.h"
 #include "modes/export.h"
 #include "modes/inspect.h"
-#include "modes/keys.h"
 
 namespace tercel::python {
 namespace {
@@ -156,7 +156,8 @@ class PythonSession {
   nb::dict kept() const {
     nb::dict keys;
     Arguments arguments;
-    without_gil([&](const Unlocked& /*unlocked*/) { arguments = session_->over_kept({}, kLoadKeys); }, Threads::none);
+    const std::string wanted = std::string(kLoadKeys) + " tracker";
+    without_gil([&](const Unlocked& /*unlocked*/) { arguments = session_->over_kept({}, wanted); }, Threads::none);
     for (const auto& [key, value] : arguments) keys[key.c_str()] = to_path(value.text());
     return keys;
   }

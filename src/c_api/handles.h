@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "modes/predictors.h"
+#include "publish/predictors.h"
 #include "tercel/c_api.h"
 
 // NOLINTBEGIN(readability-identifier-naming): the names of the C API.

@@ -1,13 +1,13 @@
 #include "base/error.h"
 #include "c_api/handles.h"
-#include "modes/keys.h"
+#include "keys/keys.h"
 
 namespace tercel {
 namespace {
 
-constexpr std::string_view kCallKeys =
-    "conf iou max_det classes agnostic_nms retina_masks augment embed imgsz rect batch vid_stride stream_buffer "
-    "stream_timeout tile tile_overlap characters limit_type thresh box_thresh unclip_ratio use_dilation";
+// The enums are cast to each other.
+static_assert(TERCEL_RGBA == static_cast<int>(PixelFormat::rgba));
+static_assert(TERCEL_ERROR_STOPPED == static_cast<int>(ErrorKind::stopped));
 
 /// The one error that needs no memory when it is needed.
 tercel_error out_of_memory{{ErrorKind::limit, "out of memory"}};  // NOLINT(bugprone-throwing-static-initialization)
@@ -84,10 +84,9 @@ tercel_error* tercel_model_load(const char* location, const char* const* options
   return give(model, [&] {
     Arguments arguments = read_options(options);
     arguments.insert_or_assign("model", Value::scalar(required(location, "location")));
+    if (*location == '\0' && !arguments.contains("recognizer")) fail(ErrorKind::argument, "the location is empty");
     PredictSettings settings = read_shared_settings(arguments, "loading", kLoadKeys, "");
-    if (settings.model.empty()) fail(ErrorKind::argument, "the location is empty");
     settings.load.performance = settings.performance.value_or(Performance::latency);
-    if (!settings.recognizer.empty()) settings.load.task = settings.load.task.value_or(Task::ocr);
     return std::make_unique<tercel_model>(tercel_model{std::make_shared<Predictors>(settings, settings.load)});
   });
 }

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "c_api/handles.h"
 #include "output/text_forms.h"
 
@@ -69,7 +70,7 @@ const uint16_t* tercel_result_semantic(const tercel_result* result) {
 const float* tercel_result_depth(const tercel_result* result) { return data_or_null(result->result.depth.values); }
 
 const char* tercel_result_json(tercel_result* result) try {
-  if (result->json.empty()) result->json = json_line(result->result, result->predictors->names());
+  if (result->json.empty()) result->json = trim(json_line(result->result, result->predictors->names()));
   return result->json.c_str();
 } catch (const std::exception&) {
   return nullptr;

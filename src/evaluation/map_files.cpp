@@ -8,8 +8,8 @@
 #include "base/pixels.h"
 #include "base/tensor.h"
 #include "base/text.h"
-#include "formats/value.h"
 #include "media/picture.h"
+#include "values/value.h"
 
 namespace tercel {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "evaluation/dataset.h"
-#include "formats/value.h"
+#include "values/value.h"
 
 // Where a dataset's files are.
 

@@ -65,7 +65,8 @@ class Transfer {
       throw Transient(download_.kind, fmt::format("the server answered with status {}", status));
     }
     if (code != CURLE_OK && code != CURLE_HTTP_RETURNED_ERROR) refuse(code);
-    return {static_cast<int>(status), status / 100 == 2 ? std::move(body_) : nullptr, etag()};
+    return {static_cast<int>(status), status / 100 == 2 ? std::move(body_) : nullptr, header("ETag"),
+            header("X-Error-Code")};
   }
 
  private:
@@ -107,15 +108,16 @@ class Transfer {
     throw Error(download_.kind, message);
   }
 
-  std::string etag() const {
-    curl_header* header = nullptr;
-    return curl_easy_header(curl_.get(), "ETag", 0, CURLH_HEADER, -1, &header) == CURLHE_OK ? header->value : "";
+  std::string header(const char* name) const {
+    curl_header* found = nullptr;
+    return curl_easy_header(curl_.get(), name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK ? found->value : "";
   }
 
   /// False ends the transfer.
   bool receive(std::string_view bytes) {
     if (received_ == 0) {
-      is_unchanged_ = !download_.etag.empty() && etag() == download_.etag;  // Not every mirror heeds If-None-Match.
+      is_unchanged_ =
+          !download_.etag.empty() && header("ETag") == download_.etag;  // Not every mirror heeds If-None-Match.
       if (is_unchanged_) return false;
       const char* type = nullptr;
       curl_easy_getinfo(curl_.get(), CURLINFO_CONTENT_TYPE, &type);

@@ -34,6 +34,7 @@ struct Reply {
   int status = 0;
   std::unique_ptr<TemporaryFile> body;  ///< Whole, and only for a success.
   std::string etag;
+  std::string error_code;  ///< X-Error-Code, by which the Hub says what it has not found.
 };
 
 /// A status that says what is wrong with the request is a reply. One that says the server is failing is an Error.

@@ -15,6 +15,12 @@ namespace {
 constexpr std::string_view kScheme = "hf://";
 constexpr std::string_view kDefaultEndpoint = "https://huggingface.co";
 
+// In a revision's folder of the cache.
+constexpr std::string_view kListing = "listing.json";
+constexpr std::string_view kFiles = "files";
+constexpr std::string_view kTags = "etags";
+constexpr std::string_view kCurrent = "current";  // An empty file for each one that was checked since any changed.
+
 /// Names become paths in the cache, so none may lead out of its folder.
 bool is_plain_path(std::string_view path) {
   const auto is_plain = [](std::string_view part) { return !part.empty() && part != "." && part != ".."; };
@@ -34,10 +40,37 @@ bool is_web_page(const fs::path& file) {
   return trim(head).starts_with("<!doctype html") || trim(head).starts_with("<html");
 }
 
+/// Where `hf auth login` keeps it.
+std::optional<fs::path> token_file() {
+  if (const auto path = environment("HF_TOKEN_PATH")) return *path;
+  if (const auto home = environment("HF_HOME")) return fs::path(*home) / "token";
+  const std::optional<fs::path> caches = user_folder("XDG_CACHE_HOME", ".cache");
+  return caches ? std::optional(*caches / "huggingface" / "token") : std::nullopt;
+}
+
 std::string read_token() {
-  std::string token(trim(environment("HF_TOKEN").value_or("")));
-  if (printable(token) != token) fail(ErrorKind::argument, "HF_TOKEN holds a line break or another control character");
+  if (is_switched_on("HF_HUB_DISABLE_IMPLICIT_TOKEN")) return "";
+  std::optional<std::string> given = environment("HF_TOKEN");
+  const std::optional<fs::path> file = given ? std::nullopt : token_file();
+  if (file && FileIdentity::of(*file))
+    given = concerning(file->string(), ErrorKind::argument, [&] { return read_text(*file, ErrorKind::argument); });
+  std::string token(trim(given.value_or("")));
+  if (printable(token) != token) {
+    fail(ErrorKind::argument, "{} holds a line break or another control character", file ? file->string() : "HF_TOKEN");
+  }
   return token;
+}
+
+/// Takes a revision's further parts from the start of `file`, as in "refs/pr/3", and undoes "%2F".
+std::string whole_revision(std::string revision, std::string& file) {
+  if (const std::vector<std::string_view> parts = split(file, '/');
+      revision == "refs" && parts.size() >= 2 && is_one_of(parts[0], "pr convert")) {
+    revision = fmt::format("refs/{}/{}", parts[0], parts[1]);
+    file.erase(0, parts[0].size() + parts[1].size() + 2);
+  }
+  for (std::size_t slash = 0; (slash = lowercase(revision).find("%2f")) != std::string::npos;)
+    revision.replace(slash, 3, "/");
+  return revision;
 }
 
 }  // namespace
@@ -57,60 +90,90 @@ HubRepository::HubRepository(std::string_view location, const LoadOptions& optio
     fail(ErrorKind::argument, "expected hf://OWNER/NAME, hf://OWNER/NAME/FILE or hf://OWNER/NAME@REVISION/FILE");
   }
   repository_ = fmt::format("{}/{}", parts[0], name[0]);
-  if (name.size() == 2) revision_ = name[1];
   if (parts.size() > 2) named_file_ = rest.substr(parts[0].size() + parts[1].size() + 2);
-  folder_ = cache_folder(options.cache_folder) / "hub" / repository_ / revision_;
+  if (name.size() == 2) revision_ = whole_revision(std::string(name[1]), named_file_);
+  folder_ = cache_folder(options.cache_folder) / "hub" / repository_ / url_escaped(revision_);
   for (const char* variable : {"TRANSFORMERS_OFFLINE", "HF_HUB_OFFLINE"}) {
     if (is_switched_on(variable)) offline_ = fmt::format("{} asks for offline mode", variable);
   }
 }
 
-bool HubRepository::refresh(const std::string& url, const fs::path& copy, const std::string& name) {
+Reply HubRepository::ask(const std::string& url, const fs::path& copy, const std::string& name) const {
+  const bool is_cached = fs::is_regular_file(folder_ / copy);
+  const fs::path tag = folder_ / kTags / copy;
+  const bool has_tag = is_cached && fs::is_regular_file(tag);
+  Reply reply = request({.url = url,
+                         .folder = folder_,
+                         .bearer = token_,
+                         .etag = has_tag ? std::string(as_text(File::open(tag, ErrorKind::model).head(256))) : "",
+                         .attempts = is_cached ? 1 : kModelAttempts,
+                         .name = name,
+                         .on_progress = options_.on_download,
+                         .stop = options_.stop});
+  if (reply.body && is_web_page(reply.body->path())) fail(ErrorKind::model, "the reply is a web page");
+  // A proxy's refusal or a token that has expired is no reason to give up a copy.
+  if (is_cached && !reply.body && reply.status != kNotModified &&
+      !is_one_of(reply.error_code, "EntryNotFound RevisionNotFound"))
+    fail(ErrorKind::model, "it answered with status {}", reply.status);
+  return reply;
+}
+
+bool HubRepository::is_usable_offline(const fs::path& copy) const {
+  return fs::is_regular_file(folder_ / copy) && (copy == kListing || fs::exists(folder_ / kCurrent / copy));
+}
+
+void HubRepository::mark_current(const fs::path& copy) const {
+  const fs::path marker = folder_ / kCurrent / copy;
+  if (fs::exists(marker)) return;
+  make_folders(marker.parent_path());
+  write_atomically(marker, "");
+}
+
+void HubRepository::store(const fs::path& copy, const Reply& reply) {
   const fs::path file = folder_ / copy;
-  const bool is_cached = fs::is_regular_file(file);
-  if (!offline_.empty()) return is_cached;
-
-  const fs::path tag = folder_ / "etags" / copy;
-  make_folders(folder_);
-  Reply reply;
-  try {
-    reply = request({.url = url,
-                     .folder = folder_,
-                     .bearer = token_,
-                     .etag = is_cached && fs::is_regular_file(tag)
-                                 ? std::string(as_text(File::open(tag, ErrorKind::model).head(256)))
-                                 : "",
-                     .attempts = is_cached ? 1 : kModelAttempts,
-                     .name = name,
-                     .on_progress = options_.on_download,
-                     .stop = options_.stop});
-    if (reply.body && is_web_page(reply.body->path())) fail(ErrorKind::model, "the reply is a web page");
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::model) throw;
-    const bool has_copies = fs::exists(folder_ / "files");
-    offline_ = fmt::format("{} cannot be reached ({})", public_name(endpoint_), error.what());
-    if (!has_copies) fail(ErrorKind::model, "{}", offline_);
-    if (is_cached) warn("{}, so the cache's copy of {} is used", offline_, repository_);
-    return is_cached;
-  }
-
-  if (reply.status == kNotModified) return is_cached;
-  if (!reply.body && reply.status != kNotFound) {
-    fail(ErrorKind::model,
-         "{} answered with status {}: the repository does not exist, or it is private or gated and {}",
-         public_name(endpoint_), reply.status,
-         token_.empty() ? "HF_TOKEN is not set" : "HF_TOKEN gives no access to it");
+  const fs::path tag = folder_ / kTags / copy;
+  if (copy != kListing && fs::is_regular_file(file)) {  // The others may now be of an older commit than this one.
+    fs::remove_all(folder_ / kCurrent);
+    for (const auto& [other, is_there] : checked_) {
+      if (is_there) mark_current(fs::path(kFiles) / other);
+    }
   }
   // The tag goes first and comes last, so that it never vouches for another version of the file.
-  if (is_cached) fs::remove(tag);
+  std::error_code absent;
+  fs::remove(tag, absent);
   if (!reply.body) {
-    if (is_cached) fs::remove(file);
-    return false;
+    if (fs::is_regular_file(file)) fs::remove(file);
+    return;
   }
   make_folders(file.parent_path());
   make_folders(tag.parent_path());
   reply.body->rename(file);
   write_atomically(tag, reply.etag);
+}
+
+bool HubRepository::refresh(const std::string& url, const fs::path& copy, const std::string& name) {
+  if (!offline_.empty()) return is_usable_offline(copy);
+  make_folders(folder_);
+  Reply reply;
+  try {
+    reply = ask(url, copy, name);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::model) throw;
+    offline_ = fmt::format("{} cannot be reached ({})", public_name(endpoint_), error.what());
+    if (!fs::exists(folder_ / kFiles)) fail(ErrorKind::model, "{}", offline_);
+    if (is_usable_offline(copy)) warn("{}, so the cache's copy of {} is used", offline_, repository_);
+    return is_usable_offline(copy);
+  }
+
+  if (!reply.body && reply.status != kNotFound && reply.status != kNotModified) {
+    fail(ErrorKind::model,
+         "{} answered with status {}: the repository does not exist, or it is private or gated and {}",
+         public_name(endpoint_), reply.status,
+         token_.empty() ? "HF_TOKEN is not set" : "the token gives no access to it");
+  }
+  if (reply.status != kNotModified) store(copy, reply);
+  if (!fs::is_regular_file(folder_ / copy)) return false;
+  mark_current(copy);
   return true;
 }
 
@@ -118,13 +181,12 @@ std::optional<fs::path> HubRepository::find(const std::string& file) {
   if (!is_plain_path(file)) fail(ErrorKind::model, "'{}' is not the name of a file in a repository", file);
   const std::string url = fmt::format("{}{}/resolve/{}{}", endpoint_, escaped_path(repository_), url_escaped(revision_),
                                       escaped_path(file));
-  const fs::path copy = fs::path("files") / file;
-  if (!checked_.contains(file)) checked_[file] = refresh(url, copy, fmt::format("{}/{}", repository_, file));
+  const fs::path copy = fs::path(kFiles) / file;
+  if (!checked_.contains(file)) checked_.emplace(file, refresh(url, copy, fmt::format("{}/{}", repository_, file)));
   return checked_[file] ? std::optional(folder_ / copy) : std::nullopt;
 }
 
 std::vector<std::string> HubRepository::list() {
-  constexpr std::string_view kListing = "listing.json";
   const std::string url = fmt::format("{}/api/models{}{}", endpoint_, escaped_path(repository_),
                                       revision_ == "main" ? "" : "/revision/" + url_escaped(revision_));
   if (!refresh(url, kListing, fmt::format("the list of files of {}", repository_))) {

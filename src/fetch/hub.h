@@ -16,7 +16,7 @@ bool is_hub_location(std::string_view location);
 /// A model's repository on the Hugging Face Hub, seen through a copy in the cache. A file that is there is fetched
 /// again only if its ETag has changed. Offline, or with the Hub out of reach, the copy is all there is.
 ///
-/// It honours HF_ENDPOINT, HF_TOKEN, HF_HUB_OFFLINE and TRANSFORMERS_OFFLINE. Errors give the cause alone.
+/// It honours the variables and the stored token of huggingface_hub. Errors give the cause alone.
 class HubRepository {
  public:
   /// "hf://OWNER/NAME[@REVISION][/FILE]".
@@ -37,6 +37,12 @@ class HubRepository {
  private:
   /// Brings `copy`, under `folder_`, up to date with a URL. False if there is nothing there.
   bool refresh(const std::string& url, const fs::path& copy, const std::string& name);
+  Reply ask(const std::string& url, const fs::path& copy, const std::string& name) const;
+  /// Replaces or removes the copy.
+  void store(const fs::path& copy, const Reply& reply);
+  void mark_current(const fs::path& copy) const;
+  /// So that a model is never put together from the files of two commits.
+  bool is_usable_offline(const fs::path& copy) const;
 
   const LoadOptions& options_;
   std::string endpoint_;

@@ -68,6 +68,14 @@ void fetch(const std::string& url, const fs::path& target, const LoadOptions& op
   file->rename(target);
 }
 
+/// The published file that a name means: "yolo11n" is "yolo11n.pt", and "yolov5n.pt" is "yolov5nu.pt".
+std::optional<std::string> official_file_name(std::string_view name) {
+  const std::string stem(name.ends_with(".pt") ? name.substr(0, name.size() - 3) : name);
+  if (is_official(stem)) return stem + ".pt";
+  if (is_official(stem + "u")) return stem + "u.pt";
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<fs::path> ultralytics_folder(const std::string& setting) {
@@ -80,13 +88,6 @@ std::optional<fs::path> ultralytics_folder(const std::string& setting) {
   } catch (const std::exception&) {
     return std::nullopt;  // They are another program's settings, and it may not be there.
   }
-}
-
-std::optional<std::string> official_file_name(std::string_view name) {
-  const std::string stem(name.ends_with(".pt") ? name.substr(0, name.size() - 3) : name);
-  if (is_official(stem)) return stem + ".pt";
-  if (is_official(stem + "u")) return stem + "u.pt";
-  return std::nullopt;
 }
 
 std::optional<fs::path> find_official_weights(const fs::path& path, const LoadOptions& options) {
@@ -104,9 +105,8 @@ std::optional<fs::path> find_official_weights(const fs::path& path, const LoadOp
     fetch(url, target, options);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::stopped) throw;
-    fail(ErrorKind::model,
-         "there is no such file, and it could not be fetched: {}. Download {} yourself, and put it at {}", error.what(),
-         public_name(url), target.string());
+    fail(ErrorKind::model, "no such file, and it could not be fetched: {}. Download {} yourself, and put it at {}",
+         error.what(), public_name(url), target.string());
   }
   warn("{} is Ultralytics' work, under the AGPL-3.0 licence: see https://ultralytics.com/license", *name);
   return target;

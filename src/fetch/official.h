@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "base/file.h"
 #include "tercel/options.h"
@@ -10,9 +9,6 @@
 // The weights that Ultralytics publishes.
 
 namespace tercel {
-
-/// The published file that a name means: "yolo11n" is "yolo11n.pt", and "yolov5n.pt" is "yolov5nu.pt".
-std::optional<std::string> official_file_name(std::string_view name);
 
 /// One of the folders in Ultralytics' settings, such as "weights_dir", if it is installed.
 std::optional<fs::path> ultralytics_folder(const std::string& setting);

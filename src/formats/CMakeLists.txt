@@ -12,10 +12,10 @@ endforeach()
 file(CONFIGURE OUTPUT imagenet_synsets.inc CONTENT "${rows}" @ONLY)
 
 tercel_layer(formats
-  USES graph spec
+  USES graph spec values
   SOURCES
-    config.cpp exported_metadata.cpp flat_table.cpp literal.cpp metadata.cpp model_file.cpp model_source.cpp
-    slicing.cpp synsets.cpp triton_config.cpp value.cpp yaml.cpp zip_archive.cpp
+    config.cpp exported_metadata.cpp flat_table.cpp metadata.cpp model_file.cpp model_source.cpp
+    slicing.cpp synsets.cpp triton_config.cpp zip_archive.cpp
     coreml/call.cpp coreml/converters.cpp coreml/coreml.cpp coreml/program.cpp coreml/values.cpp coreml/weights.cpp
     imx/imx.cpp imx/operators.cpp
     mnn/arithmetic.cpp mnn/call.cpp mnn/converters.cpp mnn/mnn.cpp mnn/weights.cpp
@@ -37,5 +37,5 @@ tercel_layer(formats
     pytorch/pickle.cpp pytorch/rtdetr_head.cpp pytorch/torch_file.cpp pytorch/torch_modules.cpp
     transformers/detr.cpp transformers/processor.cpp transformers/resnet.cpp
     transformers/safetensors.cpp transformers/transformers.cpp transformers/vit.cpp
-  LIBRARIES nlohmann_json::nlohmann_json PkgConfig::yaml PkgConfig::zip protozero)
+  LIBRARIES nlohmann_json::nlohmann_json PkgConfig::zip protozero)
 target_include_directories(tercel_formats PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "formats/value.h"
+#include "values/value.h"
 
 namespace tercel {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/error.h"
-#include "formats/value.h"
 #include "spec/model_info.h"
+#include "values/value.h"
 
 namespace tercel {
 

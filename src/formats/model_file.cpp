@@ -18,7 +18,7 @@
 #include "formats/paddle/paddle.h"
 #include "formats/pytorch/checkpoint.h"
 #include "formats/transformers/transformers.h"
-#include "graph/graph.h"
+#include "graph/onnx/external_data.h"
 
 namespace tercel {
 namespace {
@@ -178,6 +178,14 @@ ModelFile ModelFile::with_graph(GraphModel other) const {
 
 void ModelFile::require_weights() const {
   if (!missing_weights.empty()) fail(ErrorKind::model, "its weights, {}, are missing", missing_weights);
+  if (!graph) return;
+  // A runtime that is given bytes would look for them in the working folder.
+  ExternalFiles files(*graph);
+  for_each_constant(*graph, [&](const Constant& constant) {
+    if (constant.external.empty() || files.load(constant)) return;
+    fail(ErrorKind::model, "its weights, {}, are {}", external_location(constant).string(),
+         graph->folder ? "missing" : "in a file of their own, so it has to be opened by its path");
+  });
 }
 
 void check_for_mistake(std::string_view head) {

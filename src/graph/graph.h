@@ -170,14 +170,17 @@ template <class AnyGraph, class Visit>
 void for_each_constant(AnyGraph& graph, Visit&& visit) {
   if constexpr (requires { graph.functions; }) {
     for_each_constant(graph.graph, visit);
-    for (auto& function : graph.functions) for_each_constant(function.body, visit);
+    for (auto& function : graph.functions) {
+      for_each_constant(function.body, visit);
+      for (auto& attribute : function.defaults) for_each_constant(attribute, visit);
+    }
+  } else if constexpr (requires { graph.tensors; }) {
+    for (auto& tensor : graph.tensors) visit(tensor);
+    for (auto& subgraph : graph.graphs) for_each_constant(subgraph, visit);
   } else {
     for (auto& constant : graph.constants) visit(constant);
     for (auto& node : graph.nodes) {
-      for (auto& attribute : node.attributes) {
-        for (auto& tensor : attribute.tensors) visit(tensor);
-        for (auto& subgraph : attribute.graphs) for_each_constant(subgraph, visit);
-      }
+      for (auto& attribute : node.attributes) for_each_constant(attribute, visit);
     }
   }
 }

@@ -29,4 +29,7 @@ class DisplayModule : public Module {
 
 inline constexpr ModuleName kDisplayModule{"display", "SDL 2"};
 
+/// Null, after a warning, if there is no screen.
+std::unique_ptr<Display> open_display();
+
 }  // namespace tercel

@@ -7,14 +7,14 @@
 #include "base/text.h"
 #include "evaluation/dataset.h"
 #include "fetch/url.h"
+#include "keys/key_table.h"
+#include "keys/keys.h"
 #include "media/files.h"
-#include "modes/key_table.h"
-#include "modes/keys.h"
 #include "modes/measuring.h"
-#include "modes/run_folder.h"
 #include "pipeline/locate.h"
 #include "pipeline/predictor.h"
 #include "pipeline/settings.h"
+#include "publish/run_folder.h"
 
 namespace tercel {
 namespace {
@@ -157,7 +157,7 @@ struct Subject {
 Subject prepare(const Arguments& arguments, Settings& settings, Console& console, const std::stop_token& stop) {
   PredictSettings& common = settings.common;
   LoadOptions options = common.load;
-  options.on_download = [&](const DownloadProgress& progress) { console.download(progress); };
+  options.on_download = console.download_reporter();
   options.stop = stop;
   const std::string name = public_name(common.model);
   const LocatedModel model = concerning(name, ErrorKind::model, [&] { return locate_model(common.model, options); });

@@ -101,8 +101,9 @@ void Call::start(std::shared_ptr<const Predictors> predictors, const std::shared
 
   if (!folder.empty()) settings_.folder.save_dir = folder;
   publisher_.emplace(settings_, *predictors_, inputs_, console_);
-  inputs_ = publisher_->pending(std::move(inputs_));
   origins_ = publisher_->pending(std::move(origins_));
+  has_delivered_ = origins_.size() < inputs_.size();  // In an earlier run.
+  inputs_ = publisher_->pending(std::move(inputs_));
   if (inputs_.size() == 1 && inputs_.front().image() != nullptr && !pictures_.keeps_errors && !settings_.predict.tile) {
     single_ = std::move(work);
   } else {

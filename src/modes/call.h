@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/stopwatch.h"
-#include "modes/publisher.h"
+#include "publish/publisher.h"
 
 namespace tercel {
 

@@ -9,8 +9,8 @@
 #include "formats/triton_config.h"
 #include "graph/onnx/onnx.h"
 #include "modes/export_graph.h"
-#include "modes/run_folder.h"
 #include "pipeline/locate.h"
+#include "publish/run_folder.h"
 
 namespace tercel {
 namespace {
@@ -153,7 +153,7 @@ fs::path run_export(const Arguments& arguments, Console& console, const std::sto
   const Stopwatch watch;
   ExportSettings settings = read_export_settings(arguments);
   settings.load.stop = stop;
-  settings.load.on_download = [&](const DownloadProgress& progress) { console.download(progress); };
+  settings.load.on_download = console.download_reporter();
   const std::string name = public_name(settings.model);
   const LocatedModel model =
       concerning(name, ErrorKind::model, [&] { return locate_model(settings.model, settings.load); });

@@ -2,7 +2,7 @@
 
 #include "formats/exported_metadata.h"
 #include "formats/model_file.h"
-#include "modes/export_keys.h"
+#include "keys/export_keys.h"
 
 namespace tercel {
 

@@ -13,7 +13,7 @@
 #include "base/text.h"
 #include "fetch/url.h"
 #include "graph/cost.h"
-#include "modes/arguments.h"
+#include "keys/arguments.h"
 #include "pipeline/describe.h"
 #include "pipeline/locate.h"
 #include "pipeline/speedups.h"
@@ -202,7 +202,7 @@ std::string run_inspect(const Arguments& arguments, Console& console, const std:
   std::string path;
   std::optional<Size> imgsz;
   bool as_json = false;
-  LoadOptions load{.on_download = [&](const DownloadProgress& progress) { console.download(progress); }, .stop = stop};
+  LoadOptions load{.on_download = console.download_reporter(), .stop = stop};
   for (const auto& [key, value] : arguments) {
     if (value.is_none()) continue;
     concerning(key, ErrorKind::argument, [&] {

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "modes/arguments.h"
-#include "modes/console.h"
+#include "keys/arguments.h"
+#include "publish/console.h"
 
 namespace tercel {
 

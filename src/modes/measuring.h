@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <stop_token>
 
-#include "modes/console.h"
-#include "modes/settings.h"
+#include "keys/settings.h"
+#include "publish/console.h"
 
 namespace tercel {
 

@@ -26,7 +26,7 @@ Predictors load_models(const PredictSettings& settings, const std::vector<Input>
       inputs.size() == 1 && !is_video_name(inputs.front().name()) && !settings.predict.stream_buffer;
   LoadOptions options = settings.load;
   options.performance = settings.performance.value_or(one_at_a_time ? Performance::latency : Performance::throughput);
-  options.on_download = [&](const DownloadProgress& progress) { console.download(progress); };
+  options.on_download = console.download_reporter();
   return {settings, options};
 }
 

@@ -4,7 +4,7 @@
 #include <stop_token>
 #include <vector>
 
-#include "modes/publisher.h"
+#include "publish/publisher.h"
 
 namespace tercel {
 

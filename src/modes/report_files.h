@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "modes/run_folder.h"
 #include "modes/validation.h"
+#include "publish/run_folder.h"
 
 namespace tercel {
 

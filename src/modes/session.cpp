@@ -1,9 +1,12 @@
 #include "modes/session.h"
 
+#include <utility>
+
 #include "base/error.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "fetch/url.h"
-#include "modes/keys.h"
+#include "keys/keys.h"
 #include "pipeline/locate.h"
 
 namespace tercel {
@@ -11,17 +14,18 @@ namespace {
 
 LoadOptions load_options(const PredictSettings& settings, Console& console, const std::stop_token& stop) {
   LoadOptions options = settings.load;
-  options.on_download = [&](const DownloadProgress& progress) { console.download(progress); };
+  options.on_download = console.download_reporter();
   options.stop = stop;
   return options;
 }
 
 /// So that it still names the file once the working folder has changed.
 std::string anchored(const std::string& key, const std::string& value) {
-  const bool is_file =
-      is_one_of(key, "model data recognizer orientation dictionary tracker") && FileIdentity::of(value);
-  return is_file ? fs::absolute(value).string() : value;
+  return is_one_of(key, kFileKeys) && FileIdentity::of(value) ? fs::absolute(value).string() : value;
 }
+
+/// Whether none is a choice, and does not leave the key as it is.
+bool takes_none(std::string_view key) { return is_one_of(key, "nms quantize"); }
 
 }  // namespace
 
@@ -54,9 +58,10 @@ Session::Kept Session::kept_after(const Arguments& keys) const {
   Kept kept = loaded_ ? loaded_->keys : Kept();
   for (const auto& [key, value] : keys) {
     if (!is_one_of(key, kLoadKeys) && key != "tracker") continue;
+    if (loaded_ && key == "model") continue;  // From a `cfg` file, which names the model that was trained.
     if (!value.is_none()) {
       kept[key] = anchored(key, concerning(key, ErrorKind::argument, [&] { return value.text(); }));
-    } else if (is_one_of(key, "nms quantize")) {  // For these, none is a choice.
+    } else if (takes_none(key)) {
       kept.erase(key);
     }
   }
@@ -110,6 +115,7 @@ Session::Started Session::start(bool tracks, Arguments keys, Pictures pictures, 
                                 const std::stop_token& stop) {
   const std::scoped_lock lock(mutex_);
   const std::shared_ptr<Loaded> loaded = open(kept_after(keys), console, stop);
+  keys.erase("model");
   for (const auto& [key, value] : loaded->keys) {
     if (tracks || key != "tracker") keys.insert_or_assign(key, Value::scalar(value));
   }
@@ -119,6 +125,9 @@ Session::Started Session::start(bool tracks, Arguments keys, Pictures pictures, 
   loaded_ = loaded;
 
   const PredictSettings& settings = call->settings();
+  const bool starts_jsonl = !settings.jsonl.empty() && settings.jsonl != "-" && !settings.skip_done;
+  if (starts_jsonl && std::exchange(jsonl_, fs::absolute(settings.jsonl)) == fs::absolute(settings.jsonl))
+    warn("{} is written anew by each call. Give all inputs to one call, or add skip_done=True", settings.jsonl);
   if (tracks && (!loaded->trackers || !settings.tracker->persist))
     loaded->trackers = std::make_shared<Trackers>(*settings.tracker);
   if (folder_.empty() || settings.folder != folder_keys_) {
@@ -136,6 +145,8 @@ Session::Started Session::start(bool tracks, Arguments keys, Pictures pictures, 
 
 Arguments Session::over_kept(Arguments keys, std::string_view wanted) const {
   const std::scoped_lock lock(mutex_);
+  keys.erase("model");
+  std::erase_if(keys, [](const auto& given) { return given.second.is_none() && !takes_none(given.first); });
   for (const auto& [key, value] : loaded_->keys) {
     if (is_one_of(key, wanted)) keys.emplace(key, Value::scalar(value));
   }

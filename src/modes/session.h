@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "modes/arguments.h"
+#include "keys/arguments.h"
 #include "modes/call.h"
 
 namespace tercel {
@@ -51,6 +51,7 @@ class Session {
   FolderSettings folder_keys_;
   fs::path folder_;
   bool has_made_folder_ = false;
+  fs::path jsonl_;  // That a call has last started.
 };
 
 }  // namespace tercel

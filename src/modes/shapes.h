@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "modes/console.h"
+#include "publish/console.h"
 
 namespace tercel {
 

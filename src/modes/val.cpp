@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "modes/report_files.h"
-#include "modes/run_log.h"
+#include "publish/run_log.h"
 #include "spec/task.h"
 
 namespace tercel {

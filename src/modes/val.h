@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <optional>
 
-#include "modes/run_folder.h"
 #include "modes/validation.h"
+#include "publish/run_folder.h"
 
 namespace tercel {
 

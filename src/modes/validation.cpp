@@ -15,7 +15,7 @@ namespace {
 std::shared_ptr<const Predictor> load(const ValSettings& settings, Console& console, std::stop_token stop) {
   LoadOptions options = settings.common.load;
   options.performance = Performance::throughput;
-  options.on_download = [&](const DownloadProgress& progress) { console.download(progress); };
+  options.on_download = console.download_reporter();
   options.stop = std::move(stop);
   std::shared_ptr<const Predictor> predictor = Predictor::load(settings.common.model, options);
   console.end_progress();

@@ -4,9 +4,9 @@
 #include <memory>
 #include <stop_token>
 
-#include "modes/console.h"
-#include "modes/val_keys.h"
+#include "keys/val_keys.h"
 #include "pipeline/predictor.h"
+#include "publish/console.h"
 
 namespace tercel {
 

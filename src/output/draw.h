@@ -7,6 +7,8 @@
 
 namespace tercel {
 
+inline constexpr int kWidestLine = 200;  ///< In pixels.
+
 struct DrawOptions {
   std::optional<int> line_width;  ///< In pixels; it also sets the size of the text. By default it suits the picture.
   bool boxes = true;              ///< Without them there are no labels either.

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "base/limits.h"
 #include "base/text.h"
 #include "symbolic/dim.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "formats/value.h"
 #include "tercel/tracker.h"
+#include "values/value.h"
 
 namespace tercel {
 

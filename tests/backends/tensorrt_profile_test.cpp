@@ -1,5 +1,5 @@
 #include "backends/tensorrt/profile.h"
-#include "graph/text.h"
+#include "support/graph_text.h"
 #include "support/testing.h"
 
 namespace tercel::test {

@@ -2,7 +2,7 @@
 #include "graph/builder.h"
 #include "graph/check.h"
 #include "graph/onnx/onnx.h"
-#include "graph/text.h"
+#include "support/graph_text.h"
 #include "support/testing.h"
 #include "tercel/shapes.h"
 

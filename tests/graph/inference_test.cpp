@@ -2,7 +2,7 @@
 
 #include "graph/inference/inference.h"
 
-#include "graph/text.h"
+#include "support/graph_text.h"
 #include "support/testing.h"
 
 namespace tercel::test {

@@ -1,7 +1,7 @@
 #include "support/onnx_writer.h"
 
 #include "graph/onnx/onnx.h"
-#include "graph/text.h"
+#include "support/graph_text.h"
 
 namespace tercel::test {
 

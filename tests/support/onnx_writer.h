@@ -7,7 +7,7 @@ namespace tercel::test {
 
 /// A small ONNX model, at opset 13.
 struct OnnxModel {
-  std::string graph;  ///< In the form of graph/text.h.
+  std::string graph;  ///< In the form of support/graph_text.h.
   std::map<std::string, std::string> metadata;
 
   std::string serialize() const;

@@ -153,6 +153,8 @@ class OrtBackend final : public Backend {
     if (options.keep_layout) ort::SetSessionGraphOptimizationLevel(settings.get(), ort::kOptimizeAllButLayout);
     // Its threads spin between the nodes of a pass, but not afterwards, when others need the cores.
     ort::AddSessionConfigEntry(settings.get(), "session.force_spinning_stop", "1");
+    // Or a suffix or four bytes would switch it to its FlatBuffers format, which Tercel has not checked.
+    ort::AddSessionConfigEntry(settings.get(), "session.load_model_format", "ONNX");
     if (options.is_on_nvidia()) add_cuda_provider(settings.get(), options);
 
     SessionHandle session(model.path.empty()

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cstring>
 #include <openvino/core/graph_util.hpp>
 #include <openvino/core/version.hpp>
 #include <openvino/runtime/core.hpp>
@@ -13,6 +14,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "graph/onnx/external_data.h"
 
 namespace tercel {
 namespace {
@@ -120,20 +122,18 @@ class OpenVinoProgram final : public Program {
  public:
   OpenVinoProgram(ov::CompiledModel model, std::string device, bool throughput)
       : model_(std::move(model)),
-        device_(std::move(device)),
         throughput_(throughput),
-        signature_{describe(model_.inputs()), describe(model_.outputs())} {}
+        signature_{describe(model_.inputs()), describe(model_.outputs())},
+        placement_{std::move(device)} {
+    // Asked now, since get_property waits for any pass that is under way.
+    if (throughput) streams_ = std::max(static_cast<int>(model_.get_property(ov::optimal_number_of_infer_requests)), 1);
+    if (placement_.device != "AUTO")  // It may move the model while it runs.
+      placement_.precision = element_type(model_.get_property(ov::hint::inference_precision));
+  }
 
   const Signature& signature() const override { return signature_; }
-
-  int streams() const override {
-    return throughput_ ? std::max(static_cast<int>(model_.get_property(ov::optimal_number_of_infer_requests)), 1) : 1;
-  }
-
-  Placement placement() const override {
-    if (device_ == "AUTO") return {device_};  // It may move the model while it runs.
-    return {device_, element_type(model_.get_property(ov::hint::inference_precision))};
-  }
+  int streams() const override { return streams_; }
+  Placement placement() const override { return placement_; }
 
   std::unique_ptr<Request> create_request() const override {
     return calling_openvino("make a request", [&] {
@@ -154,9 +154,10 @@ class OpenVinoProgram final : public Program {
 
  private:
   ov::CompiledModel model_;
-  std::string device_;
   bool throughput_;
   Signature signature_;
+  Placement placement_;
+  int streams_ = 1;
 };
 
 ov::AnyMap properties_for(const std::string& device, const CompileOptions& options) {
@@ -174,6 +175,12 @@ ov::AnyMap properties_for(const std::string& device, const CompileOptions& optio
   if (device == "CPU") properties.merge(cpu);
   if (device == "AUTO") properties.insert(ov::device::properties("CPU", cpu));
   return properties;
+}
+
+/// Tercel's reader refuses such a location, but protobuf has ways to spell one that two readers take differently.
+void refuse_addresses(std::string_view onnx) {
+  if (memmem(onnx.data(), onnx.size(), kAddressMarker.data(), kAddressMarker.size()) != nullptr)
+    fail(ErrorKind::model, "it names an address in memory as the place of its weights");
 }
 
 class OpenVinoBackend final : public Backend {
@@ -227,6 +234,10 @@ class OpenVinoBackend final : public Backend {
 
  private:
   std::shared_ptr<ov::Model> read(const ModelContent& content) const {
+    if (content.format == "ONNX") {
+      content.path.empty() ? refuse_addresses(as_text(content.bytes))
+                           : refuse_addresses(as_text(MappedFile(File::open(content.path, ErrorKind::model)).bytes()));
+    }
     return calling_openvino("read the model", [&] {
       if (!content.path.empty()) return core_.read_model(content.path);
       if (is_one_of(content.format, "LiteRT GraphDef")) {

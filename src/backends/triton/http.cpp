@@ -17,7 +17,9 @@ constexpr const char* kJsonLength = "Inference-Header-Content-Length";
 
 bool may_pass(CURLcode code) {
   return code == CURLE_COULDNT_CONNECT || code == CURLE_OPERATION_TIMEDOUT || code == CURLE_GOT_NOTHING ||
-         code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR || code == CURLE_PARTIAL_FILE;
+         code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR || code == CURLE_PARTIAL_FILE ||
+         code == CURLE_COULDNT_RESOLVE_HOST || code == CURLE_HTTP2 || code == CURLE_HTTP2_STREAM ||
+         code == CURLE_SSL_CONNECT_ERROR;
 }
 
 bool may_pass(long status) { return status == 429 || status == 502 || status == 503 || status == 504; }
@@ -51,7 +53,10 @@ class HttpClient final : public Client {
     set(CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(limits::kReplyBytes.value()));
     set(CURLOPT_WRITEFUNCTION, on_data);
     set(CURLOPT_WRITEDATA, this);
-    if (!policy.authority_file.empty()) set(CURLOPT_CAINFO, policy.authority_file.c_str());
+    if (!policy.authority_file.empty()) {
+      set(CURLOPT_CAINFO, policy.authority_file.c_str());
+      set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));  // Or the system's would be trusted too.
+    }
   }
 
   bool is_server() {

@@ -1,7 +1,9 @@
 #include "formats/paddle/protobuf.h"
 
 namespace tercel::paddle {
+namespace {
 
+/// Undefined for a code that is not that of a number.
 ElementType element_type_of_code(std::int64_t code) {
   switch (code) {
     case 0: return ElementType::boolean;
@@ -17,6 +19,8 @@ ElementType element_type_of_code(std::int64_t code) {
     default: return ElementType::undefined;
   }
 }
+
+}  // namespace
 
 void read_description(std::string_view message, Variable& variable) {
   Shape shape;

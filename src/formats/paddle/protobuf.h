@@ -10,9 +10,6 @@ namespace tercel::paddle {
 using protobuf::Field;
 using protobuf::for_each_field;
 
-/// Undefined for a code that is not that of a number.
-ElementType element_type_of_code(std::int64_t code);
-
 /// Fills in the type and the shape from a TensorDesc.
 void read_description(std::string_view message, Variable& variable);
 

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/model_file.h"
-#include "formats/value.h"
+#include "values/value.h"
 
 namespace tercel {
 namespace {

@@ -29,7 +29,11 @@ bool stays_inside(const fs::path& relative) {
 
 fs::path external_location(const Constant& constant) {
   std::string location = property(constant, "location").value_or("");
-  if (!stays_inside(location)) refuse_location(constant, location);
+  if (!stays_inside(location) || location.find(kAddressMarker) != std::string::npos)
+    refuse_location(constant, location);
+  // The runtimes take the last, which would go unchecked.
+  if (std::ranges::count(constant.external, "location", &Properties::value_type::first) > 1)
+    fail(ErrorKind::model, "the data of '{}' has more than one location", constant.name);
   return location;
 }
 

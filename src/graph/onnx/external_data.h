@@ -9,6 +9,9 @@
 
 namespace tercel {
 
+/// ONNX Runtime and OpenVINO take the offset of data at a location with this in it for an address in memory.
+inline constexpr std::string_view kAddressMarker = "_ORT_MEM_ADDR_";
+
 /// The file that holds a constant's elements, relative to the model's folder. Throws if it lies outside that.
 fs::path external_location(const Constant& constant);
 

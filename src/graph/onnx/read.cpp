@@ -167,7 +167,7 @@ class Reader {
         case TensorField::element: return set_code(constant.element, field);
         case TensorField::name: return set(constant.name, field);
         case TensorField::external: return entry(field.bytes(), constant.external);
-        case TensorField::location: is_external = field.integer() == 1; return true;
+        case TensorField::location: is_external = field.integer() != 0; return true;
         default: return false;
       }
     });

@@ -1,3 +1,4 @@
+#include <span>
 #include <thread>
 #include <utility>
 
@@ -15,7 +16,8 @@ using Clock = std::chrono::steady_clock;
 // What a server may lead to. None of these protocols reads this machine's files, and no format is a picture.
 constexpr const char* kProtocols = "crypto,http,httpproxy,https,rtmp,rtmps,rtp,srt,tcp,tls,udp";
 constexpr const char* kContainers =
-    "asf,avi,flv,h264,hevc,hls,ivf,live_flv,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mpjpeg,ogg,rtp,rtsp,yuv4mpegpipe";
+    "asf,avi,flv,h264,hevc,hls,ivf,live_flv,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mpjpeg,ogg,rtp,rtsp,yuv4mpegpipe,"
+    "aac,ac3,eac3,mp3";  // HLS opens a stream's sound too, before it can be told not to.
 
 /// Empty if it is not a camera.
 std::string camera_device(const std::string& location) {
@@ -29,9 +31,29 @@ std::string as_url(const std::string& location) {
   return is_url(location) ? lowercase(location.substr(0, colon)) + location.substr(colon) : file_url(location);
 }
 
+/// HLS opens its playlists and segments without passing `tls_verify` on.
+void check_certificates_of_parts(AVFormatContext& context) {
+  static const auto usual = context.io_open;
+  context.io_open = [](AVFormatContext* owner, AVIOContext** part, const char* url, int flags, AVDictionary** given) {
+    AVDictionary* own = nullptr;
+    const OnExit free_own([&] { av_dict_free(&own); });
+    AVDictionary** options = given != nullptr ? given : &own;
+    av_dict_set(options, "tls_verify", "1", 0);
+    return usual(owner, part, url, flags, options);
+  };
+}
+
 class FfmpegStream final : public StreamReader {
  public:
   explicit FfmpegStream(Connection connection) : connection_(std::move(connection)) { open(); }
+  FfmpegStream(const FfmpegStream&) = delete;
+  FfmpegStream& operator=(const FfmpegStream&) = delete;
+
+  /// Leaves time for RTSP's TEARDOWN, without which a camera keeps one of its few sessions.
+  ~FfmpegStream() override {
+    connection_.stop = {};
+    deadline_ = Clock::now() + std::chrono::milliseconds(200);
+  }
 
   bool is_recording() const override { return is_recording_; }
 
@@ -40,6 +62,9 @@ class FfmpegStream final : public StreamReader {
     constexpr int kFullHd = 1920 * 1088;
     expect(avformat_find_stream_info(container_.get(), nullptr));
     stream_ = video_stream(*container_);
+    for (AVStream* other : std::span(container_->streams, container_->nb_streams)) {
+      if (other != stream_) other->discard = AVDISCARD_ALL;  // Or HLS would fetch every rendition.
+    }
     orientation_ = orientation_of(*stream_);
     // Each further thread holds a frame back.
     const std::int64_t pixels = std::int64_t{stream_->codecpar->width} * stream_->codecpar->height;
@@ -86,6 +111,7 @@ class FfmpegStream final : public StreamReader {
     AVFormatContext* context = allocated(avformat_alloc_context());
     context->interrupt_callback = {[](void* self) { return static_cast<FfmpegStream*>(self)->is_late() ? 1 : 0; },
                                    this};
+    check_certificates_of_parts(*context);
     if (!device.empty()) context->flags |= AVFMT_FLAG_NONBLOCK;  // A camera's read cannot be interrupted.
     const int status = device.empty()
                            ? avformat_open_input(&context, as_url(connection_.location).c_str(), nullptr, &options)

@@ -1,0 +1,130 @@
+"""What `val` returns."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._results import rows_as_csv
+
+Values = NDArray[np.float64]
+
+_KINDS = {"Box": "box", "Mask": "seg", "Pose": "pose"}
+_THRESHOLDS = 10
+
+
+def _mean(values: Values) -> float:
+    return float(values.mean()) if values.size else 0.0
+
+
+class Metric:
+    """The accuracy of boxes, masks or keypoints. The arrays but `maps` have an entry for each of `ap_class_index`."""
+
+    def __init__(self, labels: NDArray[np.int64], classes: int, p: Values, r: Values, all_ap: Values) -> None:
+        self.ap_class_index = labels
+        self.p = p
+        self.r = r
+        self.f1: Values = 2 * p * r / np.maximum(p + r, np.finfo(float).tiny)
+        self.all_ap = all_ap
+        """At each overlap from 0.5 to 0.95."""
+        self.ap: Values = all_ap.mean(axis=1)
+        self.ap50: Values = all_ap[:, 0]
+        self.mp, self.mr = _mean(p), _mean(r)
+        self.map, self.map50, self.map75 = _mean(all_ap), _mean(self.ap50), _mean(all_ap[:, 5])
+        self.maps: Values = np.full(classes, self.map)
+        """By label. A class that has no labels in the dataset has `map`."""
+        self.maps[labels] = self.ap
+
+    def mean_results(self) -> list[float]:
+        return [self.mp, self.mr, self.map50, self.map]
+
+    def class_result(self, i: int) -> tuple[float, float, float, float]:
+        return self.p[i], self.r[i], self.ap50[i], self.ap[i]
+
+    def __repr__(self) -> str:
+        return f"Metric(mp={self.mp:.4f}, mr={self.mr:.4f}, map50={self.map50:.4f}, map={self.map:.4f})"
+
+
+class ConfusionMatrix:
+    def __init__(self, cells: dict[tuple[int, int], int], size: int) -> None:
+        self._cells, self._size = cells, size
+
+    @cached_property
+    def matrix(self) -> Values:
+        """Rows are predicted and columns true. For objects, the last of each is the background."""
+        matrix = np.zeros((self._size, self._size))
+        for cell, count in self._cells.items():
+            matrix[cell] = count
+        return matrix
+
+
+class Metrics:
+    """A model's accuracy on a dataset. Of `box`, `seg`, `pose`, `top1` and `top5` it has those of its task."""
+
+    box: Metric
+    seg: Metric
+    pose: Metric
+    maps: Values
+    """Those of the masks or keypoints, if there are any, or else of the boxes."""
+    top1: float
+    top5: float
+
+    def __init__(self, report: dict[str, Any]) -> None:
+        self.task: str = report["task"]
+        self.fitness: float = report["fitness"]
+        self.results_dict: dict[str, float] = dict(report["values"]) | {"fitness": self.fitness}
+        self.speed: dict[str, float] = report["speed"] | {"loss": 0.0}
+        self.names: dict[int, str] = dict(enumerate(report["names"]))
+        self.save_dir = Path(report["save_dir"])
+        self.skipped: list[str] = report["skipped"]
+        """Each picture that was left out, and why."""
+        self.confusion_matrix = ConfusionMatrix(report["confusion"], len(self.names) + bool(report["areas"]))
+        self._columns, self._rows = report["columns"], report["rows"]
+        self.ap_class_index = np.array([label for label, *_ in self._rows], np.int64)
+        if self.task == "classify":
+            self.top1, self.top5 = (value for _, value in report["values"])
+
+        for number, (kind, areas) in enumerate(report["areas"].items()):
+            p, r = (np.array([values[4 * number + column] for *_, values in self._rows], float) for column in (0, 1))
+            metric = Metric(self.ap_class_index, len(self.names), p, r, np.reshape(areas, (-1, _THRESHOLDS)))
+            setattr(self, _KINDS[kind], metric)
+            self.maps = metric.maps
+
+    def _class_row(self, i: int) -> dict[str, Any]:
+        _, name, counts, values = self._rows[i]
+        row = {"Class": name} | dict(zip(self._columns[0], counts, strict=True))
+        if not hasattr(self, "box"):
+            return row | dict(zip(self._columns[1], values, strict=True))
+        for kind, attribute in _KINDS.items():
+            if metric := getattr(self, attribute, None):
+                row |= {f"{kind}-P": metric.p[i], f"{kind}-R": metric.r[i], f"{kind}-F1": metric.f1[i]}
+            row |= {"mAP50": self.box.ap50[i], "mAP50-95": self.box.ap[i]}
+        return row
+
+    def summary(self, normalize: bool = True, decimals: int = 5) -> list[dict[str, Any]]:
+        """A row for each class that has labels, or one for a task that is not scored by class."""
+        rows = [self._class_row(i) for i in range(len(self._rows))]
+        if self.task in ("classify", "depth"):
+            rows = [dict(zip(self._columns[1], self.results_dict.values(), strict=False))]
+        return [
+            {key: round(float(value), decimals) if isinstance(value, float) else value for key, value in row.items()}
+            for row in rows
+        ]
+
+    def to_json(self, normalize: bool = False, decimals: int = 5) -> str:
+        return json.dumps(self.summary(normalize, decimals))
+
+    def to_csv(self, normalize: bool = False, decimals: int = 5) -> str:
+        return rows_as_csv(self.summary(normalize, decimals))
+
+    def to_df(self, normalize: bool = False, decimals: int = 5) -> Any:
+        """It needs the package polars."""
+        import polars
+
+        return polars.DataFrame(self.summary(normalize, decimals))
+
+    def __repr__(self) -> str:
+        return f"Metrics({self.results_dict})"

@@ -1,0 +1,204 @@
+#include "publish/run_folder.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "fetch/url.h"
+#include "formats/paddle/paddle.h"
+
+namespace tercel {
+namespace {
+
+std::string numbered(std::string_view name, int number) {
+  return number == 1 ? std::string(name) : fmt::format("{}-{}", name, number);
+}
+
+std::string with_frame(std::string_view stem, std::optional<std::int64_t> frame) {
+  return frame ? fmt::format("{}_{}", stem, *frame) : std::string(stem);
+}
+
+/// "a" for "a_12".
+std::optional<std::string> before_number(const std::string& stem) {
+  const std::size_t mark = stem.find_last_not_of("0123456789");
+  if (mark == std::string::npos || stem[mark] != '_' || mark + 1 == stem.size()) return std::nullopt;
+  return stem.substr(0, mark);
+}
+
+std::string own_stem(std::string_view source) {
+  const std::string name = file_name_of(source);
+  const std::size_t dot = name.rfind('.');
+  return name.empty() ? "image" : as_file_name(name.substr(0, dot == 0 ? std::string::npos : dot));
+}
+
+fs::path wanted_folder(const FolderSettings& settings, Task task) {
+  const fs::path wanted =
+      fs::absolute(settings.save_dir.empty() ? "runs" / fs::path(to_string(task)) / settings.project / settings.name
+                                             : settings.save_dir);
+  return wanted.has_filename() ? wanted : wanted.parent_path();
+}
+
+bool may_exist(const FolderSettings& settings) { return !settings.save_dir.empty() || settings.exist_ok; }
+
+fs::path create_run_folder(const FolderSettings& settings, Task task) {
+  fs::path wanted = wanted_folder(settings, task);
+  if (may_exist(settings)) {
+    make_folders(wanted);
+    return wanted;
+  }
+
+  make_folders(wanted.parent_path());
+  for (int number = 1;; ++number) {
+    fs::path folder = numbered(wanted.string(), number);
+    std::error_code error;
+    if (fs::create_directory(folder, error)) return folder;
+    if (error && error != std::errc::file_exists) make_folders(folder);  // Fails again, and says why.
+  }
+}
+
+}  // namespace
+
+std::string as_file_name(std::string_view text) {
+  constexpr std::size_t kLongest = 200;  // Of the 255 bytes that file systems allow; numbers and a suffix follow.
+  std::size_t length = std::min(text.size(), kLongest);
+  while (length > 0 && length < text.size() && (as_bytes(text)[length] & 0xC0U) == 0x80U) --length;  // Not mid-letter.
+  std::string name(text.substr(0, length));
+  std::ranges::replace_if(name, [](unsigned char c) { return c == '/' || c == '\\' || c < 0x20 || c == 0x7F; }, '_');
+  return name.find_first_not_of('.') == std::string::npos ? "_" + name : name;
+}
+
+fs::path new_picture_file(const fs::path& folder, std::string_view stem) {
+  for (int number = 1;; ++number) {
+    fs::path file = folder / (numbered(stem, number) + ".jpg");
+    if (!FileIdentity::of(file)) return file;
+  }
+}
+
+fs::path next_run_folder(const FolderSettings& settings, Task task) {
+  const std::string wanted = wanted_folder(settings, task).string();
+  int number = 1;
+  while (!may_exist(settings) && FileIdentity::of(numbered(wanted, number))) ++number;
+  return numbered(wanted, number);
+}
+
+void ProtectedFiles::add(const fs::path& path) {
+  if (const std::optional<FileIdentity> identity = FileIdentity::of(path)) files_.insert(*identity);
+}
+
+void ProtectedFiles::add_model(const fs::path& model) {
+  std::error_code unreadable;
+  const bool is_folder = fs::is_directory(model, unreadable);
+  // An export may replace an earlier one beside a checkpoint, which has no such parts.
+  const bool may_have_parts = is_folder || (!model.empty() && model.extension() != ".pt");
+  for (const fs::path& path :
+       fs::directory_iterator(may_have_parts && !is_folder ? fs::absolute(model).parent_path() : model, unreadable)) {
+    const std::string extension = path.extension().string();
+    const bool is_part = is_one_of(extension, ".xml .bin .data .pdmodel .pdiparams .yml .yaml") ||
+                         (extension == ".json" && path.stem() == model.stem());
+    // The ONNX file in a Paddle model's folder is an earlier export.
+    if (is_part || (is_folder && is_one_of(extension, ".json .safetensors .pt")) ||
+        (is_folder && extension == ".onnx" && !is_paddle(ModelSource(model))))
+      add(path);
+    if (is_folder && path.filename() == "inference_model") add_model(path);
+  }
+  add(model);
+}
+
+bool ProtectedFiles::contains(const fs::path& path) const {
+  const std::optional<FileIdentity> identity = FileIdentity::of(path);
+  return identity && files_.contains(*identity);
+}
+
+bool ProtectedFiles::any_in(const fs::path& folder) const {
+  std::error_code absent;
+  return std::ranges::any_of(fs::directory_iterator(folder, absent),
+                             [&](const fs::path& path) { return contains(path); });
+}
+
+void ProtectedFiles::check(const fs::path& path) const {
+  if (contains(path)) fail(ErrorKind::output, "{}: this run uses that file, and will not overwrite it", path.string());
+}
+
+RunFolder::RunFolder(const FolderSettings& settings, Task task, const ProtectedFiles& inputs)
+    : inputs_(inputs), path_(create_run_folder(settings, task)) {
+  concerning(path_.string(), ErrorKind::output, [&] { const TemporaryFile can_write(path_); });
+}
+
+bool RunFolder::is_free(const std::string& stem, bool is_video) const {
+  if (stems_.contains(stem)) return false;
+  if (is_video) {
+    return !numbered_picture_stems_.contains(stem) && !inputs_.contains(video(stem)) &&
+           !inputs_.any_in(frames_folder(stem));
+  }
+  const std::optional<std::string> base = before_number(stem);
+  return !(base && video_stems_.contains(*base)) && !inputs_.contains(picture(stem)) &&
+         !inputs_.contains(labels(stem, {}));
+}
+
+std::string RunFolder::claim_stem(std::string_view source, bool is_video) {
+  std::string stem = reserve_stem(source, is_video);
+  if (const std::string wanted = own_stem(source); stem != wanted)
+    warn("the name '{}' is taken, so the results of {} are saved as '{}'", wanted, source, stem);
+  return stem;
+}
+
+std::string RunFolder::reserve_stem(std::string_view source, bool is_video) {
+  const std::string wanted = own_stem(source);
+  int& number = repeats_[wanted];
+  std::string stem = numbered(wanted, ++number);
+  while (!is_free(stem, is_video)) stem = numbered(wanted, ++number);
+
+  stems_.insert(stem);
+  if (is_video) {
+    video_stems_.insert(stem);
+  } else if (const std::optional<std::string> base = before_number(stem)) {
+    numbered_picture_stems_.insert(*base);
+  }
+  return stem;
+}
+
+fs::path RunFolder::picture(std::string_view stem) const { return path_ / fmt::format("{}.jpg", stem); }
+
+fs::path RunFolder::video(std::string_view stem) const { return path_ / fmt::format("{}.avi", stem); }
+
+fs::path RunFolder::frames_folder(std::string_view stem) const { return path_ / fmt::format("{}_frames", stem); }
+
+fs::path RunFolder::frame(std::string_view stem, std::int64_t number) const {
+  return frames_folder(stem) / (with_frame(stem, number) + ".jpg");
+}
+
+fs::path RunFolder::labels(std::string_view stem, std::optional<std::int64_t> frame) const {
+  return labels_folder() / (with_frame(stem, frame) + ".txt");
+}
+
+fs::path RunFolder::features(std::string_view stem, std::optional<std::int64_t> frame, std::string_view layer) const {
+  return path_ / with_frame(stem, frame) / (as_file_name(layer) + "_features.png");
+}
+
+fs::path RunFolder::tracks(const std::optional<std::string>& stem) const {
+  return stem ? path_ / "mot" / (*stem + ".txt") : path_ / "mot.txt";
+}
+
+fs::path RunFolder::new_crop(std::string_view class_name, std::string_view stem,
+                             std::optional<std::int64_t> frame) const {
+  return new_picture_file(path_ / "crops" / as_file_name(class_name), with_frame(stem, frame));
+}
+
+void RunFolder::write(const fs::path& file, std::string_view bytes) const {
+  inputs_.check(file);
+  make_folders(file.parent_path());
+  concerning(file.string(), ErrorKind::output, [&] { write_atomically(file, bytes); });
+}
+
+File RunFolder::create(const fs::path& file) const {
+  inputs_.check(file);
+  make_folders(file.parent_path());
+  return concerning(file.string(), ErrorKind::output, [&] { return File::create(file); });
+}
+
+void RunFolder::remove(const fs::path& file) const {
+  if (!inputs_.contains(file)) concerning(file.string(), ErrorKind::output, [&] { fs::remove(file); });
+}
+
+}  // namespace tercel
