@@ -25,13 +25,23 @@ def photos(data: Path, count: int) -> Words:
     Path(f"photos{count}").mkdir()
     for i in range(count):
         Path(f"photos{count}/{i}.jpg").symlink_to(originals[i % len(originals)])
-    return ["predict", f"model={data}/models/pt/yolo11n.pt", f"source=photos{count}", "imgsz=160", "save_txt", "jsonl=-"]
+    return [
+        "predict",
+        f"model={data}/models/pt/yolo11n.pt",
+        f"source=photos{count}",
+        "imgsz=160",
+        "save_txt",
+        "jsonl=-",
+    ]
 
 
 def frames(data: Path, count: int) -> Words:
     photo = min((data / "photos/coco_val2017/images").iterdir())
     panning = ["-vf", "scale=400:300,crop=320:240:mod(n\\,80):30", "-preset", "ultrafast", "-pix_fmt", "yuv420p"]
-    subprocess.run(["ffmpeg", "-v", "error", "-loop", "1", "-i", photo, *panning, "-frames:v", str(count), f"{count}.mp4"], check=True)
+    subprocess.run(
+        ["ffmpeg", "-v", "error", "-loop", "1", "-i", photo, *panning, "-frames:v", str(count), f"{count}.mp4"],
+        check=True,
+    )
     return ["track", f"model={data}/models/pt/yolo11n.pt", f"source={count}.mp4", "imgsz=160", "save", "jsonl=-"]
 
 
@@ -52,7 +62,9 @@ def detections(mode: str, count: int) -> Words:
     boxes = np.stack([(columns + 0.5) * cell, (rows + 0.5) * cell, ones * cell / 2, ones * cell / 2, ones * 0.9])
     constant = numpy_helper.from_array(boxes[None].astype(np.float32), "boxes")
     model = save_graph(f"{mode}{count}", [helper.make_node("Identity", ["boxes"], ["y"])], [constant])
-    subprocess.run(["ffmpeg", "-v", "error", "-y", "-f", "lavfi", "-i", "color=size=640x640:duration=4", "grey.mp4"], check=True)
+    subprocess.run(
+        ["ffmpeg", "-v", "error", "-y", "-f", "lavfi", "-i", "color=size=640x640:duration=4", "grey.mp4"], check=True
+    )
     return [mode, f"model={model}", "source=grey.mp4", f"max_det={count}", "jsonl=-"]
 
 

@@ -69,7 +69,9 @@ def outcome(model: Path, keep_as: Path, seed: int) -> str:
         damage(chance.choice([file for file in sorted(Path(scratch).rglob("*")) if file.is_file()]), chance)
         words = command("predict", model=copy, source="a.png", save=False, threads=1)
         try:
-            done = subprocess.run(words, capture_output=True, timeout=PATIENCE, env=os.environ | {"XDG_CACHE_HOME": scratch})
+            done = subprocess.run(
+                words, capture_output=True, timeout=PATIENCE, env=os.environ | {"XDG_CACHE_HOME": scratch}
+            )
             ending = {0: "ran", 1: "refused", 2: "refused"}.get(done.returncode, "crashed")
             if b"Sanitizer" in done.stderr or b"runtime error" in done.stderr:
                 ending = "crashed"
@@ -86,7 +88,11 @@ def main(count: int, names: list[str]) -> int:
         with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             os.chdir(scratch)
             model = Path(FORMATS[name]()) if name in FORMATS else home / name
-            subprocess.run(command("predict", model=model, source=stubs.picture("a.png", (96, 64))), check=True, stdout=subprocess.DEVNULL)
+            subprocess.run(
+                command("predict", model=model, source=stubs.picture("a.png", (96, 64))),
+                check=True,
+                stdout=subprocess.DEVNULL,
+            )
             endings = Counter(pool.map(partial(outcome, model, home / Path(name).name), range(count)))
         print(f"{name}: {', '.join(f'{number} {ending}' for ending, number in sorted(endings.items()))}", flush=True)
         failures += endings["crashed"] + endings["hung"]

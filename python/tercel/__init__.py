@@ -10,7 +10,6 @@ import importlib as _importlib
 import types as _types
 
 from . import _core, geometry
-from ._interpreter import connect as _connect
 from ._array import Array
 from ._auto_backend import AutoBackend
 from ._errors import (
@@ -24,6 +23,7 @@ from ._errors import (
     TercelWarning,
     UnavailableError,
 )
+from ._interpreter import connect as _connect
 from ._metrics import Metric, Metrics
 from ._model import OCR, RTDETR, YOLO
 from ._parts import OBB, Boxes, DepthMap, Keypoints, Lines, Masks, Probs, SemanticMask

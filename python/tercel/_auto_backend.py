@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from . import _core
-from ._keys import one_device, spell
 from ._array import Array, to_numpy
 from ._errors import ArgumentError
+from ._keys import one_device, spell
 from ._results import PathLike
 
 

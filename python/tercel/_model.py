@@ -11,11 +11,11 @@ from typing import Any, Literal, NoReturn, Self, overload
 import numpy as np
 
 from . import _core, _sources
-from ._interpreter import open_calls
-from ._keys import one_device, spell
 from ._array import Array
 from ._auto_backend import AutoBackend
 from ._errors import ArgumentError
+from ._interpreter import open_calls
+from ._keys import one_device, spell
 from ._metrics import Metrics
 from ._parts import Lines
 from ._results import PathLike, Results

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._sources import Pixels, to_pixels
 from ._errors import ArgumentError, Error
 from ._parts import OBB, Boxes, DepthMap, Keypoints, Lines, Masks, Part, Probs, SemanticMask
+from ._sources import Pixels, to_pixels
 
 PathLike = str | os.PathLike[str]
 

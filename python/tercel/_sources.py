@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._interpreter import warn
 from ._array import to_numpy
 from ._errors import ArgumentError
+from ._interpreter import warn
 
 Pixels = NDArray[np.uint8]
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._keys import spell
-from ._sources import to_pixels
 from ._array import Array, to_numpy
+from ._keys import spell
 from ._parts import OBB, Boxes
 from ._results import PathLike, Results
+from ._sources import to_pixels
 
 
 class Tracker:

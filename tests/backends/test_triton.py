@@ -2,11 +2,7 @@
 
 import contextlib
 import json
-import select
-import socket
-import ssl
 import subprocess
-import threading
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,6 +11,7 @@ import pytest
 
 from support import checkpoints, parity, stubs
 from support.programs import command, predict, tercel
+from support.tls import make_certificate, tls_proxy
 from support.triton import Triton, free_port
 
 pytestmark = pytest.mark.peer
@@ -112,37 +109,8 @@ def test_a_run_ends_when_the_server_stays_away(triton, scheme):
         assert run.returncode == 1
 
 
-@contextlib.contextmanager
-def tls_proxy(port):
-    """Triton's HTTP side has no TLS of its own."""
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain("cert.pem", "key.pem")
-
-    def relay(client):
-        with (
-            contextlib.suppress(OSError),
-            context.wrap_socket(client, server_side=True) as outer,
-            socket.create_connection(("127.0.0.1", port)) as inner,
-        ):
-            while True:
-                source = outer if outer.pending() else select.select([outer, inner], [], [])[0][0]
-                if not (content := source.recv(1 << 16)):
-                    return
-                (inner if source is outer else outer).sendall(content)
-
-    def serve(listener):
-        with contextlib.suppress(OSError):
-            while True:
-                threading.Thread(target=relay, args=listener.accept()[:1], daemon=True).start()
-
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(target=serve, args=(listener,), daemon=True).start()
-        yield listener.getsockname()[1]
-
-
 def test_tls_takes_only_a_certificate_that_it_trusts(triton):
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*request.split(), "-keyout", "key.pem", "-out", "cert.pem"], check=True, capture_output=True)
+    make_certificate()
     triton.add("cats", finder("m.onnx", 0.5))
     triton.start("--grpc-use-ssl=true", "--grpc-server-cert=cert.pem", "--grpc-server-key=key.pem")
     with tls_proxy(triton.ports["http"]) as port:

@@ -116,6 +116,7 @@ def test_mistakes_are_errors(detector):
     for kind, message, call in (
         (MODEL, "absent.onnx: no such file", lambda: load("absent.onnx")),
         (ARGUMENT, "Did you mean 'device'", lambda: load(detector, "devcie=cpu")),
+        (ARGUMENT, "location is empty", lambda: make("model_load", b"", None)),
         (ARGUMENT, "location is NULL", lambda: make("model_load", None, None)),
         (ARGUMENT, "model is NULL", lambda: make("predict", None, b".", None)),
         (ARGUMENT, "conf", lambda: make("predict", model, b".", options("conf=7"))),

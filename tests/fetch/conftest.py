@@ -27,7 +27,9 @@ class Site:
             request.send_header("Location", self.redirects[request.path])
             return request.end_headers()
         if body is None:
-            return request.send_error(404)
+            request.send_response(404)
+            request.send_header("X-Error-Code", "EntryNotFound")
+            return request.end_headers()
         request.send_response(304 if request.headers["If-None-Match"] == tag else 200)
         request.send_header("ETag", tag)
         request.send_header("Content-Length", len(body))
@@ -58,7 +60,7 @@ def serving():
 def site(monkeypatch):
     """Stands in for both Ultralytics' releases and the Hub."""
     with serving() as site:
-        for name in ("YOLO_OFFLINE", "HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE", "HF_TOKEN"):
+        for name in ("YOLO_OFFLINE", "HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE", "HF_TOKEN", "HF_HOME", "HF_TOKEN_PATH"):
             monkeypatch.delenv(name, raising=False)
         monkeypatch.setenv("TERCEL_ASSETS_URL", site.url)
         monkeypatch.setenv("HF_ENDPOINT", site.url + "/")

@@ -80,6 +80,51 @@ def test_the_token_goes_to_the_hub_alone(site, other_site, scene, monkeypatch):
     assert other_site.requests == [("/blob", None)]
 
 
+def test_the_token_of_a_login_is_used_unless_that_is_switched_off(site, scene, monkeypatch):
+    pt.checkpoint("repo/best.pt")
+    publish(site)
+    site.token = "hf_secret"
+    Path("token").write_text("hf_secret\n")
+    monkeypatch.setenv("HF_HOME", ".")
+    monkeypatch.setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")
+    assert "status 401" in refusal("hf://me/model/best.pt", scene)
+    monkeypatch.delenv("HF_HUB_DISABLE_IMPLICIT_TOKEN")
+    assert names("hf://me/model/best.pt", scene) == ["red", "blue"]
+
+
+def test_only_the_hubs_own_word_removes_a_copy(site, scene):
+    pt.checkpoint("repo/best.pt")
+    publish(site)
+    assert names("hf://me/model/best.pt", scene) == ["red", "blue"]
+    for status in (401, 403, 404):
+        site.faults = [status]
+        assert "the cache's copy" in tercel("predict", model="hf://me/model/best.pt", source=scene).stderr
+    del site.files["/me/model/resolve/main/best.pt"]
+    assert "has no best.pt" in refusal("hf://me/model/best.pt", scene)
+
+
+def test_files_of_two_commits_are_not_put_together(site, scene, monkeypatch):
+    transformers.detr("repo")
+    publish(site)
+    assert names("hf://me/model", scene) == ["blue"]
+    site.files["/me/model/resolve/main/config.json"] += b" "
+    site.redirects["/me/model/resolve/main/model.safetensors"] = "/me/model/resolve/main/model.safetensors"
+    assert "is not in the cache" in refusal("hf://me/model", scene)
+    site.redirects.clear()
+    site.sent.clear()
+    assert (names("hf://me/model", scene), site.sent) == (["blue"], [])
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    assert names("hf://me/model", scene) == ["blue"]
+
+
+@pytest.mark.parametrize("revision", ["refs/pr/3", "refs%2Fpr%2F3"])
+def test_a_revision_may_have_slashes(site, scene, revision):
+    pt.checkpoint("repo/best.pt")
+    publish(site, "refs%2Fpr%2F3")
+    for file in ("", "/best.pt"):
+        assert names(f"hf://me/model@{revision}{file}", scene) == ["red", "blue"]
+
+
 def test_weights_of_an_unknown_architecture_are_not_fetched(site, scene):
     transformers.save("repo", {"model_type": "bert"}, {}, {})
     publish(site)

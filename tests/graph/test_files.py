@@ -93,12 +93,20 @@ def test_external_data_may_not_leave_the_folder(tmp_path):
     Path("secret").write_bytes(bytes(16))
     Path("in").mkdir()
     Path("in/link").symlink_to("../secret")
-    for location in ("../secret", "a/../../secret", str(tmp_path / "secret"), "link"):
+    for location in ("../secret", "a/../../secret", str(tmp_path / "secret"), "link", "*/_ORT_MEM_ADDR_/*"):
         model = with_weights()
         onnx.external_data_helper.set_external_data(model.graph.initializer[1], location)
         model.graph.initializer[1].ClearField("raw_data")
         Path("in/m.onnx").write_bytes(model.SerializeToString())
         assert "not inside the model's folder" in tercel("shapes", "--input", "in/m.onnx", status=2).stderr
+
+
+def test_external_data_has_one_location():
+    model = with_weights()
+    onnx.external_data_helper.set_external_data(model.graph.initializer[1], "m.bin")
+    model.graph.initializer[1].external_data.add(key="location", value="../secret")
+    Path("m.onnx").write_bytes(model.SerializeToString())
+    assert "more than one location" in tercel("shapes", "--input", "m.onnx", status=2).stderr
 
 
 @pytest.mark.unsanitized

@@ -13,6 +13,7 @@ import pytest
 from support import stubs
 from support.programs import ffmpeg, make_video, predict, tercel, video_facts
 from support.streams import Watch, assert_accounted_for, ffmpeg_camera, free_port, rtsp_camera, running
+from support.tls import make_certificate, tls_proxy
 
 
 def listed(*locations):
@@ -90,6 +91,27 @@ def test_an_http_url_without_a_suffix_is_what_it_answers(small_model, server):
     assert ["arrival" in line for line in predict(model=small_model, source=f"{server}/clip")] == [False] * 3
     lines = predict(model=small_model, source=f"{server}/list.m3u8", stream_buffer=True, vid_stride=2)
     assert [(line["frame"], "arrival" in line) for line in lines] == [(n, True) for n in range(1, 21)]
+
+
+def test_a_playlists_sound_may_have_segments_of_its_own(small_model, server):
+    ffmpeg("-f", "lavfi", "-i", "testsrc2=size=64x48:rate=10", "-t", 2, "-g", 10, "video.m3u8")
+    ffmpeg("-f", "lavfi", "-i", "sine", "-t", 2, "sound.aac")
+    Path("sound.m3u8").write_text("#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\nsound.aac\n#EXT-X-ENDLIST\n")
+    Path("all.m3u8").write_text(
+        '#EXTM3U\n#EXT-X-MEDIA:TYPE=AUDIO,GROUP-ID="a",NAME="a",URI="sound.m3u8"\n'
+        '#EXT-X-STREAM-INF:BANDWIDTH=1000,AUDIO="a"\nvideo.m3u8\n'
+    )
+    assert len(predict(model=small_model, source=f"{server}/all.m3u8", stream_buffer=True)) == 20
+
+
+def test_a_playlists_segments_need_a_certificate_that_is_trusted(small_model, server):
+    make_video("a.ts")
+    make_certificate()
+    with tls_proxy(int(server.rpartition(":")[2])) as port:
+        segment = f"https://127.0.0.1:{port}/a.ts"
+        Path("list.m3u8").write_text(f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{segment}\n#EXT-X-ENDLIST\n")
+        lines = predict(model=small_model, source=listed(f"{server}/list.m3u8"), stream_timeout=0.5, status=1)
+    assert all("error" in line for line in lines)
 
 
 def test_a_playlist_cannot_name_this_machines_files(small_model, server):

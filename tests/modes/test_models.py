@@ -3,9 +3,11 @@
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 
-from support import stubs
+from support import checkpoints, stubs
+from support.exports import export
 from support.programs import predict, tercel
 
 pytestmark = pytest.mark.parametrize("backend", ["onnxruntime", "openvino"])
@@ -109,3 +111,11 @@ def test_nms_finishes_every_picture_of_a_crowded_batch(backend):
     assert lines == [lines[0]] * 8
     assert len(lines[0]["results"]) == 5000
     assert lines[0]["truncated"]
+
+
+def test_weights_that_are_not_beside_the_model_are_not_taken_from_the_working_folder(backend, scene):
+    Path("in").mkdir()
+    onnx.save(onnx.load(export(checkpoints.checkpoint())), "m.onnx", save_as_external_data=True, location="m.data")
+    model = Path("m.onnx").rename("in/m.onnx")
+    refused = tercel("predict", model=model, source=scene, backend=backend, status=2)
+    assert "its weights, m.data, are missing" in refused.stderr

@@ -191,6 +191,39 @@ def test_keys_for_loading_stay_unless_they_fail(model, frame):
     assert found(pickle.loads(pickle.dumps(model))(frame)[0]) == checkpoints.FOUND
 
 
+def test_a_cfg_file_does_not_replace_the_model(model, frame):
+    Path("args.yaml").write_text("model: yolo11n.pt\nmax_det: 1")
+    assert found(model(frame, cfg="args.yaml")[0]) == checkpoints.FOUND[:1]
+    assert Path(model.export(cfg="args.yaml", format="onnx")).stem == "best"
+
+
+def test_the_constructors_other_keys_hold_for_every_call(frame):
+    model = pickle.loads(pickle.dumps(YOLO(checkpoints.checkpoint(), max_det=1, threads=1)))
+    assert [len(model(frame, **keys)[0]) for keys in ({}, {"max_det": 5}, {})] == [1, 2, 1]
+
+
+def test_a_subclass_is_called_through_its_own_predict(frame):
+    class Counting(YOLO):
+        def predict(self, *args, **keys):
+            return len(super().predict(*args, **keys))
+
+    assert Counting(checkpoints.checkpoint())([frame, frame]) == 2
+
+
+def test_what_is_missing_is_both_kinds_of_error(model):
+    for call in (lambda: YOLO("absent.pt"), lambda: YOLO("yolo11n.pt"), lambda: model("*.bmp"), lambda: model("a.jpg")):
+        with pytest.raises(FileNotFoundError) as raised:
+            call()
+        assert isinstance(raised.value, tercel.ModelError)
+        assert isinstance(raised.value, tercel.InputError)
+
+
+def test_a_jsonl_file_that_is_written_anew_warns(model, frame):
+    model(frame, jsonl="out.jsonl")
+    with pytest.warns(tercel.TercelWarning, match="written anew"):
+        model(frame, jsonl="out.jsonl")
+
+
 def test_the_model_outlives_its_file_and_the_working_folder(model, frame, monkeypatch):
     Path("best.pt").write_text("the next epoch")
     monkeypatch.chdir("/")
@@ -224,6 +257,9 @@ def test_skip_done_gives_only_what_is_left(model, scene):
     assert names(scene) == ["scene.png"]
     assert names(scene, shutil.copy(scene, "other.png")) == ["other.png"]
     assert names(scene, "other.png") == []
+    Path("bad.png").touch()
+    with pytest.warns(tercel.TercelWarning, match="bad.png"):
+        assert names(".") == []
 
 
 def test_a_stream_is_lazy_and_leaving_it_finishes_its_video(detector):

@@ -80,6 +80,11 @@ def test_indexing_takes_every_part(frame):
     assert pickle.loads(pickle.dumps(result)).summary() == result.summary()
 
 
+def test_a_part_is_an_array_and_one_label_an_index(result):
+    assert np.array_equal(np.asarray(result.boxes), result.boxes.data)
+    assert [["red", "blue"][box.cls.int()] for box in result.boxes] == ["red", "blue"]
+
+
 def test_nothing_found(frame):
     (result,) = YOLO(checkpoints.checkpoint(task="segment"))(frame * 0)
     assert (result.masks, result.boxes.shape, bool(result), result.to_json()) == (None, (0, 6), False, "[]")

@@ -1,8 +1,10 @@
+#include <mutex>
 #include <span>
 #include <thread>
 #include <utility>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/on_exit.h"
 #include "base/text.h"
 #include "fetch/url.h"
@@ -181,6 +183,9 @@ class FfmpegStream final : public StreamReader {
 }  // namespace
 
 std::unique_ptr<StreamReader> open_stream(const Connection& connection, bool unless_file) {
+  static std::once_flag warned;
+  if (as_url(connection.location).starts_with("rtsps:"))
+    std::call_once(warned, [] { warn("FFmpeg does not check the certificate of an rtsps server"); });
   auto stream = std::make_unique<FfmpegStream>(connection);
   if (unless_file && stream->is_recording()) return nullptr;
   stream->start_decoding();
