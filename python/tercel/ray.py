@@ -48,7 +48,11 @@ SCHEMA = pa.schema(
 
 
 def _row(path: str, result: Results) -> dict[str, Any]:
-    row = {"path": os.fsencode(path).decode(errors="replace"), "frame": result.frame, "time": result.time}
+    row: dict[str, Any] = {
+        "path": os.fsencode(path).decode(errors="replace"),
+        "frame": result.frame,
+        "time": result.time,
+    }
     if result.error:
         return row | {"error": str(result.error)}
     if result.depth is not None:

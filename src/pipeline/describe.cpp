@@ -125,6 +125,10 @@ HeadLayout trial_run(const Executable& executable, const ModelInfo& info, const 
   if (metadata.fit == Fit::at_most || metadata.fit == Fit::at_least) recipe.size = accepted_size(info, {1, 1});
   const ImageInfo geometry = plan_input(recipe, blank.size());
   const int batch = info.fixed_batch.value_or(1);
+  for (Port output : executable.signature().outputs) {  // Refused here, or the runtime would try to allocate it.
+    std::ranges::replace(output.shape, kDynamic, 1);
+    Tensor::byte_size(output.type, output.shape);
+  }
 
   const Shape shape = checked_input_shape(info.recipe, batch, geometry.size());
   const std::shared_ptr<Request> request = executable.acquire(shape);

@@ -82,10 +82,9 @@ def test_a_result_is_the_command_lines(task, scene):
     assert (ask("result_count", c.c_size_t, result), bool(detection(result, 1))) == (1, False)
     assert (found.label, found.score) == pytest.approx((1, row["confidence"]), abs=1e-4)
     assert (found.corners[:8] if found.corners else found.box[:]) == pytest.approx(list(row["box"].values()), abs=1e-4)
-    assert found.keypoints[: 3 * found.keypoint_count : 3] == pytest.approx(
-        row.get("keypoints", {"x": []})["x"], abs=1e-4
-    )
-    assert found.outline[: 2 * found.outline_count : 2] == row.get("segments", {"x": []})["x"]
+    xs = [found.keypoints[3 * i] for i in range(found.keypoint_count)]
+    assert xs == pytest.approx(row.get("keypoints", {"x": []})["x"], abs=1e-4)
+    assert [found.outline[2 * i] for i in range(found.outline_count)] == row.get("segments", {"x": []})["x"]
     ask("result_free", None, result)
 
 
@@ -93,7 +92,8 @@ def test_classes_and_text():
     result = encoded(load(samples.twin()), stubs.picture("a.png", color=(255, 0, 0)))
     assert ask("result_probabilities", c.POINTER(c.c_float), result)[:3] == pytest.approx(samples.MIX[:, 0], abs=1e-4)
     assert not ask("result_depth", c.c_void_p, result)
-    reader = load(text.detector(), f"recognizer={text.recognizer()}")
+    recognizer = text.recognizer(character="r\ng\nb")
+    reader = load(text.detector(), f"recognizer={recognizer}")
     assert detection(encoded(reader, Path(text.page([("rgb", 40, 40, 0)]))))[0].text == b"rgb"
 
 

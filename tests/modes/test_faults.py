@@ -68,14 +68,14 @@ def test_a_full_disk_leaves_whole_lines(keys):
     assert 0 < len(lines_of("out.jsonl")) < COUNT
 
 
-@pytest.mark.parametrize(("key", "path", "status"), [("project", "", 2), ("save_dir", "", 1), ("jsonl", "a.jsonl", 2)])
-def test_a_read_only_folder(keys, key, path, status):
+@pytest.mark.parametrize(("key", "path"), [("project", ""), ("save_dir", ""), ("jsonl", "a.jsonl")])
+def test_a_read_only_folder(keys, key, path):
     folder = Path("locked").absolute()
     folder.mkdir(mode=0o555)
     as_anyone = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
     words = [*as_anyone, *command("predict", **keys, **{key: folder / path})]
     result = subprocess.run(words, capture_output=True, text=True)
-    assert result.returncode == status
+    assert result.returncode == 2
     assert str(folder) in result.stderr
     assert result.stderr.count("permission denied") == 1
 

@@ -3,6 +3,7 @@
 import socket
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -87,7 +88,8 @@ def test_a_fork_after_it_raises_and_exits_cleanly(run):
     status = os.waitstatus_to_exitcode(os.wait()[1])
     print(status, len(list(frames)))
     """)
-    assert (done.stdout.split(), done.stderr) == (["True"] * 4 + ["2", "7", "29"], "")
+    saved = f"Results saved to {Path('out').resolve()}"
+    assert (done.stdout.splitlines(), done.stderr) == (["True"] * 4 + ["2", saved, "7 29"], "")
     assert video_facts("out/a.avi")["nb_read_frames"] == "30"
 
 

@@ -54,7 +54,7 @@ def test_grey_and_alpha_arrays_equal_their_files(channels):
         Image.fromarray(array.squeeze()).save("a.png")
         ours, file = model([array, "a.png"], verbose=False)
         assert ours.summary() == file.summary() != []
-        assert np.array_equal(ours.orig_img, file.orig_img)
+        assert (ours.orig_img == file.orig_img).all()
 
 
 @pytest.mark.parametrize("tag", range(1, 9))
@@ -313,7 +313,7 @@ def test_embed_info_export_and_benchmark(model, frame, scene):
 
 def test_ocr():
     page = text.page([("rgb", 40, 40, 0), ("bg", 40, 120, 0)])
-    stages = {"recognizer": text.recognizer(), "orientation": text.orientation()}
+    stages = {"recognizer": text.recognizer(character="r\ng\nb"), "orientation": text.orientation()}
     reader = OCR(text.detector(), **stages)
     (result,) = reader(page)
     assert reader.task == "ocr"

@@ -30,9 +30,7 @@ def test_its_texts_and_its_picture_are_the_command_lines(task, scene):
     (line,) = predict(
         model=file, source=scene, save=True, save_txt=True, save_crop=task != "classify", save_dir="theirs"
     )
-    assert json.loads(result.to_json(decimals=3)) == json.loads(
-        json.dumps(line["results"]), parse_float=lambda text: round(float(text), 3)
-    )
+    assert json.loads(result.to_json()) == line["results"]
     assert result.verbose().removesuffix(", ") in command("predict", model=file, source=scene).stdout
     result.save_txt("ours/labels/scene.txt")
     result.save("ours/scene.jpg")

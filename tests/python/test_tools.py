@@ -160,8 +160,8 @@ def test_a_tracker_takes_arrays_and_results(frame):
 def test_val_gives_the_command_lines_metrics(model):
     data = datasets.scenes(f"{datasets.RED}\n{datasets.BLUE}", datasets.RED, "0 2 2 2 2")
     with pytest.warns(tercel.TercelWarning):
-        metrics = model.val(data=data, plots=False)
-    expected = datasets.val("best.pt", data, status=1)
+        metrics = model.val(data=data, plots=False, rect=False, conf=0.1)
+    expected = datasets.val("best.pt", data, rect=False, conf=0.1, status=1)
     assert metrics.results_dict == {key: expected[key] for key in metrics.results_dict}
     assert metrics.box.map == pytest.approx(metrics.fitness)
     assert metrics.box.maps.tolist() == pytest.approx([row["metrics/mAP50-95(B)"] for row in expected["classes"]])

@@ -16,7 +16,8 @@ def anchors(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_each_link_leads_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)#?([\w-]*)\)", page.read_text()):
+    prose = re.sub(r"`[^`\n]*`", "", page.read_text())
+    for file, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)#?([\w-]*)\)", prose):
         target = page.parent / file if file else page
         assert target.exists()
         assert not anchor or anchor in anchors(target)
