@@ -1,3 +1,6 @@
+# Or CMake pads the search path of what it will install with empty entries, which stand for the working folder.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+
 # Lowest first: a folder can use only those before it.
 set(library_layers base values geometry spec fetch symbolic graph formats passes gpu backends media preprocess
     tasks sparse cuda tracking pipeline ocr)

@@ -44,6 +44,12 @@ class Array(np.ndarray[Any, np.dtype[Any]]):
     def __float__(self) -> builtins.float:
         return builtins.float(self.item())
 
+    def __hash__(self) -> builtins.int:  # type: ignore[override]
+        """An element finds its name in a dictionary, as NumPy's would."""
+        if self.ndim > 0:
+            raise TypeError("only one element of an array can be hashed")
+        return hash(self.item())
+
     def __round__(self, digits: builtins.int | None = None) -> Any:
         return round(self.item(), digits)
 
@@ -63,6 +69,10 @@ class Array(np.ndarray[Any, np.dtype[Any]]):
         """The same memory, as a plain ndarray."""
         return self.view(np.ndarray)
 
+    def astype(self, *args: Any, **kwargs: Any) -> Any:
+        """A plain ndarray: torch has no such method, so the caller expects NumPy's own elements."""
+        return self.numpy().astype(*args, **kwargs)
+
     def cpu(self) -> Self:
         return self
 
@@ -79,7 +89,7 @@ class Array(np.ndarray[Any, np.dtype[Any]]):
             if str(target).startswith(("cuda", "mps")) or type(target) is builtins.int:
                 self.cuda()
             elif target is not None and str(target) != "cpu":
-                array = array.astype(target if isinstance(target, type) else str(target).removeprefix("torch."))
+                array = array._as(target if isinstance(target, type) else str(target).removeprefix("torch."))
         return array
 
     def clone(self) -> Self:
@@ -100,8 +110,8 @@ class Array(np.ndarray[Any, np.dtype[Any]]):
     def permute(self, *axes: builtins.int) -> Self:
         return self.transpose(*axes)
 
-    def _as(self, dtype: type[np.generic]) -> "Array":
-        return self.astype(dtype).view(Array)
+    def _as(self, dtype: type | str) -> "Array":
+        return self.numpy().astype(dtype).view(Array)
 
     def bool(self) -> "Array":
         return self._as(np.bool_)

@@ -101,7 +101,7 @@ class Metrics:
         for kind, attribute in _KINDS.items():
             if metric := getattr(self, attribute, None):
                 row |= {f"{kind}-P": metric.p[i], f"{kind}-R": metric.r[i], f"{kind}-F1": metric.f1[i]}
-            row |= {"mAP50": self.box.ap50[i], "mAP50-95": self.box.ap[i]}
+            row |= {"mAP50": self.box.ap50[i], "mAP75": self.box.all_ap[i, 5], "mAP50-95": self.box.ap[i]}
         return row
 
     def summary(self, normalize: bool = True, decimals: int = 5) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ nanobind_add_module(tercel_python NOMINSIZE PROTECT_STACK NB_SUPPRESS_WARNINGS
   backend.cpp convert.cpp from_parts.cpp geometry.cpp interpreter.cpp metrics.cpp module.cpp results.cpp session.cpp
   snapshot.cpp to_parts.cpp tracker.cpp)
 set_target_properties(tercel_python PROPERTIES
-  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${package}" INSTALL_RPATH "$ORIGIN/lib")
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${package}" INSTALL_RPATH "$ORIGIN/lib" BUILD_WITH_INSTALL_RPATH OFF)
 get_target_property(nanobind_library tercel_python LINK_LIBRARIES)
 set_target_properties(${nanobind_library} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_link_libraries(tercel_python PRIVATE tercel_front tercel_settings)

@@ -31,9 +31,9 @@ struct Interval {
       if (!__builtin_mul_overflow(x, y, &product) && is_finite(product)) return product;
       return (x < 0) == (y < 0) ? kInfinity : -kInfinity;
     };
-    const auto [lowest, highest] = std::minmax({times(a.lowest, b.lowest), times(a.lowest, b.highest),
-                                                times(a.highest, b.lowest), times(a.highest, b.highest)});
-    return {std::min(lowest, kInfinity - 1), std::max(highest, 1 - kInfinity)};
+    const auto [least, most] = std::minmax({times(a.lowest, b.lowest), times(a.lowest, b.highest),
+                                            times(a.highest, b.lowest), times(a.highest, b.highest)});
+    return {std::min(least, kInfinity - 1), std::max(most, 1 - kInfinity)};
   }
 };
 

@@ -53,7 +53,11 @@ def parts(result):
 def with_supervision(result):
     if result.probs is not None:
         return attributes(sv.Classifications.from_ultralytics(result), "class_id confidence")
-    seen = attributes(sv.Detections.from_ultralytics(result), "xyxy mask confidence class_id tracker_id data")
+    detections = sv.Detections.from_ultralytics(result)
+    seen = attributes(detections, "xyxy mask confidence class_id tracker_id data")
+    annotators = sv.BoxAnnotator(), sv.LabelAnnotator(), sv.MaskAnnotator(), sv.OrientedBoxAnnotator()
+    seen["annotated"] = [each.annotate(result.orig_img.copy(), detections).shape for each in annotators]
+    seen["stored"] = len(json.dumps(sv.JSONSink.parse_detection_data(detections.with_nms()))) > 2
     if result.keypoints is not None:
         seen["points"] = attributes(sv.KeyPoints.from_ultralytics(result), "xy class_id")
     return seen
