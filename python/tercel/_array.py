@@ -1,13 +1,92 @@
-"""A NumPy array that also answers what programs ask of Ultralytics' torch tensors."""
+"""NumPy's arrays and numbers, which also answer what programs ask of Ultralytics' torch tensors."""
 
 import builtins
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import UnavailableError
+
+_ARITHMETIC = [
+    "neg",
+    "abs",
+    *(side + name for side in ("", "r") for name in ("add", "sub", "mul", "truediv", "floordiv")),
+]
+
+
+class _TorchMethods:
+    """Those by which programs get at a tensor's values."""
+
+    __slots__ = ()
+    is_cuda = False
+
+    def numpy(self) -> NDArray[Any]:
+        """A plain ndarray, with an array's own memory."""
+        return np.asarray(self)
+
+    def cpu(self) -> Self:
+        return self
+
+    def detach(self) -> Self:
+        return self
+
+    def cuda(self, *_: object) -> Self:
+        raise UnavailableError("Tercel's results are NumPy arrays. torch.from_numpy(array).cuda() moves one to a GPU")
+
+    def to(self, *targets: object, **named: object) -> Any:
+        """Takes "cpu" and types, torch's too."""
+        values: Any = self
+        for target in (*targets, named.get("device"), named.get("dtype")):
+            if str(target).startswith(("cuda", "mps")) or type(target) is builtins.int:
+                self.cuda()
+            elif target is not None and str(target) != "cpu":
+                values = values._as(target if isinstance(target, type) else str(target).removeprefix("torch."))
+        return values
+
+    def clone(self) -> Any:
+        return _dressed(self.numpy().copy())
+
+    def dim(self) -> builtins.int:
+        return self.numpy().ndim
+
+    def numel(self) -> builtins.int:
+        return self.numpy().size
+
+    def unique(self) -> Any:
+        return _dressed(np.unique(self.numpy()))
+
+    def unsqueeze(self, dim: builtins.int) -> Any:
+        return _dressed(np.expand_dims(self.numpy(), dim))
+
+    def permute(self, *axes: builtins.int) -> Any:
+        return _dressed(self.numpy().transpose(*axes))
+
+    def _as(self, dtype: type | str) -> Any:
+        return _dressed(self.numpy().astype(dtype))
+
+    def bool(self) -> Any:
+        return self._as(np.bool_)
+
+    def byte(self) -> Any:
+        return self._as(np.uint8)
+
+    def int(self) -> Any:
+        return self._as(np.int32)
+
+    def long(self) -> Any:
+        return self._as(np.int64)
+
+    def half(self) -> Any:
+        return self._as(np.float16)
+
+    def float(self) -> Any:
+        return self._as(np.float32)
+
+    def double(self) -> Any:
+        return self._as(np.float64)
 
 
 class _Size(int):
@@ -19,38 +98,33 @@ class _Size(int):
         return self.shape if dim is None else self.shape[dim]
 
 
-class Array(np.ndarray[Any, np.dtype[Any]]):
-    """An ndarray, with the methods by which programs get at a torch tensor's values. Its elements are Arrays too."""
+class Array(np.ndarray[Any, np.dtype[Any]], _TorchMethods):
+    """An ndarray, with the methods by which programs get at a torch tensor's values. Its numbers have them too."""
 
     device = "cpu"
-    is_cuda = False
 
     def __getitem__(self, index: Any) -> Any:
-        item = super().__getitem__(index)
-        return item if isinstance(item, Array) else np.asarray(item).view(Array)
+        return _dressed(super().__getitem__(index))
 
     def __iter__(self) -> Iterator[Any]:
         return (self[index] for index in range(len(self)))
 
-    def __int__(self) -> builtins.int:
-        return builtins.int(self.item())
+    def __array_wrap__(self, array: Any, *_: Any) -> Any:
+        return _dressed(array)
 
-    def __index__(self) -> builtins.int:
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __index__(self) -> int:
         """As torch's, for one element of any rank."""
         if self.size != 1 or self.dtype.kind not in "iu":
             raise TypeError("only an array of one integer is an index")
-        return builtins.int(self)
+        return int(self)
 
-    def __float__(self) -> builtins.float:
-        return builtins.float(self.item())
-
-    def __hash__(self) -> builtins.int:  # type: ignore[override]
-        """An element finds its name in a dictionary, as NumPy's would."""
-        if self.ndim > 0:
-            raise TypeError("only one element of an array can be hashed")
-        return hash(self.item())
-
-    def __round__(self, digits: builtins.int | None = None) -> Any:
+    def __round__(self, digits: int | None = None) -> Any:
         return round(self.item(), digits)
 
     def __repr__(self) -> str:
@@ -65,74 +139,26 @@ class Array(np.ndarray[Any, np.dtype[Any]]):
         size.shape = self.shape
         return size
 
-    def numpy(self) -> NDArray[Any]:
-        """The same memory, as a plain ndarray."""
-        return self.view(np.ndarray)
 
-    def astype(self, *args: Any, **kwargs: Any) -> Any:
-        """A plain ndarray: torch has no such method, so the caller expects NumPy's own elements."""
-        return self.numpy().astype(*args, **kwargs)
+@cache
+def _number_type(dtype: np.dtype[Any]) -> Any:
+    """A true NumPy scalar, since libraries that take an Array for an ndarray hash, test and serialise its elements."""
 
-    def cpu(self) -> Self:
-        return self
+    def keeping_the_methods(operator: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda *operands: _dressed(operator(*operands))
 
-    def detach(self) -> Self:
-        return self
+    base = dtype.type
+    members = {f"__{name}__": keeping_the_methods(getattr(base, f"__{name}__")) for name in _ARITHMETIC}
+    return type(base.__name__, (base, _TorchMethods), {"__slots__": (), "__round__": Array.__round__, **members})
 
-    def cuda(self, *_: object) -> Self:
-        raise UnavailableError("Tercel's results are NumPy arrays. torch.from_numpy(array).cuda() moves one to a GPU")
 
-    def to(self, *targets: object, **named: object) -> Any:
-        """Takes "cpu" and types, torch's too."""
-        array: Any = self
-        for target in (*targets, named.get("device"), named.get("dtype")):
-            if str(target).startswith(("cuda", "mps")) or type(target) is builtins.int:
-                self.cuda()
-            elif target is not None and str(target) != "cpu":
-                array = array._as(target if isinstance(target, type) else str(target).removeprefix("torch."))
-        return array
-
-    def clone(self) -> Self:
-        return self.copy()
-
-    def dim(self) -> builtins.int:
-        return self.ndim
-
-    def numel(self) -> builtins.int:
-        return builtins.int(self.size)
-
-    def unique(self) -> "Array":
-        return np.unique(self.numpy()).view(Array)
-
-    def unsqueeze(self, dim: builtins.int) -> "Array":
-        return np.expand_dims(self, dim).view(Array)
-
-    def permute(self, *axes: builtins.int) -> Self:
-        return self.transpose(*axes)
-
-    def _as(self, dtype: type | str) -> "Array":
-        return self.numpy().astype(dtype).view(Array)
-
-    def bool(self) -> "Array":
-        return self._as(np.bool_)
-
-    def byte(self) -> "Array":
-        return self._as(np.uint8)
-
-    def int(self) -> "Array":
-        return self._as(np.int32)
-
-    def long(self) -> "Array":
-        return self._as(np.int64)
-
-    def half(self) -> "Array":
-        return self._as(np.float16)
-
-    def float(self) -> "Array":
-        return self._as(np.float32)
-
-    def double(self) -> "Array":
-        return self._as(np.float64)
+def _dressed(values: Any) -> Any:
+    """With torch's methods, if it is an array or a number."""
+    if isinstance(values, np.ndarray):
+        if values.ndim > 0:
+            return values if type(values) is Array else values.view(Array)
+        values = np.asarray(values)[()]
+    return _number_type(values.dtype)(values) if isinstance(values, np.number) else values
 
 
 def to_numpy(values: Any) -> NDArray[Any]:

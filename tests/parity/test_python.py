@@ -55,7 +55,7 @@ def compare(*jobs, tolerance=0.02):
 
 
 def test_every_attribute_of_a_result(data, photos):
-    models, photo = data / "models/pt", photos / "000000000785.jpg"
+    models, photo = data / "models/pt", photos / "000000034417.jpg"
     aerial = sorted((data / "photos/dota8/images").rglob("*.jpg"))[0]
     families = Path(os.environ["TERCEL_FAMILIES"])
     seen = compare(

@@ -57,7 +57,9 @@ def with_supervision(result):
     seen = attributes(detections, "xyxy mask confidence class_id tracker_id data")
     annotators = sv.BoxAnnotator(), sv.LabelAnnotator(), sv.MaskAnnotator(), sv.OrientedBoxAnnotator()
     seen["annotated"] = [each.annotate(result.orig_img.copy(), detections).shape for each in annotators]
-    seen["stored"] = len(json.dumps(sv.JSONSink.parse_detection_data(detections.with_nms()))) > 2
+    with sv.JSONSink("sink.json") as sink:
+        sink.append(detections.with_nms())
+    seen["stored"] = len(json.loads(Path("sink.json").read_text()))
     if result.keypoints is not None:
         seen["points"] = attributes(sv.KeyPoints.from_ultralytics(result), "xy class_id")
     return seen
@@ -128,6 +130,7 @@ def sources(file, picture):
 
 def track(file, video):
     model, frames = YOLO(file), cv2.VideoCapture(video)
+    frames.set(cv2.CAP_PROP_POS_FRAMES, 70)  # Once someone has come in.
     keys = {"persist": True, "tracker": "bytetrack.yaml", "imgsz": 320, "conf": 0.4}
     return observe_all([model.track(frames.read()[1], **keys)[0] for _ in range(5)])
 

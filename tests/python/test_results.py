@@ -80,6 +80,8 @@ def test_indexing_takes_every_part(frame):
 
 def test_a_part_is_an_array_and_one_label_an_index(result):
     assert np.array_equal(np.asarray(result.boxes), result.boxes.data)
+    left, _, right, _ = result.boxes.xyxy[0]
+    assert (isinstance(left, np.float32), (right - left).cpu().int().item()) == (True, 32)
     assert [result.names[label] for label in result.boxes.cls] == ["red", "blue"]
     assert [["red", "blue"][box.cls.int()] for box in result.boxes] == ["red", "blue"]
 
