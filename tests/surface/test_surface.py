@@ -3,12 +3,15 @@
 TERCEL_RECORD=1 adds what is new to the records. Nothing takes a line away.
 """
 
+import dis
 import inspect
 import json
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -71,6 +74,9 @@ def python_names(name, value):
             is_special = member.startswith("__") and callable(getattr(value, member)) and member != "__new__"
             if is_special or not member.startswith("_"):
                 yield from python_names(f"{name}.{member}", getattr(value, member))
+        for constructor in filter(inspect.isfunction, (vars(base).get("__init__") for base in ours)):
+            stored = (each.argval for each in dis.get_instructions(constructor) if each.opname == "STORE_ATTR")
+            yield from (f"{name}.{member}" for member in stored if not member.startswith("_"))
     elif inspect.isfunction(value):
         for place, each in enumerate(inspect.signature(value).parameters.values()):
             default = "" if each.default is each.empty else f"={each.default!r}"
@@ -79,7 +85,10 @@ def python_names(name, value):
 
 
 def python():
-    return python_names("tercel", package)
+    yield from python_names("tercel", package)
+    with mock.patch.dict(sys.modules, ray=mock.Mock(), pyarrow=mock.Mock()):
+        yield from python_names("tercel.ray", package.ray)
+    del package.ray
 
 
 def keys():
@@ -103,7 +112,7 @@ def jsonl():
     """What only a live stream has is held by its own tests."""
     lines = []
     for task in ("segment", "pose", "obb", "classify", "semantic", "depth", "detect"):
-        lines += predict(model=checkpoints.checkpoint(task), source="scene.png", max_det=1)
+        lines += predict(model=checkpoints.checkpoint(task=task), source="scene.png", max_det=1)
     lines += predict(model="best.pt", source="scene.png", embed=True)
     lines += predict(model="best.pt", source=["scene.png", "best.pt"], status=1)
     lines += predict(model=text.recognizer(character="r\ng\nb"), source=text.page([("rgb", 0, 358, 0)]), task="ocr")
