@@ -8,6 +8,7 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
+#include <utility>
 
 #include "base/error.h"
 #include "base/handle.h"
@@ -35,7 +36,14 @@ Handle<CURLU, curl_url_cleanup> parse_url(const std::string& url, ErrorKind kind
 /// A failure that may not happen again.
 class Transient : public Error {
  public:
-  using Error::Error;
+  Transient(ErrorKind kind, const std::string& message, std::chrono::seconds retry_after = {})
+      : Error(kind, message), retry_after_(retry_after) {}
+
+  /// The pause that the server asked for.
+  std::chrono::seconds retry_after() const { return retry_after_; }
+
+ private:
+  std::chrono::seconds retry_after_;
 };
 
 class Transfer {
@@ -61,9 +69,7 @@ class Transfer {
     if (code == CURLE_ABORTED_BY_CALLBACK) fail(ErrorKind::stopped, "the download was stopped");
     long status = 0;
     curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &status);
-    if (status >= 500 || status == 408 || status == 429) {
-      throw Transient(download_.kind, fmt::format("the server answered with status {}", status));
-    }
+    if (status >= 500 || status == 408 || status == 429) refuse_for_now(status);
     if (code != CURLE_OK && code != CURLE_HTTP_RETURNED_ERROR) refuse(code);
     return {static_cast<int>(status), status / 100 == 2 ? std::move(body_) : nullptr, header("ETag"),
             header("X-Error-Code")};
@@ -106,6 +112,16 @@ class Transfer {
     const std::string message = fmt::format("the download failed: {}", curl_easy_strerror(code));
     if (std::ranges::count(kMayPass, code) > 0) throw Transient(download_.kind, message);
     throw Error(download_.kind, message);
+  }
+
+  [[noreturn]] void refuse_for_now(long status) const {
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(curl_.get(), CURLINFO_RETRY_AFTER, &seconds);
+    const std::string message = fmt::format("the server answered with status {}", status);
+    if (std::cmp_greater(seconds, limits::kStallSeconds.value())) {
+      fail(download_.kind, "{}, and asks for a pause of {} seconds", message, seconds);
+    }
+    throw Transient(download_.kind, message, std::chrono::seconds(seconds));
   }
 
   std::string header(const char* name) const {
@@ -178,7 +194,8 @@ Reply request(const Download& download) {
     } catch (const Transient& failure) {
       if (attempt >= download.attempts) throw;
       warn("{}: {}; trying again", download.name, failure.what());
-      pause(kFirstPause * (1 << (attempt - 1)), download.stop);
+      pause(std::max<std::chrono::milliseconds>(kFirstPause * (1 << (attempt - 1)), failure.retry_after()),
+            download.stop);
     }
   }
 }

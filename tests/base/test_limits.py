@@ -16,7 +16,7 @@ from PIL import Image
 
 from support import samples, stubs
 from support.encodings import protobuf
-from support.programs import ROOT, command, predict, tercel
+from support.programs import ROOT, command, make_video, predict, tercel
 
 
 def sparse_file(name, head, size):
@@ -92,6 +92,13 @@ def test_the_environment_moves_a_limit(small_model, monkeypatch):
         "TERCEL_MAX_PIXELS is 'many'"
         in subprocess.run(command("predict", **keys), capture_output=True, text=True).stderr
     )
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.ts", "a.avi"])
+def test_a_video_past_the_limit(small_model, monkeypatch, name):
+    monkeypatch.setenv("TERCEL_MAX_PIXELS", "10000")
+    source = make_video(name, size="128x96")
+    assert "128x96 passes the limit of 10000" in tercel("predict", model=small_model, source=source, status=1).stderr
 
 
 def test_a_download_past_the_limit(small_model, server, monkeypatch):

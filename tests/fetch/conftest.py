@@ -20,6 +20,10 @@ class Site:
         tag = f'"{hashlib.sha256(body or b"").hexdigest()}"'
         if isinstance(fault, int):
             return request.send_error(fault)
+        if isinstance(fault, dict):
+            request.send_response(429)
+            request.send_header(*fault.popitem())
+            return request.end_headers()
         if self.token and request.headers["Authorization"] != f"Bearer {self.token}":
             return request.send_error(401)
         if request.path in self.redirects:

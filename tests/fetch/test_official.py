@@ -65,6 +65,16 @@ def test_failures_that_pass_are_tried_again(site, weights, scene):
     assert Path("yolo11n.pt").read_bytes() == weights
 
 
+def test_a_pause_that_the_server_asks_for_is_kept_unless_it_is_long(site, weights, scene):
+    site.files["/yolo11n.pt"] = weights
+    site.faults = [{"Retry-After": 3600}, {"Retry-After": 1}]
+    assert "asks for a pause of 3600 seconds" in run(scene, 2, model="yolo11n.pt").stderr
+    start = time.monotonic()
+    run(scene, model="yolo11n.pt")
+    assert time.monotonic() - start > 1
+    assert len(site.requests) == 3
+
+
 @pytest.mark.parametrize(
     ("faults", "body", "requests"),
     [(["cut"] * 9, b"PK" * 99, 4), ([404], b"", 1), ([], b"<html>Log in", 1), ([], b"PK" * 99, 1)],

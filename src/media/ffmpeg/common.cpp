@@ -7,6 +7,7 @@ extern "C" {
 
 #include <array>
 #include <cstdlib>
+#include <vector>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -52,6 +53,19 @@ const std::int32_t* display_matrix(const AVStream& stream) {
 #endif
 }
 
+AVStream* first_video(AVFormatContext& container) {
+  for (AVStream* stream : std::span(container.streams, container.nb_streams)) {
+    const bool is_cover_art = (stream->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0;
+    if (stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO && !is_cover_art) return stream;
+  }
+  return nullptr;
+}
+
+/// FFmpeg would refuse it too, but without the reason.
+void check_stated_size(const AVCodecParameters& stream) {
+  if (stream.width > 0 && stream.height > 0) checked_size(stream.width, stream.height);
+}
+
 }  // namespace
 
 std::string describe(int status) {
@@ -67,12 +81,20 @@ int check(int status, ErrorKind kind) {
 
 std::string file_url(const std::filesystem::path& file) { return "file:" + file.string(); }
 
+int probe_streams(AVFormatContext& container) {
+  if (const AVStream* stream = first_video(container)) check_stated_size(*stream->codecpar);
+  const auto most_pixels = static_cast<std::int64_t>(limits::kPixels.value());
+  std::vector<AVDictionary*> options(container.nb_streams);
+  for (AVDictionary*& option : options) av_dict_set_int(&option, "max_pixels", most_pixels, 0);
+  const int status = avformat_find_stream_info(&container, options.data());
+  for (AVDictionary*& option : options) av_dict_free(&option);
+  return status;
+}
+
 AVStream* video_stream(AVFormatContext& container) {
-  for (AVStream* stream : std::span(container.streams, container.nb_streams)) {
-    const bool is_cover_art = (stream->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0;
-    if (stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO && !is_cover_art) return stream;
-  }
-  fail(ErrorKind::input, "it holds no video");
+  AVStream* stream = first_video(container);
+  if (stream == nullptr) fail(ErrorKind::input, "it holds no video");
+  return stream;
 }
 
 /// The matrix shows the stored point (p, q) at (m[0] p + m[3] q, m[1] p + m[4] q). The nearest quarter turn counts.
@@ -84,6 +106,7 @@ Orientation orientation_of(const AVStream& stream) {
 }
 
 Decoder open_decoder(const AVCodecParameters& stream, int threads) {
+  check_stated_size(stream);
   const AVCodec* codec = avcodec_find_decoder(stream.codec_id);
   if (codec == nullptr) fail(ErrorKind::input, "FFmpeg has no decoder for {}", avcodec_get_name(stream.codec_id));
   Decoder decoder(allocated(avcodec_alloc_context3(codec)));

@@ -30,6 +30,9 @@ T* allocated(T* object) {
 /// FFmpeg's name for a local file, whatever characters the path holds.
 std::string file_url(const std::filesystem::path& file);
 
+/// Learns what the header left unsaid, by decoding frames within the limit of pixels. Returns FFmpeg's status.
+int probe_streams(AVFormatContext& container);
+
 /// The first, not counting cover art. Throws if there is none.
 AVStream* video_stream(AVFormatContext& container);
 Orientation orientation_of(const AVStream& stream);

@@ -21,7 +21,7 @@ Container open_container(const std::filesystem::path& file) {
     fail(ErrorKind::input, "this is not a picture or video that Tercel reads, or it is damaged or cut short");
   }
   Container container(context);
-  check(avformat_find_stream_info(context, nullptr), ErrorKind::input);
+  check(probe_streams(*container), ErrorKind::input);
   return container;
 }
 

@@ -62,7 +62,7 @@ class FfmpegStream final : public StreamReader {
   /// Apart from the constructor, since a file need not be read this far.
   void start_decoding() {
     constexpr int kFullHd = 1920 * 1088;
-    expect(avformat_find_stream_info(container_.get(), nullptr));
+    expect(probe_streams(*container_));
     stream_ = video_stream(*container_);
     for (AVStream* other : std::span(container_->streams, container_->nb_streams)) {
       if (other != stream_) other->discard = AVDISCARD_ALL;  // Or HLS would fetch every rendition.
