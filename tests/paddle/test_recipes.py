@@ -129,12 +129,12 @@ def built(name, config, content):
 @pytest.mark.parametrize("form", ["pir", "legacy"])
 def test_a_detector_answers_as_with_its_true_scale_factor(photo, form, backend):
     session = built(f"{form}/detector_dynamic", "inference.yml", DETECTION)
-    stubs.noise(90, 150, 1).save("photos/b.png")
-    stubs.picture("photos/c.png", color=(0, 0, 0))
+    stubs.picture("photos/b.png", color=(0, 0, 0))
+    stubs.noise(90, 150, 1).save("photos/c.png")
     for keys in ({"model": "model"}, {"model": "model", "batch": 3}, {"model": "converted/model.onnx"}):
         lines = predict(source="photos", backend=backend, **keys)
-        assert [len(line["results"]) for line in lines] == [10, 10, 0]
-        for line in lines[:2]:
+        assert [len(line["results"]) for line in lines] == [10, 0, 10]
+        for line in lines[::2]:
             width, height = line["width"], line["height"]
             picture = cv2.resize(np.array(Image.open(line["path"])), (96, 64), interpolation=cv2.INTER_CUBIC)
             rows, _ = session.run(
