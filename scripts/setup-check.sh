@@ -126,7 +126,7 @@ build_with_tests() {
   install_wheels
   install_samples
   local with_python=()
-  [[ $1 == release ]] && with_python=(-DTERCEL_PYTHON=ON -DPython_EXECUTABLE="$python")
+  [[ $1 == release || $1 == coverage ]] && with_python=(-DTERCEL_PYTHON=ON -DPython_EXECUTABLE="$python")
   configure "$@" -DTERCEL_TESTS=ON "${with_python[@]}"
   (cd "$root" && cmake --build --preset "$1" --parallel "$(nproc)") >&2
 }

@@ -6,9 +6,9 @@ import sys
 import textwrap
 from pathlib import Path
 
-from support.programs import ROOT
+from support.programs import BIN
 
-ENVIRONMENT = {"PYTHONPATH": str(ROOT / "build/python")}
+ENVIRONMENT = {"PYTHONPATH": str(BIN.parent / "python")}
 
 
 def run(*words, python=sys.executable, status=0, timeout=120):
