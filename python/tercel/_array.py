@@ -3,7 +3,7 @@
 import builtins
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,6 +46,9 @@ class _TorchMethods:
                 values = values._as(target if isinstance(target, type) else str(target).removeprefix("torch."))
         return values
 
+    def type(self, dtype: object) -> Any:
+        return self.to(dtype)
+
     def clone(self) -> Any:
         return _dressed(self.numpy().copy())
 
@@ -55,8 +58,19 @@ class _TorchMethods:
     def numel(self) -> builtins.int:
         return self.numpy().size
 
-    def unique(self) -> Any:
-        return _dressed(np.unique(self.numpy()))
+    def contiguous(self) -> Any:
+        return _dressed(np.asarray(self, order="C"))
+
+    def abs(self) -> Any:
+        return _dressed(np.abs(self.numpy()))
+
+    def clamp(self, min: Any = None, max: Any = None) -> Any:
+        return _dressed(self.numpy().clip(min, max))
+
+    def unique(self, *, return_inverse: builtins.bool = False, return_counts: builtins.bool = False) -> Any:
+        find: Any = np.unique
+        found = find(self.numpy(), return_inverse=return_inverse, return_counts=return_counts)
+        return tuple(map(_dressed, found)) if isinstance(found, tuple) else _dressed(found)
 
     def unsqueeze(self, dim: builtins.int) -> Any:
         return _dressed(np.expand_dims(self.numpy(), dim))
@@ -64,7 +78,7 @@ class _TorchMethods:
     def permute(self, *axes: builtins.int) -> Any:
         return _dressed(self.numpy().transpose(*axes))
 
-    def _as(self, dtype: type | str) -> Any:
+    def _as(self, dtype: builtins.type | str) -> Any:
         return _dressed(self.numpy().astype(dtype))
 
     def bool(self) -> Any:
@@ -98,10 +112,55 @@ class _Size(int):
         return self.shape if dim is None else self.shape[dim]
 
 
+class _Ranked(NamedTuple):
+    values: Any
+    indices: Any
+
+
+def _along_dim(name: str) -> Any:
+    """NumPy's method, which also takes torch's `dim` and `keepdim`. With `dim`, `max` and `min` add the indices."""
+
+    def method(self: "Array", *args: Any, **keys: Any) -> Any:
+        renamed = {{"dim": "axis", "keepdim": "keepdims"}.get(key, key): value for key, value in keys.items()}
+        values = _dressed(getattr(self.numpy(), name)(*args, **renamed))
+        if name in ("max", "min") and "dim" in keys:
+            return _Ranked(values, getattr(self, f"arg{name}")(**renamed))
+        return values
+
+    return method
+
+
 class Array(np.ndarray[Any, np.dtype[Any]], _TorchMethods):
-    """An ndarray, with the methods by which programs get at a torch tensor's values. Its numbers have them too."""
+    """An ndarray, with the methods by which programs get at a torch tensor's values. Its numbers have most of them.
+
+    A call that NumPy understands has NumPy's meaning. Torch's keywords, such as `dim`, ask for torch's.
+    """
 
     device = "cpu"
+
+    all, any, sum, mean, squeeze = map(_along_dim, ("all", "any", "sum", "mean", "squeeze"))
+    max, min, argmax, argmin = map(_along_dim, ("max", "min", "argmax", "argmin"))
+
+    def argsort(self, *args: Any, dim: int | None = None, descending: bool = False, **keys: Any) -> Any:
+        if dim is None and not descending:
+            return super().argsort(*args, **keys)
+        ranks = np.unique(self.numpy(), return_inverse=True)[1].reshape(self.shape)  # Any type's can be negated.
+        return _dressed(np.argsort(-ranks if descending else ranks, -1 if dim is None else dim, kind="stable"))
+
+    def sort(self, *args: Any, **keys: Any) -> Any:
+        if keys.keys() & {"dim", "descending"}:
+            dim = keys.get("dim", -1)
+            return self.topk(self.shape[dim], dim, largest=keys.get("descending", False))
+        if not keys and not self.flags.c_contiguous:
+            raise TypeError(
+                "NumPy's sort() would reorder these columns of the result in place. "
+                "Write sort(dim=-1) for torch's values and indices, or numpy.sort(array) for a copy"
+            )
+        return super().sort(*args, **keys)
+
+    def topk(self, k: int, dim: int = -1, largest: bool = True) -> Any:
+        indices = self.argsort(dim=dim, descending=largest).take(range(k), dim)
+        return _Ranked(_dressed(np.take_along_axis(self.numpy(), indices, dim)), indices)
 
     def __getitem__(self, index: Any) -> Any:
         return _dressed(super().__getitem__(index))

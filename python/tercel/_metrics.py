@@ -1,6 +1,6 @@
 """What `val` returns."""
 
-import json
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._results import rows_as_csv
+from ._table import Table
 
 Values = NDArray[np.float64]
 
@@ -48,20 +48,31 @@ class Metric:
         return f"Metric(mp={self.mp:.4f}, mr={self.mr:.4f}, map50={self.map50:.4f}, map={self.map:.4f})"
 
 
-class ConfusionMatrix:
-    def __init__(self, cells: dict[tuple[int, int], int], size: int) -> None:
-        self._cells, self._size = cells, size
+class ConfusionMatrix(Table):
+    def __init__(self, cells: dict[tuple[int, int], int], names: list[str]) -> None:
+        self._cells, self._names = cells, names
 
     @cached_property
     def matrix(self) -> Values:
         """Rows are predicted and columns true. For objects, the last of each is the background."""
-        matrix = np.zeros((self._size, self._size))
+        matrix = np.zeros((len(self._names), len(self._names)))
         for cell, count in self._cells.items():
             matrix[cell] = count
         return matrix
 
+    def summary(self, normalize: bool = False, decimals: int = 5) -> list[dict[str, Any]]:
+        """A row for each predicted class, with a column for each true one. `normalize` makes columns sum to 1."""
+        matrix = self.matrix / (np.maximum(self.matrix.sum(axis=0), 1) if normalize else 1)
+        headings = ["Predicted"]
+        for name in self._names:
+            headings.append(re.sub(r"\W", "_", name))
+            while headings.count(headings[-1]) > 1:
+                headings[-1] += "_"
+        rows = zip(headings[1:], matrix.round(decimals).tolist(), strict=True)
+        return [dict(zip(headings, [name, *counts], strict=True)) for name, counts in rows]
 
-class Metrics:
+
+class Metrics(Table):
     """A model's accuracy on a dataset. Of `box`, `seg`, `pose`, `top1` and `top5` it has those of its task."""
 
     box: Metric
@@ -81,7 +92,9 @@ class Metrics:
         self.save_dir = Path(report["save_dir"])
         self.skipped: list[str] = report["skipped"]
         """Each picture that was left out, and why."""
-        self.confusion_matrix = ConfusionMatrix(report["confusion"], len(self.names) + bool(report["areas"]))
+        self.confusion_matrix = ConfusionMatrix(
+            report["confusion"], report["names"] + ["background"] * bool(report["areas"])
+        )
         self._columns, self._rows = report["columns"], report["rows"]
         self.ap_class_index = np.array([label for label, *_ in self._rows], np.int64)
         if self.task == "classify":
@@ -92,6 +105,19 @@ class Metrics:
             metric = Metric(self.ap_class_index, len(self.names), p, r, np.reshape(areas, (-1, _THRESHOLDS)))
             setattr(self, _KINDS[kind], metric)
             self.maps = metric.maps
+
+    @property
+    def keys(self) -> list[str]:
+        """Those of `results_dict`, without the fitness."""
+        return list(self.results_dict)[:-1]
+
+    def mean_results(self) -> list[float]:
+        """A value for each of `keys`."""
+        return list(self.results_dict.values())[:-1]
+
+    def class_result(self, i: int) -> tuple[float, ...]:
+        """The same for the class `ap_class_index[i]`."""
+        return tuple(self._rows[i][-1])
 
     def _class_row(self, i: int) -> dict[str, Any]:
         _, name, counts, values = self._rows[i]
@@ -113,18 +139,6 @@ class Metrics:
             {key: round(float(value), decimals) if isinstance(value, float) else value for key, value in row.items()}
             for row in rows
         ]
-
-    def to_json(self, normalize: bool = False, decimals: int = 5) -> str:
-        return json.dumps(self.summary(normalize, decimals))
-
-    def to_csv(self, normalize: bool = False, decimals: int = 5) -> str:
-        return rows_as_csv(self.summary(normalize, decimals))
-
-    def to_df(self, normalize: bool = False, decimals: int = 5) -> Any:
-        """It needs the package polars."""
-        import polars
-
-        return polars.DataFrame(self.summary(normalize, decimals))
 
     def __repr__(self) -> str:
         return f"Metrics({self.results_dict})"

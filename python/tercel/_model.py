@@ -14,13 +14,18 @@ from . import _core, _sources
 from ._array import Array
 from ._auto_backend import AutoBackend
 from ._errors import ArgumentError
-from ._interpreter import open_calls
+from ._interpreter import open_calls, warn
 from ._keys import one_device, spell
 from ._metrics import Metrics
 from ._parts import Lines
 from ._results import PathLike, Results
 
 Callback = Callable[[Any], object]
+
+_EVENTS = [
+    *(f"on_{mode}_{moment}" for mode in ("predict", "predict_batch", "val", "export") for moment in ("start", "end")),
+    "on_predict_postprocess_end",
+]
 
 
 def _to_results(facts: dict[str, Any], source: _sources.Source, names: dict[int, str]) -> Any:
@@ -59,8 +64,7 @@ class YOLO:
         self.overrides: dict[str, Any] = {key: value for key, value in keys.items() if key not in kept}
         """Keys for every `predict` and `track`, under the call's own."""
         self.callbacks: dict[str, list[Callback]] = defaultdict(list)
-        self.predictor: Any = None
-        """What the callbacks of the latest call got: its `args`, `save_dir` and latest `results`."""
+        self._predictor: Any = None
         self.metrics: Metrics | None = None
         """Of the latest `val`."""
         self._session = _core.Session(self._spell(keys | {"model": model or None, "task": task}))
@@ -83,9 +87,29 @@ class YOLO:
         return self._session.facts()
 
     @cached_property
-    def names(self) -> dict[int, str]:
-        """The class names, by label. Results share this dictionary."""
+    def _names(self) -> dict[int, str]:
         return dict(enumerate(self._facts[1]))
+
+    @property
+    def names(self) -> dict[int, str]:
+        """The class names, by label. Results share this dictionary. Setting it, or `model.names`, renames them."""
+        network = self.__dict__.get("model")
+        return network.names if isinstance(network, AutoBackend) else self._names
+
+    @names.setter
+    def names(self, names: dict[int, str]) -> None:
+        self._names = names
+        self._forget("model")
+
+    @property
+    def predictor(self) -> Any:
+        """What the callbacks of the latest call got. Setting it to None forgets the tracks."""
+        return self._predictor
+
+    @predictor.setter
+    def predictor(self, _: None) -> None:
+        self._predictor = None
+        self._session.forget_tracks()
 
     @property
     def task(self) -> str:
@@ -114,6 +138,7 @@ class YOLO:
     def to(self, device: Any) -> Self:
         """Moves it to a device, such as "cpu", 0 or "cuda:0"."""
         self._session.load(self._spell({"device": device}))
+        self._names = self.names
         self._forget("model")
         return self
 
@@ -146,6 +171,8 @@ class YOLO:
 
     def add_callback(self, event: str, func: Callback) -> None:
         """For the on_predict_ events, and the start and end of val and export. `func` gets the call's state."""
+        if event not in _EVENTS:
+            warn(f"the event {event!r} never happens. There are {', '.join(_EVENTS)}")
         self.callbacks[event].append(func)
 
     def clear_callback(self, event: str) -> None:
@@ -161,7 +188,9 @@ class YOLO:
 
     def _deliver(self, call: _core.Call, source: _sources.Source, keys: dict[str, Any]) -> Generator[Any, None, None]:
         try:
-            state = self.predictor = SimpleNamespace(args=SimpleNamespace(**keys), save_dir=call.folder(), results=[])
+            state = self._predictor = SimpleNamespace(args=SimpleNamespace(**keys), save_dir=call.folder(), results=[])
+            if "persist" in keys:
+                state.trackers = [SimpleNamespace(reset=self._session.forget_tracks)]
             self._fire(state, "on_predict_start")
             while facts := call.next():
                 self._fire(state, "on_predict_batch_start")
@@ -187,7 +216,7 @@ class YOLO:
         call = self._session.start(tracks, self._spell(keys), source.items, source.planes, keeps_errors)
         open_calls.add(call)
         if keys.keys() & {"cfg", "data", "task", "recognizer"}:
-            self._forget("_facts", "names")
+            self._forget("_facts", "_names", "model")
         results = self._deliver(call, source, keys)
         return results if stream else list(results)
 

@@ -1,8 +1,6 @@
 """The answer for one picture."""
 
 import copy
-import csv
-import io
 import json
 import os
 import sys
@@ -17,6 +15,7 @@ from . import _core
 from ._errors import ArgumentError, Error
 from ._parts import OBB, Boxes, DepthMap, Keypoints, Lines, Masks, Part, Probs, SemanticMask
 from ._sources import Pixels, to_pixels
+from ._table import Table
 
 PathLike = str | os.PathLike[str]
 
@@ -32,17 +31,11 @@ _KINDS: dict[str, type[Part]] = {
 _MOST_CLASSES = 1_000_000
 
 
-def _as_cell(value: object) -> object:
-    """A spreadsheet would take a name that starts like a formula for one."""
-    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if is_formula else value
-
-
 def _encoded(text: object) -> bytes:
     return str(text).encode(errors="replace")
 
 
-class Results:
+class Results(Table):
     """What a model found in one picture or frame. A part that its task lacks is None, as are `masks` if there is none.
 
     It has a length, can be iterated, and takes an int, a slice, a list or a boolean mask as an index.
@@ -199,7 +192,11 @@ class Results:
         """
         if color_mode not in ("class", "instance"):
             raise ArgumentError(f"color_mode is 'class' or 'instance', and not {color_mode!r}")
-        drawn = self._snapshot(self.orig_img if img is None else img).plot(
+        shown = self
+        if self.boxes is None and self.obb is None and (self.masks or self.keypoints):
+            shown, boxes, color_mode = copy.copy(self), False, "instance"
+            shown.boxes = Boxes(np.zeros((len(self), 6), np.float32), self.orig_shape)
+        drawn = shown._snapshot(self.orig_img if img is None else img).plot(
             line_width=max(round(line_width), 1) if line_width else None,
             boxes=bool(boxes),
             labels=bool(labels),
@@ -269,21 +266,3 @@ class Results:
         """A row for each detection or class. `normalize` divides coordinates by the picture's size."""
         rows: list[dict[str, Any]] = json.loads(self.to_json(normalize, decimals))
         return rows
-
-    def to_csv(self, normalize: bool = False, decimals: int = 5) -> str:
-        """`summary` as CSV."""
-        return rows_as_csv(self.summary(normalize, decimals))
-
-    def to_df(self, normalize: bool = False, decimals: int = 5) -> Any:
-        """`summary` as a Polars frame. It needs the package polars."""
-        import polars
-
-        return polars.DataFrame(self.summary(normalize, decimals))
-
-
-def rows_as_csv(rows: list[dict[str, Any]]) -> str:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list({key: None for row in rows for key in row}), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows({key: _as_cell(value) for key, value in row.items()} for row in rows)
-    return text.getvalue()

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _core
-from ._errors import Error, ModelError
+from ._errors import Error, MissingFileError, ModelError
 
 
 def infer_shapes(
@@ -21,6 +21,8 @@ def infer_shapes(
 
         try:
             annotated = infer_shapes(Path(model).read_bytes(), int_max, auto_merge, guess_output_rank, verbose)
+        except FileNotFoundError:
+            raise MissingFileError(f"{os.fspath(model)}: no such file") from None
         except Error as error:
             raise type(error)(f"{os.fspath(model)}: {error}") from None
         return onnx.ModelProto.FromString(annotated)

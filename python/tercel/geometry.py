@@ -54,11 +54,23 @@ class ImageInfo:
         self.image_color_channel = image_color_channel
         self.ignored_labels = tuple(ignored_labels)
         self._info = _core.ImageInfo(self.ori_shape)
+        self._steps: tuple[tuple[str, tuple[Any, ...]], ...] = ()
 
-    def _after(self, info: _core.ImageInfo) -> Self:
-        after = copy.copy(self)
-        after._info = info
+    def _after(self, step: str, *arguments: Any) -> Self:
+        after = object.__new__(type(self))
+        vars(after).update(
+            vars(self), _info=getattr(self._info, step)(*arguments), _steps=(*self._steps, (step, arguments))
+        )
         return after
+
+    def __getstate__(self) -> dict[str, Any]:
+        """It is pickled as its steps."""
+        return vars(self) | {"_info": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _info=_core.ImageInfo(state["ori_shape"]))
+        for step, arguments in self._steps:
+            self._info = getattr(self._info, step)(*arguments)
 
     def __repr__(self) -> str:
         return f"ImageInfo(ori_shape={self.ori_shape}, img_shape={self.img_shape}, padding={self.padding})"
@@ -103,18 +115,18 @@ class ImageInfo:
     def resize(self, size: Sides | None = None, max_size: int | None = None) -> Self:
         """Two numbers are exact. One sets the shorter side, unless the longer would pass `max_size`."""
         if size is None and max_size is not None:
-            return self._after(self._info.resize_longer(max_size))
+            return self._after("resize_longer", max_size)
         numbers = _numbers(() if size is None else size, "size", *((1, 2) if max_size is None else (1,)))
         if len(numbers) == 1:
-            return self._after(self._info.resize_shorter(numbers[0], max_size))
-        return self._after(self._info.resize(_sides(numbers)))
+            return self._after("resize_shorter", numbers[0], max_size)
+        return self._after("resize", _sides(numbers))
 
     def crop(self, top: int, left: int, height: int, width: int) -> Self:
         """What it takes from beyond the canvas becomes padding."""
-        return self._after(self._info.crop(top, left, height, width))
+        return self._after("crop", top, left, height, width)
 
     def center_crop(self, size: Sides) -> Self:
-        return self._after(self._info.center_crop(_sides(size)))
+        return self._after("center_crop", _sides(size))
 
     def resized_crop(self, top: int, left: int, height: int, width: int, size: Sides) -> Self:
         return self.crop(top, left, height, width).resize(size)
@@ -122,21 +134,21 @@ class ImageInfo:
     def pad(self, padding: Sides) -> Self:
         """One number for all sides, two for left and right and for top and bottom, or left, top, right, bottom."""
         numbers = _numbers(padding, "padding", 1, 2, 4)
-        return self._after(self._info.pad(*numbers * (4 // len(numbers))))
+        return self._after("pad", *numbers * (4 // len(numbers)))
 
     def flip_horizontal(self) -> Self:
-        return self._after(self._info.flip_horizontal())
+        return self._after("flip_horizontal")
 
     def flip_vertical(self) -> Self:
-        return self._after(self._info.flip_vertical())
+        return self._after("flip_vertical")
 
     def rotate90(self, turns: int = 1) -> Self:
         """Anticlockwise."""
-        return self._after(self._info.rotate90(turns))
+        return self._after("rotate90", turns)
 
     def normalize(self, mean: Sequence[float], std: Sequence[float]) -> Self:
         """Records (value - mean) / std, on top of any earlier one."""
-        return self._after(self._info.normalize(list(map(float, mean)), list(map(float, std))))
+        return self._after("normalize", list(map(float, mean)), list(map(float, std)))
 
     def _mapped(self, shapes: Any, back: bool) -> Any:
         if isinstance(shapes, Points):

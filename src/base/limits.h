@@ -11,7 +11,7 @@ namespace tercel {
 class Limit {
  public:
   /// `highest` is what the code's arithmetic and the stack can bear.
-  constexpr Limit(const char* variable, const char* unit, std::size_t usual, std::size_t highest)
+  constexpr Limit(const char* variable, const char* unit, std::size_t usual, std::size_t highest) noexcept
       : variable_(variable), unit_(unit), usual_(usual), highest_(highest) {}
 
   /// Throws if the variable is not a number in range.

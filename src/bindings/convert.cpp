@@ -8,9 +8,10 @@ namespace tercel::python {
 namespace {
 
 nb::str decoded(std::string_view text, const char* errors) {
-  PyObject* made = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), errors);
-  if (made == nullptr) throw nb::python_error();
-  return nb::steal<nb::str>(made);
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size follows.
+  auto made = nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), errors));
+  if (!made.is_valid()) throw nb::python_error();
+  return made;
 }
 
 }  // namespace

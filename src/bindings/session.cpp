@@ -152,6 +152,10 @@ class PythonSession {
     return std::make_unique<PythonCall>(*session_, tracks, keys, items, std::move(planes), keeps_errors);
   }
 
+  void forget_tracks() {
+    without_gil([&](const Unlocked& /*unlocked*/) { session_->forget_tracks(); }, Threads::none);
+  }
+
   /// The keys in force.
   nb::dict kept() const {
     nb::dict keys;
@@ -222,6 +226,7 @@ void bind_session(nb::module_& module) {
       .def("load", &PythonSession::load)
       .def("start", &PythonSession::start, "tracks"_a, "keys"_a, "items"_a, "planes"_a.noconvert().none(),
            "keeps_errors"_a)
+      .def("forget_tracks", &PythonSession::forget_tracks)
       .def("kept", &PythonSession::kept)
       .def("val", &PythonSession::val)
       .def("export", &PythonSession::export_model)

@@ -143,6 +143,11 @@ Session::Started Session::start(bool tracks, Arguments keys, Pictures pictures, 
   return {std::move(call), folder_};
 }
 
+void Session::forget_tracks() {
+  const std::scoped_lock lock(mutex_);
+  loaded_->trackers = nullptr;
+}
+
 Arguments Session::over_kept(Arguments keys, std::string_view wanted) const {
   const std::scoped_lock lock(mutex_);
   keys.erase("model");

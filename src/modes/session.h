@@ -34,6 +34,8 @@ class Session {
   /// Compiles it now, with these keys in force.
   void load(const Arguments& keys, Console& console, const std::stop_token& stop);
   Started start(bool tracks, Arguments keys, Pictures pictures, Console& console, const std::stop_token& stop);
+  /// The next call starts new ones, even with `persist`.
+  void forget_tracks();
 
   /// `keys`, over those in force that `wanted` lists, separated by spaces.
   Arguments over_kept(Arguments keys, std::string_view wanted) const;

@@ -211,6 +211,34 @@ class Canvas {
   int line_;
 };
 
+std::string caption(std::string_view name, float score, const DrawOptions& options) {
+  return options.confidences ? fmt::format("{} {:.2f}", name, score) : std::string(name);
+}
+
+void label(Canvas& canvas, const Detection& detection, Color color, Names names, const DrawOptions& options) {
+  if (detection.corners) {
+    const std::string text = detection.text.value_or(options.confidences ? fmt::format("{:.2f}", detection.score) : "");
+    if (!text.empty()) canvas.transcript(text, *detection.corners, color);
+    return;
+  }
+  const Point anchor = detection.rotated
+                           ? std::ranges::min(detection.rotated->corners(), {}, [](Point p) { return p.x + 2 * p.y; })
+                           : Point{detection.box.x1, detection.box.y1};
+  const std::string id = detection.track_id ? fmt::format("id:{} ", *detection.track_id) : "";
+  canvas.label(id + caption(names[detection.label], detection.score, options), anchor, color);
+}
+
+/// What is said of the whole picture.
+std::vector<Canvas::Line> panel_lines(const Result& result, Names names, const DrawOptions& options) {
+  std::vector<Canvas::Line> lines;
+  for (const int best : result.top(options.probabilities ? kTopClasses : 0))
+    lines.push_back({caption(names[best], result.probabilities[best], options)});
+  for (const auto& [large, share] : largest_shares(result.semantic))
+    lines.push_back({names[large], class_color(large)});
+  if (!result.depth.empty()) lines.push_back({summary(result, names)});
+  return lines;
+}
+
 }  // namespace
 
 Image draw(const Result& result, Names names, const DrawOptions& options) {
@@ -218,9 +246,6 @@ Image draw(const Result& result, Names names, const DrawOptions& options) {
   const auto color_of = [&](const Detection& detection) {
     return class_color(options.by_instance ? detection.track_id.value_or(&detection - result.detections.data())
                                            : detection.label);
-  };
-  const auto caption = [&](int label, float score) {
-    return options.confidences ? fmt::format("{} {:.2f}", names[label], score) : names[label];
   };
   // Layer by layer, so that no line crosses a label. Within a layer the best detection comes last, on top.
   const auto for_each_detection = [&](auto paint) {
@@ -241,27 +266,10 @@ Image draw(const Result& result, Names names, const DrawOptions& options) {
   });
   if (!options.labels) return canvas.image();
 
-  for_each_detection([&](const Detection& detection, Color color) {
-    if (!options.boxes) return;
-    if (detection.corners) {
-      const std::string text =
-          detection.text.value_or(options.confidences ? fmt::format("{:.2f}", detection.score) : "");
-      if (!text.empty()) canvas.transcript(text, *detection.corners, color);
-      return;
-    }
-    const Point anchor = detection.rotated
-                             ? std::ranges::min(detection.rotated->corners(), {}, [](Point p) { return p.x + 2 * p.y; })
-                             : Point{detection.box.x1, detection.box.y1};
-    const std::string id = detection.track_id ? fmt::format("id:{} ", *detection.track_id) : "";
-    canvas.label(id + caption(detection.label, detection.score), anchor, color);
-  });
-  std::vector<Canvas::Line> lines;
-  for (const int label : result.top(options.probabilities ? kTopClasses : 0))
-    lines.push_back({caption(label, result.probabilities[label])});
-  for (const auto& [label, share] : largest_shares(result.semantic))
-    lines.push_back({names[label], class_color(label)});
-  if (!result.depth.empty()) lines.push_back({summary(result, names)});
-  canvas.panel(lines);
+  if (options.boxes)
+    for_each_detection(
+        [&](const Detection& detection, Color color) { label(canvas, detection, color, names, options); });
+  canvas.panel(panel_lines(result, names, options));
   return canvas.image();
 }
 

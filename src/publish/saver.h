@@ -39,8 +39,8 @@ Rendered render(Result result, Names names, const SaveSettings& settings);
 /// Writes rendered results into a run's folder, in their order. Throws an Error of kind `output` that names the file.
 class Saver {
  public:
-  Saver(RunFolder folder, Names names, const SaveSettings& settings)
-      : folder_(std::move(folder)), names_(names), settings_(settings) {}
+  Saver(RunFolder folder, Names names, SaveSettings settings)
+      : folder_(std::move(folder)), names_(names), settings_(std::move(settings)) {}
 
   void save(const Rendered& rendered);
 

@@ -70,8 +70,9 @@ TrackerOptions with_keys(TrackerOptions options, const Value& keys) {
 TrackerOptions TrackerOptions::load(const fs::path& yaml) {
   const bool is_name = !yaml.has_parent_path() && !fs::is_regular_file(yaml);
   return concerning(yaml.string(), ErrorKind::argument, [&] {
-    if (is_name && is_one_of(yaml.stem().string(), "tracktrack bytetrack botsort ocsort deepocsort fasttrack"))
-      return TrackerOptions{parse_type(yaml.stem().string())};
+    const bool is_ultralytics =
+        is_one_of(yaml.stem().string(), "tracktrack bytetrack botsort ocsort deepocsort fasttrack");
+    if (is_name && (is_ultralytics || !yaml.has_extension())) return TrackerOptions{parse_type(yaml.stem().string())};
     const Value keys = read_yaml_map(yaml, ErrorKind::argument);
     if (keys.find("tracker_type") == nullptr) fail(ErrorKind::argument, "it has no 'tracker_type'");
     return with_keys({}, keys);

@@ -68,7 +68,8 @@ std::vector<int> Value::integers(int lowest, int highest) const {
 
 Size Value::size(int longest) const {
   const std::vector<int> sides = integers(1, longest);
-  if (sides.empty() || sides.size() > 2) refuse("one number, or height,width");
+  if (sides.empty() || sides.size() > 2)
+    fail(ErrorKind::argument, "expected one number, or height,width, but found {} numbers", sides.size());
   return {sides.back(), sides.front()};
 }
 

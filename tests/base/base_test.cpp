@@ -93,7 +93,8 @@ TEST(File, RefusesDevicesAndFilesPastTheLimit) {
 }
 
 TEST(Module, AMissingOneSaysWhatItNeeds) {
-  EXPECT_THAT([] { load_any_module({"absent", "libabsent"}); }, fails_with(ErrorKind::unavailable, "needs libabsent"));
+  EXPECT_THAT([] { load_any_module({"absent", "libabsent"}); },
+              fails_with(ErrorKind::unavailable, "Install libabsent"));
 }
 
 TEST(OrderedWorkers, KeepsTheOrderWhenALaterJobEndsFirst) {

@@ -144,7 +144,9 @@ def val(file, data):
     for kind in ("box", "seg", "pose"):
         if hasattr(metrics, kind):
             seen[kind] = attributes(getattr(metrics, kind), "map map50 map75 mp mr maps p r f1 ap ap50")
-    return seen | attributes(metrics, "names ap_class_index")
+    seen |= {"means": metrics.mean_results(), "first": metrics.class_result(0)}
+    seen["confusion"] = metrics.confusion_matrix.summary(normalize=True)
+    return seen | attributes(metrics, "names ap_class_index keys")
 
 
 def forward(file, side):

@@ -281,6 +281,18 @@ def test_persist_keeps_the_tracks_and_predict_has_none(model, frame):
     assert ids(blue, persist=True) == [2]
     assert ids(blue, persist=True, tracker="botsort") == [1]
     assert ids(frame) == [1, 2]
+    model.predictor.trackers[0].reset()
+    assert ids(blue, persist=True) == [1]
+    assert ids(frame) == [1, 2]
+    model.predictor = None
+    assert ids(blue, persist=True) == [1]
+
+
+def test_classes_can_be_renamed(model, frame):
+    model.model.names = {0: "rot", 1: "blau"}
+    assert model.cpu()(frame)[0].verbose() == "1 rot, 1 blau, "
+    model.names = {0: "rouge", 1: "bleu"}
+    assert model(frame)[0].names == model.model.names == {0: "rouge", 1: "bleu"}
 
 
 def test_callbacks_see_each_result_and_may_replace_it(model, frame):
@@ -290,6 +302,8 @@ def test_callbacks_see_each_result_and_may_replace_it(model, frame):
     model.add_callback("on_predict_batch_end", lambda state: setattr(state, "results", map(len, state.results)))
     assert model([frame, frame]) == [2, 2]
     assert events == ["start", *["batch_start", "postprocess_end", "batch_end"] * 2, "end"]
+    with pytest.warns(tercel.TercelWarning, match="never happens"):
+        model.add_callback("on_predict_strat", print)
 
 
 def test_threads_share_a_model(model, frame):

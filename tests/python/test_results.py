@@ -68,6 +68,28 @@ def test_what_programs_ask_of_a_tensor(result):
         result.cuda()
 
 
+def test_torchs_keywords_ask_for_torchs_answer():
+    boxes = Results(np.zeros((9, 9, 3), np.uint8), "a.jpg", {}, [[1, 2, 3, 4, 0.25, 1], [0, 5, 6, 7, 0.75, 1]]).boxes
+    assert [part.tolist() for part in boxes.xyxy.max(dim=0)] == [[1, 5, 6, 7], [0, 1, 1, 1]]
+    assert boxes.xyxy.max(0).tolist() == np.max(boxes.xyxy, axis=0).tolist() == [1, 5, 6, 7]
+    assert (boxes.xyxy > 4).any(dim=1, keepdim=True).tolist() == [[False], [True]]
+    assert boxes.conf.argmax().cpu().item() == boxes.conf.topk(1).indices.item() == 1
+    assert boxes.conf.sort(descending=True).values.tolist() == [0.75, 0.25]
+    assert (boxes.conf > 0.5).argsort(descending=True).tolist() == [1, 0]
+    assert [part.tolist() for part in boxes.cls.unique(return_counts=True)] == [[1], [2]]
+    assert (boxes.xyxy[0] - 3).abs().clamp(max=1).contiguous().type("torch.int32").tolist() == [1, 1, 0, 1]
+    with pytest.raises(TypeError, match="in place"):
+        boxes.xyxy[:, 0].sort()
+    assert (np.sort(boxes.xyxy[:, 0]).tolist(), boxes.data[:, 0].tolist()) == ([0, 1], [1, 0])
+
+
+def test_masks_are_drawn_without_their_boxes(frame):
+    (result,) = YOLO(checkpoints.checkpoint(task="segment"))(frame)
+    expected = result.plot(boxes=False, color_mode="instance")
+    result.boxes = None
+    assert np.array_equal(result.plot(), expected)
+
+
 def test_indexing_takes_every_part(frame):
     (result,) = YOLO(checkpoints.checkpoint(task="segment"))(frame)
     for index in (1, -1, slice(1, None), [1], result.boxes.cls == 1, np.array([False, True])):

@@ -1,5 +1,6 @@
 """AutoBackend, shapes, geometry, trackers, val, the stubs and the examples."""
 
+import pickle
 import subprocess
 import tomllib
 from pathlib import Path
@@ -120,6 +121,7 @@ def test_image_info():
     assert start.flip_horizontal().rotate90().to_current([1, 2, 30, 40, 0])[:2].tolist() == [2, 1]
     assert info.mask_to_original(info.mask_to_current(np.ones((480, 1280)))).sum() == 100 * 100
     assert start.img_shape == (480, 1280)
+    assert pickle.loads(pickle.dumps(info)).matrix.tolist() == info.matrix.tolist()
     for bad in (
         lambda: start.pad((1, 2, 3)),
         lambda: start.resize((0, 5)),
@@ -167,6 +169,9 @@ def test_val_gives_the_command_lines_metrics(model):
     assert metrics.box.maps.tolist() == pytest.approx([row["metrics/mAP50-95(B)"] for row in expected["classes"]])
     assert [(row["Class"], row["Instances"]) for row in metrics.summary()] == [("red", 2), ("blue", 1)]
     assert metrics.confusion_matrix.matrix[:2, :2].tolist() == [[2, 0], [0, 1]]
+    assert metrics.confusion_matrix.to_csv().startswith("Predicted,red,blue,background\nred,2.0,0.0,")
+    assert metrics.class_result(1) == metrics.box.class_result(1)
+    assert dict(zip(metrics.keys, metrics.mean_results(), strict=True)).items() < metrics.results_dict.items()
     assert len(metrics.skipped) == 1
     assert (metrics.save_dir / "metrics.json").exists()
 
