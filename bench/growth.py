@@ -81,7 +81,7 @@ def main(build: Path, data: Path) -> None:
         ("Detections in a frame", partial(detections, "predict"), 1000),
         ("Tracks in a frame", partial(detections, "track"), 100),
         ("Nodes, for `shapes`", partial(nodes, "shapes"), 10_000),
-        ("Nodes, for `inspect`", partial(nodes, "inspect"), 10_000),
+        ("Nodes, for `export`", partial(nodes, "export"), 10_000),
     ]
     table = []
     for name, job, count in jobs:

@@ -1,8 +1,9 @@
 """The Python package: its import beside Ultralytics', a call beside the same in C++, and two threads beside one.
 
-Usage: package.py BUILD_FOLDER DATA_FOLDER
+Usage: package.py BUILD_FOLDER DATA_FOLDER ULTRALYTICS_PYTHON
 """
 
+import compileall
 import json
 import statistics
 import subprocess
@@ -17,10 +18,10 @@ from measuring import Figures, Rounds, Side, print_table
 ROUNDS = 15
 
 
-def import_time(statement: str) -> Figures:
+def import_time(python: str | Path, statement: str) -> Figures:
     """In a new process, without the interpreter's own start."""
     program = f"import time; start = time.perf_counter(); {statement}; print(1000 * (time.perf_counter() - start))"
-    return {"total": float(subprocess.check_output([sys.executable, "-c", program]).split()[-1])}
+    return {"total": float(subprocess.check_output([python, "-c", program]).split()[-1])}
 
 
 def serve(file: str) -> None:
@@ -51,9 +52,10 @@ def serve(file: str) -> None:
         print(json.dumps({"total": total}), flush=True)
 
 
-def main(build: Path, data: Path) -> None:
-    statements = {"Tercel": "from tercel import YOLO", "Ultralytics": "import ultralytics"}
-    imports = Rounds({name: partial(import_time, text) for name, text in statements.items()}, 7)
+def main(build: Path, data: Path, peer: Path) -> None:
+    compileall.compile_dir(build / "python", quiet=1)  # As pip does.
+    ours = partial(import_time, sys.executable, "from tercel import YOLO")
+    imports = Rounds({"Tercel": ours, "Ultralytics": partial(import_time, peer, "import ultralytics")}, 7)
 
     model, photos = data / "models/pt/yolo11n.pt", build / "python_photos.txt"
     photos.write_text("\n".join(map(str, sorted((data / "photos/coco_val2017/images").iterdir())[:21])))
@@ -78,4 +80,4 @@ def main(build: Path, data: Path) -> None:
 
 
 if __name__ == "__main__":
-    serve(sys.argv[1]) if len(sys.argv) == 2 else main(Path(sys.argv[1]), Path(sys.argv[2]))
+    serve(sys.argv[1]) if len(sys.argv) == 2 else main(*map(Path, sys.argv[1:]))

@@ -98,7 +98,7 @@ def test_the_environment_moves_a_limit(small_model, monkeypatch):
 def test_a_video_past_the_limit(small_model, monkeypatch, name):
     monkeypatch.setenv("TERCEL_MAX_PIXELS", "10000")
     source = make_video(name, size="128x96")
-    assert "128x96 passes the limit of 10000" in tercel("predict", model=small_model, source=source, status=1).stderr
+    assert "TERCEL_MAX_PIXELS" in tercel("predict", model=small_model, source=source, status=1).stderr
 
 
 def test_a_download_past_the_limit(small_model, server, monkeypatch):

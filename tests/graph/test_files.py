@@ -133,7 +133,7 @@ def test_functions_that_recurse_or_multiply_do_not_hang():
     main = "g (float[N] x) => (float[N] y) { y = f.F0(x) }\n"
     doubling = "".join(function(f"F{i}", f"b = f.F{i + 1}(a) \n c = f.F{i + 1}(b)") for i in range(40))
     for functions, cause in {
-        function("F0", "c = f.F0(a)"): "deep",
+        function("F0", "c = f.F0(a)"): "TERCEL_MAX_NESTING",
         doubling + function("F40", "c = Neg(a)"): "too many",
     }.items():
         result, process = shapes.annotated(parsed(main + functions, '"": 18, "f": 1'))

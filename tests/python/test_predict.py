@@ -108,7 +108,7 @@ def test_a_tensor_is_not_rounded_to_bytes(model):
     [
         (np.zeros(5, np.uint8), ValueError, r"\[height, width, channels\].*\[5\]"),
         (np.zeros((1, 8, 8, 3), np.uint8), ValueError, "several as a list"),
-        (np.zeros((0, 8, 3), np.uint8), ValueError, r"not \[0, 8, 3\]"),
+        (np.zeros((0, 8, 3), np.uint8), ValueError, r"empty: its shape is \[0, 8, 3\]"),
         (np.zeros((3, 8, 8), np.uint8), ValueError, "8 channels, and the model takes 1, 3 or 4"),
         (np.zeros((8, 8, 3), np.float32), TypeError, "uint8 or uint16, and not float32"),
         (np.broadcast_to(np.uint8(0), (1 << 33, 2, 3)), tercel.LimitError, "passes the limit"),

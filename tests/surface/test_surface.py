@@ -62,6 +62,9 @@ def c():
     yield from (f"{symbol} is exported" for symbol in symbols.split())
 
 
+MACHINERY = ("__new__", "__getstate__", "__setstate__")
+
+
 def python_names(name, value):
     yield name
     if inspect.ismodule(value):
@@ -69,9 +72,10 @@ def python_names(name, value):
             yield from python_names(f"{name}.{member}", getattr(value, member))
     elif inspect.isclass(value):
         ours = [base for base in value.__mro__ if base.__module__.startswith("tercel")]
-        yield from (f"{name} is a {base.__name__}" for base in value.__mro__[1:-1] if base.__name__[0] != "_")
+        public = [base for base in value.__mro__[1:-1] if base.__module__ in ("builtins", "numpy", "tercel")]
+        yield from (f"{name} is a {base.__name__}" for base in public)
         for member in {member for base in ours for member in vars(base)}:
-            is_special = member.startswith("__") and callable(getattr(value, member)) and member != "__new__"
+            is_special = member.startswith("__") and callable(getattr(value, member)) and member not in MACHINERY
             if is_special or not member.startswith("_"):
                 yield from python_names(f"{name}.{member}", getattr(value, member))
         for constructor in filter(inspect.isfunction, (vars(base).get("__init__") for base in ours)):

@@ -119,6 +119,8 @@ class FfmpegReader final : public VideoReader {
       drained_ = true;
     }
     status = avcodec_send_packet(decoder_.get(), drained_ ? nullptr : packet_.get());
+    // A decoder has no status of its own for a frame that is too large.
+    if (status == AVERROR(EINVAL)) return note_damage("a frame is invalid, or has more pixels than TERCEL_MAX_PIXELS");
     if (status < 0) note_damage(describe(status));
   }
 
