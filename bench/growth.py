@@ -71,7 +71,11 @@ def detections(mode: str, count: int) -> Words:
 def nodes(mode: str, count: int) -> Words:
     chain = [helper.make_node("Add", [f"v{i}", f"v{i // 2}"], [f"v{i + 1}"]) for i in range(count)]
     model = save_graph(f"{mode}{count}", [*chain, helper.make_node("Relu", [f"v{count}"], ["y"])], [])
-    return [mode, "--input", model, "--output", "out.onnx"] if mode == "shapes" else [mode, f"model={model}"]
+    return (
+        [mode, "--input", model, "--output", "out.onnx"]
+        if mode == "shapes"
+        else [mode, f"model={model}", "output=out.onnx"]
+    )
 
 
 def main(build: Path, data: Path) -> None:

@@ -57,6 +57,7 @@ def pip(tmp_path_factory):
         run("git", "-C", folder, *words)
     scratch = str(tmp_path_factory.mktemp("pip"))
     cached = {"TMPDIR": scratch, "CCACHE_BASEDIR": scratch, "CMAKE_CXX_COMPILER_LAUNCHER": "ccache"}
+    cached["CXX"] = "c++"  # CMake's own choice, in place of the one that built Python.
     cached["XDG_CACHE_HOME"] = os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
     return lambda python, *words: run(python, "-m", "pip", *words, f"git+file://{folder}", **cached)
 
