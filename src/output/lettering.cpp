@@ -19,9 +19,13 @@ using Object = Handle<T, g_object_unref>;
 
 /// The machine's, and those that a wheel brings for a machine that has none.
 PangoFontMap* open_fonts() {
-  if (const Handle<FcChar8, FcStrFree> file(FcConfigFilename(nullptr)); !file) {
-    const Handle<FcConfig, FcConfigDestroy> empty(FcConfigCreate());
-    FcConfigSetCurrent(empty.get());  // Or Fontconfig would complain on stderr.
+  const Handle<FcConfig, FcConfigDestroy> own(FcConfigCreate());
+  if (const Handle<FcChar8, FcStrFree> file(FcConfigGetFilename(own.get(), nullptr)); !file) {
+    // Or Fontconfig would complain on stderr.
+    constexpr std::string_view kSettings =
+        "<fontconfig><dir>/usr/share/fonts</dir><cachedir prefix='xdg'>fontconfig</cachedir></fontconfig>";
+    FcConfigParseAndLoadFromMemory(own.get(), as_bytes(kSettings).data(), FcFalse);
+    FcConfigSetCurrent(own.get());
   }
   FcConfigAppFontAddDir(nullptr, as_bytes((module_folder() / "fonts").native()).data());
   return pango_ft2_font_map_new();

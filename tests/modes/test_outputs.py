@@ -170,6 +170,14 @@ def test_names_stay_text(tmp_path):
     assert sorted(path.name for path in (RUN / "crops").iterdir()) == ['.._.._x"_[2J_', "_.."]
 
 
+def test_labels_are_drawn_quietly_without_fontconfigs_settings(detector, monkeypatch):
+    monkeypatch.setenv("FONTCONFIG_FILE", "absent.conf")
+    source = stubs.picture("a.png", (640, 640))
+    assert tercel("predict", model=detector, source=source, save_dir="with").stderr == ""
+    tercel("predict", model=detector, source=source, save_dir="without", show_labels=False)
+    assert Path("with/a.jpg").read_bytes() != Path("without/a.jpg").read_bytes()
+
+
 def test_unreadable_pictures_are_named_and_the_rest_go_on(detector, tmp_path):
     whole = stubs.picture("in/a.jpg").read_bytes()
     Path("in/b.jpg").write_bytes(b"")

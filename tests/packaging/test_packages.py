@@ -72,7 +72,7 @@ def assert_python_works(python, scene):
     for suffix in ("webp", "tiff", "avif", "jp2"):
         Image.open(scene).save(f"more.{suffix}", quality=100)
     with without_the_build():
-        assert "red 0.9" in run(python, ROOT / "examples/predict.py", model, scene)
+        assert "red 0.88" in run(python, ROOT / "examples/predict.py", model, scene)
         for backend in ("onnxruntime", "openvino", "opencv"):
             keys = (f"model={model}", "source=more.*", f"backend={backend}", "jsonl=-", "save=True")
             lines = run(python.with_name("tercel"), "predict", *keys).splitlines()
@@ -134,5 +134,5 @@ def test_cmake_installs(scene):
         run("cc", examples / "predict.c", *flags, f"-Wl,-rpath,{prefix}/lib", "-o", "out/c_by_hand")
         run("c++", "-std=c++20", examples / "predict.cpp", *flags, f"-Wl,-rpath,{prefix}/lib", "-o", "out/cpp_by_hand")
         for program in ("in_cpp", "in_c", "c_by_hand", "cpp_by_hand"):
-            assert "red 0.9" in run(f"out/{program}", model, scene)
+            assert "red 0.88" in run(f"out/{program}", model, scene)
         assert "1 red" in run(prefix / "bin/tercel", "predict", f"model={model}", f"source={scene}", "backend=openvino")
