@@ -4,6 +4,7 @@ import json
 import os
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -66,16 +67,18 @@ def whole_process(*command: str | Path, cache: Path | None = None) -> Figures:
     """Seconds from its start to its first result's line and to its end, and its peak resident memory in MB."""
     environment = os.environ | ({"XDG_CACHE_HOME": str(cache)} if cache else {})
     start = time.perf_counter()
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, env=environment
-    ) as process:
-        assert process.stdout
-        arrivals = [time.perf_counter() - start for line in process.stdout if line.startswith("image ")]
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise subprocess.CalledProcessError(status, command)
-    total = time.perf_counter() - start
-    return {"first": min(arrivals, default=total), "total": total, "memory": usage.ru_maxrss * 1024 / 1e6}
+    with tempfile.NamedTemporaryFile() as peak:
+        # A child of this process would inherit its peak.
+        timed: list[str | Path] = ["/usr/bin/time", "--format=%M", f"--output={peak.name}", *command]
+        with subprocess.Popen(
+            timed, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, env=environment
+        ) as process:
+            assert process.stdout
+            arrivals = [time.perf_counter() - start for line in process.stdout if line.startswith("image ")]
+        if process.returncode != 0:
+            raise subprocess.CalledProcessError(process.returncode, command)
+        total = time.perf_counter() - start
+        return {"first": min(arrivals, default=total), "total": total, "memory": int(peak.read()) * 1024 / 1e6}
 
 
 def print_table(header: list[str], rows: list[list[str]]) -> None:
