@@ -94,11 +94,18 @@ def test_the_environment_moves_a_limit(small_model, monkeypatch):
     )
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.ts", "a.avi"])
-def test_a_video_past_the_limit(small_model, monkeypatch, name):
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("a.mp4", "128x96 passes the limit of 10000 pixels, which TERCEL_MAX_PIXELS sets"),
+        ("a.avi", "128x96 passes the limit of 10000 pixels, which TERCEL_MAX_PIXELS sets"),
+        ("a.ts", "has more pixels than TERCEL_MAX_PIXELS"),  # Its header states no size.
+    ],
+)
+def test_a_video_past_the_limit(small_model, monkeypatch, name, cause):
     monkeypatch.setenv("TERCEL_MAX_PIXELS", "10000")
     source = make_video(name, size="128x96")
-    assert "TERCEL_MAX_PIXELS" in tercel("predict", model=small_model, source=source, status=1).stderr
+    assert cause in tercel("predict", model=small_model, source=source, status=1).stderr
 
 
 def test_a_download_past_the_limit(small_model, server, monkeypatch):
