@@ -17,7 +17,8 @@ add_executable(tercel_tests
   backends/tensorrt_profile_test.cpp
   media/files_test.cpp
   preprocess/preprocess_test.cpp
-  tasks/merge_test.cpp tasks/nms_test.cpp
+  tasks/merge_test.cpp
+  tasks/nms_test.cpp
   tasks/postprocess_test.cpp
   tasks/recognise_test.cpp
   sparse/kernels_test.cpp

@@ -27,13 +27,13 @@ class Source:
 def to_pixels(picture: Any) -> Pixels:
     """Height, width and channels. It shares the memory of an 8-bit array."""
     array = to_numpy(picture)
-    if array.ndim in (2, 3) and array.size == 0:
-        raise ArgumentError(f"the picture is empty: its shape is {list(array.shape)}")
     if array.ndim not in (2, 3):
         raise ArgumentError(
             f"a picture is [height, width, channels] or [height, width], and not {list(array.shape)}. "
             "Give several as a list"
         )
+    if array.size == 0:
+        raise ArgumentError(f"the picture is empty: its shape is {list(array.shape)}")
     if array.dtype == np.uint16:
         array = (array >> 8).astype(np.uint8)
     if array.dtype != np.uint8:

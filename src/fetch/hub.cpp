@@ -161,8 +161,9 @@ bool HubRepository::refresh(const std::string& url, const fs::path& copy, const 
     if (error.kind() != ErrorKind::model) throw;
     offline_ = fmt::format("{} cannot be reached ({})", public_name(endpoint_), error.what());
     if (!fs::exists(folder_ / kFiles)) fail(ErrorKind::model, "{}", offline_);
-    if (is_usable_offline(copy)) warn("{}, so the cache's copy of {} is used", offline_, repository_);
-    return is_usable_offline(copy);
+    if (!is_usable_offline(copy)) return false;
+    warn("{}, so the cache's copy of {} is used", offline_, repository_);
+    return true;
   }
 
   if (!reply.body && reply.status != kNotFound && reply.status != kNotModified) {

@@ -125,9 +125,11 @@ Session::Started Session::start(bool tracks, Arguments keys, Pictures pictures, 
   loaded_ = loaded;
 
   const PredictSettings& settings = call->settings();
-  const bool starts_jsonl = !settings.jsonl.empty() && settings.jsonl != "-" && !settings.skip_done;
-  if (starts_jsonl && std::exchange(jsonl_, fs::absolute(settings.jsonl)) == fs::absolute(settings.jsonl))
-    warn("{} is written anew by each call. Give all inputs to one call, or add skip_done=True", settings.jsonl);
+  if (!settings.jsonl.empty() && settings.jsonl != "-" && !settings.skip_done) {
+    const fs::path file = fs::absolute(settings.jsonl);
+    if (std::exchange(jsonl_, file) == file)
+      warn("{} is written anew by each call. Give all inputs to one call, or add skip_done=True", settings.jsonl);
+  }
   if (tracks && (!loaded->trackers || !settings.tracker->persist))
     loaded->trackers = std::make_shared<Trackers>(*settings.tracker);
   if (folder_.empty() || settings.folder != folder_keys_) {

@@ -22,7 +22,7 @@ class Grid {
   Grid(const std::vector<Candidate>& candidates, std::size_t most_kept) {
     constexpr double kBoxesInACell = 100;
     side_ = static_cast<int>(std::sqrt(static_cast<double>(std::min(candidates.size(), most_kept)) / kBoxesInACell));
-    if (side_ < 3) return;
+    if (side_ < kLeastSide) return;
     bounds_ = candidates.front().box;
     for (const Candidate& candidate : candidates) {
       bounds_ = {std::min(bounds_.x1, candidate.box.x1), std::min(bounds_.y1, candidate.box.y1),
@@ -32,7 +32,7 @@ class Grid {
 
   /// Nothing for a box that spans more than two each way.
   std::optional<Cells> cells_of(const FloatBox& box) const {
-    if (side_ < 3) return std::nullopt;
+    if (side_ < kLeastSide) return std::nullopt;
     const int left = place(box.x1, bounds_.x1, bounds_.x2);
     const int right = place(box.x2, bounds_.x1, bounds_.x2);
     const int top = place(box.y1, bounds_.y1, bounds_.y2);
@@ -42,6 +42,8 @@ class Grid {
   }
 
  private:
+  static constexpr int kLeastSide = 3;  // With fewer, a box in the middle is in every cell.
+
   int place(double at, double start, double end) const {
     const double share = (at - start) / (end - start);
     return share > 0 ? static_cast<int>(std::min(share * side_, side_ - 1.0)) : 0;  // Also for NaN.
