@@ -45,23 +45,25 @@ def frames(data: Path, count: int) -> Words:
     return ["track", f"model={data}/models/pt/yolo11n.pt", f"source={count}.mp4", "imgsz=160", "save", "jsonl=-"]
 
 
-def save_graph(name: str, nodes: list[onnx.NodeProto], constants: list[onnx.TensorProto]) -> str:
+def save_graph(name: str, nodes: list[onnx.NodeProto], constants: list[onnx.TensorProto], task: str = "detect") -> str:
     ports = [[helper.make_tensor_value_info(port, 1, shape)] for port, shape in (("v0", [1, 3, 64, 64]), ("y", None))]
     graph = helper.make_graph(nodes, name, ports[0], ports[1], constants)
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
-    helper.set_model_props(model, {"task": "detect", "names": "{0: 'a'}"})
+    helper.set_model_props(model, {"task": task, "names": "{0: 'a'}"})
     onnx.save(model, f"{name}.onnx")
     return f"{name}.onnx"
 
 
-def detections(mode: str, count: int) -> Words:
+def detections(mode: str, task: str, count: int) -> Words:
     """In each of 100 frames, on a grid, so that none is suppressed."""
     side = int(np.ceil(count**0.5))
     rows, columns = np.divmod(np.arange(count), side)
     cell, ones = 64 / side, np.ones(count)
     boxes = np.stack([(columns + 0.5) * cell, (rows + 0.5) * cell, ones * cell / 2, ones * cell / 2, ones * 0.9])
+    if task == "obb":
+        boxes = np.vstack([boxes, ones * 0.3])
     constant = numpy_helper.from_array(boxes[None].astype(np.float32), "boxes")
-    model = save_graph(f"{mode}{count}", [helper.make_node("Identity", ["boxes"], ["y"])], [constant])
+    model = save_graph(f"{mode}_{task}{count}", [helper.make_node("Identity", ["boxes"], ["y"])], [constant], task)
     subprocess.run(
         ["ffmpeg", "-v", "error", "-y", "-f", "lavfi", "-i", "color=size=640x640:duration=4", "grey.mp4"], check=True
     )
@@ -82,8 +84,9 @@ def main(build: Path, data: Path) -> None:
     jobs: list[tuple[str, Callable[[int], Words], int]] = [
         ("Photos", partial(photos, data), 500),
         ("Frames, tracked and saved", partial(frames, data), 500),
-        ("Detections in a frame", partial(detections, "predict"), 1000),
-        ("Tracks in a frame", partial(detections, "track"), 100),
+        ("Detections in a frame", partial(detections, "predict", "detect"), 1000),
+        ("Rotated ones", partial(detections, "predict", "obb"), 1000),
+        ("Tracks in a frame", partial(detections, "track", "detect"), 100),
         ("Nodes, for `shapes`", partial(nodes, "shapes"), 10_000),
         ("Nodes, for `export`", partial(nodes, "export"), 10_000),
     ]

@@ -6,6 +6,11 @@
 #include "geometry/shapes.h"
 
 namespace tercel {
+namespace {
+
+constexpr double kTiny = 1e-7;
+
+}  // namespace
 
 std::int64_t shared_pixels(const Mask& a, const Mask& b) {
   const Rect common = intersection(a.region(), b.region());
@@ -31,7 +36,6 @@ Gaussian::Gaussian(const RotatedBox& box) : mean(box.center) {
 }
 
 double prob_iou(const Gaussian& a, const Gaussian& b) {
-  constexpr double kTiny = 1e-7;
   const double xx = a.xx + b.xx;
   const double yy = a.yy + b.yy;
   const double xy = a.xy + b.xy;
@@ -42,6 +46,14 @@ double prob_iou(const Gaussian& a, const Gaussian& b) {
   const double unlike = std::log(determinant / (4 * a.root_determinant * b.root_determinant)) / 2;
   const double bhattacharyya = std::clamp(apart + unlike, kTiny, 100.0);
   return 1 - std::sqrt(1 - std::exp(-bhattacharyya) + kTiny);
+}
+
+Box reach_of(const Gaussian& blob, double least) {
+  // The distance is at least dx * dx / (4 * (a.xx + b.xx)), and likewise in y.
+  const double most_distance = std::max(-std::log(1 + kTiny - (1 - least) * (1 - least)), 0.0);
+  const double x = 2 * std::sqrt(most_distance * blob.xx);
+  const double y = 2 * std::sqrt(most_distance * blob.yy);
+  return {blob.mean.x - x, blob.mean.y - y, blob.mean.x + x, blob.mean.y + y};
 }
 
 }  // namespace tercel

@@ -53,4 +53,7 @@ struct Gaussian {
 /// One minus the Hellinger distance between the two: near 1 for equal boxes, and 0 for distant ones.
 double prob_iou(const Gaussian& a, const Gaussian& b);
 
+/// Two whose `prob_iou` is above `least` have reaches that overlap.
+Box reach_of(const Gaussian& blob, double least);
+
 }  // namespace tercel

@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <optional>
-#include <span>
 #include <unordered_map>
 
 namespace tercel {
@@ -17,7 +16,8 @@ int group_of(const Candidate& candidate, const Selection& selection) {
 /// Cells over the candidates, so that boxes which overlap share one. It has none unless many boxes may stay.
 class Grid {
  public:
-  using Cells = std::array<int, 4>;  ///< At a box's corners, so some may be the same.
+  using Cells = std::array<int, 4>;  ///< Each once, and `kNoCell` for the rest.
+  static constexpr int kNoCell = -1;
 
   Grid(const std::vector<Candidate>& candidates, std::size_t most_kept) {
     constexpr double kBoxesInACell = 100;
@@ -31,14 +31,17 @@ class Grid {
   }
 
   /// Nothing for a box that spans more than two each way.
-  std::optional<Cells> cells_of(const FloatBox& box) const {
+  std::optional<Cells> cells_of(const Box& box) const {
     if (side_ < kLeastSide) return std::nullopt;
     const int left = place(box.x1, bounds_.x1, bounds_.x2);
     const int right = place(box.x2, bounds_.x1, bounds_.x2);
     const int top = place(box.y1, bounds_.y1, bounds_.y2);
     const int bottom = place(box.y2, bounds_.y1, bounds_.y2);
     if (right - left > 1 || bottom - top > 1) return std::nullopt;
-    return Cells{top * side_ + left, top * side_ + right, bottom * side_ + left, bottom * side_ + right};
+    const auto cell = [&](int row, int column) {
+      return row <= bottom && column <= right ? row * side_ + column : kNoCell;
+    };
+    return Cells{cell(top, left), cell(top, left + 1), cell(top + 1, left), cell(top + 1, left + 1)};
   }
 
  private:
@@ -53,33 +56,33 @@ class Grid {
   FloatBox bounds_;
 };
 
-/// The boxes of one group that stayed.
-class Survivors {
+/// Shapes of one group, by their cells.
+template <class Shape>
+class Rivals {
  public:
-  /// Adds the box, unless it overlaps one of them by more than `most`.
-  bool admit(const FloatBox& box, const std::optional<Grid::Cells>& cells, float most) {
-    const auto beats_it = [&](const std::vector<FloatBox>& rivals) {
-      return std::ranges::any_of(rivals, [&](const FloatBox& rival) { return iou(rival, box) > most; });
-    };
-    if (!cells) {
-      if (beats_it(large_) || beats_it(small_)) return false;
-      large_.push_back(box);
-      return true;
+  /// Of those that may overlap a shape with these cells.
+  template <class Test>
+  bool any_near(const std::optional<Grid::Cells>& cells, const Test& test) const {
+    if (std::ranges::any_of(large_, test)) return true;
+    if (!cells) return std::ranges::any_of(small_, test);
+    return std::ranges::any_of(*cells, [&](int cell) {
+      const auto found = small_by_cell_.find(cell);
+      return found != small_by_cell_.end() && std::ranges::any_of(found->second, test);
+    });
+  }
+
+  void add(const std::optional<Grid::Cells>& cells, const Shape& shape) {
+    (cells ? small_ : large_).push_back(shape);
+    if (!cells) return;
+    for (const int cell : *cells) {
+      if (cell != Grid::kNoCell) small_by_cell_[cell].push_back(shape);
     }
-    Grid::Cells places = *cells;
-    std::ranges::sort(places);
-    const std::span distinct(places.begin(), std::ranges::unique(places).begin());
-    if (beats_it(large_) || std::ranges::any_of(distinct, [&](int cell) { return beats_it(small_by_cell_[cell]); }))
-      return false;
-    small_.push_back(box);
-    for (const int cell : distinct) small_by_cell_[cell].push_back(box);
-    return true;
   }
 
  private:
-  std::vector<FloatBox> large_;
-  std::vector<FloatBox> small_;
-  std::unordered_map<int, std::vector<FloatBox>> small_by_cell_;
+  std::vector<Shape> large_;
+  std::vector<Shape> small_;
+  std::unordered_map<int, std::vector<Shape>> small_by_cell_;
 };
 
 }  // namespace
@@ -87,11 +90,14 @@ class Survivors {
 std::vector<Candidate> suppress(const Candidates& sorted, const Selection& selection) {
   std::vector<Candidate> kept;
   const Grid grid(sorted.boxes, selection.max_det);
-  std::unordered_map<int, Survivors> by_group;
+  std::unordered_map<int, Rivals<FloatBox>> kept_by_group;
   for (const Candidate& candidate : sorted.boxes) {
     const int group = group_of(candidate, selection);
     const FloatBox box = as_ultralytics_rounds(candidate.box, group);
-    if (!by_group[group].admit(box, grid.cells_of(candidate.box), selection.iou)) continue;
+    const auto cells = grid.cells_of(candidate.box.widened());
+    Rivals<FloatBox>& rivals = kept_by_group[group];
+    if (rivals.any_near(cells, [&](const FloatBox& rival) { return iou(rival, box) > selection.iou; })) continue;
+    rivals.add(cells, box);
     kept.push_back(candidate);
     if (kept.size() > selection.max_det) break;
   }
@@ -100,14 +106,15 @@ std::vector<Candidate> suppress(const Candidates& sorted, const Selection& selec
 
 std::vector<Candidate> suppress_rotated(const Candidates& sorted, const Selection& selection) {
   std::vector<Candidate> kept;
-  std::unordered_map<int, std::vector<Gaussian>> seen_by_group;
+  const Grid grid(sorted.boxes, selection.max_det);
+  std::unordered_map<int, Rivals<Gaussian>> seen_by_group;
   for (const Candidate& candidate : sorted.boxes) {
     const Gaussian box(rotated_box(candidate, sorted.extras));
-    std::vector<Gaussian>& rivals = seen_by_group[group_of(candidate, selection)];
-    if (std::ranges::none_of(rivals, [&](const Gaussian& rival) { return prob_iou(rival, box) > selection.iou; })) {
+    const auto cells = grid.cells_of(reach_of(box, selection.iou));
+    Rivals<Gaussian>& rivals = seen_by_group[group_of(candidate, selection)];
+    if (!rivals.any_near(cells, [&](const Gaussian& rival) { return prob_iou(rival, box) > selection.iou; }))
       kept.push_back(candidate);
-    }
-    rivals.push_back(box);
+    rivals.add(cells, box);
     if (kept.size() > selection.max_det) break;
   }
   return kept;

@@ -37,5 +37,29 @@ TEST(Nms, ACrowdKeepsWhatComparingEveryPairKeeps) {
   }
 }
 
+TEST(Nms, SoDoesACrowdOfRotatedBoxes) {
+  for (unsigned seed = 0; seed < 6; ++seed) {
+    std::mt19937 random(seed);
+    const auto between = [&](float low, float high) { return std::uniform_real_distribution(low, high)(random); };
+    const Selection selection{.iou = 0.1F * static_cast<float>(seed), .max_det = 5000};
+    std::vector<float> angles(3000);
+    Candidates crowd{.extras = {angles.data(), 1, 0}};
+    std::vector<Gaussian> seen;
+    std::vector<Candidate> expected;
+    for (std::size_t row = 0; row < angles.size(); ++row) {
+      const float longest = row % 200 == 0 ? 400 : 40;
+      angles[row] = between(-1, 3);
+      const Candidate& next = crowd.boxes.emplace_back(Candidate{
+          FloatBox::from_center(between(-50, 1500), between(0, 900), between(0, longest), between(0, 20)), 1, 0, row});
+      const Gaussian box(rotated_box(next, crowd.extras));
+      if (std::ranges::none_of(seen, [&](const Gaussian& rival) { return prob_iou(rival, box) > selection.iou; }))
+        expected.push_back(next);
+      seen.push_back(box);
+    }
+    EXPECT_LT(expected.size(), crowd.boxes.size());
+    EXPECT_EQ(rows_of(suppress_rotated(crowd, selection)), rows_of(expected)) << "seed " << seed;
+  }
+}
+
 }  // namespace
 }  // namespace tercel::test
