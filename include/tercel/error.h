@@ -22,12 +22,16 @@ enum class ErrorKind : std::uint8_t {
 /// The one exception that Tercel throws. `what()` names the file, where there is one, and the cause.
 class Error : public std::runtime_error {
  public:
-  Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+  Error(ErrorKind kind, const std::string& message, bool is_missing_file = false)
+      : std::runtime_error(message), kind_(kind), is_missing_file_(is_missing_file) {}
 
   ErrorKind kind() const noexcept { return kind_; }
+  /// A file that was named is not there, or a folder or glob has nothing to read. `kind` says what it was for.
+  bool is_missing_file() const noexcept { return is_missing_file_; }
 
  private:
   ErrorKind kind_;
+  bool is_missing_file_;
 };
 
 using WarningHandler = std::function<void(std::string_view message)>;

@@ -11,7 +11,7 @@ Item: TypeAlias = bytes | list[bytes] | tuple[NDArray[np.uint8], bool, bytes]
 Sides: TypeAlias = tuple[int, int]
 
 version: str
-load_keys: str
+kept_keys: str
 
 def connect(
     report: Callable[[int, str], None], make_error: Callable[[int, str, bool], Exception], main_thread: int, /

@@ -42,8 +42,7 @@ def _report(level: int, text: str) -> None:
 
 
 def _make_error(kind: int, message: str, is_missing: bool) -> _errors.Error:
-    made = _ERRORS[kind]
-    return (_errors.MissingFileError if is_missing and made is not _errors.OutputError else made)(message)
+    return (_errors.MissingFileError if is_missing else _ERRORS[kind])(message)
 
 
 def _before_exit() -> None:

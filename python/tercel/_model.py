@@ -60,7 +60,7 @@ class YOLO:
         self, model: PathLike = "yolo26n.pt", task: str | None = None, verbose: bool = False, **keys: Any
     ) -> None:
         self.model_name = self.ckpt_path = os.fspath(model)
-        kept = {*_core.load_keys.split(), "tracker", "half", "end2end"}
+        kept = {*_core.kept_keys.split(), "half", "end2end"}
         self.overrides: dict[str, Any] = {key: value for key, value in keys.items() if key not in kept}
         """Keys for every `predict` and `track`, under the call's own."""
         self.callbacks: dict[str, list[Callback]] = defaultdict(list)
@@ -146,6 +146,10 @@ class YOLO:
         for name in cached:
             self.__dict__.pop(name, None)
 
+    def _facts_have_changed(self) -> bool:
+        """Classes that the user has renamed stay so until they have."""
+        return self._facts != self._session.facts()
+
     def cpu(self) -> Self:
         return self.to("cpu")
 
@@ -215,7 +219,7 @@ class YOLO:
         source = _sources.read(given)
         call = self._session.start(tracks, self._spell(keys), source.items, source.planes, keeps_errors)
         open_calls.add(call)
-        if keys.keys() & {"cfg", "data", "task", "recognizer"}:
+        if keys.keys() & {"cfg", "data", "task", "recognizer"} and self._facts_have_changed():
             self._forget("_facts", "_names", "model")
         results = self._deliver(call, source, keys)
         return results if stream else list(results)

@@ -24,7 +24,8 @@ constexpr unsigned kOrdinaryPermissions = 0666;  // Before the umask.
 constexpr unsigned kPrivatePermissions = 0600;
 
 [[noreturn]] void fail_with_errno(ErrorKind kind) {
-  fail(kind, "{}", lowercase(std::generic_category().message(errno)));
+  const int code = errno;
+  throw Error(kind, lowercase(std::generic_category().message(code)), code == ENOENT && kind != ErrorKind::output);
 }
 
 struct stat status_of(int descriptor, ErrorKind kind) {
@@ -190,7 +191,7 @@ void make_folders(const fs::path& folder) {
   if (error) fail(ErrorKind::output, "{}: cannot create the folder: {}", folder.string(), lowercase(error.message()));
 }
 
-std::string describe_missing(const fs::path& path) {
+void refuse_missing(const fs::path& path, ErrorKind kind) {
   constexpr std::size_t kMostCompared = 10'000;
   const fs::path missing = path.has_filename() ? path : path.parent_path();
   std::vector<std::string> neighbours;
@@ -201,7 +202,7 @@ std::string describe_missing(const fs::path& path) {
   }
   std::erase(neighbours, missing.filename().string());  // A link that leads nowhere.
   std::ranges::sort(neighbours);
-  return "no such file or folder." + did_you_mean(missing.filename().string(), neighbours);
+  fail_as_missing(kind, "no such file or folder.{}", did_you_mean(missing.filename().string(), neighbours));
 }
 
 }  // namespace tercel

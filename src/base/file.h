@@ -127,7 +127,7 @@ void write_atomically(const fs::path& path, std::string_view bytes);
 /// Names the folder in its error.
 void make_folders(const fs::path& folder);
 
-/// "no such file", with the names beside it that may have been meant.
-std::string describe_missing(const fs::path& path);
+/// Throws "no such file", with the names beside it that may have been meant.
+[[noreturn]] void refuse_missing(const fs::path& path, ErrorKind kind);
 
 }  // namespace tercel

@@ -33,9 +33,7 @@ class PythonBackend {
     const auto load = [&, arguments = to_arguments(keys)](const std::stop_token& stop) {
       PredictSettings settings = read_shared_settings(arguments, "AutoBackend", kLoadKeys, "");
       settings.load.performance = settings.performance.value_or(Performance::latency);
-      settings.load.on_download = console.download_reporter();
-      settings.load.stop = stop;
-      return AutoBackend::load(settings.model, settings.load);
+      return AutoBackend::load(settings.model, console.watching(settings.load, stop));
     };
     backend_.reset(new AutoBackend(run_long(load)));
   }

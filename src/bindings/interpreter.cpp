@@ -152,11 +152,7 @@ void report_messages() {
 }
 
 nb::object to_exception(const Error& error) {
-  // The system, `describe_missing` and `find_inputs` say it in these words.
-  const std::string_view message = error.what();
-  const bool is_missing = message.find(": no such file") != std::string_view::npos ||
-                          message.find(": no picture or video") != std::string_view::npos;
-  return state().make_error(static_cast<int>(error.kind()), to_text(printable(error.what())), is_missing);
+  return state().make_error(static_cast<int>(error.kind()), to_text(printable(error.what())), error.is_missing_file());
 }
 
 void bind_interpreter(nb::module_& module) {

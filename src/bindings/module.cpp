@@ -6,7 +6,6 @@
 #include "bindings/interpreter.h"
 #include "graph/inference/inference.h"
 #include "graph/onnx/onnx.h"
-#include "keys/roles.h"
 #include "media/files.h"
 #include "tercel/version.h"
 
@@ -44,7 +43,6 @@ NB_MODULE(_core, module) {  // NOLINT: nanobind's own names.
   using namespace tercel::python;
   nb::set_leak_warnings(false);  // A daemon thread's objects are never freed.
   module.attr("version") = tercel::version();
-  module.attr("load_keys") = tercel::kLoadKeys;
   module.def("infer_shapes", annotated);
   module.def("find_files", files_of);
   bind_interpreter(module);

@@ -160,8 +160,8 @@ class PythonSession {
   nb::dict kept() const {
     nb::dict keys;
     Arguments arguments;
-    const std::string wanted = std::string(kLoadKeys) + " tracker";
-    without_gil([&](const Unlocked& /*unlocked*/) { arguments = session_->over_kept({}, wanted); }, Threads::none);
+    without_gil([&](const Unlocked& /*unlocked*/) { arguments = session_->over_kept({}, Session::kept_keys()); },
+                Threads::none);
     for (const auto& [key, value] : arguments) keys[key.c_str()] = to_path(value.text());
     return keys;
   }
@@ -220,6 +220,7 @@ void bind_session(nb::module_& module) {
       .def("close", &PythonCall::close)
       .def("folder", &PythonCall::folder);
 
+  module.attr("kept_keys") = to_text(Session::kept_keys());
   nb::class_<PythonSession>(module, "Session")
       .def(nb::init<const nb::dict&>())
       .def("facts", &PythonSession::facts)

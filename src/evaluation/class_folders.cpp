@@ -11,9 +11,9 @@ namespace {
 
 std::vector<fs::path> folders_in(const fs::path& parent) {
   std::vector<fs::path> folders;
-  for (const fs::directory_entry& entry : visible_entries(parent)) {
+  for_each_visible(parent, [&](const fs::directory_entry& entry) {
     if (entry.is_directory()) folders.push_back(entry.path());
-  }
+  });
   std::ranges::sort(folders);
   return folders;
 }

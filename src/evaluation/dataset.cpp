@@ -171,7 +171,7 @@ Dataset read_described(const fs::path& yaml, const std::string& split, const Mod
 Dataset read_dataset(const fs::path& location, const std::string& split, const ModelInfo& model,
                      const std::stop_token& stop) {
   return concerning(location.string(), ErrorKind::input, [&] {
-    if (!fs::exists(location)) fail(ErrorKind::input, "{}", describe_missing(location));
+    if (!fs::exists(location)) refuse_missing(location, ErrorKind::input);
     const auto unpacked =
         lowercase(location.extension().string()) == ".zip" ? std::make_shared<TemporaryFolder>() : nullptr;
     if (unpacked) unpack(location, unpacked->path());

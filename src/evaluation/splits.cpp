@@ -29,14 +29,14 @@ void add_pictures(const fs::path& folder, std::vector<FileIdentity>& above, std:
   const std::optional<FileIdentity> identity = FileIdentity::of(folder);
   if (!identity || std::ranges::count(above, *identity) > 0) return;  // A link that leads in a circle.
   above.push_back(*identity);
-  for (const fs::directory_entry& entry : visible_entries(folder)) {
+  for_each_visible(folder, [&](const fs::directory_entry& entry) {
     std::error_code unreadable;
     if (entry.is_directory(unreadable)) {
       add_pictures(entry.path(), above, pictures);
     } else if (is_picture_name(entry.path().string())) {
       pictures.push_back(entry.path());
     }
-  }
+  });
   above.pop_back();
 }
 
@@ -108,10 +108,10 @@ fs::path beside(const fs::path& picture, const fs::path& folder, std::string_vie
 fs::path find_yaml(const fs::path& folder) {
   std::vector<std::string> yamls;
   std::vector<fs::path> folders;
-  for (const fs::directory_entry& entry : visible_entries(folder)) {
+  for_each_visible(folder, [&](const fs::directory_entry& entry) {
     if (is_one_of(lowercase(entry.path().extension().string()), ".yaml .yml")) yamls.push_back(entry.path().filename());
     if (entry.is_directory()) folders.push_back(entry.path());
-  }
+  });
   if (yamls.empty() && folders.size() == 1 && !fs::is_symlink(folders.front())) return find_yaml(folders.front());
   if (yamls.empty()) fail(ErrorKind::input, "there is no dataset's YAML in it");
   std::ranges::sort(yamls);

@@ -105,8 +105,9 @@ std::optional<fs::path> find_official_weights(const fs::path& path, const LoadOp
     fetch(url, target, options);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::stopped) throw;
-    fail(ErrorKind::model, "no such file, and it could not be fetched: {}. Download {} yourself, and put it at {}",
-         error.what(), public_name(url), target.string());
+    fail_as_missing(ErrorKind::model,
+                    "no such file, and it could not be fetched: {}. Download {} yourself, and put it at {}",
+                    error.what(), public_name(url), target.string());
   }
   warn("{} is Ultralytics' work, under the AGPL-3.0 licence: see https://ultralytics.com/license", *name);
   return target;

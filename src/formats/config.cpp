@@ -12,7 +12,7 @@ Config Config::read(const fs::path& file) {
     if (file.extension() != ".json") return {name, read_yaml_map(file, ErrorKind::model)};
     return {name, parse_json(read_text(file, ErrorKind::model))};
   } catch (const Error& error) {
-    fail(error.kind() == ErrorKind::limit ? ErrorKind::limit : ErrorKind::model, "{}: {}", name, error.what());
+    fail(kind_in_model(error), "{}: {}", name, error.what());
   }
 }
 

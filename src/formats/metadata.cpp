@@ -142,7 +142,7 @@ Metadata read_metadata(const Value& map) {
       read_key(arguments, "dynamic", [&](const Value& dynamic) { metadata.is_dynamic = dynamic.boolean(); });
     });
   } catch (const Error& error) {
-    fail(error.kind() == ErrorKind::limit ? ErrorKind::limit : ErrorKind::model, "metadata: {}", error.what());
+    fail(kind_in_model(error), "metadata: {}", error.what());
   }
   return metadata;
 }
@@ -176,7 +176,7 @@ std::vector<std::string> lines_of(std::string_view text) {
 }
 
 std::vector<std::string> read_lines(const fs::path& file, ErrorKind kind) {
-  if (!fs::exists(file)) fail(kind, "{}", describe_missing(file));
+  if (!fs::exists(file)) refuse_missing(file, kind);
   const std::string text = read_text(file, kind);
   if (!is_utf8(text)) fail(kind, "this is not UTF-8 text; save it as UTF-8");
   std::vector<std::string> lines = lines_of(text);

@@ -196,7 +196,7 @@ void check_for_mistake(std::string_view head) {
 }
 
 ModelFile open_model(const fs::path& path, const OpenOptions& options) {
-  if (!fs::exists(path)) fail(ErrorKind::model, "{}", describe_missing(path));
+  if (!fs::exists(path)) refuse_missing(path, ErrorKind::model);
   return open_any(ModelSource(path), options);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -64,14 +65,14 @@ bool holds_media(const fs::path& folder) {
 
 void add_folder(const fs::path& folder, Files& files) {
   bool passes_over = false;
-  for (const fs::directory_entry& entry : visible_entries(folder)) {
+  for_each_visible(folder, [&](const fs::directory_entry& entry) {
     std::error_code ignored;
     if (entry.is_directory(ignored)) {
       passes_over = passes_over || holds_media(entry.path());
     } else if (is_media_name(entry.path())) {
       files.push_back(entry.path().string());
     }
-  }
+  });
   if (passes_over) {
     warn("pictures or videos in the subfolders of {0} are passed over; source='{0}/**' includes them", folder.string());
   }
@@ -88,8 +89,8 @@ bool add_path(const fs::path& given, Files& files) {
   if (!is_absent(path)) {
     files.push_back(path.string());
   } else if (given.string().find('*') != std::string::npos) {
-    for (const fs::path& match : expand_glob(path)) {
-      if (is_media_name(match) && !is_folder(match)) files.push_back(match.string());
+    for (std::string& match : expand_glob(path)) {
+      if (is_media_name(match) && !is_folder(match)) files.push_back(std::move(match));
     }
   }
   return files.size() > before;
@@ -109,10 +110,10 @@ void add_list(const fs::path& list, Files& files) {
   }
 }
 
-[[noreturn]] void refuse_missing(const std::string& location) {
-  if (location.find('*') != std::string::npos) fail(ErrorKind::input, "no picture or video matches");
-  if (location == "screen") fail(ErrorKind::input, "no such file, and Tercel does not read screens");
-  fail(ErrorKind::input, "{}", describe_missing(location));
+[[noreturn]] void refuse_location(const std::string& location) {
+  if (location.find('*') != std::string::npos) fail_as_missing(ErrorKind::input, "no picture or video matches");
+  if (location == "screen") fail_as_missing(ErrorKind::input, "no such file, and Tercel does not read screens");
+  refuse_missing(location, ErrorKind::input);
 }
 
 Files list_files(const std::string& location) {
@@ -124,9 +125,9 @@ Files list_files(const std::string& location) {
   if (is_list && !is_absent(location) && !is_folder(location)) {
     add_list(location, files);
   } else if (!add_path(location, files)) {
-    refuse_missing(location);
+    refuse_location(location);
   }
-  if (files.empty()) fail(ErrorKind::input, "there is no picture or video in it");
+  if (files.empty()) fail_as_missing(ErrorKind::input, "there is no picture or video in it");
   return files;
 }
 
@@ -190,8 +191,8 @@ std::vector<Input> find_inputs(const std::string& location) {
   if (is_stream_url(location) || is_camera(location)) return {Input::stream(location)};
   if (!is_url(location) && suffix_of(location) == ".streams")
     return concerning(location, ErrorKind::input, [&] { return read_streams(location); });
-  const Files files = find_files(location);
-  return {files.begin(), files.end()};
+  Files files = find_files(location);
+  return {std::make_move_iterator(files.begin()), std::make_move_iterator(files.end())};
 }
 
 }  // namespace tercel

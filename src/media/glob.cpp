@@ -21,10 +21,11 @@ std::error_code for_each_entry(const fs::path& folder, auto visit) {
 
 bool is_hidden(const fs::directory_entry& entry) { return entry.path().filename().string().starts_with('.'); }
 
-void match(const fs::path& base, fs::path::iterator part, const fs::path::iterator& end, std::vector<fs::path>& found) {
+void match(const fs::path& base, fs::path::iterator part, const fs::path::iterator& end,
+           std::vector<std::string>& found) {
   std::error_code ignored;
   if (part == end) {
-    found.push_back(base);
+    found.push_back(base.string());
     return;
   }
   const std::string pattern = part->string();
@@ -51,23 +52,21 @@ void match(const fs::path& base, fs::path::iterator part, const fs::path::iterat
 
 }  // namespace
 
-std::vector<fs::path> expand_glob(const fs::path& pattern) {
+std::vector<std::string> expand_glob(const fs::path& pattern) {
   const fs::path whole = fs::absolute(pattern);
   const fs::path parts = whole.relative_path();
-  std::vector<fs::path> found;
+  std::vector<std::string> found;
   match(whole.root_path(), parts.begin(), parts.end(), found);
   std::ranges::sort(found);
   found.erase(std::ranges::unique(found).begin(), found.end());
   return found;
 }
 
-std::vector<fs::directory_entry> visible_entries(const fs::path& folder) {
-  std::vector<fs::directory_entry> entries;
+void for_each_visible(const fs::path& folder, const std::function<void(const fs::directory_entry&)>& visit) {
   const std::error_code error = for_each_entry(folder, [&](const fs::directory_entry& entry) {
-    if (!is_hidden(entry)) entries.push_back(entry);
+    if (!is_hidden(entry)) visit(entry);
   });
   if (error) fail(ErrorKind::input, "{}", lowercase(error.message()));
-  return entries;
 }
 
 }  // namespace tercel

@@ -156,9 +156,7 @@ struct Subject {
 /// Reports what would make every row fail, and chooses the picture.
 Subject prepare(const Arguments& arguments, Settings& settings, Console& console, const std::stop_token& stop) {
   PredictSettings& common = settings.common;
-  LoadOptions options = common.load;
-  options.on_download = console.download_reporter();
-  options.stop = stop;
+  const LoadOptions options = console.watching(common.load, stop);
   const std::string name = public_name(common.model);
   const LocatedModel model = concerning(name, ErrorKind::model, [&] { return locate_model(common.model, options); });
   Subject subject{list_entrants(arguments, options, model.file), megabytes_of(model),

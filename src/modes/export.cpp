@@ -152,8 +152,7 @@ Written write(const ExportedGraph& exported, const ExportSettings& settings, con
 fs::path run_export(const Arguments& arguments, Console& console, const std::stop_token& stop) {
   const Stopwatch watch;
   ExportSettings settings = read_export_settings(arguments);
-  settings.load.stop = stop;
-  settings.load.on_download = console.download_reporter();
+  settings.load = console.watching(settings.load, stop);
   const std::string name = public_name(settings.model);
   const LocatedModel model =
       concerning(name, ErrorKind::model, [&] { return locate_model(settings.model, settings.load); });

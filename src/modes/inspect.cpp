@@ -202,7 +202,7 @@ std::string run_inspect(const Arguments& arguments, Console& console, const std:
   std::string path;
   std::optional<Size> imgsz;
   bool as_json = false;
-  LoadOptions load{.on_download = console.download_reporter(), .stop = stop};
+  LoadOptions load = console.watching({}, stop);
   for (const auto& [key, value] : arguments) {
     if (value.is_none()) continue;
     concerning(key, ErrorKind::argument, [&] {

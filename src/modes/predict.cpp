@@ -11,7 +11,7 @@ namespace tercel {
 namespace {
 
 PredictSettings with_stop(PredictSettings settings, std::stop_token stop) {
-  settings.load.stop = settings.predict.stop = std::move(stop);
+  settings.predict.stop = std::move(stop);
   return settings;
 }
 
@@ -24,9 +24,8 @@ std::vector<Input> find_all_inputs(const std::vector<std::string>& sources) {
 Predictors load_models(const PredictSettings& settings, const std::vector<Input>& inputs, Console& console) {
   const bool one_at_a_time =
       inputs.size() == 1 && !is_video_name(inputs.front().name()) && !settings.predict.stream_buffer;
-  LoadOptions options = settings.load;
+  LoadOptions options = console.watching(settings.load, settings.predict.stop);
   options.performance = settings.performance.value_or(one_at_a_time ? Performance::latency : Performance::throughput);
-  options.on_download = console.download_reporter();
   return {settings, options};
 }
 

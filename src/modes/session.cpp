@@ -12,13 +12,6 @@
 namespace tercel {
 namespace {
 
-LoadOptions load_options(const PredictSettings& settings, Console& console, const std::stop_token& stop) {
-  LoadOptions options = settings.load;
-  options.on_download = console.download_reporter();
-  options.stop = stop;
-  return options;
-}
-
 /// So that it still names the file once the working folder has changed.
 std::string anchored(const std::string& key, const std::string& value) {
   return is_one_of(key, kFileKeys) && FileIdentity::of(value) ? fs::absolute(value).string() : value;
@@ -38,7 +31,7 @@ struct Session::Loaded {
 
   std::shared_ptr<const Predictors> predictors(Performance performance, Console& console, const std::stop_token& stop) {
     if (const auto found = compiled.find(performance); found != compiled.end()) return found->second;
-    LoadOptions options = load_options(settings, console, stop);
+    LoadOptions options = console.watching(settings.load, stop);
     options.performance = performance;
     auto made = std::make_shared<Predictors>(settings, options, model ? &model->file : nullptr);
     return compiled[performance] = std::move(made);
@@ -50,6 +43,8 @@ struct Session::Loaded {
   }
 };
 
+std::string Session::kept_keys() { return std::string(kLoadKeys) + " tracker"; }
+
 Session::Session(const Arguments& keys, Console& console, const std::stop_token& stop) {
   loaded_ = open(kept_after(keys), console, stop);  // Not as an initialiser, since both read it.
 }
@@ -57,7 +52,7 @@ Session::Session(const Arguments& keys, Console& console, const std::stop_token&
 Session::Kept Session::kept_after(const Arguments& keys) const {
   Kept kept = loaded_ ? loaded_->keys : Kept();
   for (const auto& [key, value] : keys) {
-    if (!is_one_of(key, kLoadKeys) && key != "tracker") continue;
+    if (!is_one_of(key, kept_keys())) continue;
     if (loaded_ && key == "model") continue;  // From a `cfg` file, which names the model that was trained.
     if (!value.is_none()) {
       kept[key] = anchored(key, concerning(key, ErrorKind::argument, [&] { return value.text(); }));
@@ -84,7 +79,7 @@ std::shared_ptr<Session::Loaded> Session::open(Kept keys, Console& console, cons
   const PredictSettings& settings = loaded->settings;
   if (settings.model.empty()) return loaded;
   loaded->model = concerning(public_name(settings.model), ErrorKind::model, [&] {
-    LocatedModel model = locate_model(settings.model, load_options(settings, console, stop));
+    LocatedModel model = locate_model(settings.model, console.watching(settings.load, stop));
     model.file = model.file.held();  // Training may write the file again meanwhile.
     return std::make_shared<LocatedModel>(std::move(model));
   });

@@ -11,9 +11,9 @@
 
 namespace tercel {
 
-/// A model as a program holds it from call to call, by the rules of Ultralytics' Python API. The keys of `kLoadKeys`
-/// and `tracker` stay in force until they are given again, and a change loads the model anew and drops its trackers.
-/// Calls share a run folder. It is safe to share between threads.
+/// A model as a program holds it from call to call, by the rules of Ultralytics' Python API. The `kept_keys` stay in
+/// force until they are given again, and a change loads the model anew and drops its trackers. Calls share a run
+/// folder. It is safe to share between threads.
 class Session {
  public:
   struct Facts {
@@ -26,6 +26,9 @@ class Session {
     std::unique_ptr<Call> call;
     fs::path folder;  ///< That it saves into, or would.
   };
+
+  /// Those of `kLoadKeys`, and `tracker`, separated by spaces.
+  static std::string kept_keys();
 
   /// Opens the model, and compiles it only when that is needed. All keys here are as `checked_arguments` gives them.
   Session(const Arguments& keys, Console& console, const std::stop_token& stop);

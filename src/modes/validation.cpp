@@ -13,10 +13,8 @@ namespace tercel {
 namespace {
 
 std::shared_ptr<const Predictor> load(const ValSettings& settings, Console& console, std::stop_token stop) {
-  LoadOptions options = settings.common.load;
+  LoadOptions options = console.watching(settings.common.load, std::move(stop));
   options.performance = Performance::throughput;
-  options.on_download = console.download_reporter();
-  options.stop = std::move(stop);
   std::shared_ptr<const Predictor> predictor = Predictor::load(settings.common.model, options);
   console.end_progress();
   if (predictor->info().head.task == Task::ocr) fail(ErrorKind::argument, "val has no metrics for the task ocr");

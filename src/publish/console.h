@@ -5,8 +5,10 @@
 #include <cstdio>
 #include <functional>
 #include <mutex>
+#include <stop_token>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/stopwatch.h"
 #include "tercel/options.h"
@@ -37,9 +39,11 @@ class Console {
 
   /// `fraction` is of the whole run, and `done` counts pictures and frames.
   void progress(double fraction, std::size_t done);
-  /// For `on_download`: names each large file once, on stderr, and shows a bar for it.
-  std::function<void(const DownloadProgress&)> download_reporter() {
-    return [this](const DownloadProgress& progress) { download(progress); };
+  /// The options, for a load that can be stopped. It names each large download once, on stderr, and shows a bar for it.
+  LoadOptions watching(LoadOptions options, std::stop_token stop) {
+    options.on_download = [this](const DownloadProgress& progress) { download(progress); };
+    options.stop = std::move(stop);
+    return options;
   }
   void end_progress();
 

@@ -51,7 +51,7 @@ Value parse_yaml(std::string_view text) {
 }
 
 Value read_yaml_map(const fs::path& path, ErrorKind kind) {
-  if (!fs::exists(path)) fail(kind, "{}", describe_missing(path));
+  if (!fs::exists(path)) refuse_missing(path, kind);
   Value root = parse_yaml(as_text(File::open(path, kind).read(limits::kTextBytes)));
   if (root.kind() != Value::Kind::map) fail(kind, "expected lines of the form 'key: value'");
   return root;

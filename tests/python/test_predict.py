@@ -230,6 +230,17 @@ def test_the_model_outlives_its_file_and_the_working_folder(model, frame, monkey
     assert found(model(frame)[0]) == checkpoints.FOUND
 
 
+def test_a_file_is_missing_by_fact_and_not_by_its_name(model):
+    Path("empty").mkdir()
+    for source in ("empty", "empty/*.jpg"):
+        with pytest.raises(FileNotFoundError, match="no picture or video"):
+            model(source)
+    Path("a: no such file.jpg").write_text("text")
+    with pytest.raises(tercel.InputError) as raised:
+        model("a: no such file.jpg")
+    assert not isinstance(raised.value, FileNotFoundError)
+
+
 def test_data_names_a_model_without_names(frame):
     model = YOLO(stubs.model("m.onnx", stubs.raw([[320, 320, 100, 100, 0.9]]), task="detect"))
     with pytest.warns(tercel.TercelWarning, match="no class names"):
@@ -293,6 +304,7 @@ def test_classes_can_be_renamed(model, frame):
     assert model.cpu()(frame)[0].verbose() == "1 rot, 1 blau, "
     model.names = {0: "rouge", 1: "bleu"}
     assert model(frame)[0].names == model.model.names == {0: "rouge", 1: "bleu"}
+    assert model(frame, task="detect")[0].names == {0: "rouge", 1: "bleu"}
 
 
 def test_callbacks_see_each_result_and_may_replace_it(model, frame):

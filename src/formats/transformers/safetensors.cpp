@@ -39,7 +39,7 @@ Safetensors::Safetensors(const fs::path& file) : file_(File::open(file, ErrorKin
   try {
     read_header();
   } catch (const Error& error) {
-    fail(error.kind() == ErrorKind::limit ? ErrorKind::limit : ErrorKind::model, "{}", error.what());
+    fail(kind_in_model(error), "{}", error.what());
   }
 }
 

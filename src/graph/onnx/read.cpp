@@ -299,7 +299,7 @@ GraphModel read_onnx(std::string_view bytes, std::shared_ptr<const void> owner) 
 }
 
 GraphModel read_onnx_file(const fs::path& file) {
-  if (!fs::exists(file)) fail(ErrorKind::model, "{}", describe_missing(file));
+  if (!fs::exists(file)) refuse_missing(file, ErrorKind::model);
   const auto mapped = std::make_shared<MappedFile>(File::open(file, ErrorKind::model));
   GraphModel model = read_onnx(as_text(mapped->bytes()), mapped);
   model.folder = fs::absolute(file).parent_path();
