@@ -19,7 +19,7 @@ import seeds
 
 from support import pyramid, samples, stubs, transformers
 from support.exports import export
-from support.programs import command
+from support.programs import SANITIZER_REPORT, command
 
 PATIENCE = 60  # Seconds.
 
@@ -73,7 +73,7 @@ def outcome(model: Path, keep_as: Path, seed: int) -> str:
                 words, capture_output=True, timeout=PATIENCE, env=os.environ | {"XDG_CACHE_HOME": scratch}
             )
             ending = {0: "ran", 1: "refused", 2: "refused"}.get(done.returncode, "crashed")
-            if b"Sanitizer" in done.stderr or b"runtime error" in done.stderr:
+            if SANITIZER_REPORT.search(done.stderr.decode(errors="replace")):
                 ending = "crashed"
         except subprocess.TimeoutExpired:
             ending = "hung"

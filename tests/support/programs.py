@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -10,6 +11,8 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("TERCEL_BUILD", ROOT / "build")) / "bin"
+# Not the warning that an allocation was refused, which the caller then handles.
+SANITIZER_REPORT = re.compile(r"(ERROR|SUMMARY): \w+Sanitizer|runtime error")
 
 
 def command(*words, **keys):
@@ -19,8 +22,7 @@ def command(*words, **keys):
 def tercel(*words, status=0, **keys):
     result = subprocess.run(command(*words, **keys), capture_output=True, text=True, errors="replace", timeout=300)
     assert result.returncode == status, result.stderr
-    assert "Sanitizer" not in result.stderr
-    assert "runtime error" not in result.stderr
+    assert not SANITIZER_REPORT.search(result.stderr), result.stderr
     return result
 
 

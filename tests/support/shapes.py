@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 import onnxruntime
 
-from support.programs import BIN, command
+from support.programs import SANITIZER_REPORT, BIN, command
 
 
 def annotated(model, *flags):
@@ -15,8 +15,7 @@ def annotated(model, *flags):
     words = command("shapes", "--input", "in.onnx", "--output", "out.onnx", *flags)
     result = subprocess.run(words, capture_output=True, text=True, errors="replace", timeout=60)
     assert result.returncode in (0, 1, 2), result.stderr
-    assert "Sanitizer" not in result.stderr
-    assert "runtime error" not in result.stderr
+    assert not SANITIZER_REPORT.search(result.stderr), result.stderr
     return (onnx.load("out.onnx") if result.returncode < 2 else None), result
 
 
