@@ -53,8 +53,12 @@ if(EXISTS "${TERCEL_WHEELS}/torch")
     "-idirafter${wheel}/include" "-idirafter${wheel}/include/torch/csrc/api/include")
 endif()
 
-if(EXISTS "${TERCEL_WHEELS}/ncnn/.complete" AND NOT TERCEL_FUZZER)  # It is built with GCC's OpenMP.
+if(EXISTS "${TERCEL_WHEELS}/ncnn/.complete")
   find_package(ncnn REQUIRED PATHS "${TERCEL_WHEELS}/ncnn" NO_DEFAULT_PATH)
+  if(NOT TARGET OpenMP::OpenMP_CXX)  # Clang finds no OpenMP of its own, and ncnn is built with GCC's.
+    add_library(OpenMP::OpenMP_CXX INTERFACE IMPORTED)
+    target_link_libraries(OpenMP::OpenMP_CXX INTERFACE gomp)
+  endif()
   tercel_module(ncnn SOURCES ncnn/ncnn.cpp LIBRARIES ncnn)
   target_include_directories(tercel_module_ncnn SYSTEM PRIVATE "${TERCEL_WHEELS}/ncnn/include")
 endif()
