@@ -10,16 +10,29 @@
 #include "graph/onnx/onnx.h"
 
 namespace tercel {
+namespace {
+
+bool is_too_large_for_bytes(const ModelFile& file) { return file.is_graph_only() && !fits_one_file(*file.graph); }
+
+/// An entry is found by the model's bytes.
+bool can_be_cached(const ModelFile& file) { return file.is_held() && !is_too_large_for_bytes(file); }
+
+}  // namespace
 
 auto Compiler::with_content(auto use) const {
   file_.require_weights();
   if (!file_.is_graph_only())
     return use(ModelContent{file_.path, file_.bytes, file_.weights, file_.format, file_.interface.input});
-  return use(ModelContent{.bytes = as_bytes(write_onnx(*file_.graph))});
+  if (!is_too_large_for_bytes(file_)) return use(ModelContent{.bytes = as_bytes(write_onnx(*file_.graph))});
+  const TemporaryFolder folder;  // What a runtime has mapped outlasts it.
+  write_onnx_file(*file_.graph, folder.path() / "model.onnx");
+  return use(ModelContent{.path = folder.path() / "model.onnx"});
 }
 
 Compiler::Compiler(ModelFile file, CompileOptions options, std::optional<Cache> cache)
-    : file_(std::move(file)), options_(std::move(options)), cache_(file_.is_held() ? std::move(cache) : std::nullopt) {
+    : file_(std::move(file)),
+      options_(std::move(options)),
+      cache_(can_be_cached(file_) ? std::move(cache) : std::nullopt) {
   if (!cache_) return;
   // GPUs of one kind share an engine, however many threads there are.
   const bool is_on_gpu = options_.device.starts_with(gpu::kDevicePrefix);

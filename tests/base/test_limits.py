@@ -14,7 +14,7 @@ import pytest
 from onnx import helper
 from PIL import Image
 
-from support import samples, stubs
+from support import samples, stubs, transformers
 from support.encodings import protobuf
 from support.programs import ROOT, command, make_video, predict, tercel
 
@@ -118,6 +118,29 @@ def test_a_picture_of_200_megapixels(small_model):
     Image.new("L", (16320, 12256)).save("a.jpg")
     (line,) = predict(model=small_model, source="a.jpg")
     assert (line["width"], line["height"], len(line["results"])) == (16320, 12256, 1)
+
+
+@pytest.mark.unsanitized
+def test_a_model_too_large_for_one_onnx_file():
+    """Its bottlenecks of zeros add nothing, so a red picture has the logits 1 and 0."""
+    width = 5800
+    tensors = transformers.unit("resnet.embedder.embedder") | transformers.layer("classifier.1", np.eye(3)[[0, 2]])
+    zeros = []
+    for i, (outputs, inputs) in enumerate([(width, 3), (width, width), (3, width)] * 16):
+        unit = f"resnet.encoder.stages.0.layers.{i // 3}.layer.{i % 3}"
+        zeros.append((f"{unit}.convolution.weight", [outputs, inputs, 1, 1]))
+        zeros += [
+            (f"{unit}.normalization.{part}", [outputs]) for part in ("weight", "bias", "running_mean", "running_var")
+        ]
+    processor = {"size": 4, "crop_pct": 1, "image_mean": [0.5] * 3, "image_std": [0.5] * 3}
+    model = transformers.save("large", {"model_type": "resnet"}, processor, tensors, zeros)
+    assert (model / "model.safetensors").stat().st_size > 1 << 31
+    Image.new("RGB", (8, 8), "red").save("red.png")
+    (line,) = predict(model=model, source="red.png")
+    assert (line["results"][0]["name"], line["results"][0]["confidence"]) == (
+        "red",
+        pytest.approx(1 / (1 + 1 / np.e), abs=1e-4),
+    )
 
 
 def test_a_graph_of_100_000_nodes():

@@ -1,6 +1,7 @@
 """Writes tiny Transformers models whose answers can be worked out by hand, without that library."""
 
 import json
+import math
 import struct
 from pathlib import Path
 
@@ -9,7 +10,8 @@ import numpy as np
 LABELS = {"0": "red", "1": "blue"}
 
 
-def save(folder, config, processor, tensors):
+def save(folder, config, processor, tensors, zeros=()):
+    """`zeros` are the names and shapes of further tensors, which take no room on the disk."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     header, data = {"__metadata__": {"format": "pt"}}, b""
@@ -17,8 +19,13 @@ def save(folder, config, processor, tensors):
         array = np.asarray(values, np.float32)
         header[name] = {"dtype": "F32", "shape": array.shape, "data_offsets": [len(data), len(data) + array.nbytes]}
         data += array.tobytes()
+    end = len(data)
+    for name, shape in zeros:
+        header[name] = {"dtype": "F32", "shape": shape, "data_offsets": [end, end := end + 4 * math.prod(shape)]}
     text = json.dumps(header).encode()
-    (folder / "model.safetensors").write_bytes(struct.pack("<Q", len(text)) + text + data)
+    with (folder / "model.safetensors").open("wb") as file:
+        file.write(struct.pack("<Q", len(text)) + text + data)
+        file.truncate(8 + len(text) + end)
     (folder / "config.json").write_text(json.dumps({"id2label": LABELS, **config}))
     (folder / "preprocessor_config.json").write_text(json.dumps(processor))
     return folder

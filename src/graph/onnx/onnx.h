@@ -17,7 +17,10 @@ GraphModel read_onnx(std::string_view bytes, std::shared_ptr<const void> owner =
 /// Maps the file. External data is not opened, and need not be there.
 GraphModel read_onnx_file(const std::filesystem::path& file);
 
-/// References to external data stay as they are. Throws past protobuf's limit of 2 GB.
+/// Whether it is within protobuf's limit of 2 GB.
+bool fits_one_file(const GraphModel& model);
+
+/// References to external data stay as they are. Throws unless it `fits_one_file`.
 std::string write_onnx(const GraphModel& model);
 
 struct ExternalDataOptions {

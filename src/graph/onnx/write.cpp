@@ -201,6 +201,8 @@ void check_fits(const Message& model) {
 }  // namespace
 }  // namespace onnx
 
+bool fits_one_file(const GraphModel& model) { return onnx::fits(onnx::encode(model)); }
+
 std::string write_onnx(const GraphModel& model) {
   const onnx::Message message = onnx::encode(model);
   onnx::check_fits(message);
@@ -215,7 +217,7 @@ void write_onnx_file(GraphModel model, const fs::path& file, ExternalDataOptions
   TemporaryFile partial(target.parent_path());
   ExternalData data(model, target);
   if (external.enabled || !data.is_reachable()) data.bring_inside();
-  if (!external.enabled && !onnx::fits(onnx::encode(model))) external = {.enabled = true, .one_file = true};
+  if (!external.enabled && !fits_one_file(model)) external = {.enabled = true, .one_file = true};
   if (external.enabled) data.move_outside(external);
 
   const onnx::Message message = onnx::encode(model);
