@@ -1,6 +1,8 @@
 #include "graph/check.h"
 
 #include <algorithm>
+#include <memory_resource>
+#include <numeric>
 #include <queue>
 #include <unordered_map>
 #include <unordered_set>
@@ -11,9 +13,10 @@ namespace tercel {
 namespace {
 
 using Names = std::unordered_set<std::string_view>;
+using Sources = std::pmr::unordered_map<std::string_view, std::size_t>;  ///< The node that gives each value.
 
 Names defined_in(const Graph& graph) {
-  Names names;
+  Names names(graph.nodes.size() + graph.constants.size());
   for (const ValueInfo& input : graph.inputs) names.insert(input.name);
   for (const Constant& constant : graph.constants) names.insert(constant.name);
   for (const ValueInfo& constant : graph.sparse_constants) names.insert(constant.name);
@@ -43,6 +46,17 @@ std::vector<std::string_view> read_by(const Node& node) {
   }
   std::erase(names, "");
   return names;
+}
+
+/// As nearly every file has its nodes.
+bool is_in_order(const Graph& graph, const Sources& source_of) {
+  for (std::size_t i = 0; i < graph.nodes.size(); ++i) {
+    for (const std::string_view name : read_by(graph.nodes[i])) {
+      const auto source = source_of.find(name);
+      if (source != source_of.end() && source->second >= i) return false;
+    }
+  }
+  return true;
 }
 
 void check_graph(const Graph& graph, std::vector<Names>& scopes) {
@@ -80,10 +94,18 @@ void check_structure(const GraphModel& model) {
 
 std::vector<std::size_t> execution_order(const Graph& graph) {
   const std::size_t count = graph.nodes.size();
-  std::unordered_map<std::string_view, std::size_t> source_of;
+  std::pmr::monotonic_buffer_resource arena;  // Keeps a large table's entries together.
+  Sources source_of(count, &arena);
   for (std::size_t i = 0; i < count; ++i) {
     for (const std::string& output : graph.nodes[i].outputs) source_of.emplace(output, i);
   }
+  std::vector<std::size_t> order;
+  if (is_in_order(graph, source_of)) {
+    order.resize(count);
+    std::iota(order.begin(), order.end(), 0);
+    return order;
+  }
+
   std::vector<std::vector<std::size_t>> readers(count);
   std::vector<std::size_t> waiting_for(count);
   std::priority_queue<std::size_t, std::vector<std::size_t>, std::greater<>> ready;
@@ -97,7 +119,6 @@ std::vector<std::size_t> execution_order(const Graph& graph) {
     if (waiting_for[i] == 0) ready.push(i);
   }
 
-  std::vector<std::size_t> order;
   while (!ready.empty()) {
     order.push_back(ready.top());
     ready.pop();

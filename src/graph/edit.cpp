@@ -24,11 +24,12 @@ std::vector<std::string> reads_of(const Node& node) {
 }
 
 void prune(Graph& graph) {
-  std::unordered_set<std::string> needed;
+  std::unordered_set<std::string> needed(graph.nodes.size());
   for (const ValueInfo& output : graph.outputs) needed.insert(output.name);
   const auto is_needed = [&](const std::string& name) { return needed.contains(name); };
 
   std::vector<Node> kept;
+  kept.reserve(graph.nodes.size());
   const std::vector<std::size_t> order = execution_order(graph);
   for (std::size_t i = order.size(); i-- > 0;) {
     Node& node = graph.nodes[order[i]];

@@ -133,6 +133,7 @@ void fold_constants(GraphModel& model) {
   prune(graph);
   Folder folder(model);
   std::vector<Node> kept;
+  kept.reserve(graph.nodes.size());
   for (Node& node : graph.nodes) {
     if (std::optional<Constant> folded = folder.fold(node)) {
       graph.constants.push_back(*std::move(folded));

@@ -36,9 +36,11 @@ void annotate_graph(Graph& graph, const Inference& inference, const ValueTypes* 
   std::unordered_map<std::string, RawFields> notes;
   for (ValueInfo& old : graph.annotations) notes.emplace(old.name, std::move(old.raw));
   graph.annotations.clear();
+  graph.annotations.reserve(graph.nodes.size());
   for (Node& node : graph.nodes) {
     for (const std::string& output : node.outputs) {
-      ValueInfo value{output, {}, notes[output]};
+      const auto note = notes.find(output);
+      ValueInfo value{output, {}, note == notes.end() ? RawFields() : note->second};
       apply(value, found->second);
       if (value.type.kind != Type::Kind::unknown) graph.annotations.push_back(std::move(value));
     }

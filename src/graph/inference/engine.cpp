@@ -118,6 +118,7 @@ std::vector<Fact> Engine::walk(const Graph& graph, std::vector<Fact> inputs, Cal
   if (inputs.size() != required.size()) {
     fail(ErrorKind::model, "the graph '{}' has {} inputs, and is given {}", graph.name, required.size(), inputs.size());
   }
+  frame.facts.reserve(inputs.size() + graph.constants.size() + graph.nodes.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) frame.facts[required[i]->name] = std::move(inputs[i]);
   spend(graph.constants.size());
   for (const Constant& constant : graph.constants) frame.facts[constant.name] = fact_of(constant);
@@ -136,7 +137,7 @@ std::vector<Fact> Engine::walk(const Graph& graph, std::vector<Fact> inputs, Cal
   outputs.reserve(graph.outputs.size());
   for (const ValueInfo& output : graph.outputs) outputs.push_back(frame.find(output.name));
   if (frame.arguments == nullptr) {  // A function's values differ from call to call.
-    ValueTypes& types = result_.types[&graph] = {};
+    ValueTypes& types = result_.types[&graph] = ValueTypes(frame.facts.size());
     for (const auto& [name, fact] : frame.facts) {
       if (&graph == &model_.graph && fact.values) result_.values.emplace(name, *fact.values);
     }
