@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 import onnxruntime
 
-from support.programs import SANITIZER_REPORT, BIN, command
+from support.programs import BIN, SANITIZER_REPORT, command
 
 
 def annotated(model, *flags):
