@@ -4,7 +4,6 @@ Sizes are (height, width) and points (x, y). Coordinates are pixel edges, and st
 classes are immutable: each step returns a new one.
 """
 
-import copy
 from collections.abc import Sequence
 from typing import Any, Literal, Self
 
@@ -187,11 +186,15 @@ class Points:
         if self.shape[-1] != 2:
             raise ArgumentError(f"points have the shape [..., 2], and not {list(self.shape)}")
         self._points = _core.Points(rows, _sides(canvas_size))
+        self._visible_when_pickled = np.True_
 
     def _after(self, points: _core.Points) -> Self:
-        after = copy.copy(self)
-        after._points = points
+        after = object.__new__(type(self))
+        vars(after).update(vars(self), _points=points)
         return after
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.data, self.canvas_size), {"_visible_when_pickled": self.visible}
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -209,7 +212,7 @@ class Points:
     @property
     def visible(self) -> NDArray[np.bool_]:
         """False once any step has left a point outside the picture."""
-        return self._points.state()[1].reshape(self.shape[:-1]).astype(np.bool_)
+        return self._points.state()[1].reshape(self.shape[:-1]).astype(np.bool_) & self._visible_when_pickled
 
     @property
     def canvas_size(self) -> tuple[int, ...]:

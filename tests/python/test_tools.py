@@ -143,6 +143,11 @@ def test_points():
     assert ImageInfo((50, 100)).flip_vertical().to_current(Points([1, 2], (50, 100))).data.tolist() == [1, 48]
 
 
+def test_pickled_points_know_which_have_left():
+    points = pickle.loads(pickle.dumps(Points([[10, 10], [90, 40]], (50, 100)).pad((-30, 0, 0, 0)).clamp())).pad(5)
+    assert (points.data.tolist(), points.visible.tolist()) == ([[5, 15], [65, 45]], [False, True])
+
+
 def test_a_tracker_takes_arrays_and_results(frame):
     tracker = Tracker("bytetrack", track_buffer=5)
     first, second = [10, 10, 50, 50, 0.9, 3], [100, 10, 150, 50, 0.8, 900]
