@@ -18,7 +18,7 @@ from ._interpreter import open_calls, warn
 from ._keys import one_device, spell
 from ._metrics import Metrics
 from ._parts import Lines
-from ._results import PathLike, Results
+from ._results import PathLike, Results, by_label, encoded
 
 Callback = Callable[[Any], object]
 
@@ -77,7 +77,7 @@ class YOLO:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process opens the model again."""
-        return _reopen, (type(self), self._session.kept(), self.overrides)
+        return _reopen, (type(self), self._session.kept(), self.overrides, self._new_names())
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.model_name!r})"
@@ -100,6 +100,13 @@ class YOLO:
     def names(self, names: dict[int, str]) -> None:
         self._names = names
         self._forget("model")
+
+    def _new_names(self) -> dict[int, str]:
+        """Of the classes that the user has renamed."""
+        if "_names" not in vars(self):  # Asking for them can compile the model.
+            return {}
+        names = by_label(self.names)
+        return {label: names[label] for label, own in enumerate(self._facts[1]) if names.get(label, own) != own}
 
     @property
     def predictor(self) -> Any:
@@ -217,7 +224,8 @@ class YOLO:
             raise ArgumentError("there is no source. Give a path, a URL, a camera's number or a picture")
         keeps_errors = bool(keys.pop("keep_errors", False))
         source = _sources.read(given)
-        call = self._session.start(tracks, self._spell(keys), source.items, source.planes, keeps_errors)
+        new_names = {label: encoded(name) for label, name in self._new_names().items()}
+        call = self._session.start(tracks, self._spell(keys), source.items, source.planes, keeps_errors, new_names)
         open_calls.add(call)
         if keys.keys() & {"cfg", "data", "task", "recognizer"} and self._facts_have_changed():
             self._forget("_facts", "_names", "model")
@@ -329,8 +337,10 @@ class OCR(YOLO):
         super().__init__(detector or "", recognizer=recognizer, orientation=orientation, **keys)
 
 
-def _reopen(kind: type[YOLO], keys: dict[str, Any], overrides: dict[str, Any]) -> YOLO:
+def _reopen(kind: type[YOLO], keys: dict[str, Any], overrides: dict[str, Any], new_names: dict[int, str]) -> YOLO:
     model = kind.__new__(kind)
     YOLO.__init__(model, keys.pop("model", ""), **keys)
     model.overrides = overrides
+    if new_names:
+        model.names.update(new_names)
     return model

@@ -4,7 +4,7 @@ import copy
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -31,8 +31,12 @@ _KINDS: dict[str, type[Part]] = {
 _MOST_CLASSES = 1_000_000
 
 
-def _encoded(text: object) -> bytes:
+def encoded(text: object) -> bytes:
     return str(text).encode(errors="replace")
+
+
+def by_label(names: Mapping[int, str] | Sequence[str]) -> Mapping[int, str]:
+    return names if isinstance(names, Mapping) else dict(enumerate(names))
 
 
 class Results(Table):
@@ -105,14 +109,14 @@ class Results(Table):
         for name, part in self._parts().items():
             if isinstance(part, Lines):
                 parts["corners"] = np.ascontiguousarray(part.data, np.float32)
-                parts["texts"] = [None if text is None else _encoded(text) for text in part.text]
+                parts["texts"] = [None if text is None else encoded(text) for text in part.text]
             elif isinstance(part, Masks):
                 parts[name] = part._bits()
             else:
                 parts[name] = np.ascontiguousarray(part.data, np.int32 if name == "semantic_mask" else np.float32)
-        known = self.names if isinstance(self.names, Mapping) else dict(enumerate(self.names))
+        known = by_label(self.names)
         labels = range(min(max(known, default=-1) + 1, _MOST_CLASSES))
-        names = [_encoded(known.get(label, label)) for label in labels]
+        names = [encoded(known.get(label, label)) for label in labels]
         return _core.Snapshot(parts, self.orig_shape, names, None if picture is None else to_pixels(picture))
 
     def __len__(self) -> int:

@@ -29,7 +29,7 @@ class PythonCall {
  public:
   /// An item is a location as bytes, an encoded picture in a list, or (array, whether it is RGB, name).
   PythonCall(Session& session, bool tracks, const nb::dict& keys, const nb::list& items, std::optional<Planes> planes,
-             bool keeps_errors)
+             bool keeps_errors, const nb::dict& new_names)
       : planes_(std::move(planes)) {
     Pictures pictures{.keeps_errors = keeps_errors};
     for (const nb::handle item : items) add(item, pictures);
@@ -37,11 +37,15 @@ class PythonCall {
       pictures.planes = Tensor(ElementType::float32, {planes_->shape_ptr(), planes_->shape_ptr() + planes_->ndim()},
                                const_cast<float*>(planes_->data()));
     }
+    Renamed renamed;
+    for (const auto& [label, name] : new_names)
+      renamed[nb::cast<std::size_t>(label)] = to_string(nb::cast<nb::bytes>(name));
     const bool is_in_memory = std::ranges::none_of(pictures.items, [](const auto& item) { return item.index() == 0; });
     without_gil(
         [&, arguments = to_arguments(keys)](const Unlocked& unlocked) {
           const auto start = [&] {
-            Session::Started started = session.start(tracks, arguments, std::move(pictures), console_, unlocked.stop());
+            Session::Started started =
+                session.start(tracks, arguments, std::move(pictures), std::move(renamed), console_, unlocked.stop());
             call_.reset(started.call.release());
             folder_ = started.folder;
           };
@@ -148,8 +152,8 @@ class PythonSession {
   }
 
   std::unique_ptr<PythonCall> start(bool tracks, const nb::dict& keys, const nb::list& items,
-                                    std::optional<Planes> planes, bool keeps_errors) {
-    return std::make_unique<PythonCall>(*session_, tracks, keys, items, std::move(planes), keeps_errors);
+                                    std::optional<Planes> planes, bool keeps_errors, const nb::dict& new_names) {
+    return std::make_unique<PythonCall>(*session_, tracks, keys, items, std::move(planes), keeps_errors, new_names);
   }
 
   void forget_tracks() {
@@ -226,7 +230,7 @@ void bind_session(nb::module_& module) {
       .def("facts", &PythonSession::facts)
       .def("load", &PythonSession::load)
       .def("start", &PythonSession::start, "tracks"_a, "keys"_a, "items"_a, "planes"_a.noconvert().none(),
-           "keeps_errors"_a)
+           "keeps_errors"_a, "new_names"_a)
       .def("forget_tracks", &PythonSession::forget_tracks)
       .def("kept", &PythonSession::kept)
       .def("val", &PythonSession::val)

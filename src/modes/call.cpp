@@ -76,6 +76,15 @@ void Call::add(std::size_t item, const std::string& location) {
   settings_.sources.push_back(location);
 }
 
+void Call::rename(const Renamed& renamed) {
+  names_ = predictors_->names();
+  if (renamed.empty()) return;
+  own_names_.assign(names_.begin(), names_.end());
+  for (const auto& [label, name] : renamed) own_names_.at(label) = name;
+  names_ = own_names_;
+  settings_.job["names"] = fmt::format("{}", fmt::join(names_, ","));
+}
+
 Performance Call::performance() const {
   constexpr std::size_t kWorthCompilingFor = 8;  // Pictures. Fewer share the program that single ones use.
   const auto is_video = [](const Input& input) { return is_video_name(input.name()); };
@@ -85,8 +94,9 @@ Performance Call::performance() const {
 }
 
 void Call::start(std::shared_ptr<const Predictors> predictors, const std::shared_ptr<Trackers>& trackers,
-                 const fs::path& folder) {
+                 const Renamed& renamed, const fs::path& folder) {
   predictors_ = std::move(predictors);
+  rename(renamed);
   const Tensor& planes = pictures_.planes;
   Work work = predictors_->plan(settings_.predict, trackers, trackers && settings_.tracker->persist, planes);
   const Recipe& recipe = predictors_->first().info().recipe;
@@ -100,7 +110,7 @@ void Call::start(std::shared_ptr<const Predictors> predictors, const std::shared
   }
 
   if (!folder.empty()) settings_.folder.save_dir = folder;
-  publisher_.emplace(settings_, *predictors_, inputs_, console_);
+  publisher_.emplace(settings_, *predictors_, names_, inputs_, console_);
   origins_ = publisher_->pending(std::move(origins_));
   has_delivered_ = origins_.size() < inputs_.size();  // In an earlier run.
   inputs_ = publisher_->pending(std::move(inputs_));
@@ -124,7 +134,7 @@ std::optional<Result> Call::receive() {
 
 std::optional<Result> Call::publish(Result result) {
   Image image = result.image;
-  Rendered rendered = render(std::move(result), predictors_->names(), settings_.save);
+  Rendered rendered = render(std::move(result), names_, settings_.save);
   const std::optional<Error>& error = rendered.result.error;
   const bool must_succeed = std::exchange(origins_.at(rendered.result.input).must_succeed, false);
   if (error && must_succeed && !pictures_.keeps_errors) throw Error(*error);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <variant>
@@ -31,6 +32,9 @@ struct Pictures {
   bool keeps_errors = false;
 };
 
+/// The names that a program has given to classes, by label.
+using Renamed = std::map<std::size_t, std::string>;
+
 /// One `predict` or `track` of a Session.
 class Call {
  public:
@@ -41,7 +45,7 @@ class Call {
   Performance performance() const;
   /// Opens the outputs. Without `trackers` it only predicts. `folder` is that of an earlier call, or empty.
   void start(std::shared_ptr<const Predictors> predictors, const std::shared_ptr<Trackers>& trackers,
-             const fs::path& folder);
+             const Renamed& renamed, const fs::path& folder);
 
   /// False if `receive` takes no longer than one pass.
   bool may_wait() const { return run_.has_value(); }
@@ -68,6 +72,7 @@ class Call {
   };
 
   void add(std::size_t item, const std::string& location);
+  void rename(const Renamed& renamed);
 
   PredictSettings settings_;
   Pictures pictures_;
@@ -75,6 +80,8 @@ class Call {
   std::vector<Input> inputs_;
   std::vector<Origin> origins_;  // Of each input.
   std::shared_ptr<const Predictors> predictors_;
+  std::vector<std::string> own_names_;  // Empty unless a class is renamed.
+  Names names_;
   std::optional<Publisher> publisher_;
   std::optional<Work> single_;  // Until it is done: for one picture in memory, which needs no threads.
   std::optional<Run> run_;

@@ -43,7 +43,7 @@ PredictMode::PredictMode(PredictSettings settings, Console& console, std::stop_t
       inputs_(find_all_inputs(settings_.sources)),
       predictors_(load_models(settings_, inputs_, console)),
       work_(plan(settings_, predictors_)),
-      publisher_(settings_, predictors_, inputs_, console),
+      publisher_(settings_, predictors_, predictors_.names(), inputs_, console),
       run_(std::move(work_), publisher_.pending(std::move(inputs_))) {
   console.end_progress();
 }

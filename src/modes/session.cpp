@@ -41,6 +41,17 @@ struct Session::Loaded {
     return compiled.empty() ? predictors(settings.performance.value_or(Performance::latency), console, stop)
                             : compiled.begin()->second;
   }
+
+  Facts facts(Console& console, const std::stop_token& stop) {
+    if (model) {
+      const Metadata& stated = model->file.metadata;
+      if (stated.task && stated.task != Task::ocr && settings.load.task.value_or(*stated.task) == stated.task &&
+          !stated.names.empty())
+        return {*stated.task, stated.names, model->file.layers.size()};
+    }
+    const std::shared_ptr<const Predictors> any = any_predictors(console, stop);
+    return {any->task(), any->first().info().names, any->first().info().layers.size()};
+  }
 };
 
 std::string Session::kept_keys() { return std::string(kLoadKeys) + " tracker"; }
@@ -88,15 +99,7 @@ std::shared_ptr<Session::Loaded> Session::open(Kept keys, Console& console, cons
 
 Session::Facts Session::facts(Console& console, const std::stop_token& stop) {
   const std::scoped_lock lock(mutex_);
-  if (loaded_->model) {
-    const ModelFile& file = loaded_->model->file;
-    const std::optional<Task> task = file.metadata.task;
-    if (task && task != Task::ocr && loaded_->settings.load.task.value_or(*task) == task &&
-        !file.metadata.names.empty())
-      return {*task, file.metadata.names, file.layers.size()};
-  }
-  const std::shared_ptr<const Predictors> predictors = loaded_->any_predictors(console, stop);
-  return {predictors->task(), predictors->first().info().names, predictors->first().info().layers.size()};
+  return loaded_->facts(console, stop);
 }
 
 void Session::load(const Arguments& keys, Console& console, const std::stop_token& stop) {
@@ -106,7 +109,7 @@ void Session::load(const Arguments& keys, Console& console, const std::stop_toke
   loaded_ = loaded;
 }
 
-Session::Started Session::start(bool tracks, Arguments keys, Pictures pictures, Console& console,
+Session::Started Session::start(bool tracks, Arguments keys, Pictures pictures, Renamed renamed, Console& console,
                                 const std::stop_token& stop) {
   const std::scoped_lock lock(mutex_);
   const std::shared_ptr<Loaded> loaded = open(kept_after(keys), console, stop);
@@ -117,6 +120,8 @@ Session::Started Session::start(bool tracks, Arguments keys, Pictures pictures, 
   auto call = std::make_unique<Call>((tracks ? read_track_settings : read_predict_settings)(keys, Caller::program),
                                      std::move(pictures), console, stop);
   const std::shared_ptr<const Predictors> predictors = loaded->predictors(call->performance(), console, stop);
+  if (!renamed.empty() && loaded != loaded_ && loaded->facts(console, stop) != loaded_->facts(console, stop))
+    renamed.clear();
   loaded_ = loaded;
 
   const PredictSettings& settings = call->settings();
@@ -132,7 +137,7 @@ Session::Started Session::start(bool tracks, Arguments keys, Pictures pictures, 
     folder_ = next_run_folder(folder_keys_, predictors->task());
     has_made_folder_ = false;
   }
-  call->start(predictors, tracks ? loaded->trackers : nullptr, has_made_folder_ ? folder_ : fs::path());
+  call->start(predictors, tracks ? loaded->trackers : nullptr, renamed, has_made_folder_ ? folder_ : fs::path());
   if (!call->folder().empty()) {
     folder_ = call->folder();
     has_made_folder_ = true;

@@ -20,6 +20,8 @@ class Session {
     Task task = Task::detect;
     std::vector<std::string> names;
     std::size_t layers = 0;  ///< Before the head. 0 unless it is a checkpoint.
+
+    bool operator==(const Facts&) const = default;
   };
 
   struct Started {
@@ -36,7 +38,9 @@ class Session {
   Facts facts(Console& console, const std::stop_token& stop);
   /// Compiles it now, with these keys in force.
   void load(const Arguments& keys, Console& console, const std::stop_token& stop);
-  Started start(bool tracks, Arguments keys, Pictures pictures, Console& console, const std::stop_token& stop);
+  /// `renamed` holds unless the keys change the `facts`.
+  Started start(bool tracks, Arguments keys, Pictures pictures, Renamed renamed, Console& console,
+                const std::stop_token& stop);
   /// The next call starts new ones, even with `persist`.
   void forget_tracks();
 

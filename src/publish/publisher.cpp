@@ -22,13 +22,14 @@ void check_resumable(const PredictSettings& settings, std::span<const Input> inp
 
 }  // namespace
 
-Publisher::Publisher(const PredictSettings& settings, const Predictors& predictors, std::span<const Input> inputs,
-                     Console& console)
+Publisher::Publisher(const PredictSettings& settings, const Predictors& predictors, Names names,
+                     std::span<const Input> inputs, Console& console)
     : settings_(settings),
       predictors_(predictors),
+      names_(names),
       console_(console),
       done_(open_outputs(inputs)),
-      log_(console, predictors.names(), std::ranges::count(done_, false), settings.verbose) {
+      log_(console, names, std::ranges::count(done_, false), settings.verbose) {
   if (settings_.save.crops && !finds_objects(predictors_.task()))
     warn("save_crop has no effect on the task {}", to_string(predictors_.task()));
 }
@@ -58,7 +59,7 @@ std::vector<bool> Publisher::open_outputs(std::span<const Input> inputs) {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (done[i]) folder.reserve_stem(inputs[i].name(), is_video_name(inputs[i].name()));
     }
-    saver_.emplace(std::move(folder), predictors_.names(), settings_.save);
+    saver_.emplace(std::move(folder), names_, settings_.save);
   }
   if (jsonl_ && !settings_.skip_done) jsonl_->start_anew();  // Last, so that a run that cannot start empties nothing.
   return done;
@@ -67,7 +68,7 @@ std::vector<bool> Publisher::open_outputs(std::span<const Input> inputs) {
 void Publisher::publish(const Rendered& rendered) {
   const Result& result = rendered.result;
   if (saver_) saver_->save(rendered);
-  if (jsonl_) jsonl_->write(json_line(result, predictors_.names()));
+  if (jsonl_) jsonl_->write(json_line(result, names_));
   log_.add(result);
   if (!rendered.shown.empty()) show(rendered);
 }

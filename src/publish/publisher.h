@@ -16,7 +16,7 @@ namespace tercel {
 class Publisher {
  public:
   /// Opens the outputs. All but `inputs` must outlive it.
-  Publisher(const PredictSettings& settings, const Predictors& predictors, std::span<const Input> inputs,
+  Publisher(const PredictSettings& settings, const Predictors& predictors, Names names, std::span<const Input> inputs,
             Console& console);
 
   /// Of a list with an item for each input, those that `skip_done` leaves to do.
@@ -51,6 +51,7 @@ class Publisher {
 
   const PredictSettings& settings_;
   const Predictors& predictors_;
+  Names names_;
   Console& console_;
   ProtectedFiles protected_;
   std::optional<JsonlFile> jsonl_;

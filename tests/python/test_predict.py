@@ -1,6 +1,7 @@
 """Sources and keys."""
 
 import concurrent.futures
+import json
 import os
 import pickle
 import shutil
@@ -305,6 +306,27 @@ def test_classes_can_be_renamed(model, frame):
     model.names = {0: "rouge", 1: "bleu"}
     assert model(frame)[0].names == model.model.names == {0: "rouge", 1: "bleu"}
     assert model(frame, task="detect")[0].names == {0: "rouge", 1: "bleu"}
+    assert pickle.loads(pickle.dumps(model)).names == {0: "rouge", 1: "bleu"}
+
+
+def test_new_names_are_printed_and_saved(model, scene, capsys):
+    model(scene, jsonl="before.jsonl")
+    model.names[1] = "../bleu"
+    model(scene, save_crop=True, save_dir="out", jsonl="after.jsonl", verbose=True, threads=1)
+    assert "1 red, 1 ../bleu, " in capsys.readouterr().out
+    assert [row["name"] for row in json.loads(Path("after.jsonl").read_text())["results"]] == ["red", "../bleu"]
+    assert [crop.parent.name[-4:] for crop in sorted(Path("out/crops").glob("*/*.jpg"))] == ["bleu", "red"]
+    with pytest.raises(tercel.Error, match="this run has names=red,../bleu"):
+        model(scene, jsonl="before.jsonl", skip_done=True)
+
+
+def test_new_names_end_with_the_classes_that_they_were_for(scene):
+    model = YOLO(stubs.model("bare.onnx", stubs.raw([[320, 320, 100, 100, 0.9, 0]]), task="detect"))
+    model.names = ["mine", "yours"]
+    assert model(scene, jsonl="mine.jsonl")[0].verbose() == "1 mine, "
+    Path("data.yaml").write_text("names: [cat, dog]")
+    assert model(scene, data="data.yaml", jsonl="out.jsonl")[0].verbose() == "1 cat, "
+    assert json.loads(Path("out.jsonl").read_text())["results"][0]["name"] == "cat"
 
 
 def test_callbacks_see_each_result_and_may_replace_it(model, frame):
