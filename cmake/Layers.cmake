@@ -5,8 +5,17 @@ target_include_directories(tercel_settings INTERFACE "${PROJECT_SOURCE_DIR}/src"
 target_compile_definitions(tercel_settings INTERFACE TERCEL_VERSION="${PROJECT_VERSION}")
 # Fusing a multiply with an add changes the rounding, and results must not depend on the compiler's choice.
 target_compile_options(tercel_settings INTERFACE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
-                       -ffp-contract=off -fno-semantic-interposition)
+                       -ffp-contract=off -fno-semantic-interposition -pthread)
 target_link_libraries(tercel_settings INTERFACE fmt::fmt Threads::Threads)
+
+# Parsing these is a quarter of a file's compilation. The presets for Clang do without, and so find missing includes.
+set(TERCEL_COMMON_HEADERS <algorithm> <array> <chrono> <cmath> <filesystem> <functional> <map> <memory> <mutex> <numeric>
+    <optional> <set> <span> <stop_token> <string> <thread> <unordered_map> <unordered_set> <variant> <vector>
+    <fmt/format.h>)
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(tercel_precompiled OBJECT "${PROJECT_BINARY_DIR}/empty.cpp")
+target_link_libraries(tercel_precompiled PRIVATE tercel_settings)
+target_precompile_headers(tercel_precompiled PRIVATE ${TERCEL_COMMON_HEADERS})
 
 # tercel_layer(<folder> SOURCES <file>... [USES <folder>...] [LIBRARIES <target>...])
 #
@@ -32,6 +41,7 @@ function(tercel_layer name)
   add_library(tercel_${name} OBJECT ${arg_SOURCES} includes.checked)
   set_target_properties(tercel_${name} PROPERTIES VISIBLE_LAYERS "${visible}")
   target_link_libraries(tercel_${name} PRIVATE tercel_settings ${arg_LIBRARIES})
+  target_precompile_headers(tercel_${name} REUSE_FROM tercel_precompiled)
 endfunction()
 
 # tercel_module(<name> SOURCES <file>... LIBRARIES <target>...)
@@ -44,5 +54,6 @@ function(tercel_module name)
     PREFIX "" OUTPUT_NAME ${name} INSTALL_RPATH "$ORIGIN/.."
     LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tercel")
   target_link_libraries(tercel_module_${name} PRIVATE tercel tercel_settings ${arg_LIBRARIES})
+  target_precompile_headers(tercel_module_${name} REUSE_FROM tercel_precompiled)
   install(TARGETS tercel_module_${name} LIBRARY DESTINATION "${TERCEL_PREFIX}/lib/tercel")
 endfunction()

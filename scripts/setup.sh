@@ -107,6 +107,8 @@ install_samples() {
 
 # Objects are cached outside the checkout, under relative names, so that another clone finds them.
 export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+# The first lets it cache what uses a precompiled header, and the second saves it a run of the preprocessor.
+export CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1
 
 # False also for a build folder that was moved or copied with its checkout, since it names the old one's sources.
 is_configured() { grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$root" "$build/CMakeCache.txt" && [[ -e $build/build.ninja ]]; }

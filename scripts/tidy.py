@@ -7,12 +7,13 @@ import functools
 import hashlib
 import json
 import os
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-CLANG_TIDY = "clang-tidy-22"
+CLANG, CLANG_TIDY = "clang++-22", "clang-tidy-22"
 ROOT = Path(__file__).resolve().parent.parent
 
 
@@ -42,6 +43,13 @@ def fingerprint(command: str, files: list[Path], version: str) -> str:
     return digest.hexdigest()
 
 
+def precompile(entry: dict[str, str]) -> None:
+    """Clang takes HEADER.pch in place of the header, as GCC takes HEADER.gch."""
+    header = entry["file"].removesuffix(".cxx")
+    flags = shlex.split(entry["command"].partition(" -include ")[0])[1:]
+    output_of(CLANG, *flags, "-fpch-instantiate-templates", header, "-o", f"{header}.pch")
+
+
 def main(build: Path, cache: Path) -> int:
     cache.mkdir(parents=True, exist_ok=True)
     version = output_of(CLANG_TIDY, "--version").partition("Host CPU")[0]
@@ -60,9 +68,12 @@ def main(build: Path, cache: Path) -> int:
         return result.returncode == 0
 
     entries = json.loads((build / "compile_commands.json").read_text())
+    headers = [entry for entry in entries if entry["file"].endswith("cmake_pch.hxx.cxx")]
+    sources = [entry for entry in entries if not Path(entry["file"]).is_relative_to(build.resolve())]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        failed = list(pool.map(is_clean, entries)).count(False)
-    print(f"clang-tidy: {len(entries) - failed} of {len(entries)} files are clean")
+        list(pool.map(precompile, headers))
+        failed = list(pool.map(is_clean, sources)).count(False)
+    print(f"clang-tidy: {len(sources) - failed} of {len(sources)} files are clean")
     return 1 if failed else 0
 
 

@@ -29,6 +29,7 @@ add_executable(tercel_tests
 target_include_directories(tercel_tests PRIVATE .)
 target_link_libraries(tercel_tests PRIVATE
   tercel tercel_settings GTest::gmock_main opencv PkgConfig::highway)
+target_precompile_headers(tercel_tests PRIVATE ${TERCEL_COMMON_HEADERS} <gmock/gmock.h>)
 add_test(NAME unit COMMAND tercel_tests --gtest_brief=1)
 
 # Shows the Python tests what the command line does not print: pixels, tensors and masks.

@@ -11,6 +11,7 @@ set_target_properties(tercel_python PROPERTIES
 get_target_property(nanobind_library tercel_python LINK_LIBRARIES)
 set_target_properties(${nanobind_library} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_link_libraries(tercel_python PRIVATE tercel_front tercel_settings)
+target_precompile_headers(tercel_python PRIVATE <nanobind/nanobind.h> <nanobind/ndarray.h> ${TERCEL_COMMON_HEADERS})
 
 file(MAKE_DIRECTORY "${package}")
 file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/python/tercel/*.py*" "${PROJECT_SOURCE_DIR}/python/tercel/py.typed")
