@@ -35,6 +35,12 @@ def paddle_case(form: str) -> Path:
     return Path("model")
 
 
+def from_torch(name: str) -> Path:
+    script = Path(__file__).with_name("torch_model.py")
+    subprocess.run([os.environ["TERCEL_EXPORTERS"], script, name], check=True, capture_output=True)
+    return Path(name)
+
+
 FORMATS: dict[str, Callable[[], Path]] = {
     "pt": lambda: pyramid.checkpoint("segment"),
     "onnx": lambda: export(pyramid.checkpoint("segment")),
@@ -48,6 +54,8 @@ FORMATS: dict[str, Callable[[], Path]] = {
     "litert": samples.litert,
     "saved_model": samples.saved_model,
     "ncnn": samples.ncnn,
+    "torchscript": partial(from_torch, "m.torchscript"),
+    "executorch": partial(from_torch, "m.pte"),
 }
 
 

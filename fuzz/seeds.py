@@ -9,7 +9,7 @@ import sys
 import tempfile
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
@@ -110,7 +110,7 @@ def texts(*lines: str) -> Iterator[bytes]:
     return (line.encode() for line in lines)
 
 
-SEEDS = {
+SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "pickle": pickle,
     "paddle": paddle,
     "coreml": coreml,
