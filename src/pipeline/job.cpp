@@ -102,8 +102,8 @@ Variant plan_variant(const ModelInfo& info, const PredictOptions& options) {
 
 std::vector<std::string> unmet_options(const ModelInfo& info, const PredictOptions& options, const Recipe& recipe) {
   std::vector<std::string> unmet;
-  const auto note_if = [&](bool condition, std::string sentence) {
-    if (condition) unmet.push_back(std::move(sentence));
+  const auto note_if = [&](bool condition, std::string_view sentence) {
+    if (condition) unmet.emplace_back(sentence);
   };
   const bool fixed = info.fixed_width || info.fixed_height;
   const std::string size = fmt::format("{},{}", recipe.size.height, recipe.size.width);

@@ -1,5 +1,7 @@
 #include "formats/pytorch/pickle.h"
 
+#include <fmt/format.h>
+
 #include "support/testing.h"
 
 namespace tercel::test {
@@ -49,7 +51,7 @@ TEST(Pickle, AChangedByteGivesAnObjectOrAnError) {
 }
 
 TEST(Pickle, DepthCostsNoStackAndSizeIsLimited) {
-  EXPECT_EQ(Document("N" + std::string(500'000, '\x85') + ".").root().items.size(), 1);
+  EXPECT_EQ(Document(fmt::format("N{}.", std::string(500'000, '\x85'))).root().items.size(), 1);
   EXPECT_THAT([] { const Document huge(std::string(3'000'000, 'N')); },
               fails_with(ErrorKind::limit, "TERCEL_MAX_VALUES"));
 }

@@ -320,6 +320,7 @@ def test_new_names_are_printed_and_saved(model, scene, capsys):
         model(scene, jsonl="before.jsonl", skip_done=True)
 
 
+@pytest.mark.filterwarnings("ignore:.*has no class names")
 def test_new_names_end_with_the_classes_that_they_were_for(scene):
     model = YOLO(stubs.model("bare.onnx", stubs.raw([[320, 320, 100, 100, 0.9, 0]]), task="detect"))
     model.names = ["mine", "yours"]
