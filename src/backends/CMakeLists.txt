@@ -60,5 +60,6 @@ if(EXISTS "${TERCEL_WHEELS}/ncnn/.complete")
     target_link_libraries(OpenMP::OpenMP_CXX INTERFACE gomp)
   endif()
   tercel_module(ncnn SOURCES ncnn/ncnn.cpp LIBRARIES ncnn)
+  set_target_properties(tercel_module_ncnn PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)  # They were built without OpenMP.
   target_include_directories(tercel_module_ncnn SYSTEM PRIVATE "${TERCEL_WHEELS}/ncnn/include")
 endif()

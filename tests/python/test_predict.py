@@ -320,11 +320,11 @@ def test_new_names_are_printed_and_saved(model, scene, capsys):
         model(scene, jsonl="before.jsonl", skip_done=True)
 
 
-@pytest.mark.filterwarnings("ignore:.*has no class names")
 def test_new_names_end_with_the_classes_that_they_were_for(scene):
     model = YOLO(stubs.model("bare.onnx", stubs.raw([[320, 320, 100, 100, 0.9, 0]]), task="detect"))
     model.names = ["mine", "yours"]
-    assert model(scene, jsonl="mine.jsonl")[0].verbose() == "1 mine, "
+    with pytest.warns(tercel.TercelWarning, match="has no class names"):
+        assert model(scene, jsonl="mine.jsonl")[0].verbose() == "1 mine, "
     Path("data.yaml").write_text("names: [cat, dog]")
     assert model(scene, data="data.yaml", jsonl="out.jsonl")[0].verbose() == "1 cat, "
     assert json.loads(Path("out.jsonl").read_text())["results"][0]["name"] == "cat"
