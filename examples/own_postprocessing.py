@@ -1,6 +1,7 @@
 """Runs only a detector's network, with the letterbox and the way back done here, and prints the best box.
 
 Usage: python own_postprocessing.py best.pt photo.jpg
+It also needs Pillow: pip install pillow
 """
 
 import sys

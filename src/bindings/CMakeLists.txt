@@ -14,7 +14,7 @@ target_link_libraries(tercel_python PRIVATE tercel_front tercel_settings)
 target_precompile_headers(tercel_python PRIVATE <nanobind/nanobind.h> <nanobind/ndarray.h> ${TERCEL_COMMON_HEADERS})
 
 file(MAKE_DIRECTORY "${package}")
-file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/python/tercel/*.py*" "${PROJECT_SOURCE_DIR}/python/tercel/py.typed")
+file(GLOB sources "${PROJECT_SOURCE_DIR}/python/tercel/*.py*" "${PROJECT_SOURCE_DIR}/python/tercel/py.typed")
 foreach(file IN LISTS sources ITEMS "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
   cmake_path(GET file FILENAME name)
   file(CREATE_LINK "${file}" "${package}/${name}" SYMBOLIC)

@@ -131,8 +131,8 @@ def test_cmake_installs(scene):
         run("cmake", "-S", ".", "-B", "out", f"-DCMAKE_PREFIX_PATH={prefix}")
         run("cmake", "--build", "out")
         flags = run("pkg-config", "--cflags", "--libs", "tercel", PKG_CONFIG_PATH=str(prefix / "lib/pkgconfig")).split()
-        run("cc", examples / "predict.c", *flags, f"-Wl,-rpath,{prefix}/lib", "-o", "out/c_by_hand")
-        run("c++", "-std=c++20", examples / "predict.cpp", *flags, f"-Wl,-rpath,{prefix}/lib", "-o", "out/cpp_by_hand")
+        run("cc", examples / "predict.c", *flags, "-o", "out/c_by_hand")
+        run("c++", "-std=c++20", examples / "predict.cpp", *flags, "-o", "out/cpp_by_hand")
         for program in ("in_cpp", "in_c", "c_by_hand", "cpp_by_hand"):
             assert "red 0.88" in run(f"out/{program}", model, scene)
         assert "1 red" in run(prefix / "bin/tercel", "predict", f"model={model}", f"source={scene}", "backend=openvino")
