@@ -1,6 +1,7 @@
 """The shared exports of every format, against what Ultralytics found with the same file."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -12,8 +13,13 @@ from support.accuracy import coco_map
 from support.parity import FP16, FP32, INTEGER
 from support.programs import predict, tercel
 from support.speedups import verdict
+from support.ultralytics import oracle
 
 peer = pytest.mark.peer
+with_vnni = pytest.mark.skipif(
+    "_vnni" not in Path("/proc/cpuinfo").read_text(),
+    reason="without VNNI, OpenVINO's integer sums saturate, so Ultralytics too departs from the stored results",
+)
 FULL_INTEGER = "tflite/yolo11n/yolo11n_full_integer_quant.tflite"
 
 
@@ -27,8 +33,8 @@ FULL_INTEGER = "tflite/yolo11n/yolo11n_full_integer_quant.tflite"
         ("mnn/yolo11n.mnn", "onnxruntime", FP16),
         ("mnn/yolo11n.mnn", "openvino", FP16),
         ("imx/yolo11n_imx_model", "onnxruntime", INTEGER),
-        ("openvino/yolo11n_int8_openvino_model", "openvino", INTEGER),
-        ("openvino/yolo26n_int8_openvino_model", "openvino", INTEGER),
+        pytest.param("openvino/yolo11n_int8_openvino_model", "openvino", INTEGER, marks=with_vnni),
+        pytest.param("openvino/yolo26n_int8_openvino_model", "openvino", INTEGER, marks=with_vnni),
         pytest.param("tflite/yolo11n_float32.tflite", "litert", FP32, marks=peer),
         pytest.param("litert/yolo11n.tflite", "litert", FP32, marks=peer),
         pytest.param(FULL_INTEGER, "litert", INTEGER, marks=peer),
@@ -41,6 +47,17 @@ def test_a_file_gives_its_reference(data, first_photos, file, backend, within):
     model = data / "models" / file
     reference = json.loads((data / f"reference/exports/{model.name}.json").read_text())
     parity.assert_as_reference(predict(model=model, source=first_photos, backend=backend), reference, within=within)
+
+
+@peer
+@pytest.mark.parametrize("name", ["yolo11n", "yolo26n"])
+def test_an_integer_ir_gives_what_ultralytics_does_on_this_cpu(data, first_photos, name):
+    model = data / f"models/openvino/{name}_int8_openvino_model"
+    both = zip(predict(model=model, source=first_photos), oracle(model, source=first_photos), strict=True)
+    pairs = [
+        parity.pair_up(line, list(map(parity.from_json, theirs["rows"])), 640, within=INTEGER) for line, theirs in both
+    ]
+    assert sum(map(len, pairs)) > 20
 
 
 @peer

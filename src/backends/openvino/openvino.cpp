@@ -6,10 +6,12 @@
 #include <cstring>
 #include <openvino/core/graph_util.hpp>
 #include <openvino/core/version.hpp>
+#include <openvino/pass/constant_folding.hpp>
 #include <openvino/runtime/core.hpp>
 #include <sstream>
 
 #include "backends/backend.h"
+#include "base/cores.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/log.h"
@@ -177,6 +179,15 @@ ov::AnyMap properties_for(const std::string& device, const CompileOptions& optio
   return properties;
 }
 
+/// Without VNNI, OpenVINO adds pairs of 8-bit products in 16 bits, where they overflow.
+bool saturates_integer_sums() { return cpu_identity().find("_vnni") == std::string::npos; }
+
+/// Their layers then run in floats, on activations that are still rounded to their steps.
+void dequantise_weights(const std::shared_ptr<ov::Model>& model) {
+  for (const std::shared_ptr<ov::Node>& node : model->get_ops()) ov::pass::enable_constant_folding(node);
+  ov::pass::ConstantFolding().run_on_model(model);
+}
+
 /// Tercel's reader refuses such a location, but protobuf has ways to spell one that two readers take differently.
 void refuse_addresses(std::string_view onnx) {
   if (memmem(onnx.data(), onnx.size(), kAddressMarker.data(), kAddressMarker.size()) != nullptr)
@@ -201,6 +212,9 @@ class OpenVinoBackend final : public Backend {
     if (device.starts_with("NPU") && !options.allow_half) warn("an NPU computes in fp16, so its scores will differ");
     const std::shared_ptr<ov::Model> model = read(content);
     return calling_openvino("compile the model", [&] {
+      // An IR was quantised for these kernels, and is to give what it gives in Ultralytics.
+      if (content.format == "LiteRT" && is_one_of(device, "CPU AUTO") && saturates_integer_sums())
+        dequantise_weights(model);
       if (!options.input_shape.empty()) model->reshape(ov::PartialShape(options.input_shape));
       return std::make_unique<OpenVinoProgram>(core_.compile_model(model, device, properties_for(device, options)),
                                                device, options.streams > 1);
