@@ -1,5 +1,7 @@
 #include "modes/call.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
