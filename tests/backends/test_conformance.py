@@ -34,6 +34,7 @@ def conforms(*words):
     result = subprocess.run([BIN / "tercel_conformance", *map(str, words)], capture_output=True, text=True)
     log = result.stderr.removeprefix("INFO: Created TensorFlow Lite XNNPACK delegate for CPU.\n")  # It has no switch.
     log = re.sub(r".*building an engine for.*\n", "", log)
+    log = re.sub(r".*AddressSanitizer failed to allocate 0x80+ bytes\n", "", log)  # OpenVINO's, for a folder's size.
     assert (result.returncode, log) == (0, ""), result.stdout
 
 
