@@ -20,7 +20,7 @@ def main(file: Path) -> None:
         lowered = to_edge_transform_and_lower(torch.export.export(model, example), partitioner=[XnnpackPartitioner()])
         file.write_bytes(lowered.to_executorch().buffer)
     else:
-        torch.jit.trace(model, example).save(file, {"config.txt": '{"task": "classify", "imgsz": [32, 32]}'})
+        torch.jit.save(torch.jit.trace(model, example), file, {"config.txt": '{"task": "classify", "imgsz": [32, 32]}'})
 
 
 if __name__ == "__main__":
