@@ -13,7 +13,7 @@ from support.accuracy import coco_map
 from support.parity import FP16, FP32, INTEGER
 from support.programs import predict, tercel
 from support.speedups import verdict
-from support.ultralytics import oracle
+from support.ultralytics import compare
 
 peer = pytest.mark.peer
 with_vnni = pytest.mark.skipif(
@@ -52,12 +52,8 @@ def test_a_file_gives_its_reference(data, first_photos, file, backend, within):
 @peer
 @pytest.mark.parametrize("name", ["yolo11n", "yolo26n"])
 def test_an_integer_ir_gives_what_ultralytics_does_on_this_cpu(data, first_photos, name):
-    model = data / f"models/openvino/{name}_int8_openvino_model"
-    both = zip(predict(model=model, source=first_photos), oracle(model, source=first_photos), strict=True)
-    pairs = [
-        parity.pair_up(line, list(map(parity.from_json, theirs["rows"])), 640, within=INTEGER) for line, theirs in both
-    ]
-    assert sum(map(len, pairs)) > 20
+    pictures = compare(data / f"models/openvino/{name}_int8_openvino_model", within=INTEGER, source=first_photos)
+    assert sum(len(pairs) for *_, pairs in pictures) > 20
 
 
 @peer

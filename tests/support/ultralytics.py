@@ -24,7 +24,7 @@ def modes_oracle(*jobs):
     return json.loads(Path("oracle").read_text())
 
 
-def compare(model, imgsz=640, **keys):
+def compare(model, imgsz=640, within=parity.FP32, **keys):
     """Checks rows and console text. Returns our line, Ultralytics' result and their pairs for each picture."""
     expected = oracle(model, imgsz=imgsz, **keys)
     console = tercel("predict", model=model, imgsz=imgsz, jsonl="ours.jsonl", save_dir="ours", **keys).stdout
@@ -32,7 +32,8 @@ def compare(model, imgsz=640, **keys):
     printed = [line for line in console.splitlines() if line.startswith(("image ", "video "))]
     pictures = []
     for line, text, theirs in zip(lines, printed, expected, strict=True):
-        pictures.append((line, theirs, parity.pair_up(line, list(map(parity.from_json, theirs["rows"])), imgsz)))
+        pairs = parity.pair_up(line, list(map(parity.from_json, theirs["rows"])), imgsz, within=within)
+        pictures.append((line, theirs, pairs))
         assert theirs["summary"] in text
         assert [list(row) for row in line["results"]] == [list(row) for row in theirs["rows"]]
     assert sum(len(pairs) for *_, pairs in pictures) >= 4
