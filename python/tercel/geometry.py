@@ -212,7 +212,9 @@ class Points:
     @property
     def visible(self) -> NDArray[np.bool_]:
         """False once any step has left a point outside the picture."""
-        return self._points.state()[1].reshape(self.shape[:-1]).astype(np.bool_) & self._visible_when_pickled
+        visible = self._points.state()[1].reshape(self.shape[:-1]).astype(np.bool_)
+        visible &= self._visible_when_pickled  # In place, so that one point's stays an array.
+        return visible
 
     @property
     def canvas_size(self) -> tuple[int, ...]:

@@ -146,6 +146,7 @@ def test_points():
 def test_pickled_points_know_which_have_left():
     points = pickle.loads(pickle.dumps(Points([[10, 10], [90, 40]], (50, 100)).pad((-30, 0, 0, 0)).clamp())).pad(5)
     assert (points.data.tolist(), points.visible.tolist()) == ([[5, 15], [65, 45]], [False, True])
+    assert isinstance(Points([1, 2], (50, 100)).visible, np.ndarray)
 
 
 def test_a_tracker_takes_arrays_and_results(frame):
