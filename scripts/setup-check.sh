@@ -84,7 +84,6 @@ build_paddle_cases() {
 }
 
 export_models() {
-  [[ -d $data/models/pt ]] || return 0
   export TERCEL_EXPORTS
   TERCEL_EXPORTS=$peer/exports-$(digest "$root/tests/peer/export_models.py" "$data"/models/pt/{*.pt,*/best.pt})
   locked "$TERCEL_EXPORTS" "$TERCEL_PEER" "$root/tests/peer/export_models.py" "$data/models/pt" "$TERCEL_EXPORTS" \
@@ -129,4 +128,10 @@ build_with_tests() {
   [[ $1 == release || $1 == coverage ]] && with_python=(-DTERCEL_PYTHON=ON -DPython_EXECUTABLE="$python")
   configure "$@" -DTERCEL_TESTS=ON "${with_python[@]}"
   (cd "$root" && cmake --build --preset "$1" --parallel "$(nproc)") >&2
+}
+
+# Builds only what a preset's unit tests need.
+build_unit_tests() {
+  configure "$1" -DTERCEL_TESTS=ON
+  (cd "$root" && cmake --build --preset "$1" --parallel "$(nproc)" --target tercel_tests) >&2
 }

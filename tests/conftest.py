@@ -7,20 +7,26 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from support import checkpoints, stubs
-from support.programs import ROOT
+from support import checkpoints, peers, stubs
+from support.programs import ROOT, skip_or_fail
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Before any test imports onnxruntime.
 
 
 @pytest.fixture(autouse=True)
 def _in_scratch_folder(request, tmp_path, tmp_path_factory, monkeypatch):
-    """Only the peer tests may reach the Hub, and they keep what they download."""
+    """Each test has a cache of its own. Only the peer tests may reach the Hub, and they share what they download."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("YOLO_OFFLINE", "1")
-    if not request.node.get_closest_marker("peer"):
+    cache = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
+    if request.node.get_closest_marker("peer"):
+        monkeypatch.setenv("HF_HOME", str(peers.KEPT / "huggingface"))
+        (peers.KEPT / "hub").mkdir(parents=True, exist_ok=True)
+        (cache / "tercel").mkdir()
+        (cache / "tercel/hub").symlink_to(peers.KEPT / "hub")
+    else:
         monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
 
 
 @pytest.fixture(scope="session")
@@ -28,7 +34,7 @@ def data():
     """Real models, photos and Ultralytics' results, which are not part of the repository."""
     folder = Path(os.environ.get("TERCEL_DATA", ROOT.parent / "shared/data")).resolve()
     if not folder.is_dir():
-        pytest.skip(f"the shared test data is not in {folder}")
+        skip_or_fail(f"the shared test data is not in {folder}")
     return folder
 
 

@@ -1,13 +1,12 @@
 import json
-import os
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from support.programs import ROOT, predict, tercel
+from support import peers
+from support.programs import predict, tercel
 
 
 def corners(row):
@@ -72,8 +71,7 @@ def test_the_legacy_classifier_turns_a_line_that_is_upside_down(data, stages):
 @pytest.mark.peer
 def test_rapidocrs_files_give_its_lines(data):
     folder = data / "photos/ocr_unlabelled"
-    words = [os.environ["TERCEL_PADDLE"], ROOT / "tests/peer/rapidocr_oracle.py", *sorted(folder.iterdir())]
-    oracle = json.loads(subprocess.run(words, stdout=subprocess.PIPE, check=True).stdout)
+    oracle = json.loads(peers.run("TERCEL_PADDLE", "rapidocr_oracle.py", *sorted(folder.iterdir())).read_text())
     found = total = 0
     for line, theirs in zip(predict("ocr", source=folder, **oracle["models"]), oracle["pages"], strict=True):
         total += max(len(theirs), len(line["results"]))

@@ -29,11 +29,13 @@ def test_augment(data, sample):
     "keys", [{"conf": 0.02}, {"conf": 0.02, "agnostic_nms": True}, {"conf": 0.0003, "classes": [0]}]
 )
 def test_the_nms_free_head(data, sample, keys):
-    expected = oracle(data / "models/pt/yolo26n.pt", source=sample, nms=False, **keys)
-    for line, theirs in zip(
-        predict(model=data / "models/pt/yolo26n.pt", source=sample, nms=False, **keys), expected, strict=True
-    ):
+    model = data / "models/pt/yolo26n.pt"
+    lines = predict(model=model, source=sample, nms=False, **keys)
+    pairs = [
         parity.pair_up(line, list(map(parity.from_json, theirs["rows"])), 640, keys["conf"])
+        for line, theirs in zip(lines, oracle(model, source=sample, nms=False, **keys), strict=True)
+    ]
+    assert sum(map(len, pairs)) >= 20
 
 
 def test_embed(data, sample):

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import python
+from support import parity, peers, python
 from support.datasets import writable_copy
 from support.programs import ROOT
 from tercel import AutoBackend
@@ -20,7 +20,7 @@ SCORES = {"conf", "confidence", "top1conf", "top5conf"}
 
 
 def assert_same(ours, theirs, tolerance, where=()):
-    """Coordinates, and whole rows, get `tolerance`. Scores get 1e-4, and shares of the picture 1e-3."""
+    """Coordinates, and whole rows, get `tolerance`. Scores get 1e-4, and shares of the picture 0.02 px of 640."""
     name = next((step for step in reversed(where) if isinstance(step, str)), "")
     if isinstance(theirs, dict):
         assert list(ours) == list(theirs), where
@@ -37,18 +37,17 @@ def assert_same(ours, theirs, tolerance, where=()):
         assert np.shape(ours) == np.shape(theirs), where
         assert not isinstance(theirs, np.ndarray) or ours.dtype == theirs.dtype, where
         is_share = name.endswith("yn") or name in ("xywhn", "labels") or "normalised" in where
-        limit = 1.001e-3 if is_share else 1e-4 if name in SCORES else tolerance
+        limit = parity.PIXELS / 640 if is_share else parity.SCORE if name in SCORES else tolerance
         np.testing.assert_allclose(ours, theirs, rtol=0, atol=limit, err_msg=str(where))
     else:
         assert np.array_equal(ours, theirs), (where, ours, theirs)
 
 
 def compare(*jobs, tolerance=0.02):
-    seen = []
-    for library in ("tercel", "ultralytics"):
-        words = (ROOT / "tests/peer/same_script.py", library, json.dumps(jobs, default=str), "seen")
-        python.run(*words, python=os.environ["TERCEL_ADDONS"], timeout=900)
-        seen.append(pickle.loads(Path("seen").read_bytes()))
+    words = (ROOT / "tests/peer/same_script.py", "tercel", json.dumps(jobs, default=str))
+    python.run(*words, python=os.environ["TERCEL_ADDONS"], timeout=900)
+    seen = [pickle.loads(Path("answer").read_bytes())]
+    seen.append(pickle.loads(peers.run("TERCEL_ADDONS", "same_script.py", "ultralytics", jobs).read_bytes()))
     for job, ours, theirs in zip(jobs, *seen, strict=True):
         assert_same(ours, theirs, tolerance, (f"{job[0]} {Path(job[1]).name}",))
     return seen[0]
@@ -97,10 +96,10 @@ def test_the_network_alone(data):
 
 
 def test_files_with_coordinates_in_0_to_1_give_pixels(data):
-    for file in sorted((data / "models").glob("*lite*/**/*.tflite")):
+    files = sorted((data / "models").glob("*lite*/**/*.tflite"))
+    assert len(files) >= 4
+    for file in files:
         network = AutoBackend(file, verbose=False)
-        if network.task not in ("detect", "segment", "pose", "obb"):
-            continue
         outputs = network(np.full((1, 3, *network.imgsz), 0.5, np.float32))
         main, *prototypes = outputs if isinstance(outputs, list) else [outputs]
         assert main.max() > network.imgsz[0] / 2, file

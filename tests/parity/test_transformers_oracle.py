@@ -1,24 +1,22 @@
 """Tercel and Transformers on the same models, from picture to result."""
 
 import json
-import os
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from support import peers
 from support.exports import export
-from support.programs import ROOT, predict
+from support.programs import predict
 
 pytestmark = pytest.mark.peer
 TOLERANCE = 1e-3  # Of a score, and of a coordinate as a part of the picture's side.
 
 
-def oracle(*words):
-    command = [os.environ["TERCEL_PEER"], ROOT / "tests/peer/transformers_oracle.py", *words]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+def oracle(model, pictures, inputs=()):
+    return json.loads(peers.run("TERCEL_PEER", "transformers_oracle.py", model, *pictures, inputs=inputs).read_text())
 
 
 @pytest.fixture
@@ -52,12 +50,14 @@ def assert_same(lines, expected):
 
 @pytest.mark.parametrize("name", ["facebook/detr-resnet-50", "microsoft/resnet-50", "google/vit-base-patch16-224"])
 def test_published_models(pictures, name):
-    expected = json.loads(oracle(name, *pictures))
-    assert_same(predict(model=f"hf://{name}", source="in"), expected)
+    lines = predict(model=f"hf://{name}", source="in")
+    expected = oracle(name, pictures, inputs=[peers.KEPT / "hub" / name])
+    assert_same(lines, expected)
     assert_same(predict(model=export(f"hf://{name}", dynamic=True), source="in", backend="openvino"), expected)
 
 
 def test_other_configurations(pictures):
-    oracle("--make", "models")
-    for folder in sorted(Path("models").iterdir()):
-        assert_same(predict(model=folder, source="in", batch=2), json.loads(oracle(folder, *pictures)))
+    folders = sorted(peers.run("TERCEL_PEER", "transformers_oracle.py", "--make", "models", outputs=["models"]).iterdir())
+    assert len(folders) == 5
+    for folder in folders:
+        assert_same(predict(model=folder, source="in", batch=2), oracle(folder, pictures))

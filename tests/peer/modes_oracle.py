@@ -1,6 +1,6 @@
 """Validates or tracks with Ultralytics.
 
-Usage: modes_oracle.py JOBS_AS_JSON OUTPUT, where a job is [mode, model, keys].
+Usage: modes_oracle.py JOBS_AS_JSON, where a job is [mode, model, keys]. It writes the file "answer".
 """
 
 import json
@@ -26,4 +26,4 @@ if __name__ == "__main__":
         {"val": val, "track": track}[mode](YOLO(model), {"device": "cpu", "verbose": False, **keys})
         for mode, model, keys in json.loads(sys.argv[1])
     ]
-    Path(sys.argv[2]).write_text(json.dumps(answers))
+    Path("answer").write_text(json.dumps(answers))

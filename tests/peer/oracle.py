@@ -1,6 +1,6 @@
 """Predicts with Ultralytics, and stores each picture's to_json rows, console text and masks.
 
-Usage: oracle.py MODEL KEYS_AS_JSON OUTPUT
+Usage: oracle.py MODEL KEYS_AS_JSON, which writes the file "answer".
 """
 
 import json
@@ -37,4 +37,4 @@ if __name__ == "__main__":
     force_fp32_in_openvino()
     keys = json.loads(sys.argv[2])
     results = YOLO(sys.argv[1], keys.pop("task", None)).predict(stream=True, device="cpu", verbose=False, **keys)
-    Path(sys.argv[3]).write_bytes(pickle.dumps([describe(result) for result in results]))
+    Path("answer").write_bytes(pickle.dumps([describe(result) for result in results]))

@@ -1,4 +1,4 @@
-"""rapidocr_oracle.py PICTURE...: prints RapidOCR's files under Tercel's keys, and the lines that it reads."""
+"""rapidocr_oracle.py PICTURE...: writes RapidOCR's files and the lines that it reads to the file "answer"."""
 
 import json
 import sys
@@ -20,4 +20,4 @@ for path in sys.argv[1:]:
         if page.txts
         else []
     )
-print(json.dumps({"models": models, "pages": pages}))
+Path("answer").write_text(json.dumps({"models": models, "pages": pages}))

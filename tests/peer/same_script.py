@@ -1,6 +1,6 @@
-"""One program for Ultralytics' API. It pickles all that it sees.
+"""One program for Ultralytics' API. It pickles all that it sees into the file "answer".
 
-Usage: same_script.py ultralytics|tercel JOBS OUTPUT, where JOBS is a JSON list of [function, arguments...].
+Usage: same_script.py ultralytics|tercel JOBS, where JOBS is a JSON list of [function, arguments...].
 """
 
 import importlib
@@ -72,7 +72,7 @@ def observe(result, folder):
     seen |= {"save_dir": Path(result.save_dir).parent.name, "numpy": parts(result.cpu().numpy())}
     if result.depth is not None:
         return seen
-    seen |= {"summary": result.summary(), "normalised": result.summary(normalize=True, decimals=3)}
+    seen |= {"summary": result.summary(), "normalised": result.summary(normalize=True, decimals=6)}
     seen |= {
         "json": json.loads(result.to_json()),
         "csv": result.to_csv().partition("\n")[0],
@@ -162,4 +162,4 @@ def forward(file, side):
 
 
 seen = [globals()[name](*arguments) for name, *arguments in json.loads(sys.argv[2])]
-Path(sys.argv[3]).write_bytes(pickle.dumps(seen))
+Path("answer").write_bytes(pickle.dumps(seen))

@@ -1,4 +1,4 @@
-"""Predicts with Transformers, and prints each picture's scores or detections as JSON.
+"""Predicts with Transformers, and writes each picture's scores or detections as JSON to the file "answer".
 
 Usage: transformers_oracle.py MODEL PICTURE..., or transformers_oracle.py --make FOLDER for small random models.
 """
@@ -85,4 +85,4 @@ if __name__ == "__main__":
         if sys.argv[1] == "--make":
             make(Path(sys.argv[2]))
         else:
-            print(json.dumps(list(predict(sys.argv[1], sys.argv[2:]))))
+            Path("answer").write_text(json.dumps(list(predict(sys.argv[1], sys.argv[2:]))))

@@ -8,11 +8,17 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("TERCEL_BUILD", ROOT / "build")) / "bin"
 # Not the warning that an allocation was refused, which the caller then handles.
 SANITIZER_REPORT = re.compile(r"(ERROR|SUMMARY): \w+Sanitizer|runtime error")
+
+
+def skip_or_fail(reason):
+    """For what the machine lacks, and CI must have."""
+    (pytest.fail if os.environ.get("TERCEL_NO_SKIPS") else pytest.skip)(reason)
 
 
 def command(*words, **keys):

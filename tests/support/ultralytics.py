@@ -1,27 +1,22 @@
 """Runs Ultralytics as an oracle, and compares Tercel with it."""
 
 import json
-import os
 import pickle
-import subprocess
 from pathlib import Path
 
-from support import parity
-from support.programs import ROOT, tercel
+from support import parity, peers
+from support.programs import tercel
 
 
 def oracle(model, python="TERCEL_PEER", **keys):
     """What tests/peer/oracle.py says of each picture. `python` is the variable that names its interpreter."""
-    words = [ROOT / "tests/peer/oracle.py", model, json.dumps({"save_dir": "theirs", **keys}), "oracle"]
-    subprocess.run([os.environ[python], *words], check=True)
-    return pickle.loads(Path("oracle").read_bytes())
+    keys = {"save_dir": "theirs", **keys}
+    return pickle.loads(peers.run(python, "oracle.py", model, keys, outputs=("answer", keys["save_dir"])).read_bytes())
 
 
 def modes_oracle(*jobs):
     """What tests/peer/modes_oracle.py says for each (mode, model, keys)."""
-    words = [ROOT / "tests/peer/modes_oracle.py", json.dumps(jobs, default=str), "oracle"]
-    subprocess.run([os.environ["TERCEL_ADDONS"], *words], check=True)
-    return json.loads(Path("oracle").read_text())
+    return json.loads(peers.run("TERCEL_ADDONS", "modes_oracle.py", jobs).read_text())
 
 
 def compare(model, imgsz=640, within=parity.FP32, **keys):
