@@ -33,7 +33,7 @@ class BarePass {
   BarePass(const std::string& model, const std::string& backend, int streams) {
     const ModelFile file = open_model(model);
     const CompileOptions options{.device = "cpu", .threads = available_cores(), .streams = streams};
-    program_ = choose_backend(backend, file.runs_as(), options).load().compile({file.path}, options);
+    program_ = named_backend(backend).load().compile({file.path}, options);
     for (int stream = 0; stream < program_->streams(); ++stream) {
       requests_.push_back(program_->create_request());
       std::ranges::fill(requests_.back()->input(0, program_->signature().inputs[0].shape).elements<float>(), 0.5F);

@@ -88,8 +88,8 @@ class Model {
   std::vector<Result> predict_regions(const Image& picture, const std::vector<Region>& regions,
                                       const PredictOptions& options = {}) const;
 
-  /// A model measures its back ends and compiles the input shapes that recur as it is used, which delays those
-  /// pictures. This does all of it now, for pictures of these sizes under these options, and none is done afterwards.
+  /// The first pictures of a size are slower, while the runtime sets memory aside or builds an engine. This does that
+  /// work now, for pictures of these sizes under these options.
   void warmup(const std::vector<Size>& pictures, const PredictOptions& options = {}) const;
 
   Task task() const;
@@ -99,8 +99,7 @@ class Model {
   Size imgsz() const;
   /// Of its input: 3, or 1 for a grey model, or the bands of a multispectral one.
   int channels() const;
-  /// The runtime, its version, the device and the precision, for people to read. With no `backend` given, it may
-  /// change once, when the back ends have been measured.
+  /// The runtime, its version, the device and the precision, for people to read.
   std::string runtime() const;
 
  private:

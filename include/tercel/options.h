@@ -21,7 +21,7 @@ std::string_view to_string(Task task);
 /// How the cores are shared out. It does not change the results.
 enum class Performance : std::uint8_t {
   latency,     ///< All of them work on one picture: for single pictures and live input.
-  throughput,  ///< Several pictures run side by side: for folders, videos, and calls from many threads.
+  throughput,  ///< Each core works on a picture of its own: for folders, videos, and calls from many threads.
 };
 
 /// How a text detector brings a picture to `imgsz`. A picture that is within the limit keeps its size.
@@ -45,7 +45,7 @@ struct LoadOptions {
   /// "cpu"; an NVIDIA GPU's number, or "dla:N"; for OpenVINO "intel:cpu", "intel:gpu", "intel:npu" or "intel:auto";
   /// "tpu:N" or "vulkan:N". Empty lets the back end choose.
   std::string device{};
-  /// "onnxruntime" or "openvino". Empty, or "auto", takes the one that is faster for this model on this machine.
+  /// Such as "onnxruntime" or "openvino". Empty, or "auto", takes ONNX Runtime if that can run the model.
   std::string backend{};
   /// 32 computes in fp32. 16 allows bf16 or fp16, where the device has them. A quantised file runs as it was saved.
   int quantize = 32;
@@ -54,7 +54,7 @@ struct LoadOptions {
   /// For inference. 0 takes every core that this process may use.
   int threads = 0;
   Performance performance = Performance::latency;
-  /// False runs the whole graph on the first back end that fits, measures nothing, and keeps nothing on disk.
+  /// False runs the whole graph, and keeps nothing on disk.
   bool speedups = true;
   /// Overrides the file's metadata. `ocr` only says that a model which states no task is a stage of PaddleOCR.
   std::optional<Task> task{};
@@ -70,6 +70,10 @@ struct LoadOptions {
   std::function<void(const DownloadProgress&)> on_download{};
   /// Ends a download early. Compiling cannot be stopped.
   std::stop_token stop{};
+  /// How pictures are prepared, in place of what the file says: "imagenet" or "ultralytics" for a classifier, or a map
+  /// such as "{fit: stretch, mean: [127.5, 127.5, 127.5], std: [127.5, 127.5, 127.5]}". A classifier whose file says
+  /// nothing needs it.
+  std::string recipe{};
 };
 
 /// For the stages of OCR. The names are PaddleOCR's, and what is left out is the model's own.

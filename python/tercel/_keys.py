@@ -1,5 +1,6 @@
 """Keyword arguments as the command line would spell them, so that C++ reads both with one table."""
 
+import json
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -12,6 +13,8 @@ def _spelled(value: Any) -> bytes | list[Any] | None:
         return None
     if isinstance(value, str | bytes | os.PathLike):
         return os.fsencode(value)
+    if isinstance(value, Mapping):
+        return json.dumps(dict(value), default=lambda array: array.tolist()).encode()
     if hasattr(value, "tolist"):  # NumPy's and torch's numbers and arrays.
         return _spelled(value.tolist())
     if isinstance(value, Iterable):

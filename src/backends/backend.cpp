@@ -7,6 +7,7 @@ namespace tercel {
 
 std::string to_string(const Placement& placement) {
   if (placement.precision == ElementType::undefined) return placement.device;
+  if (placement.precision == ElementType::int8) return placement.device + ", int8";
   return fmt::format("{}, {}{}", placement.device, placement.precision == ElementType::bfloat16 ? "bf" : "fp",
                      8 * element_size(placement.precision));
 }

@@ -14,6 +14,7 @@
 #include "backends/engine_options.h"
 #include "base/module.h"
 #include "base/tensor.h"
+#include "tercel/error.h"
 
 namespace tercel {
 
@@ -103,8 +104,7 @@ struct CompileOptions {
   bool allow_half = false;   ///< May compute in bf16 or fp16.
   bool keep_layout = false;  ///< Must not block its channels, which changes the order of each sum.
   int threads = 1;
-  int streams = 1;    ///< Passes side by side, which share the threads. Off the CPU, 1 or more than that.
-  Shape input_shape;  ///< If given, the only one that the first input will have.
+  int streams = 1;  ///< Passes side by side, which share the threads. Off the CPU, 1 or more than that.
   EngineOptions engine;
 
   int threads_per_stream() const { return std::max(threads / streams, 1); }
@@ -115,6 +115,12 @@ struct CompileOptions {
   bool is_on_dla() const { return device.starts_with("dla:"); }
   /// What a DLA cannot do falls to the first GPU.
   int gpu_index() const { return is_on_dla() ? 0 : device_index(); }
+};
+
+/// A runtime has no kernel for an operator of a model that is otherwise sound, so another runtime may take it.
+class MissingOperator : public Error {
+ public:
+  explicit MissingOperator(const std::string& message) : Error(ErrorKind::model, message) {}
 };
 
 /// A runtime. Whatever it throws is an Error: of kind `unavailable` for a missing device, and otherwise `model`.

@@ -85,29 +85,25 @@ std::string parse_device(std::string_view text) {
        did_you_mean(device, known));
 }
 
-std::vector<const BackendEntry*> able_backends(std::string_view format, std::string_view device) {
+std::vector<const BackendEntry*> backend_candidates(std::string_view name, std::string_view format,
+                                                    const CompileOptions& options) {
   std::vector<const BackendEntry*> able;
-  for (const BackendEntry& backend : kBackends) {
-    if (backend.reads(format) && backend.runs_on(device) && !backend.only_if_named) able.push_back(&backend);
-  }
-  return able;
-}
-
-const BackendEntry& choose_backend(std::string_view name, std::string_view format, const CompileOptions& options) {
   if (!name.empty()) {
     const BackendEntry& backend = named_backend(name);
     if (!backend.reads(format)) fail(ErrorKind::argument, "backend={} does not read {} models", name, format);
     if (!backend.runs_on(options.device)) {
       fail(ErrorKind::argument, "backend={} does not run on device={}", name, options.device);
     }
-    return options.is_on_nvidia() ? first_with_cuda(std::array{&backend}, options) : backend;
+    able = {&backend};
+  } else {
+    for (const BackendEntry& backend : kBackends) {
+      if (backend.reads(format) && backend.runs_on(options.device) && !backend.only_if_named) able.push_back(&backend);
+    }
   }
-
-  const std::vector<const BackendEntry*> able = able_backends(format, options.device);
   if (able.empty()) fail(ErrorKind::unavailable, "no back end runs {} models on device={}", format, options.device);
-  if (options.is_on_nvidia()) return first_with_cuda(able, options);
-  const auto with_half = std::ranges::find_if(able, &BackendEntry::has_half_precision);
-  return options.allow_half && with_half != able.end() ? **with_half : *able.front();
+  if (options.is_on_nvidia()) return {&first_with_cuda(able, options)};
+  if (options.allow_half) std::ranges::stable_partition(able, &BackendEntry::has_half_precision);
+  return able;
 }
 
 }  // namespace tercel

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "backends/backend.h"
 
@@ -17,7 +18,7 @@ struct BackendEntry {
   std::array<std::string_view, 5> formats;  ///< The names of the model formats that it reads.
   std::string_view device_kinds = "cpu";    ///< What stands before the colon in `device=`, separated by spaces.
   bool has_half_precision = false;
-  bool compiles_ahead = false;  ///< Compiling takes long, can be saved, and gives faster code for one shape.
+  bool compiles_ahead = false;  ///< Compiling takes long, and can be saved.
   bool builds_engines = false;  ///< Compiling takes minutes, can be saved, and is for a range of shapes on one GPU.
   bool only_if_named = false;   ///< `backend=auto` passes it over.
   bool is_offloaded = false;    ///< It never computes on this machine's CPU.
@@ -37,12 +38,10 @@ const BackendEntry& named_backend(std::string_view name);
 /// "dla:N", "tpu:N" or "vulkan:N".
 std::string parse_device(std::string_view text);
 
-/// Those that `backend=auto` takes for this format and device, in order of preference.
-std::vector<const BackendEntry*> able_backends(std::string_view format, std::string_view device);
-
-/// The back end of that name or, for no name, the first that runs this format on this device. With several to choose
-/// from, `allow_half` prefers one that can honour it, and an NVIDIA GPU takes the first that is installed for it.
+/// The back end of that name or, for no name, those that run this format on this device, in order of preference.
+/// `allow_half` puts first those that can honour it, and an NVIDIA GPU has only the first that is installed for it.
 /// Throws with the reason if there is none.
-const BackendEntry& choose_backend(std::string_view name, std::string_view format, const CompileOptions& options);
+std::vector<const BackendEntry*> backend_candidates(std::string_view name, std::string_view format,
+                                                    const CompileOptions& options);
 
 }  // namespace tercel

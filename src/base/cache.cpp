@@ -30,8 +30,6 @@ std::string fingerprint(std::initializer_list<std::string_view> parts) {
   return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
-bool Cache::contains(const std::string& key) const { return FileIdentity::of(folder_ / key).has_value(); }
-
 // An entry is its content, and then the fingerprint of its key and content.
 std::optional<std::string> Cache::load(const std::string& key) const {
   try {

@@ -18,8 +18,7 @@ class Cache {
  public:
   explicit Cache(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-  /// Keys are fingerprints. This does not check the entry.
-  bool contains(const std::string& key) const;
+  /// Keys are fingerprints.
   std::optional<std::string> load(const std::string& key) const;
   void store(const std::string& key, std::string_view content) const;
 

@@ -21,7 +21,7 @@ bool has_kernels_for(std::span<const Tensor> outputs, const HeadLayout& head) {
   const auto is_real = [](const Tensor& output) {
     return output.type() == ElementType::float32 || output.type() == ElementType::float16;
   };
-  return (head.layout == Layout::raw || head.layout == Layout::one_to_one) && !head.may_normalise &&
+  return (head.layout == Layout::raw || head.layout == Layout::one_to_one) && head.coordinates == Coordinates::pixels &&
          std::ranges::all_of(outputs, is_real);
 }
 

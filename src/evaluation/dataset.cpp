@@ -12,6 +12,7 @@
 #include "evaluation/splits.h"
 #include "formats/metadata.h"
 #include "media/picture.h"
+#include "spec/task.h"
 
 namespace tercel {
 namespace {
@@ -36,13 +37,15 @@ std::vector<double> read_sigmas(const Value& keys, KeypointShape shape) {
   return sigmas;
 }
 
-KeypointShape read_keypoints(const Value& keys, KeypointShape of_model) {
-  std::optional<KeypointShape> shape;
+/// Also for a detector, since a box with keypoints cannot be told from a polygon by its length.
+KeypointShape read_keypoints(const Value& keys, const HeadLayout& head) {
+  KeypointShape shape;
   read_key(keys, "kpt_shape", [&](const Value& value) { shape = read_keypoint_shape(value); });
-  if (!shape) fail(ErrorKind::input, "it has no 'kpt_shape', so it is not a dataset for pose");
-  if (shape->count != of_model.count)
-    fail(ErrorKind::input, "its objects have {} keypoints, and the model's {}", shape->count, of_model.count);
-  return *shape;
+  if (head.task != Task::pose) return shape;
+  if (shape.count == 0) fail(ErrorKind::input, "it has no 'kpt_shape', so it is not a dataset for pose");
+  if (shape.count != head.keypoints.count)
+    fail(ErrorKind::input, "its objects have {} keypoints, and the model's {}", shape.count, head.keypoints.count);
+  return shape;
 }
 
 void read_map_keys(const Value& keys, Dataset& dataset) {
@@ -123,12 +126,21 @@ void read_labels(Sample& sample, const LabelRules& rules, int classes_of_model) 
   std::erase_if(sample.labels, [&](const Label& label) { return label.label >= classes_of_model; });
 }
 
+/// The split's own key or, failing that, the one whose path has a folder of that name.
+std::string key_of_split(const Value& keys, const std::string& split) {
+  for (const std::string& key : spellings_of(split)) {
+    if (keys.find(key) != nullptr) return key;
+  }
+  for (const char* key : {"val", "test", "train"}) {
+    const Value* path = keys.find(key);
+    if (path != nullptr && std::ranges::count(fs::path(path->spelling()), fs::path(split)) > 0) return key;
+  }
+  fail(ErrorKind::input, "it has no '{}'; split= names another", split);
+}
+
 Dataset list_samples(const fs::path& yaml, const Value& keys, const std::string& split) {
-  const std::vector<std::string> spellings = spellings_of(split);
-  const auto key = std::ranges::find_if(spellings, [&](const std::string& name) { return keys.find(name) != nullptr; });
-  if (key == spellings.end()) fail(ErrorKind::input, "it has no '{}'; split= names another", split);
   Dataset dataset;
-  read_key(keys, *key, [&](const Value& value) {
+  read_key(keys, key_of_split(keys, split), [&](const Value& value) {
     for (const fs::path& part : locate_split(yaml, keys, value)) {
       dataset.is_coco = part.string().find("coco") != std::string::npos &&
                         is_one_of(part.filename().string(), "val2017.txt test-dev2017.txt");
@@ -140,23 +152,24 @@ Dataset list_samples(const fs::path& yaml, const Value& keys, const std::string&
   return dataset;
 }
 
-Dataset read_described(const fs::path& yaml, const std::string& split, const ModelInfo& model,
+Dataset read_described(const fs::path& yaml, const std::string& split, const ModelInfo& model, bool single_cls,
                        const std::stop_token& stop) {
   const Task task = model.head.task;
   const Value keys = read_yaml_map(yaml, ErrorKind::input);
   const std::vector<std::string> names = task == Task::depth ? model.names : read_dataset_names(keys);
-  compare_classes(names, model.names, task == Task::semantic);
+  const bool merges_classes = single_cls && finds_objects(task);
+  if (!merges_classes) compare_classes(names, model.names, task == Task::semantic);
   Dataset dataset = list_samples(yaml, keys, split);
   dataset.classes = names.size();
   read_map_keys(keys, dataset);
-  const LabelRules rules{task, names.size(),
-                         task == Task::pose ? read_keypoints(keys, model.head.keypoints) : KeypointShape()};
+  // Labels that all count as one class may have any number, whatever the YAML and the model have.
+  const LabelRules rules{task, merges_classes ? limits::kClasses : names.size(), read_keypoints(keys, model.head)};
   if (task == Task::pose) dataset.keypoint_sigmas = read_sigmas(keys, rules.keypoints);
 
   const fs::path maps = folder_of_maps(task, keys, dataset);
   complete_samples(dataset, stop, [&](Sample& sample) {
     if (!maps.empty()) return find_map(sample, maps, task == Task::depth);
-    read_labels(sample, rules, model.head.classes);
+    read_labels(sample, rules, merges_classes ? limits::kClasses : model.head.classes);
   });
   if (maps.empty() && !dataset.samples.empty() &&
       std::ranges::all_of(dataset.samples, &std::vector<Label>::empty, &Sample::labels)) {
@@ -168,7 +181,7 @@ Dataset read_described(const fs::path& yaml, const std::string& split, const Mod
 
 }  // namespace
 
-Dataset read_dataset(const fs::path& location, const std::string& split, const ModelInfo& model,
+Dataset read_dataset(const fs::path& location, const std::string& split, const ModelInfo& model, bool single_cls,
                      const std::stop_token& stop) {
   return concerning(location.string(), ErrorKind::input, [&] {
     if (!fs::exists(location)) refuse_missing(location, ErrorKind::input);
@@ -179,7 +192,7 @@ Dataset read_dataset(const fs::path& location, const std::string& split, const M
 
     Dataset dataset = model.head.task == Task::classify
                           ? read_class_folders(place, split, model.names)
-                          : read_described(fs::is_directory(place) ? find_yaml(place) : place, split, model, stop);
+                          : read_described(fs::is_directory(place) ? find_yaml(place) : place, split, model, single_cls, stop);
     dataset.unpacked = unpacked;
     complete_samples(dataset, stop, read_size);
     if (dataset.samples.empty() && dataset.skipped.empty())

@@ -46,8 +46,10 @@ Box read_box(const Row& row) {
   return unturned({{row[1], row[2]}, row[3], row[4]});
 }
 
+std::size_t pose_fields(KeypointShape shape) { return kBoxFields + static_cast<std::size_t>(shape.count) * shape.values; }
+
 Label read_pose(const Row& row, KeypointShape shape) {
-  const std::size_t fields = kBoxFields + static_cast<std::size_t>(shape.count) * shape.values;
+  const std::size_t fields = pose_fields(shape);
   if (row.size() != fields)
     fail(ErrorKind::input, "it has {} fields, and a box with {} keypoints has {}", row.size(), shape.count, fields);
   Label label{.box = read_box(row)};
@@ -60,6 +62,11 @@ Label read_pose(const Row& row, KeypointShape shape) {
 
 Label read_shape(const Row& row, const LabelRules& rules) {
   if (rules.task == Task::pose) return read_pose(row, rules.keypoints);
+  if (rules.keypoints.count > 0 && row.size() == pose_fields(rules.keypoints)) {
+    if (rules.task != Task::detect)
+      fail(ErrorKind::input, "it is a box with keypoints, and {} needs a polygon", to_string(rules.task));
+    return {.box = read_box(row)};
+  }
   if (row.size() < kBoxFields || row.size() % 2 == 0)
     fail(ErrorKind::input, "it has {} fields; a box has 5, and a polygon its class and an x and a y for each point",
          row.size());

@@ -21,7 +21,7 @@ struct Label {
 struct LabelRules {
   Task task = Task::detect;
   std::size_t classes = 0;
-  KeypointShape keypoints;
+  KeypointShape keypoints;  ///< The dataset's, whatever the task. Their count is 0 if it has none.
 };
 
 /// A row that is repeated counts once. Throws an Error of kind `input` that names the first bad line.

@@ -67,7 +67,8 @@ fs::path locate_part(const std::vector<fs::path>& roots, const std::string& part
 }  // namespace
 
 std::vector<std::string> spellings_of(const std::string& split) {
-  return split == "val" ? std::vector<std::string>{"val", "validation", "valid"} : std::vector{split};
+  if (!is_one_of(split, "val validation valid")) return {split};
+  return {split, "val", "validation", "valid"};
 }
 
 std::vector<fs::path> pictures_in(const fs::path& folder) {

@@ -17,6 +17,7 @@ using Json = nlohmann::ordered_json;
 Json preprocess_of(const Metadata& metadata) {
   const Resampling& resampling = metadata.resampling;
   const Resampling usual;
+  if (metadata.lacks_recipe) return {{"unknown", true}};
   Json map = Json::object();
   if (metadata.fit) map["fit"] = kFitNames.at(static_cast<std::size_t>(*metadata.fit));
   if (resampling.interpolation)

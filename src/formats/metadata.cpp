@@ -84,21 +84,6 @@ void read_text_rules(const Value& map, TextRules& rules) {
   read_key(map, "keeps_size", [&](const Value& value) { rules.keeps_size = value.boolean(); });
 }
 
-void read_preprocess(const Value& map, Metadata& metadata) {
-  Resampling& resampling = metadata.resampling;
-  read_key(map, "fit", [&](const Value& value) { metadata.fit = read_choice<Fit>(value, kFitNames); });
-  read_key(map, "interpolation", [&](const Value& value) {
-    resampling.interpolation = read_choice<Interpolation>(value, kInterpolationNames);
-  });
-  read_key(map, "library",
-           [&](const Value& value) { resampling.library = read_choice<Library>(value, kLibraryNames); });
-  read_key(map, "bgr", [&](const Value& value) { metadata.takes_bgr = value.boolean(); });
-  read_key(map, "mean", [&](const Value& value) { metadata.levels.mean = read_levels(value, -1e12); });
-  read_key(map, "std", [&](const Value& value) { metadata.levels.deviation = read_levels(value, 1e-12); });
-  read_key(map, "crop_fraction", [&](const Value& value) { resampling.crop_fraction = value.number(0.1, 1); });
-  read_key(map, "longest_ratio", [&](const Value& value) { resampling.longest_ratio = value.number(1, 16); });
-}
-
 /// Only exports need them, so those of another form are passed over.
 std::map<int, std::vector<std::string>> read_keypoint_names(const Value& map) {
   std::map<int, std::vector<std::string>> by_label;
@@ -112,6 +97,26 @@ std::map<int, std::vector<std::string>> read_keypoint_names(const Value& map) {
 }
 
 }  // namespace
+
+std::vector<std::string> preprocess_fields() {
+  return {"fit", "interpolation", "library", "bgr", "mean", "std", "crop_fraction", "longest_ratio"};
+}
+
+void read_preprocess(const Value& map, Metadata& metadata) {
+  Resampling& resampling = metadata.resampling;
+  read_key(map, "fit", [&](const Value& value) { metadata.fit = read_choice<Fit>(value, kFitNames); });
+  read_key(map, "interpolation", [&](const Value& value) {
+    resampling.interpolation = read_choice<Interpolation>(value, kInterpolationNames);
+  });
+  read_key(map, "library",
+           [&](const Value& value) { resampling.library = read_choice<Library>(value, kLibraryNames); });
+  read_key(map, "unknown", [&](const Value& value) { metadata.lacks_recipe = value.boolean(); });
+  read_key(map, "bgr", [&](const Value& value) { metadata.takes_bgr = value.boolean(); });
+  read_key(map, "mean", [&](const Value& value) { metadata.levels.mean = read_levels(value, -1e12); });
+  read_key(map, "std", [&](const Value& value) { metadata.levels.deviation = read_levels(value, 1e-12); });
+  read_key(map, "crop_fraction", [&](const Value& value) { resampling.crop_fraction = value.number(0.1, 1); });
+  read_key(map, "longest_ratio", [&](const Value& value) { resampling.longest_ratio = value.number(1, 16); });
+}
 
 Metadata read_metadata(const Value& map) {
   Metadata metadata;

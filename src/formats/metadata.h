@@ -30,6 +30,10 @@ inline constexpr std::string_view kMetadataFile = "metadata.yaml";
 /// Empty for no file.
 Metadata read_metadata_file(const std::optional<fs::path>& yaml);
 
+/// Reads the map of Tercel's own key `preprocess`, which has these fields. Those that it leaves out stay as they are.
+void read_preprocess(const Value& map, Metadata& metadata);
+std::vector<std::string> preprocess_fields();
+
 /// The spellings of Tercel's own key, `preprocess`, in the order of their enumerations.
 inline constexpr auto kFitNames =
     std::to_array<std::string_view>({"letterbox", "rect", "stretch", "center_crop", "shorter_side", "inside",

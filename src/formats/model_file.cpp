@@ -18,6 +18,7 @@
 #include "formats/paddle/paddle.h"
 #include "formats/pytorch/checkpoint.h"
 #include "formats/transformers/transformers.h"
+#include "graph/graph.h"
 #include "graph/onnx/external_data.h"
 
 namespace tercel {
@@ -123,9 +124,18 @@ const ModelFormat* format_by_name(const fs::path& file) {
        named == nullptr ? "" : fmt::format(": it does not start as {} files do", named->name), kAdvice);
 }
 
+bool has_integer_layers(const GraphModel& model) {
+  return std::ranges::any_of(model.graph.nodes, [](const Node& node) {
+    return node.op_type.starts_with("QLinear") ||
+           is_one_of(node.op_type, "QuantizeLinear DynamicQuantizeLinear ConvInteger MatMulInteger");
+  });
+}
+
 ModelFile open_with(Opener open, const ModelSource& source, const OpenOptions& options) {
   try {
-    return open(source, options);
+    ModelFile file = open(source, options);
+    if (file.graph) file.is_quantised = file.rounds_activations || has_integer_layers(*file.graph);
+    return file;
   } catch (const protozero::exception&) {
     refuse_damaged();
   }
@@ -173,7 +183,8 @@ ModelFile ModelFile::with_graph(GraphModel other) const {
           .layers = layers,
           .levels = levels,
           .missing_weights = missing_weights,
-          .rounds_activations = rounds_activations};
+          .rounds_activations = rounds_activations,
+          .is_quantised = is_quantised};
 }
 
 void ModelFile::require_weights() const {

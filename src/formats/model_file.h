@@ -31,6 +31,7 @@ struct ModelFile {
   std::string missing_weights;            ///< The file that an imported graph's constants would have come from.
   Interface interface;
   bool rounds_activations = false;  ///< So that the last bit of a sum can change a result by a whole step.
+  bool is_quantised = false;        ///< It has layers in 8-bit integers.
 
   /// It was imported, rewritten or copied, and a back end gets it from the graph.
   bool is_graph_only() const { return path.empty() && bytes.empty(); }

@@ -6,7 +6,9 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "fetch/url.h"
 #include "keys/keys.h"
+#include "keys/training_file.h"
 #include "spec/task.h"
 
 namespace tercel {
@@ -35,12 +37,16 @@ constexpr auto kOldKeys = std::to_array<OldKey>({
     {"crop_fraction"},
     {"label_smoothing"},
     {"keras"},
+    {"fl_gamma"},
+    {"image_weights"},
+    {"min_memory"},
+    {"v5loader"},
 });
 
 bool is_known(std::string_view key) { return is_key(key) || std::ranges::count(kOldKeys, key, &OldKey::name) > 0; }
 
 Value to_value(std::string_view key, std::string_view text) {
-  const bool is_always_text = key == "name" || key == "project";
+  const bool is_always_text = is_one_of(key, "name project characters");
   if (!is_always_text && lowercase(text) == "none") return Value::none();
   const bool quoted = text.size() >= 2 && (text.front() == '\'' || text.front() == '"') && text.back() == text.front();
   return Value::scalar(std::string(quoted && !is_always_text ? text.substr(1, text.size() - 2) : text));
@@ -49,6 +55,7 @@ Value to_value(std::string_view key, std::string_view text) {
 bool leaves_bracket_open(std::string_view word) {
   const std::size_t equals = word.find('=');
   const std::string_view value = equals == std::string_view::npos ? "" : trim(word.substr(equals + 1));
+  if (word.starts_with("characters=")) return false;
   return (value.starts_with('[') || value.starts_with('(')) && value.find_first_of("])") == std::string_view::npos;
 }
 
@@ -77,12 +84,29 @@ std::string without_secrets(std::string_view word) {
   return scheme_end == std::string_view::npos ? std::string(word) : fmt::format("{}://...", word.substr(0, scheme_end));
 }
 
-std::string without_stray_marks(const std::string& word) {
-  std::string_view clean = word;
-  if (clean.starts_with("--")) clean.remove_prefix(2);
-  if (clean.ends_with(',')) clean.remove_suffix(1);
-  if (clean != word) warn("'{}' is read as '{}'", without_secrets(word), without_secrets(clean));
-  return std::string(clean);
+/// Whether its last comma can be a part of the value: free text, a name to write to, a URL, or a file that exists.
+bool may_own_comma(std::string_view word) {
+  const std::size_t equals = word.find('=');
+  if (equals == std::string_view::npos) return false;
+  const std::string_view value = word.substr(equals + 1);
+  return is_one_of(trim(word.substr(0, equals)), "characters name project save_dir jsonl output") || is_url(value) ||
+         FileIdentity::of(value);
+}
+
+/// People paste "--conf=0.4" from other tools, and "conf=0.4, save=True" from Python.
+std::vector<std::string> without_stray_marks(std::vector<std::string> words) {
+  const auto ends_in_separator = [](const std::string& word) { return word.ends_with(',') && !may_own_comma(word); };
+  const bool has_separators = std::ranges::any_of(words, ends_in_separator);
+  for (std::string& word : words) {
+    std::string_view clean = word;
+    if (clean.starts_with("--")) clean.remove_prefix(2);
+    const bool is_last = &word == &words.back();
+    if (ends_in_separator(word) || (has_separators && !is_last && word.ends_with(','))) clean.remove_suffix(1);
+    if (clean == word) continue;
+    warn("'{}' is read as '{}'", without_secrets(word), without_secrets(clean));
+    word = std::string(clean);
+  }
+  return words;
 }
 
 [[noreturn]] void refuse_unknown(std::string_view word, bool has_value) {
@@ -133,12 +157,18 @@ void modernise(Arguments& arguments) {
 Arguments read_cfg(const std::string& path) {
   return concerning(path, ErrorKind::argument, [&] {
     const Value file = read_yaml_map(path, ErrorKind::argument);
+    const bool is_from_training = is_training_file(file);
     Arguments arguments;
     for (std::size_t i = 0; i < file.keys().size(); ++i) {
       const std::string& key = file.keys()[i];
       const Value& value = file.items()[i];
+      const bool spells_none =
+          value.kind() == Value::Kind::scalar && lowercase(value.text()) == "none" && key != "characters";
+      if (is_from_training && !spells_none && is_only_for_training(key, value, is_known(key))) {
+        warn("{}: '{}' is for training there, and is left out", path, key);
+        continue;
+      }
       if (!is_known(key)) refuse_unknown(key, true);
-      const bool spells_none = value.kind() == Value::Kind::scalar && lowercase(value.text()) == "none";
       arguments.insert_or_assign(key, spells_none ? Value::none() : value);
     }
     modernise(arguments);
@@ -150,8 +180,8 @@ Arguments read_cfg(const std::string& path) {
 
 Arguments parse_arguments(std::span<const std::string> words) {
   Arguments arguments;
-  for (const std::string& word : rejoin(words)) {
-    auto [key, value] = read_word(without_stray_marks(word));
+  for (const std::string& word : without_stray_marks(rejoin(words))) {
+    auto [key, value] = read_word(word);
     if (!arguments.insert_or_assign(key, std::move(value)).second) warn("{} is given twice, and the last counts", key);
   }
   return checked_arguments(std::move(arguments));

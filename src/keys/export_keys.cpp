@@ -124,6 +124,8 @@ constexpr auto kExportKeys = std::to_array<Key<Settings>>({
      [](Settings& s, const Value& v) { s.load.dictionary = v.text(); }},
     {"task", "", "For an ONNX file that does not say",
      [](Settings& s, const Value& v) { s.load.task = parse_task(v.text()); }},
+    {"recipe", "", "How pictures are prepared, to be stored in the export: imagenet, ultralytics or a map",
+     [](Settings& s, const Value& v) { s.load.recipe = v.spelling(); }},
     {"data", "", "A dataset's YAML, for a model without class names",
      [](Settings& s, const Value& v) { s.load.data = v.text(); }},
 });

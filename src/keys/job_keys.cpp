@@ -10,6 +10,7 @@ namespace {
 
 /// "0.40" as "0.4", "true" as "True", and a list as "0,2".
 std::string spelling(const Value& value) {
+  if (value.kind() == Value::Kind::map) return value.spelling();
   if (value.kind() != Value::Kind::scalar) {
     std::vector<std::string> items;
     for (const Value& item : value.items()) items.push_back(spelling(item));

@@ -69,6 +69,8 @@ constexpr auto kPredictKeys = std::to_array<Key<Settings>>({
      [](Settings& s, const Value& v) { s.load.task = parse_task(v.text()); }},
     {"data", "", "A dataset's YAML, for a model without class names",
      [](Settings& s, const Value& v) { s.load.data = v.text(); }},
+    {"recipe", "", "How pictures are prepared, for a classifier that does not say: imagenet, ultralytics or a map",
+     [](Settings& s, const Value& v) { s.load.recipe = v.spelling(); }},
     {"cfg", "", "A YAML file of keys, which those on the command line override",
      [](Settings& s, const Value& v) { s.cfg = v.text(); }},
     {"conf", "0.25", "Detections must score above this",
@@ -129,11 +131,11 @@ constexpr auto kPredictKeys = std::to_array<Key<Settings>>({
      [](Settings& s, const Value& v) { s.predict.text.use_dilation = v.boolean(); }},
     {"device", "", "cpu, an NVIDIA GPU's number, dla:N, intel:cpu, intel:gpu, intel:npu, intel:auto, tpu:N or vulkan:N",
      [](Settings& s, const Value& v) { s.load.device = v.text(); }},
-    {"backend", "auto", "One that 'tercel checks' lists; auto measures which is fastest, once a run is long enough",
+    {"backend", "auto", "One that 'tercel checks' lists; auto takes ONNX Runtime if that can run the model",
      [](Settings& s, const Value& v) { s.load.backend = v.text(); }},
     {"dnn", "False", "The same as backend=opencv",
      [](Settings& s, const Value& v) { if (v.boolean()) s.load.backend = "opencv"; }},
-    {"speedups", "True", "False runs the whole graph, and measures, specialises and caches nothing",
+    {"speedups", "True", "False runs the whole graph, and caches nothing",
      [](Settings& s, const Value& v) { s.load.speedups = v.boolean(); }},
     {"quantize", "32", "16 allows bf16 or fp16, where the device has them",
      [](Settings& s, const Value& v) { s.load.quantize = read_quantize(v); }},
@@ -284,6 +286,15 @@ bool takes_value(std::string_view name) {
   const auto* key = std::ranges::find(kPredictKeys, name, &Key<Settings>::name);
   if (key == kPredictKeys.end()) return is_one_of(name, "format mask_ratio opset output split time tracker");
   return key->usual != "True" && key->usual != "False" && !is_one_of(name, "nms embed");
+}
+
+bool predict_takes(const std::string& key, const Value& value) {
+  try {
+    read_keys(kPredictKeys, {{key, value}});
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 PredictSettings read_predict_settings(const Arguments& arguments, Caller caller) {

@@ -17,6 +17,9 @@ bool is_key(std::string_view name);
 /// Whether it is a key that is more than a switch.
 bool takes_value(std::string_view name);
 
+/// False if `predict` has this key, and would refuse this value for it.
+bool predict_takes(const std::string& key, const Value& value);
+
 /// A program gives its source apart from the keys, and saves nothing unless it asks to.
 enum class Caller : std::uint8_t { command_line, program };
 

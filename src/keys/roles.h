@@ -8,8 +8,8 @@ namespace tercel {
 
 /// How a model is loaded.
 inline constexpr std::string_view kLoadKeys =
-    "model task data nms recognizer orientation dictionary line_height device backend dnn speedups quantize threads "
-    "performance";
+    "model task data recipe nms recognizer orientation dictionary line_height device backend dnn speedups quantize "
+    "threads performance";
 
 /// How a loaded model gets from a source to its results.
 inline constexpr std::string_view kCallKeys =

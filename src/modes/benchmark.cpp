@@ -23,7 +23,7 @@ using Json = nlohmann::ordered_json;
 using Settings = BenchmarkSettings;
 
 constexpr std::string_view kSharedKeys =
-    "model task cfg conf iou max_det nms imgsz rect batch device speedups threads project exist_ok save_dir";
+    "model task recipe cfg conf iou max_det nms imgsz rect batch device speedups threads project exist_ok save_dir";
 constexpr std::string_view kReportFile = "benchmark.json";
 
 // clang-format off
@@ -113,9 +113,9 @@ Json measure_apart(const Arguments& arguments, const Settings& settings, const E
   Json keys = start_row(entrant);
   for (const auto& [key, value] : arguments) {
     if (value.is_none() ||
-        !is_one_of(key, "model task conf iou max_det nms rect batch device speedups threads data split time"))
+        !is_one_of(key, "model task recipe conf iou max_det nms rect batch device speedups threads data split time"))
       continue;
-    keys[key] = value.text();
+    keys[key] = value.spelling();
   }
   if (const std::optional<Size> size = settings.common.predict.imgsz) keys["imgsz"] = {size->height, size->width};
   if (!settings.common.sources.empty()) keys["source"] = settings.common.sources.front();
@@ -166,7 +166,7 @@ Subject prepare(const Arguments& arguments, Settings& settings, Console& console
 
   const Predictor predictor =
       concerning(name, ErrorKind::model, [&] { return Predictor(model.file, options, name, true); });
-  const Dataset dataset = read_dataset(settings.data, settings.split, predictor.info(), stop);
+  const Dataset dataset = read_dataset(settings.data, settings.split, predictor.info(), /*single_cls=*/false, stop);
   for (const std::string& cause : dataset.skipped) console.error("skipped " + cause);
   if (common.sources.empty()) common.sources = {dataset.samples[dataset.samples.size() / 2].picture.string()};
   subject.dataset = dataset.unpacked;

@@ -11,6 +11,7 @@
 #include "graph/onnx/external_data.h"
 #include "pipeline/describe.h"
 #include "pipeline/predictor.h"
+#include "pipeline/recipe.h"
 #include "tercel/version.h"
 
 namespace tercel {
@@ -123,6 +124,12 @@ void choose_interface(const ModelFile& file, const ExportSettings& settings, Exp
   }
 }
 
+bool may_be_classifier(const ExportedGraph& exported) {
+  if (exported.metadata.task) return exported.metadata.task == Task::classify;
+  const std::vector<ValueInfo>& outputs = exported.graph.graph.outputs;
+  return outputs.size() == 1 && outputs.front().type.shape.value_or(Dims(2)).size() == 2;
+}
+
 /// Tercel's keys replace those of the same name, and a file's others stay.
 void merge(Properties& properties, const Properties& newer) {
   for (const auto& [key, value] : newer) {
@@ -141,11 +148,15 @@ ExportedGraph prepare_export(const ModelFile& file, const ExportSettings& settin
                          completed(file.metadata, settings.load),
                          {fmt::format("Exported by Tercel {} from {}", version(), file_name_of(settings.model))}};
   ExternalData(exported.graph, {}).bring_inside();
+  // The task and the names that an export states must not make an unknown classifier pass for Ultralytics'.
+  exported.metadata.lacks_recipe = settings.load.recipe.empty() && may_be_classifier(exported) &&
+                                   !has_known_recipe(file, ends_in_logits(exported.graph));
   // One that Ultralytics wrote has a head, and is exported as its other files are.
   const bool is_paddles = (paddle::is_from_paddle(exported.graph) || is_paddle(exported.metadata.resampling.library)) &&
                           exported.metadata.head.empty();
   const std::int64_t own_opset = file.is_graph_only() && !is_paddles ? kUsualOpset : exported.graph.opset();
-  const bool has_recipe = is_paddles ? exported.metadata.task && exported.metadata.guess.empty()
+  const bool has_recipe = is_paddles ? exported.metadata.task && exported.metadata.guess.empty() &&
+ !exported.metadata.lacks_recipe
                                      : picture_shape(exported.graph).has_value();
   if (is_paddles) {
     keep_interface(settings, exported);

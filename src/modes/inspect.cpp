@@ -102,18 +102,25 @@ Json task_from_trial(const Executable& executable, const Metadata& metadata) {
   }
 }
 
-/// Each back end is asked to compile the model, since only it knows what it supports.
+/// Each back end is asked to compile the model, since only it knows what it supports. Also names the one that
+/// `backend=auto` takes on a CPU.
 void try_backends(const ModelFile& file, Json& report) {
+  bool is_choosing = true;
+  std::string reason = fmt::format("it is the first choice for {} models", file.runs_as());
   for (const BackendEntry& entry : backend_entries()) {
     if (!entry.reads(file.runs_as()) || (entry.builds_engines && file.graph)) continue;  // That would take minutes.
     Json& verdict = report["backends"].emplace_back(Json{{"name", entry.module.file}, {"runs", true}});
     try {
-      const Executable executable({file, {.device = "cpu"}, std::nullopt}, {{&entry}, {1}}, false);
+      const Executable executable(file, {{.device = "cpu"}, {&entry}});
       if (!file.graph && report["inputs"].empty()) describe_signature(executable.signature(), report);
       if (report["task"].is_null()) report["task"] = task_from_trial(executable, file.metadata);
+      if (std::exchange(is_choosing, false) && !entry.only_if_named)
+        report["default_backend"] = {{"name", entry.module.file}, {"reason", reason}};
     } catch (const Error& error) {
       verdict["runs"] = false;
       verdict["reason"] = error.what();
+      is_choosing = is_choosing && lets_next_backend_try(error) && !file.rounds_activations;
+      reason = fmt::format("{} cannot run it", entry.module.file);
     }
   }
 }
@@ -135,18 +142,6 @@ void try_speedups(const ModelFile& original, Json& report) {
   const Attempt<ModelFile> freed =
       has_open_size ? Attempt<ModelFile>{.reason = "its size is not fixed"} : make_free(file, {.size = true});
   note("free size", freed.value.has_value(), freed.value ? "rect=True and another imgsz work" : freed.reason);
-
-  const std::string_view too_large = "it is too large to be held in memory, or its weights are missing";
-  const bool specialises = has_open_size || freed.value;
-  const std::string_view shapes = specialises ? "on OpenVINO, the input shapes that recur are compiled and cached"
-                                              : "it has one shape, which is compiled and cached";
-  note("specialised shapes", file.is_held() && specialises, file.is_held() ? shapes : too_large);
-  const auto runs =
-      std::ranges::count_if(report["backends"], [](const Json& backend) { return backend["runs"].get<bool>(); });
-  const bool has_choice = runs > 1 && !file.rounds_activations;
-  const std::string_view choice =
-      has_choice ? "backend=auto measures them in the first long run" : "it has no choice of back ends";
-  note("measured back end", file.is_held() && has_choice, file.is_held() ? choice : too_large);
 }
 
 std::string plain(const Json& value) {
@@ -189,6 +184,8 @@ std::string as_text(const Json& report) {
     row("Back end",
         fmt::format("{}: {}", plain(backend["name"]), backend["runs"] ? "runs it" : "no. " + plain(backend["reason"])));
   }
+  if (const Json& chosen = report["default_backend"]; !chosen.is_null())
+    row("Default", fmt::format("{}, since {}", plain(chosen["name"]), plain(chosen["reason"])));
   for (const Json& speedup : report["speedups"]) {
     row("Speed-up",
         fmt::format("{}: {}; {}", plain(speedup["name"]), speedup["applies"] ? "yes" : "no", plain(speedup["detail"])));
@@ -222,7 +219,8 @@ std::string run_inspect(const Arguments& arguments, Console& console, const std:
     Json report{{"format", file.format},        {"task", task ? Json(to_string(*task)) : Json()},
                 {"names", file.metadata.names}, {"inputs", Json::array()},
                 {"outputs", Json::array()},     {"constraints", Json::array()},
-                {"parameters", nullptr},        {"flops", nullptr}};
+                {"parameters", nullptr},        {"flops", nullptr},
+                {"backends", Json::array()},    {"default_backend", nullptr}};
     if (file.graph)
       describe_graph(*file.graph, file.metadata.channels, imgsz.value_or(file.metadata.imgsz.value_or(Recipe().size)),
                      report);

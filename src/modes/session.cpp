@@ -66,7 +66,7 @@ Session::Kept Session::kept_after(const Arguments& keys) const {
     if (!is_one_of(key, kept_keys())) continue;
     if (loaded_ && key == "model") continue;  // From a `cfg` file, which names the model that was trained.
     if (!value.is_none()) {
-      kept[key] = anchored(key, concerning(key, ErrorKind::argument, [&] { return value.text(); }));
+      kept[key] = anchored(key, concerning(key, ErrorKind::argument, [&] { return key == "recipe" ? value.spelling() : value.text(); }));
     } else if (takes_none(key)) {
       kept.erase(key);
     }

@@ -41,7 +41,7 @@ Validation::Validation(ValSettings settings, Console& console, std::stop_token s
     : settings_(std::move(settings)),
       console_(console),
       predictor_(load(settings_, console, stop)),
-      dataset_(read_dataset(settings_.data, settings_.split, predictor_->info(), stop)) {
+      dataset_(read_dataset(settings_.data, settings_.split, predictor_->info(), settings_.scoring.single_cls, stop)) {
   complete(settings_, predictor_->info().head.task, dataset_);
   settings_.common.predict.batch = settings_.batch;
   settings_.common.predict.stop = std::move(stop);

@@ -34,48 +34,62 @@ std::vector<Result> run_stage(std::span<const Image> lines, const Job& job, Spee
   return results;
 }
 
-void turn_upright(std::vector<Image>& lines, const Job& job, Speed& total) {
-  const std::vector<Result> results = run_stage(lines, job, total);
-  for (std::size_t i = 0; i < lines.size(); ++i) {
+/// The pictures of a result's detections.
+struct Lines {
+  std::vector<Image> pictures;
+  std::vector<int> quarter_turns;  // Anticlockwise, that each has had.
+
+  void add(const Image& picture, int turns) {
+    pictures.push_back(quarter_turned(picture, turns));
+    quarter_turns.push_back(turns);
+  }
+};
+
+void turn_upright(Lines& lines, const Job& job, Speed& total) {
+  const std::vector<Result> results = run_stage(lines.pictures, job, total);
+  const float needed = job.runner->info().conf.value_or(0);
+  for (std::size_t i = 0; i < results.size(); ++i) {
     const std::vector<float>& chances = results[i].probabilities;
-    const float needed = job.runner->info().conf.value_or(0);
-    if (!chances.empty() && chances[1] > std::max(chances[0], needed)) lines[i] = quarter_turned(lines[i], 2);
+    if (chances.empty() || chances[1] <= std::max(chances[0], needed)) continue;
+    lines.pictures[i] = quarter_turned(lines.pictures[i], 2);
+    lines.quarter_turns[i] += 2;
   }
 }
 
 /// Drops the detections that cover no pixel, and gives a line for each of the others.
-std::vector<Image> cut_lines(Result& result) {
+Lines cut_lines(Result& result) {
   for (Detection& found : result.detections)
     found.corners = found.corners.value_or(fit_rectangle(Region(found).corners()).corners);
   put_in_reading_order(result.detections);
-  std::vector<Image> lines;
+  Lines lines;
   std::vector<Detection> kept;
   for (Detection& found : result.detections) {
     const Image line = straighten(result.image, fit_rectangle(found.corners.value()).corners);
     if (line.empty()) continue;
-    lines.push_back(quarter_turned(line, line.height() >= kTallestLine * line.width() ? 1 : 0));
+    lines.add(line, line.height() >= kTallestLine * line.width() ? 1 : 0);
     kept.push_back(std::move(found));
   }
   result.detections = std::move(kept);
   return lines;
 }
 
-std::vector<Image> take_as_line(Result& result) {
+Lines take_as_line(Result& result) {
   const Box whole = to_box(result.image.size());
   result.geometry = ImageInfo(result.image.size());
   result.detections = {{.box = whole, .corners = corners_of(whole)}};
-  return {result.image};
+  return {{result.image}, {0}};
 }
 
-void read(std::vector<Image> lines, const Reading& reading, Result& result) {
+void read(Lines lines, const Reading& reading, Result& result) {
   if (reading.orientation) turn_upright(lines, *reading.orientation, result.speed);
-  std::vector<Result> readings = run_stage(lines, reading.recognizer, result.speed);
+  std::vector<Result> readings = run_stage(lines.pictures, reading.recognizer, result.speed);
   for (std::size_t i = 0; i < readings.size(); ++i) {
     for (Detection& line : readings[i].detections) {
       result.detections[i].score = line.score;
       result.detections[i].text = std::move(line.text);
     }
   }
+  put_in_reading_order(result.detections, lines.quarter_turns);  // Only now is it known which way the text runs.
   std::erase_if(result.detections, [](const Detection& line) { return !line.text; });
   if (!reading.keep_image) result.image = {};
 }

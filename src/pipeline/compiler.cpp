@@ -2,7 +2,6 @@
 
 #include "backends/adapter.h"
 #include "base/cores.h"
-#include "base/error.h"
 #include "base/memory.h"
 #include "base/on_exit.h"
 #include "base/text.h"
@@ -14,102 +13,57 @@ namespace {
 
 bool is_too_large_for_bytes(const ModelFile& file) { return file.is_graph_only() && !fits_one_file(*file.graph); }
 
-/// An entry is found by the model's bytes.
-bool can_be_cached(const ModelFile& file) { return file.is_held() && !is_too_large_for_bytes(file); }
-
-}  // namespace
-
-auto Compiler::with_content(auto use) const {
-  file_.require_weights();
-  if (!file_.is_graph_only())
-    return use(ModelContent{file_.path, file_.bytes, file_.weights, file_.format, file_.interface.input});
-  if (!is_too_large_for_bytes(file_)) return use(ModelContent{.bytes = as_bytes(write_onnx(*file_.graph))});
+/// Calls `use` with the model as a runtime reads it.
+auto with_content(const ModelFile& file, auto use) {
+  file.require_weights();
+  if (!file.is_graph_only())
+    return use(ModelContent{file.path, file.bytes, file.weights, file.format, file.interface.input});
+  if (!is_too_large_for_bytes(file)) return use(ModelContent{.bytes = as_bytes(write_onnx(*file.graph))});
   const TemporaryFolder folder;  // What a runtime has mapped outlasts it.
-  write_onnx_file(*file_.graph, folder.path() / "model.onnx");
+  write_onnx_file(*file.graph, folder.path() / "model.onnx");
   return use(ModelContent{.path = folder.path() / "model.onnx"});
 }
 
-Compiler::Compiler(ModelFile file, CompileOptions options, std::optional<Cache> cache)
-    : file_(std::move(file)),
-      options_(std::move(options)),
-      cache_(can_be_cached(file_) ? std::move(cache) : std::nullopt) {
-  if (!cache_) return;
-  // GPUs of one kind share an engine, however many threads there are.
-  const bool is_on_gpu = options_.device.starts_with(gpu::kDevicePrefix);
-  const std::string place = is_on_gpu ? "" : fmt::format("{} {} {}", options_.device, options_.threads, cpu_identity());
-  const std::string settings = fmt::format("{} {} {}", TERCEL_VERSION, options_.allow_half, place);
-  identity_ = with_content([&](const ModelContent& content) {
-    return fingerprint({as_text(content.bytes), as_text(content.weights), settings});
-  });
+/// An entry is found by the model's bytes, so those must be in memory.
+bool is_worth_caching(const ModelFile& file, const BackendEntry& backend) {
+  const bool is_slow = backend.compiles_ahead || (backend.builds_engines && file.graph);
+  return is_slow && file.is_held() && !is_too_large_for_bytes(file);
 }
 
-CompileOptions Compiler::options_for(const Setup& setup, const Shape& only) const {
-  CompileOptions options = options_;
-  options.streams = setup.streams;
-  options.input_shape = only;
-  return options;
-}
-
-std::string Compiler::program_key(const BackendEntry& backend, const CompileOptions& options) const {
-  const std::string version = backend.load().version();
+/// What a compiled program is made for. GPUs of one kind share an engine, however many threads there are.
+std::string target_of(const BackendEntry& backend, const CompileOptions& options) {
   if (!backend.builds_engines)
-    return fingerprint({identity_, version, std::to_string(options.streams), to_string(options.input_shape)});
+    return fmt::format("{} {} {} {}", options.device, options.threads, options.streams, cpu_identity());
   const EngineOptions& engine = options.engine;
   const std::string shapes =
       engine.reach ? to_string(*engine.reach) : to_string(Shape{engine.batch, engine.size.height, engine.size.width});
-  return fingerprint({identity_, version, gpu::Device::at(options.gpu_index()).name(), shapes});
+  return fmt::format("{} {} {}", options.is_on_dla() ? options.device : "",
+                     gpu::Device::at(options.gpu_index()).name(), shapes);
 }
 
-bool Compiler::is_cached(const Setup& setup, const Shape& only) const {
-  return cache_ && cache_->contains(program_key(*setup.backend, options_for(setup, only)));
-}
-
-std::unique_ptr<Program> Compiler::compile(const Setup& setup, const Shape& only) const {
-  return compile(*setup.backend, options_for(setup, only));
-}
-
-std::unique_ptr<Program> Compiler::compile(const Setup& setup, const ShapeRange& reach) const {
-  CompileOptions options = options_for(setup, {});
-  options.engine.reach = reach;
-  return compile(*setup.backend, options);
-}
-
-std::unique_ptr<Program> Compiler::compile(const BackendEntry& entry, const CompileOptions& options) const {
-  const OnExit tidy_up(return_freed_memory);
+std::unique_ptr<Program> restore_or_compile(const ModelContent& content, const BackendEntry& entry,
+                                            const CompileOptions& options, const Cache& cache) {
   const Backend& backend = entry.load();
-  const bool keeps = cache_ && (entry.compiles_ahead || (entry.builds_engines && file_.graph));
-  if (auto saved = keeps ? cache_->load(program_key(entry, options)) : std::nullopt) {
-    if (std::unique_ptr<Program> restored = backend.restore(*std::move(saved), options))
-      return adapt(std::move(restored), file_.interface);
+  const std::string key = fingerprint({as_text(content.bytes), as_text(content.weights), TERCEL_VERSION,
+                                       backend.version(), options.allow_half ? "16" : "32", target_of(entry, options)});
+  if (std::optional<std::string> saved = cache.load(key)) {
+    if (std::unique_ptr<Program> restored = backend.restore(*std::move(saved), options)) return restored;
   }
-  std::unique_ptr<Program> program =
-      with_content([&](const ModelContent& content) { return backend.compile(content, options); });
-  if (const std::string saved = keeps ? program->save() : ""; !saved.empty())
-    cache_->store(program_key(entry, options), saved);
-  return adapt(std::move(program), file_.interface);
+  std::unique_ptr<Program> program = backend.compile(content, options);
+  if (const std::string saved = program->save(); !saved.empty()) cache.store(key, saved);
+  return program;
 }
 
-// The record is the back end's name, the streams and the runtime's version, a line each.
-std::optional<Setup> Compiler::recall(std::string_view contest) const {
-  const std::string record = cache_ ? cache_->load(fingerprint({identity_, contest})).value_or("") : "";
-  const std::vector<std::string_view> lines = split(record, '\n');
-  for (const BackendEntry& backend : backend_entries()) {
-    if (lines.size() != 3 || lines[0] != backend.module.file) continue;
-    const int streams = parse_number<int>(lines[1]).value_or(0);
-    try {
-      if (streams >= 1 && streams <= options_.threads && lines[2] == backend.load().version())
-        return Setup{&backend, streams};
-    } catch (const Error&) {
-      return std::nullopt;  // It has been removed since.
-    }
-  }
-  return std::nullopt;
-}
+}  // namespace
 
-void Compiler::remember(std::string_view contest, const Setup& setup) const {
-  if (!cache_) return;
-  cache_->store(fingerprint({identity_, contest}),
-                fmt::format("{}\n{}\n{}", setup.backend->module.file, setup.streams, setup.backend->load().version()));
+std::unique_ptr<Program> compile(const ModelFile& file, const BackendEntry& backend, const CompileOptions& options,
+                                 const std::optional<Cache>& cache) {
+  const OnExit tidy_up(return_freed_memory);
+  std::unique_ptr<Program> program = with_content(file, [&](const ModelContent& content) {
+    return cache && is_worth_caching(file, backend) ? restore_or_compile(content, backend, options, *cache)
+                                                    : backend.load().compile(content, options);
+  });
+  return adapt(std::move(program), file.interface);
 }
 
 }  // namespace tercel

@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "formats/metadata.h"
 #include "pipeline/batch.h"
+#include "pipeline/recipe.h"
 #include "preprocess/preprocess.h"
 #include "tasks/recognise.h"
 
@@ -137,6 +138,8 @@ HeadLayout trial_run(const Executable& executable, const ModelInfo& info, const 
   fill_with_zeros(input, 1);
   const std::vector<Tensor> outputs = item_of(request->run(), 0, batch);
   HeadLayout head = recognise_head(outputs, metadata, geometry.size());
+  const std::shared_ptr<const GraphModel>& graph = executable.file().graph;
+  if (head.task == Task::classify && graph && ends_in_logits(*graph)) head.gives_logits = true;
   if (needs_nms(head.layout)) warn_of_coarse_scores(outputs[head.main_output]);
   return head;
 }
@@ -165,6 +168,10 @@ Metadata completed(Metadata metadata, const LoadOptions& options) {
     warn("task={} has no effect: the model's own is {}", to_string(*task), to_string(metadata.layout->task));
   } else if (task) {
     metadata.task = task;
+  }
+  if (!options.recipe.empty()) {
+    if (metadata.layout) fail(ErrorKind::argument, "recipe= is not for this model, whose recipe is part of it");
+    apply_recipe(options.recipe, metadata);
   }
   complete_recognizer(metadata, options);
   if (options.data.empty()) return metadata;

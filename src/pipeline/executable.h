@@ -1,36 +1,46 @@
 #pragma once
 
-#include <condition_variable>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <span>
+#include <string>
+#include <vector>
 
-#include "pipeline/contest.h"
+#include "pipeline/compiler.h"
 #include "pipeline/request_pool.h"
 
 namespace tercel {
 
-/// A compiled model that threads share. It bounds how many passes run at once, and gets faster as it is used: once a
-/// run has proved to be long it holds its contest, and it compiles the shapes that recur where that pays. The thread
-/// whose pass sets either off does the work, and also builds a wider engine for a shape that is out of range.
+/// How the graphs of one model are compiled.
+struct CompileSettings {
+  CompileOptions options;
+  std::vector<const BackendEntry*> backends;  ///< In order of preference, and at least one.
+  std::optional<Cache> cache;
+};
+
+/// Whether a back end is missing or lacks an operator. A model that it finds damaged is not handed on.
+bool lets_next_backend_try(const Error& error);
+
+/// A compiled model that threads share. It bounds how many inferences run at once, and never changes its back end.
 class Executable {
  public:
-  /// Compiles it in the setup that the cache recalls, or else in the contest's first. Unless it `adapts`, that is all.
-  Executable(Compiler compiler, Contest contest, bool adapts);
+  /// If no back end takes the model, it throws the reason of the first.
+  Executable(ModelFile file, CompileSettings settings);
 
+  const ModelFile& file() const { return file_; }
+  const BackendEntry& backend() const { return *backend_; }
   const Signature& signature() const { return signature_; }
-  Setup setup() const;
-  /// The runtime, its version, the device and the precision, as they are now.
+  const Placement& placement() const { return placement_; }
+  /// How many inferences can run at once.
+  int streams() const { return streams_; }
+  /// The runtime, its version, the device and the precision.
   std::string runtime() const;
-  Placement placement() const;
-  /// In any setup that it may change to.
-  int most_streams() const { return most_streams_; }
 
-  /// Waits for a free stream, and gives a request for an input of this shape. Releasing it frees the stream.
+  /// Waits for a free request, for an input of this shape. Releasing the pointer gives it back. A TensorRT engine that
+  /// was not built for the shape is first built again, for a wider range.
   std::shared_ptr<Request> acquire(const Shape& input) const;
 
-  /// Does now all that use would set off for these shapes, and nothing of the kind afterwards.
+  /// Runs every request once with each shape, so that the runtime has set its memory aside.
   void warm_up(std::span<const Shape> inputs) const;
 
  private:
@@ -39,46 +49,19 @@ class Executable {
     RequestPool requests{*program};
   };
 
-  struct ShapeUse {
-    std::size_t passes = 0;
-    bool is_claimed = false;  ///< It is being compiled, or has been, or could not be.
-    std::shared_ptr<Compiled> compiled;
-  };
+  void compile_with_first_able();
+  /// The caller holds `mutex_`.
+  void widen_engine(const Shape& input) const;
 
-  struct Lease;
-  using Lock = std::unique_lock<std::mutex>;
-
-  // Each of these is entered and left with the lock, and lets go of it while it waits, compiles or measures.
-  void take_all_streams(Lock& lock) const;
-  void release_all_streams() const;
-  void settle_contest(const Shape& input, Lock& lock) const;
-  void widen_engine(const Shape& input, Lock& lock) const;
-  void specialise(const Shape& input, Lock& lock) const;
-  std::shared_ptr<Compiled> program_for(const Shape& input, Lock& lock) const;
-
-  Setup general_setup(const Setup& winner) const;
-  bool has_open_shape() const;
-  bool can_specialise() const;
-  bool makes_room_for(const ShapeUse& use) const;
-  void count_pass(const Shape& input) const;
-
-  const Compiler compiler_;
-  const Contest contest_;
-  const bool adapts_;
+  const ModelFile file_;
+  const CompileSettings settings_;
+  const BackendEntry* backend_ = nullptr;
   Signature signature_;
-  int most_streams_ = 1;
+  Placement placement_;
+  int streams_ = 1;
 
   mutable std::mutex mutex_;
-  mutable std::condition_variable changed_;
-  mutable Setup setup_;
-  mutable std::shared_ptr<Compiled> general_;
-  mutable std::map<Shape, ShapeUse> shapes_;
-  mutable bool contest_is_due_;
-  mutable bool is_warm_ = false;
-  mutable bool is_exclusive_ = false;  // One thread has all the streams, or waits for them.
-  mutable int running_ = 0;            // Threads that hold a stream, to run or to compile.
-  mutable std::size_t passes_ = 0;
-  mutable double busy_milliseconds_ = 0;
+  mutable std::shared_ptr<Compiled> compiled_;  // Only a wider engine replaces it.
 };
 
 }  // namespace tercel

@@ -45,7 +45,7 @@ fs::path fetch_from_hub(std::string_view location, const LoadOptions& options) {
 std::optional<ModelFile> find_on_server(const std::string& url) {
   const bool is_grpc = lowercase(url).starts_with("grpc");
   if (!is_url(url) || (!is_grpc && has_model_suffix(file_name_of(url)))) return std::nullopt;
-  const std::optional<std::string> text = choose_backend("", kTritonFormat, {}).load().metadata(url);
+  const std::optional<std::string> text = named_backend("triton").load().metadata(url);
   if (!text) return std::nullopt;
   return ModelFile{kTritonFormat, url, {}, text->empty() ? Metadata() : parse_metadata(*text, parse_literal)};
 }

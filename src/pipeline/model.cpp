@@ -14,9 +14,11 @@ Model Model::load(const std::filesystem::path& location, const LoadOptions& opti
 
 Model Model::load(std::span<const std::uint8_t> bytes, const LoadOptions& options) {
   constexpr std::string_view kName = "the model in memory";
-  return concerning(kName, ErrorKind::model, [&] {
-    return Model(std::make_shared<Predictor>(open_model(bytes, open_options(options)), options, kName, false));
+  const auto predictor = concerning(kName, ErrorKind::model, [&] {
+    return std::make_shared<Predictor>(open_model(bytes, open_options(options)), options, kName, false);
   });
+  predictor->require_recipe();
+  return Model(predictor);
 }
 
 Results Model::predict(Source source, const PredictOptions& options) const {

@@ -10,6 +10,7 @@
 #include "pipeline/describe.h"
 #include "pipeline/forward.h"
 #include "pipeline/locate.h"
+#include "pipeline/recipe.h"
 #include "pipeline/settings.h"
 #include "pipeline/tiles.h"
 #include "preprocess/preprocess.h"
@@ -38,15 +39,23 @@ Predictor::Predictor(const ModelFile& file, const LoadOptions& options, std::str
   settings.head = head;
   Metadata metadata = completed(file.metadata, options);
   const ModelFile held = ready_to_run(file, metadata);
-  latest_ = plain_ = std::make_shared<Runner>(held, metadata, settings, true);
+  plain_ = std::make_shared<Runner>(held, metadata, settings, true);
 
   const Executable& executable = plain_->executable();
-  if (settings.compile.allow_half && executable.placement().precision == ElementType::float32) {
+  if (settings.compile.options.allow_half && executable.placement().precision == ElementType::float32) {
     warn("quantize=16 has no effect: it runs with {}", executable.runtime());
   }
   if (options.nms == false && (needs_nms(info().head.layout) || metadata.holds_nms)) {
     warn("nms=False has no effect: {} holds only the head that needs NMS{}", name,
          file.is_graph_only() ? "" : ". Export it with nms=False");
+  }
+  const bool needs_recipe = head != Head::dense && info().head.task == Task::classify && options.recipe.empty();
+  if (needs_recipe && !has_known_recipe(file, info().head.gives_logits)) {
+    refusal_.emplace(ErrorKind::argument,
+                     fmt::format("{}: this classifier does not say how its pictures are prepared. Give recipe=imagenet "
+                                 "for ImageNet's crop, mean and deviation, as in torchvision; recipe=ultralytics; or "
+                                 "a map, as in recipe='{{mean: [127.5, 127.5, 127.5], std: [127.5, 127.5, 127.5]}}'",
+                                 name));
   }
   if (!metadata.task)
     warn("{} does not state its task, and its outputs suggest {}; task= can say otherwise", name,
@@ -62,14 +71,15 @@ Predictor::Predictor(const ModelFile& file, const LoadOptions& options, std::str
 
 std::shared_ptr<const Predictor> Predictor::load(const fs::path& location, const LoadOptions& options) {
   const std::string name = public_name(location.string());
-  return concerning(name, ErrorKind::model, [&] {
-    return std::make_shared<Predictor>(locate_model(location, options).file, options, name, true);
+  auto predictor = concerning(name, ErrorKind::model, [&] {
+    return std::make_shared<const Predictor>(locate_model(location, options).file, options, name, true);
   });
+  predictor->require_recipe();
+  return predictor;
 }
 
-std::string Predictor::runtime() const {
-  const std::scoped_lock lock(mutex_);
-  return latest_->executable().runtime();
+void Predictor::require_recipe() const {
+  if (refusal_) throw Error(*refusal_);
 }
 
 Job Predictor::plan_freed(Job job, const PredictOptions& options) const {
@@ -89,12 +99,12 @@ Job Predictor::plan_freed(Job job, const PredictOptions& options) const {
 
 Job Predictor::plan(const PredictOptions& options) const {
   constexpr std::size_t kMostRemembered = 100;
+  require_recipe();
   Job job = plan_job(info(), options);
   job.runner = job.variant == Variant() ? plain_ : variants_->get(job.variant).value.value();
   if (axes_to_free(info(), options) != FreeAxes()) job = plan_freed(std::move(job), options);
 
   std::unique_lock lock(mutex_);
-  latest_ = job.runner;
   std::vector<std::string> unsaid = job.unmet;
   std::erase_if(unsaid, [&](const std::string& sentence) {
     return warned_.size() >= kMostRemembered || !warned_.insert(sentence).second;

@@ -26,9 +26,11 @@ class Predictor {
   static std::shared_ptr<const Predictor> load(const fs::path& location, const LoadOptions& options);
 
   const ModelInfo& info() const { return plain_->info(); }
-  /// Of the graph that the latest call uses.
-  std::string runtime() const;
+  std::string runtime() const { return plain_->executable().runtime(); }
   Placement placement() const { return plain_->executable().placement(); }
+
+  /// Throws for a classifier whose recipe is unknown. Such a one can be described, and cannot predict.
+  void require_recipe() const;
 
   /// Checks a call's options, compiles the variant that they need, and warns once for each that cannot be honoured.
   Job plan(const PredictOptions& options) const;
@@ -47,11 +49,11 @@ class Predictor {
   void suggest_rect(const ImageInfo& square, const Job& job) const;
 
   std::shared_ptr<const Runner> plain_;
+  std::optional<Error> refusal_;
   std::optional<Variants> variants_;
   mutable std::atomic<bool> may_suggest_rect_ = false;
   mutable std::mutex mutex_;
   mutable std::set<std::string> warned_;
-  mutable std::shared_ptr<const Runner> latest_;
 };
 
 }  // namespace tercel

@@ -50,6 +50,7 @@ void move_by(Rect block, Size picture, Detection& found, bool has_retina_mask) {
 /// From the coordinates of a crop to those of its picture.
 void place(const Image& picture, const Region& region, const Job& job, Result& result) {
   const Rect block = block_around(region, picture.size());
+  for (Detection& found : result.suppressed) move_by(block, picture.size(), found, result.retina_masks);
   for (Detection& found : result.detections) {
     move_by(block, picture.size(), found, result.retina_masks);
     if (!found.text) continue;

@@ -14,7 +14,7 @@ namespace {
 
 /// One worker for each stream. If a stream spans several cores, another decodes its next batch meanwhile.
 std::size_t worker_count(const Job& job) {
-  const int streams = job.runner->executable().most_streams();
+  const int streams = job.runner->executable().streams();
   return std::max(streams, std::min(2 * streams, available_cores()));
 }
 

@@ -12,28 +12,27 @@ namespace tercel {
 
 Runner::Runner(const ModelFile& file, Metadata metadata, RunSettings settings, bool may_split)
     : settings_(std::move(settings)),
-      uses_kernels_(settings_.speedups && settings_.compile.is_on_nvidia() && cuda::has_kernels()) {
+      uses_kernels_(settings_.speedups && settings_.compile.options.is_on_nvidia() && cuda::has_kernels()) {
   // Elsewhere the whole head costs less than bringing its inputs back.
-  const bool on_cpu = is_one_of(settings_.compile.device, " cpu intel:cpu");
+  const bool on_cpu = is_one_of(settings_.compile.options.device, " cpu intel:cpu");
   if (may_split && settings_.head == Head::sparse && settings_.speedups && on_cpu) {
     if (std::optional<SparseModel> sparse = make_sparse(file, metadata).value) {
       split_ = std::move(sparse->split);
       metadata.layout = sparse->layout;
     }
   }
-  Compiler compiler(split_ ? file.with_graph(split_->trunk) : file, settings_.compile, settings_.cache);
-  executable_ = std::make_unique<Executable>(std::move(compiler), settings_.contest, settings_.speedups);
+  executable_ = std::make_unique<Executable>(split_ ? file.with_graph(split_->trunk) : file, settings_.compile);
   info_ = describe(*executable_, metadata);
   info_.layers = file.layers;
 }
 
 const Executable& Runner::dense_part(std::size_t part) const {
-  const Setup setup = executable_->setup();
   const std::scoped_lock lock(mutex_);
-  std::unique_ptr<Executable>& compiled = dense_parts_[{part, setup.backend, setup.streams}];
+  std::unique_ptr<Executable>& compiled = dense_parts_[part];
   if (!compiled) {
-    Compiler compiler(ModelFile().with_graph(split_->dense_parts[part]), settings_.compile, settings_.cache);
-    compiled = std::make_unique<Executable>(std::move(compiler), Contest{{setup.backend}, {setup.streams}}, false);
+    CompileSettings as_the_trunk = settings_.compile;
+    as_the_trunk.backends = {&executable_->backend()};
+    compiled = std::make_unique<Executable>(ModelFile().with_graph(split_->dense_parts[part]), as_the_trunk);
   }
   return *compiled;
 }
@@ -42,8 +41,9 @@ SparseHead::DenseRoute Runner::dense_route() const {
   // The sparse head has one thread and float32, and gathers its inputs.
   constexpr double kShareThatCostsAsMuch = 0.9;
   constexpr double kGainOfHalfPrecision = 2;
-  const double threads = static_cast<double>(settings_.compile.threads) / executable_->setup().streams;
-  const bool is_half = settings_.compile.allow_half && executable_->placement().precision != ElementType::float32;
+  const CompileOptions& options = settings_.compile.options;
+  const double threads = options.threads_per_stream();
+  const bool is_half = options.allow_half && executable_->placement().precision != ElementType::float32;
   return {kShareThatCostsAsMuch / threads / (is_half ? kGainOfHalfPrecision : 1),
           [this](std::size_t part, const Tensor& input, const std::function<void(const Tensor&)>& use) {
             const Shape shape{1, input.shape()[0], input.shape()[1], input.shape()[2]};

@@ -4,7 +4,6 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <tuple>
 
 #include "pipeline/executable.h"
 #include "pipeline/stages_pool.h"
@@ -19,9 +18,7 @@ enum class Head : std::uint8_t { sparse, dense };
 
 /// What a Model's options come to, for each of its graphs.
 struct RunSettings {
-  CompileOptions compile;
-  Contest contest;
-  std::optional<Cache> cache;
+  CompileSettings compile;
   bool speedups = true;
   Head head = Head::sparse;
 };
@@ -56,8 +53,7 @@ class Runner {
   bool uses_kernels_;
   mutable StagesPool stages_;
   mutable std::mutex mutex_;
-  mutable std::map<std::tuple<std::size_t, const BackendEntry*, int>, std::unique_ptr<Executable>>
-      dense_parts_;  // By part and setup.
+  mutable std::map<std::size_t, std::unique_ptr<Executable>> dense_parts_;  // Each is compiled when it is first used.
 };
 
 }  // namespace tercel

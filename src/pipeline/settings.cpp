@@ -19,17 +19,17 @@ CompileOptions compile_options(const LoadOptions& options, const ModelFile& file
   }
   return {.device = device_for(options, file),
           .allow_half = options.quantize == 16,
+          .keep_layout = file.rounds_activations,
           .threads = options.threads > 0 ? options.threads : available_cores(),
           .engine = {.size = file.metadata.imgsz.value_or(Recipe().size)}};
 }
 
-/// Each stream holds a whole set of activations, so past a few the other cores help those that there are.
-std::vector<int> stream_counts(int threads) {
-  constexpr int kUsualMost = 8;
-  std::vector<int> counts{std::min(threads, kUsualMost)};
-  if (threads > kUsualMost) counts.push_back(std::min(threads, 2 * kUsualMost));
-  if (threads > 1) counts.push_back(counts.front() / 2);
-  return counts;
+/// For throughput, a CPU takes a picture for each core. Another device gets two, and may ask for more.
+int stream_count(Performance performance, const ModelFile& file, const CompileSettings& settings) {
+  // Another share of the threads sums in another order, which such a model shows.
+  if (performance == Performance::latency || file.rounds_activations) return 1;
+  const bool on_cpu = is_one_of(settings.options.device, " cpu intel:cpu") && !settings.backends.front()->is_offloaded;
+  return on_cpu ? settings.options.threads : 2;
 }
 
 std::optional<Cache> compile_cache(const LoadOptions& options) {
@@ -50,27 +50,17 @@ std::string device_for(const LoadOptions& options, const ModelFile& file) {
 }
 
 RunSettings run_settings(const LoadOptions& options, const ModelFile& file, bool may_cache) {
-  RunSettings settings{.compile = compile_options(options, file), .speedups = options.speedups};
-  settings.compile.keep_layout = file.rounds_activations;
-
-  const std::string_view format = file.runs_as();
+  CompileSettings settings{compile_options(options, file)};
   const std::string name = lowercase(options.backend) == "auto" ? "" : options.backend;
-  Contest& contest = settings.contest;
-  contest.backends = {&choose_backend(name, format, settings.compile)};
-  contest.streams = {1};
-  if (may_cache && (options.speedups || contest.backends.front()->builds_engines))
-    settings.cache = compile_cache(options);
-  if (file.rounds_activations) return settings;  // Another runtime, or another share of the threads, sums differently.
-  if (options.performance == Performance::throughput) {
-    const bool on_cpu = is_one_of(settings.compile.device, " cpu intel:cpu") && !contest.backends.front()->is_offloaded;
-    contest.streams =
-        on_cpu ? stream_counts(settings.compile.threads) : std::vector{2};  // The device says how many more.
-  }
-  if (settings.compile.is_on_nvidia()) return settings;
-  if (name.empty() && !settings.compile.allow_half) contest.backends = able_backends(format, settings.compile.device);
+  settings.backends = backend_candidates(name, file.runs_as(), settings.options);
+  if (file.rounds_activations) settings.backends.resize(1);  // Another runtime would sum in another order.
   // Left to itself OpenVINO might take a GPU, and no other back end can.
-  if (contest.backends.size() > 1) settings.compile.device = "cpu";
-  return settings;
+  if (settings.backends.size() > 1 && settings.options.device.empty() && !settings.options.allow_half)
+    settings.options.device = "cpu";
+  settings.options.streams = stream_count(options.performance, file, settings);
+  if (may_cache && (options.speedups || settings.backends.front()->builds_engines))
+    settings.cache = compile_cache(options);
+  return {std::move(settings), options.speedups};
 }
 
 }  // namespace tercel

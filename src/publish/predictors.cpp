@@ -9,6 +9,7 @@ namespace {
 LoadOptions for_recognizer(LoadOptions options) {
   options.task = Task::ocr;
   options.data.clear();
+  options.recipe.clear();
   options.nms.reset();
   return options;
 }

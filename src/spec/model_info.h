@@ -33,6 +33,13 @@ constexpr bool needs_nms(Layout layout) { return layout == Layout::raw || layout
 
 constexpr bool is_detr(Layout layout) { return layout == Layout::detr_rows || layout == Layout::detr_queries; }
 
+/// The unit of a head's boxes and keypoints.
+enum class Coordinates : std::uint8_t {
+  pixels,  ///< Of the model's input.
+  shares,  ///< Of the input's width and height, from 0 to 1.
+  unseen,  ///< One of those, in a graph that holds its NMS and so showed no box in its trial run.
+};
+
 struct KeypointShape {
   int count = 0;
   int values = 3;  ///< x, y and, if 3, a confidence.
@@ -57,7 +64,8 @@ struct HeadLayout {
   std::optional<Exported> exported;
   std::vector<std::string> symbols;  ///< For `text_steps`, by class. The first is the blank.
   Library library = Library::ultralytics;
-  bool may_normalise = false;  ///< As in the metadata.
+  Coordinates coordinates = Coordinates::pixels;
+  bool gives_logits = false;  ///< For `probabilities`: the scores still need their softmax.
 };
 
 /// What a file says about its model. Any of it can be missing.
@@ -78,6 +86,7 @@ struct Metadata {
   Resampling resampling;
   Levels levels;
   bool takes_bgr = false;
+  bool lacks_recipe = false;  ///< It states its task, but nothing tells how its pictures are prepared.
   std::optional<float> conf;  ///< Its usual threshold.
   TextRules text_rules;
   std::vector<std::string> dictionary;  ///< A recogniser's symbols, without the blank and the added space.

@@ -3,7 +3,7 @@ tercel_layer(tasks
   SOURCES
     dense.cpp kernels.cpp map_rows.cpp masks.cpp merge.cpp nms.cpp postprocess.cpp recognise.cpp
     results/classify.cpp results/depth.cpp results/detect.cpp results/features.cpp results/obb.cpp results/pose.cpp
-    results/segment.cpp results/semantic.cpp results/text_lines.cpp results/text_reading.cpp
+    results/reading_order.cpp results/segment.cpp results/semantic.cpp results/text_lines.cpp results/text_reading.cpp
     layouts/detr.cpp layouts/each_class.cpp layouts/final_rows.cpp layouts/one_to_one.cpp layouts/raw.cpp
     layouts/yolov5.cpp
   LIBRARIES opencv PkgConfig::clipper PkgConfig::highway)

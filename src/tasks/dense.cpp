@@ -5,7 +5,6 @@
 namespace tercel {
 namespace {
 
-/// No file says whether its coordinates are in 0..1, but those in pixels are not all within two of the corner.
 Tensor in_pixels(const Tensor& main, const HeadLayout& head, Size input) {
   const bool box_per_column = head.layout == Layout::raw;
   const std::int64_t values = main.shape()[box_per_column ? 0 : 1];
@@ -17,7 +16,6 @@ Tensor in_pixels(const Tensor& main, const HeadLayout& head, Size input) {
   std::vector<std::int64_t> points{0, 2};  // Where each x stands, before its y.
   for (int k = 0; k < head.keypoints.count; ++k) points.push_back(values - head.extras + k * head.keypoints.values);
   for (std::int64_t box = 0; box < boxes; ++box) {
-    if (at(box, 0) > 2 || at(box, 1) > 2) return main;
     for (const std::int64_t x : points) {
       at(box, x) *= static_cast<float>(input.width);
       at(box, x + 1) *= static_cast<float>(input.height);
@@ -31,8 +29,7 @@ Tensor in_pixels(const Tensor& main, const HeadLayout& head, Size input) {
 std::vector<Tensor> dense_outputs(std::span<const Tensor> outputs, const HeadLayout& head, Size input) {
   check_outputs(outputs, head);
   std::vector<Tensor> dense{outputs[head.main_output].to_float32()};
-  const bool has_boxes = needs_nms(head.layout) || head.layout == Layout::final_rows;
-  if (head.may_normalise && has_boxes) dense.front() = in_pixels(dense.front(), head, input);
+  if (gives_shares(dense.front(), head)) dense.front() = in_pixels(dense.front(), head, input);
   if (head.prototype_output) dense.push_back(outputs[*head.prototype_output]);
   return dense;
 }

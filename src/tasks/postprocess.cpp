@@ -25,10 +25,7 @@ Candidates read_candidates(const HeadOutput& output, std::size_t anchors, const 
   }
 }
 
-/// No file says whether its boxes are in 0..1, but those in pixels do not all end within two of the corner.
-void scale_if_normalised(Candidates& candidates, Size input) {
-  const auto is_in_pixels = [](const Candidate& each) { return each.box.x2 > 2 || each.box.y2 > 2; };
-  if (std::ranges::any_of(candidates.boxes, is_in_pixels)) return;
+void scale_to_pixels(Candidates& candidates, Size input) {
   candidates.unit = input;
   const auto width = static_cast<float>(input.width);
   const auto height = static_cast<float>(input.height);
@@ -86,7 +83,7 @@ void postprocess(std::span<const Tensor> outputs, const HeadLayout& head, const 
   check_outputs(outputs, head);
   const Tensor main = outputs[head.main_output].to_float32();
   const std::span<const float> values = main.elements<const float>();
-  if (head.task == Task::classify) return add_probabilities(values, result);
+  if (head.task == Task::classify) return add_probabilities(values, head.gives_logits, result);
   if (head.task == Task::semantic || head.task == Task::depth) {
     const ImageInfo geometry = selection.scoring == Scoring::no ? result.geometry : ImageInfo(result.geometry.size());
     return head.task == Task::depth ? add_depth_map(main, geometry, result)
@@ -107,7 +104,7 @@ void postprocess(const HeadValues& values, const HeadLayout& head, const Selecti
   Candidates candidates = read_candidates(output, values.anchors, selection);
   if (selection.scoring != Scoring::no && needs_nms(head.layout))
     repeat_for_each_class(candidates, output, selection.conf);
-  if (head.may_normalise) scale_if_normalised(candidates, result.geometry.size());
+  if (gives_shares(main, head)) scale_to_pixels(candidates, result.geometry.size());
   rank(candidates, head, selection);
   result.truncated = add_detections(candidates, values, head, selection, result);
   if (selection.keep_suppressed && needs_nms(head.layout) && (head.task == Task::detect || head.task == Task::obb))

@@ -68,7 +68,7 @@ class Trial {
   }
 
   bool could_be_score(std::int64_t value) const {
-    return always(value, [](float score) { return score > -0.02F && score < 1.02F; });  // Quantising overshoots.
+    return always(value, could_be_probability);
   }
 
   /// Boxes in pixels reach far past 1. A graph that holds its NMS gives zeros where it finds nothing.
@@ -211,6 +211,10 @@ std::optional<HeadLayout> recognise_map(std::span<const Tensor> outputs, const M
   return std::nullopt;
 }
 
+bool holds_logits(const Tensor& scores) {
+  return !std::ranges::all_of(scores.elements<const float>(), could_be_probability);
+}
+
 bool fits_main_output(const Tensor& main, const HeadLayout& head) {
   const Shape& shape = main.shape();
   if (head.layout == Layout::probabilities) return shape == Shape{head.classes};
@@ -254,8 +258,34 @@ HeadLayout recognise_head(std::span<const Tensor> outputs, const Metadata& metad
   }
   check_outputs(outputs, head);
   head.library = metadata.resampling.library;
-  head.may_normalise = metadata.may_normalise && !is_detr(head.layout);
+  if (metadata.may_normalise && (needs_nms(head.layout) || head.layout == Layout::final_rows))
+    head.coordinates = coordinates_of(outputs[head.main_output], head.layout);
+  if (head.task == Task::classify) head.gives_logits = holds_logits(outputs[0].to_float32());
   return head;
+}
+
+// Pixels lie all over the input, and shares stay near 0..1, so most boxes are on one side of 2 or the other.
+Coordinates coordinates_of(const Tensor& main, Layout layout) {
+  const Tensor floats = main.to_float32();
+  const std::span<const float> values = floats.elements<const float>();
+  const bool box_per_column = layout == Layout::raw;
+  const std::int64_t boxes = main.shape()[box_per_column ? 1 : 0];
+  const int positions = layout == Layout::final_rows ? 4 : 2;  // Two corners, or a centre.
+  std::int64_t near = 0;
+  std::int64_t far = 0;
+  for (std::int64_t box = 0; box < boxes; ++box) {
+    float farthest = 0;
+    for (int i = 0; i < positions; ++i)
+      farthest = std::max(farthest, values[box_per_column ? i * boxes + box : box * main.shape()[1] + i]);
+    if (farthest > 0) ++(farthest > 2 ? far : near);
+  }
+  if (near + far == 0) return Coordinates::unseen;
+  return near > far ? Coordinates::shares : Coordinates::pixels;
+}
+
+bool gives_shares(const Tensor& main, const HeadLayout& head) {
+  const bool is_known = head.coordinates != Coordinates::unseen;
+  return (is_known ? head.coordinates : coordinates_of(main, head.layout)) == Coordinates::shares;
 }
 
 void check_outputs(std::span<const Tensor> outputs, const HeadLayout& head) {

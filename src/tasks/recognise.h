@@ -17,4 +17,13 @@ HeadLayout recognise_head(std::span<const Tensor> outputs, const Metadata& metad
 /// Throws unless the outputs have the shapes that `head` reads. A dynamic model may change them at any run.
 void check_outputs(std::span<const Tensor> outputs, const HeadLayout& head);
 
+/// What the boxes of one picture's main output show of their unit.
+Coordinates coordinates_of(const Tensor& main, Layout layout);
+
+/// Whether its coordinates are in 0..1. Only if the trial run showed no box does this picture's output decide.
+bool gives_shares(const Tensor& main, const HeadLayout& head);
+
+/// Quantising overshoots the range a little.
+constexpr bool could_be_probability(float score) { return score > -0.02F && score < 1.02F; }
+
 }  // namespace tercel

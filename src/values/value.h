@@ -34,6 +34,8 @@ class Value {
   const Value* find(std::string_view key) const;
 
   const std::string& text() const;
+  /// A scalar's text, or a list or map on one line, as `parse_yaml` reads it.
+  std::string spelling() const;
   bool boolean() const;
   double number(double lowest, double highest) const;
   int integer(int lowest, int highest) const;

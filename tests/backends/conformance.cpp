@@ -20,9 +20,9 @@ std::vector<std::string> arguments;
 /// All that it was compiled from is gone when this returns.
 std::unique_ptr<Program> compile(const std::string& backend, const std::string& location, int streams) {
   const LocatedModel model = locate_model(location, {});
-  const CompileOptions options{.device = named_backend(backend).runs_on("cpu") ? "" : "cuda:0", .threads = 2};
-  return Compiler(model.file, options, std::nullopt)
-      .compile({&choose_backend(backend, model.file.runs_as(), options), streams});
+  const BackendEntry& entry = named_backend(backend);
+  const CompileOptions options{.device = entry.runs_on("cpu") ? "" : "cuda:0", .threads = 2, .streams = streams};
+  return tercel::compile(model.file, entry, options, std::nullopt);
 }
 
 /// Gives the request a picture of random levels, in whichever form it takes, and copies the first output.

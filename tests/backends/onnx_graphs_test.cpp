@@ -122,7 +122,7 @@ INSTANTIATE_TEST_SUITE_P(, AnyGraph,
 
 TEST(Registry, ChoosesByFormatDeviceAndPrecision) {
   const auto choice = [](std::string_view format, std::string_view device, bool half = false) {
-    return choose_backend("", format, {.device = parse_device(device), .allow_half = half}).module.file;
+    return backend_candidates("", format, {.device = parse_device(device), .allow_half = half}).front()->module.file;
   };
   EXPECT_EQ(choice("ONNX", ""), "onnxruntime");
   EXPECT_EQ(choice("ONNX", "AUTO"), "openvino");
@@ -135,9 +135,9 @@ TEST(Registry, ChoosesByFormatDeviceAndPrecision) {
   EXPECT_EQ(parse_device("1"), "cuda:1");
   EXPECT_EQ(parse_device("CUDA"), "cuda:0");
   EXPECT_THAT([] { parse_device("mps"); }, fails_with(ErrorKind::unavailable, "mps"));
-  EXPECT_THAT([] { choose_backend("opnvino", "ONNX", {}); },
+  EXPECT_THAT([] { backend_candidates("opnvino", "ONNX", {}); },
               fails_with(ErrorKind::argument, "Did you mean 'openvino'"));
-  EXPECT_THAT([] { choose_backend("onnxruntime", "OpenVINO IR", {}); },
+  EXPECT_THAT([] { backend_candidates("onnxruntime", "OpenVINO IR", {}); },
               fails_with(ErrorKind::argument, "does not read"));
 }
 

@@ -21,11 +21,12 @@ struct Plain<T*> {
 };
 
 template <std::size_t kOffset, class Return, class... Args>
-Function<kOffset / sizeof(Slot), Return(typename Plain<Args>::Type...)> as_declared(Return (*published)(Args...));
+Function<kOffset / sizeof(Slot), std::conditional_t<std::is_enum_v<Return>, int, Return>(typename Plain<Args>::Type...)> as_declared(Return (*published)(Args...));
 
 #define MATCHES(name) \
   static_assert(std::is_same_v<decltype(name), const decltype(as_declared<offsetof(OrtApi, name)>(OrtApi().name))>)
 
+MATCHES(GetErrorCode);
 MATCHES(GetErrorMessage);
 MATCHES(CreateEnv);
 MATCHES(DisableTelemetryEvents);
@@ -68,6 +69,7 @@ MATCHES(ReleaseCUDAProviderOptions);
 static_assert(offsetof(Entry, table) == offsetof(OrtApiBase, GetApi));
 static_assert(offsetof(Entry, version) == offsetof(OrtApiBase, GetVersionString));
 static_assert(kApiVersion == ORT_API_VERSION);
+static_assert(kNotImplemented == ORT_NOT_IMPLEMENTED);
 static_assert(kLogOnlyFatal == ORT_LOGGING_LEVEL_FATAL);
 static_assert(kOptimizeAllButLayout == ORT_ENABLE_EXTENDED);
 static_assert(kArenaAllocator == OrtArenaAllocator);

@@ -72,7 +72,7 @@ void forward(const std::vector<std::string>& words) {
   const ModelFile file = open_model(words.at(1));
   const CompileOptions options{.device = "cpu"};
   const auto program =
-      Compiler(file, options, std::nullopt).compile({&choose_backend(words.at(2), file.runs_as(), options)});
+      compile(file, named_backend(words.at(2)), options, std::nullopt);
   Shape shape;
   for (const std::string& size : std::span(words).subspan(4)) shape.push_back(std::stoi(size));
   const std::unique_ptr<Request> request = program->create_request();

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <string>
 
+#include "backends/backend.h"
 #include "base/error.h"
 #include "base/handle.h"
 #include "base/runtimes.h"
@@ -46,6 +47,9 @@ void check(OrtStatus* status) {
   const Handle<OrtStatus, ReleaseStatus> owned(status);
   std::string message(trim(GetErrorMessage(status)));
   std::ranges::replace(message, '\n', ' ');
+  // An operator that it has no schema for counts as a fault of the graph, and has no code of its own.
+  if (GetErrorCode(status) == kNotImplemented || message.find("is not a registered function/op") != std::string::npos)
+    throw MissingOperator("ONNX Runtime: " + message);
   fail(ErrorKind::model, "ONNX Runtime: {}", message);
 }
 

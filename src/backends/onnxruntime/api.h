@@ -23,6 +23,7 @@ struct OrtValue;
 namespace tercel::ort {
 
 inline constexpr std::uint32_t kApiVersion = 24;
+inline constexpr int kNotImplemented = 9;  // A status's code.
 inline constexpr int kLogOnlyFatal = 4;  // Errors come back as statuses, and would otherwise be printed too.
 inline constexpr int kOptimizeAllButLayout = 2;
 inline constexpr int kArenaAllocator = 1;
@@ -68,6 +69,7 @@ using ShapeInfo = OrtTensorTypeAndShapeInfo;
 
 // Enumerations are passed as `int`. The names are the published ones.
 // NOLINTBEGIN(readability-identifier-naming)
+inline constexpr Function<1, int(const OrtStatus*)> GetErrorCode;
 inline constexpr Function<2, const char*(const OrtStatus*)> GetErrorMessage;
 inline constexpr Checked<3, int, const char*, OrtEnv**> CreateEnv;
 inline constexpr Checked<6, const OrtEnv*> DisableTelemetryEvents;

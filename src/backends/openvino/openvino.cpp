@@ -215,7 +215,6 @@ class OpenVinoBackend final : public Backend {
       // An IR was quantised for these kernels, and is to give what it gives in Ultralytics.
       if (content.format == "LiteRT" && is_one_of(device, "CPU AUTO") && saturates_integer_sums())
         dequantise_weights(model);
-      if (!options.input_shape.empty()) model->reshape(ov::PartialShape(options.input_shape));
       return std::make_unique<OpenVinoProgram>(core_.compile_model(model, device, properties_for(device, options)),
                                                device, options.streams > 1);
     });

@@ -74,6 +74,13 @@ Interface interface_of(const FlatTable& model) {
   return interface;
 }
 
+bool has_quantised_tensors(const FlatTable& model) {
+  const std::vector<FlatTable> tensors = model.tables(ModelField::subgraphs).at(0).tables(SubgraphField::tensors);
+  return std::ranges::any_of(tensors, [](const FlatTable& tensor) {
+    return !tensor.table(TensorField::quantization).numbers<float>(QuantizationField::scales).empty();
+  });
+}
+
 /// Ultralytics appends a zip archive with a `metadata.json`. Its older versions put a Python literal there.
 std::optional<Metadata> appended_metadata(const ModelSource& source) {
   constexpr std::size_t kTailBytes = 1 << 16;
@@ -103,6 +110,7 @@ ModelFile open_litert(const ModelSource& source, const OpenOptions& /*options*/)
                            appended ? *appended : read_metadata_file(source.find(kMetadataFile)));
   file.metadata.may_normalise = true;
   file.interface = interface_of(model);
+  file.is_quantised = has_quantised_tensors(model);
   return file;
 }
 

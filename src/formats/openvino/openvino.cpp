@@ -26,6 +26,7 @@ ModelFile open_openvino(const ModelSource& source, const OpenOptions& /*options*
   const fs::path weights = fs::path(file.path).replace_extension(".bin");
   if (!fs::exists(weights)) fail(ErrorKind::model, "its weights, {}, are missing", weights.filename().string());
   file.metadata = read_metadata_file(source.find(kMetadataFile));
+  file.is_quantised = ModelSource(file.path).content().find(R"(type="FakeQuantize")") != std::string_view::npos;
   return file;
 }
 
@@ -33,7 +34,9 @@ ModelFile hold_openvino(const ModelFile& file) {
   const ModelSource graph(file.path);
   const ModelSource weights(fs::path(file.path).replace_extension(".bin"));
   if (graph.bytes().size() + weights.bytes().size() > limits::kHeldBytes) return file;
-  return copy_of(file.format, graph.content(), file.metadata, weights.content());
+  ModelFile copy = copy_of(file.format, graph.content(), file.metadata, weights.content());
+  copy.is_quantised = file.is_quantised;
+  return copy;
 }
 
 std::vector<std::string> openvino_companions(const fs::path& file) {

@@ -78,6 +78,17 @@ void assume_picture_model(Task task, Size size, Metadata& metadata) {
                          .crop_fraction = task == Task::classify ? 224.0 / 256 : 1};
 }
 
+/// Of PaddleDetection's models that take a `scale_factor`, only PicoDet has depthwise 5 x 5 convolutions and a softmax
+/// over the bins of each box's sides.
+bool has_picodet_layers(const Graph& graph) {
+  const auto is_depthwise_5x5 = [](const Node& node) {
+    return node.is_one_of("Conv") && node.integer("group", 1) > 1 &&
+           node.integers("kernel_shape", {}) == Index{5, 5};
+  };
+  const auto is_softmax = [](const Node& node) { return node.is_one_of("Softmax"); };
+  return std::ranges::any_of(graph.nodes, is_depthwise_5x5) && std::ranges::any_of(graph.nodes, is_softmax);
+}
+
 void assume_recipe(const Subject& subject, Metadata& metadata) {
   constexpr int kTallestLine = 64;
   const auto [input, output, takes_scale_factor] = outline_of(subject);
@@ -88,6 +99,10 @@ void assume_recipe(const Subject& subject, Metadata& metadata) {
   if (takes_scale_factor) {
     assume_picture_model(Task::detect, {side_or(input[3], 640), side_or(input[2], 640)}, metadata);
     metadata.guess = "PicoDet, with a bicubic resize and ImageNet's mean and deviation";
+    if (!has_picodet_layers(subject.model.graph)) {
+      metadata.obstacle =
+          "PaddleDetection's models differ in how their pictures are prepared. Put its infer_cfg.yml beside it";
+    }
   } else if (output.size() == 4 && output[1] == 1 && (is_certain || input[2] == kDynamic)) {
     assume_text_detector(subject.model, metadata);
     guess = "PaddleOCR's text detector";
@@ -99,7 +114,7 @@ void assume_recipe(const Subject& subject, Metadata& metadata) {
     guess = "PaddleOCR's line classifier";
   } else if (output.size() == 2) {
     assume_picture_model(Task::classify, {side_or(input[3], 224), side_or(input[2], 224)}, metadata);
-    metadata.guess = "a classifier of PaddleClas, with ImageNet's crop, mean and deviation";
+    metadata.lacks_recipe = true;
   }
   if (!is_certain && !guess.empty()) metadata.guess = guess;
 }

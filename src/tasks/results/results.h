@@ -10,7 +10,7 @@
 
 namespace tercel {
 
-void add_probabilities(std::span<const float> scores, Result& result);
+void add_probabilities(std::span<const float> scores, bool are_logits, Result& result);
 
 /// These take the main output in float32. The maps cover the original of `geometry`.
 void add_semantic_map(const Tensor& output, const ImageInfo& geometry, const HeadLayout& head,
@@ -19,8 +19,9 @@ void add_depth_map(const Tensor& depths, const ImageInfo& geometry, Result& resu
 void add_text_lines(const Tensor& map, const Selection& selection, Result& result);
 void add_text_reading(const Tensor& steps, const HeadLayout& head, const Selection& selection, Result& result);
 
-/// Top to bottom, and left to right among those that start at nearly the same height. Each must have its `corners`.
-void put_in_reading_order(std::vector<Detection>& lines);
+/// Row by row, along the slant and direction that the lines share. Each must have its `corners`. `quarter_turns` says
+/// for each how often it had to be turned anticlockwise to be read, and is empty if none was read.
+void put_in_reading_order(std::vector<Detection>& found, std::span<const int> quarter_turns = {});
 
 /// These take the outputs that a call can add to a checkpoint, whatever its task.
 void add_embedding(const Tensor& means, Result& result);

@@ -93,16 +93,4 @@ void add_text_lines(const Tensor& map, const Selection& selection, Result& resul
   if (result.truncated) result.detections.resize(selection.max_det);
 }
 
-void put_in_reading_order(std::vector<Detection>& lines) {
-  constexpr double kSameRow = 10;  // Pixels.
-  const auto start = [](const Detection& line) { return line.corners.value().front(); };
-  std::ranges::stable_sort(lines, {}, [&](const Detection& line) { return std::pair(start(line).y, start(line).x); });
-  const auto comes_before = [&](const Detection& a, const Detection& b) {
-    return std::abs(start(a).y - start(b).y) < kSameRow && start(a).x < start(b).x;
-  };
-  for (std::size_t next = 1; next < lines.size(); ++next) {
-    for (std::size_t i = next; i > 0 && comes_before(lines[i], lines[i - 1]); --i) std::swap(lines[i], lines[i - 1]);
-  }
-}
-
 }  // namespace tercel

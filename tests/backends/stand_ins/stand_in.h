@@ -35,7 +35,7 @@ class Chip {
 
  private:
   std::unique_ptr<Program> program_ =
-      choose_backend("onnxruntime", "ONNX", {}).load().compile({setting("STAND_IN_MODEL")}, {});
+      named_backend("onnxruntime").load().compile({setting("STAND_IN_MODEL")}, {});
   std::unique_ptr<Request> request_ = program_->create_request();
 };
 
