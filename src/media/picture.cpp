@@ -73,6 +73,14 @@ const PictureFormat* format_of(std::span<const std::uint8_t> bytes) {
 
 std::string unreadable(const PictureFormat& kind) { return fmt::format("this {} cannot be read", kind.name); }
 
+Image upright_as(PixelFormat format, StoredPicture picture) {
+  auto& [image, orientation] = picture;
+  if (format == PixelFormat::bgra) format = image.channels() == 4 ? image.format() : PixelFormat::bgr;
+  if (image.format() != format)
+    image = format == PixelFormat::gray ? to_gray(image, Luma::rounded) : copy_as_bgr(image);
+  return upright(image, orientation);
+}
+
 }  // namespace
 
 std::span<const PictureFormat> picture_formats() { return kFormats; }
@@ -97,12 +105,24 @@ Image decode_picture(std::span<const std::uint8_t> bytes, PixelFormat format) {
       fail(ErrorKind::input, "the model is multispectral, and this {} has only grey or colour", kind->name);
     return bands;
   }
-  auto [image, orientation] =
-      concerning(subject, ErrorKind::input, [&] { return kind->codec().decode(bytes, format); });
-  if (format == PixelFormat::bgra) format = image.channels() == 4 ? image.format() : PixelFormat::bgr;
-  if (image.format() != format)
-    image = format == PixelFormat::gray ? to_gray(image, Luma::rounded) : copy_as_bgr(image);
-  return upright(image, orientation);
+  return upright_as(format, concerning(subject, ErrorKind::input, [&] { return kind->codec().decode(bytes, format); }));
+}
+
+Pages pages_of(std::span<const std::uint8_t> bytes) {
+  const PictureFormat* kind = format_of(bytes);
+  return concerning(unreadable(*kind), ErrorKind::input,
+                    [&] { return Pages{kind->codec().count_pages(bytes), kind->codec().decodes_pages()}; });
+}
+
+Image decode_page(std::span<const std::uint8_t> bytes, PixelFormat format, int page) {
+  const PictureFormat* kind = format_of(bytes);
+  return upright_as(format, concerning(fmt::format("page {} of {}", page + 1, unreadable(*kind)), ErrorKind::input,
+                                       [&] { return kind->codec().decode_page(bytes, format, page); }));
+}
+
+bool is_moving_picture(std::span<const std::uint8_t> bytes) {
+  const PictureFormat* kind = find_picture_format(bytes);
+  return kind != nullptr && (kind->name == "GIF" || (kind->name == "JPEG" && kind->codec().count_pages(bytes) > 1));
 }
 
 }  // namespace tercel

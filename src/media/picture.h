@@ -29,6 +29,24 @@ const PictureFormat* find_picture_format(std::span<const std::uint8_t> bytes);
 /// high byte. Alpha is dropped, unless `format` is bgra: that gives bgra or rgba if there is alpha, and otherwise bgr.
 Image decode_picture(std::span<const std::uint8_t> bytes, PixelFormat format);
 
+/// The pictures that a file holds in their own right: a TIFF's pages, the frames of an animation or of Motion JPEG, or
+/// a HEIC's top-level images. Thumbnails, reduced copies, masks, depth and gain maps, and an MPO's other views are
+/// none.
+struct Pages {
+  int count = 1;
+  bool are_decodable = false;  ///< Whether `decode_page` gives those after the first, as it does for a TIFF.
+};
+
+/// Decodes nothing. A page that a damaged TIFF breaks off at is counted, and is an error to decode.
+Pages pages_of(std::span<const std::uint8_t> bytes);
+
+/// As `decode_picture`, for a page from 0. `format` is not bands.
+Image decode_page(std::span<const std::uint8_t> bytes, PixelFormat format, int page);
+
+/// Whether these bytes, which may be only the start of a file, are a video that starts as a picture does: a GIF, or raw
+/// Motion JPEG.
+bool is_moving_picture(std::span<const std::uint8_t> bytes);
+
 /// Upright. For a JPEG or a PNG it reads only the header.
 Size picture_size(std::span<const std::uint8_t> bytes);
 

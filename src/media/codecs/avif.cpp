@@ -1,5 +1,7 @@
 #include <avif/avif.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/handle.h"
 #include "base/pixels.h"
@@ -7,6 +9,21 @@
 
 namespace tercel {
 namespace {
+
+using Decoder = Handle<avifDecoder, avifDecoderDestroy>;
+
+void check(const avifDecoder& decoder, avifResult result) {
+  if (result == AVIF_RESULT_OK) return;
+  fail(ErrorKind::input, "{}", decoder.diag.error[0] != '\0' ? decoder.diag.error : avifResultToString(result));
+}
+
+Decoder parse(std::span<const std::uint8_t> bytes) {
+  Decoder decoder(avifDecoderCreate());
+  decoder->strictFlags = AVIF_STRICT_DISABLED;  // Common encoders leave out boxes that the standard asks for.
+  check(*decoder, avifDecoderSetIOMemory(decoder.get(), bytes.data(), bytes.size()));
+  check(*decoder, avifDecoderParse(decoder.get()));
+  return decoder;
+}
 
 /// From the format's own rotation and mirror, of which an EXIF tag is only a copy.
 Orientation orientation_of(const avifImage& image) {
@@ -21,17 +38,12 @@ class AvifCodec final : public PictureCodec {
  public:
   std::string version() const override { return fmt::format("libavif {}", avifVersion()); }
 
+  int count_pages(std::span<const std::uint8_t> bytes) const override { return std::max(parse(bytes)->imageCount, 1); }
+
   StoredPicture decode(std::span<const std::uint8_t> bytes, PixelFormat /*wanted*/) const override {
-    const Handle<avifDecoder, avifDecoderDestroy> decoder(avifDecoderCreate());
-    const auto check = [&](avifResult result) {
-      if (result == AVIF_RESULT_OK) return;
-      fail(ErrorKind::input, "{}", decoder->diag.error[0] != '\0' ? decoder->diag.error : avifResultToString(result));
-    };
-    decoder->strictFlags = AVIF_STRICT_DISABLED;  // Common encoders leave out boxes that the standard asks for.
-    check(avifDecoderSetIOMemory(decoder.get(), bytes.data(), bytes.size()));
-    check(avifDecoderParse(decoder.get()));
+    const Decoder decoder = parse(bytes);
     checked_size(decoder->image->width, decoder->image->height);
-    check(avifDecoderNextImage(decoder.get()));
+    check(*decoder, avifDecoderNextImage(decoder.get()));
 
     // With an alpha channel to write to, libavif leaves the colours as they are.
     const bool has_alpha = decoder->image->alphaPlane != nullptr;
@@ -43,7 +55,7 @@ class AvifCodec final : public PictureCodec {
     target.depth = 8;
     target.pixels = image.mutable_row(0);
     target.rowBytes = static_cast<std::uint32_t>(image.row_stride());
-    check(avifImageYUVToRGB(decoder->image, &target));
+    check(*decoder, avifImageYUVToRGB(decoder->image, &target));
     return {image, orientation_of(*decoder->image)};
   }
 };

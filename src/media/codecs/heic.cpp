@@ -1,5 +1,7 @@
 #include <libheif/heif.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/handle.h"
 #include "base/pixels.h"
@@ -13,16 +15,25 @@ void check(const heif_error& error) {
   if (error.code != heif_error_Ok) fail(ErrorKind::input, "{}", trim(error.message));
 }
 
+Handle<heif_context, heif_context_free> parse(std::span<const std::uint8_t> bytes) {
+  Handle<heif_context, heif_context_free> file(heif_context_alloc());
+  check(heif_context_read_from_memory_without_copy(file.get(), bytes.data(), bytes.size(), nullptr));
+  return file;
+}
+
 class HeicCodec final : public PictureCodec {
  public:
   HeicCodec() { check(heif_init(nullptr)); }
 
   std::string version() const override { return fmt::format("libheif {}", heif_get_version()); }
 
+  int count_pages(std::span<const std::uint8_t> bytes) const override {
+    return std::max(heif_context_get_number_of_top_level_images(parse(bytes).get()), 1);
+  }
+
   // libheif applies the file's own rotation and mirror, of which an EXIF tag is only a copy.
   StoredPicture decode(std::span<const std::uint8_t> bytes, PixelFormat /*wanted*/) const override {
-    const Handle<heif_context, heif_context_free> file(heif_context_alloc());
-    check(heif_context_read_from_memory_without_copy(file.get(), bytes.data(), bytes.size(), nullptr));
+    const Handle<heif_context, heif_context_free> file = parse(bytes);
     heif_image_handle* found = nullptr;
     check(heif_context_get_primary_image_handle(file.get(), &found));
     const Handle<heif_image_handle, heif_image_handle_release> primary(found);

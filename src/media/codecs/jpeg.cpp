@@ -10,6 +10,7 @@
 #include "base/pixels.h"
 #include "base/text.h"
 #include "media/codecs/jump.h"
+#include "media/codecs/motion_jpeg.h"
 #include "media/picture.h"
 
 namespace tercel {
@@ -109,6 +110,8 @@ class JpegCodec final : public PictureCodec {
     read_header(session, bytes);
     return orientation_of(session.state).of(checked_size(session.state.image_width, session.state.image_height));
   }
+
+  int count_pages(std::span<const std::uint8_t> bytes) const override { return count_jpeg_frames(bytes); }
 
   StoredPicture decode(std::span<const std::uint8_t> bytes, PixelFormat wanted) const override {
     Decompressor session;

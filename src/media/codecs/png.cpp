@@ -1,5 +1,6 @@
 #include <png.h>
 
+#include <algorithm>
 #include <cstring>
 #include <vector>
 
@@ -54,6 +55,19 @@ class PngCodec final : public PictureCodec {
   Size size(std::span<const std::uint8_t> bytes) const override {
     if (as_text(bytes).find("eXIf") != std::string_view::npos) return PictureCodec::size(bytes);  // It may be turned.
     return Reader(bytes).read_header();
+  }
+
+  /// In an animation, a control chunk opens each frame that follows the ordinary picture.
+  int count_pages(std::span<const std::uint8_t> bytes) const override {
+    constexpr std::size_t kSignature = 8;
+    constexpr std::size_t kFraming = 12;  // A chunk's length, type and checksum.
+    int pages = 0;
+    for (std::size_t at = kSignature; at + kFraming <= bytes.size(); at += kFraming + png_get_uint_32(&bytes[at])) {
+      const std::string_view type = as_text(bytes.subspan(at + 4, 4));
+      if (type == "IEND") break;
+      if (type == (pages == 0 ? "IDAT" : "fcTL")) ++pages;
+    }
+    return std::max(pages, 1);
   }
 
   /// Blue, green, red and alpha, if it has alpha.

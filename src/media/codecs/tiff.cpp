@@ -55,10 +55,12 @@ struct MemoryFile {
     // JBIG's decoder is under the GPL, so a wheel does not have it, and no reader in Python does.
     [[maybe_unused]] static const TIFFCodec* const refusal =
         TIFFRegisterCODEC(COMPRESSION_JBIG, "JBIG", [](TIFF* /*tiff*/, int /*scheme*/) { return 0; });
-    return Handle<TIFF, TIFFClose>(TIFFClientOpenExt(
+    Handle<TIFF, TIFFClose> tiff(TIFFClientOpenExt(
         "TIFF", "rm", this, read, [](thandle_t, void*, tmsize_t) -> tmsize_t { return -1; }, seek,
         [](thandle_t) { return 0; }, [](thandle_t handle) -> toff_t { return of(handle).bytes.size(); }, nullptr,
         nullptr, options.get()));
+    if (!tiff) refuse();
+    return tiff;
   }
 
   [[noreturn]] void refuse() const { fail(ErrorKind::input, "{}", error[0] != '\0' ? error.data() : "it is damaged"); }
@@ -70,6 +72,30 @@ void keep_high_byte_and_ignore_alpha(TIFFRGBAImage& reader) {
     if (reader.Bitdepth16To8 != nullptr) reader.Bitdepth16To8[index] = static_cast<std::uint8_t>(index >> 8U);
     if (reader.UaToAa != nullptr) reader.UaToAa[index] = static_cast<std::uint8_t>(index);  // Alpha is the high byte.
   }
+}
+
+/// Whether the current directory is more than a thumbnail, a level of a pyramid or a mask.
+bool is_page(TIFF* tiff) {
+  std::uint32_t kind = 0;
+  std::uint16_t photometric = 0;
+  TIFFGetField(tiff, TIFFTAG_SUBFILETYPE, &kind);
+  TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &photometric);
+  return (kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0 && photometric != PHOTOMETRIC_MASK;
+}
+
+/// The current one.
+StoredPicture decode_directory(TIFF* tiff, MemoryFile& file) {
+  TIFFRGBAImage reader{};
+  if (TIFFRGBAImageBegin(&reader, tiff, /*stop_on_error=*/1, file.error.data()) == 0) file.refuse();
+  const Handle<TIFFRGBAImage, TIFFRGBAImageEnd> release(&reader);
+  keep_high_byte_and_ignore_alpha(reader);
+  reader.req_orientation = reader.orientation;  // As stored: libtiff can mirror, but not turn.
+
+  static_assert(std::endian::native == std::endian::little, "libtiff packs red into a word's low byte");
+  Image image(checked_size(reader.width, reader.height), PixelFormat::rgba);
+  auto* raster = reinterpret_cast<std::uint32_t*>(image.mutable_row(0));
+  if (TIFFRGBAImageGet(&reader, raster, reader.width, reader.height) == 0) file.refuse();
+  return {image, Orientation::from_tag(reader.orientation)};
 }
 
 /// One page's samples, when they are taken as they are stored.
@@ -149,25 +175,39 @@ class TiffCodec final : public PictureCodec {
 
   StoredPicture decode(std::span<const std::uint8_t> bytes, PixelFormat /*wanted*/) const override {
     MemoryFile file{bytes};
-    const Handle<TIFF, TIFFClose> tiff = file.open();
-    TIFFRGBAImage reader{};
-    if (!tiff || TIFFRGBAImageBegin(&reader, tiff.get(), /*stop_on_error=*/1, file.error.data()) == 0) file.refuse();
-    const Handle<TIFFRGBAImage, TIFFRGBAImageEnd> release(&reader);
-    keep_high_byte_and_ignore_alpha(reader);
-    reader.req_orientation = reader.orientation;  // As stored: libtiff can mirror, but not turn.
+    return decode_directory(file.open().get(), file);
+  }
 
-    static_assert(std::endian::native == std::endian::little, "libtiff packs red into a word's low byte");
-    Image image(checked_size(reader.width, reader.height), PixelFormat::rgba);
-    auto* raster = reinterpret_cast<std::uint32_t*>(image.mutable_row(0));
-    if (TIFFRGBAImageGet(&reader, raster, reader.width, reader.height) == 0) file.refuse();
-    return {image, Orientation::from_tag(reader.orientation)};
+  int count_pages(std::span<const std::uint8_t> bytes) const override {
+    MemoryFile file{bytes};
+    const Handle<TIFF, TIFFClose> tiff = file.open();
+    int pages = is_page(tiff.get()) ? 1 : 0;
+    while (TIFFLastDirectory(tiff.get()) == 0) {
+      if (TIFFReadDirectory(tiff.get()) == 0) return pages + 1;
+      if (is_page(tiff.get())) ++pages;
+    }
+    return std::max(pages, 1);
+  }
+
+  bool decodes_pages() const override { return true; }
+
+  StoredPicture decode_page(std::span<const std::uint8_t> bytes, PixelFormat wanted, int page) const override {
+    MemoryFile file{bytes};
+    const Handle<TIFF, TIFFClose> tiff = file.open();
+    for (int before = 0; !is_page(tiff.get()) || before++ < page;) {
+      if (TIFFLastDirectory(tiff.get()) != 0) {
+        if (page == 0) return decode(bytes, wanted);  // It has only a preview, as a DNG does.
+        fail(ErrorKind::input, "there is no such page");
+      }
+      if (TIFFReadDirectory(tiff.get()) == 0) file.refuse();
+    }
+    return decode_directory(tiff.get(), file);
   }
 
   /// The samples of its first page, or a band for each grey page of the first one's size.
   Image decode_bands(std::span<const std::uint8_t> bytes) const override {
     MemoryFile file{bytes};
     const Handle<TIFF, TIFFClose> tiff = file.open();
-    if (!tiff) file.refuse();
     const Page first(tiff.get());
     const int samples = first.samples();
     int pages = 1;

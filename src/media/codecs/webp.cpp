@@ -1,6 +1,7 @@
 #include <webp/decode.h>
 #include <webp/demux.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/error.h"
@@ -23,6 +24,12 @@ class WebpCodec final : public PictureCodec {
   std::string version() const override {
     const int number = WebPGetDecoderVersion();
     return fmt::format("libwebp {}.{}.{}", number >> 16, (number >> 8) & 0xFF, number & 0xFF);
+  }
+
+  int count_pages(std::span<const std::uint8_t> bytes) const override {
+    const WebPData data{bytes.data(), bytes.size()};
+    const Handle<WebPDemuxer, WebPDemuxDelete> file(WebPDemux(&data));
+    return file ? std::max(static_cast<int>(WebPDemuxGetI(file.get(), WEBP_FF_FRAME_COUNT)), 1) : 1;
   }
 
   StoredPicture decode(std::span<const std::uint8_t> bytes, PixelFormat wanted) const override {

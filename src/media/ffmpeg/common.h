@@ -48,5 +48,7 @@ std::unique_ptr<VideoReader> open_reader(const std::filesystem::path& file);
 std::unique_ptr<StreamReader> open_stream(const Connection& connection, bool unless_file);
 std::unique_ptr<VideoWriter> create_writer(const std::filesystem::path& file, Size size, FrameRate rate);
 Image decode_still(std::span<const std::uint8_t> bytes);
+/// Of a GIF. Any other still has one.
+int count_frames(std::span<const std::uint8_t> bytes);
 
 }  // namespace tercel::ffmpeg

@@ -19,6 +19,8 @@ class FfmpegModule final : public VideoModule {
     return {decode_still(bytes)};
   }
 
+  int count_pages(std::span<const std::uint8_t> bytes) const override { return count_frames(bytes); }
+
   std::unique_ptr<VideoReader> open(const std::filesystem::path& file) const override { return open_reader(file); }
 
   std::unique_ptr<StreamReader> connect(const Connection& connection) const override {

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
 #include "media/ffmpeg/common.h"
 
 namespace tercel::ffmpeg {
@@ -11,13 +13,16 @@ namespace {
 
 // Containers that hold their own frames. Playlists and the like would open whatever else they name.
 constexpr const char* kContainers =
-    "asf,avi,flv,gif,h264,hevc,ivf,m4v,matroska,mov,mpeg,mpegts,mpegvideo,ogg,yuv4mpegpipe";
+    "asf,avi,flv,gif,h264,hevc,ivf,m4v,matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,mpjpeg,ogg,yuv4mpegpipe";
 
 Container open_container(const std::filesystem::path& file) {
+  // FFmpeg would go by the name, and take a.jpg for one picture.
+  const bool is_jpeg = as_text(File::open(file, ErrorKind::input).head(2)) == "\xFF\xD8";
+  const AVInputFormat* format = is_jpeg ? av_find_input_format("mjpeg") : nullptr;
   AVFormatContext* context = allocated(avformat_alloc_context());
   context->format_whitelist = av_strdup(kContainers);
   context->protocol_whitelist = av_strdup("file");
-  if (avformat_open_input(&context, file_url(file).c_str(), nullptr, nullptr) < 0) {  // Frees it on failure.
+  if (avformat_open_input(&context, file_url(file).c_str(), format, nullptr) < 0) {  // Frees it on failure.
     fail(ErrorKind::input, "this is not a picture or video that Tercel reads, or it is damaged or cut short");
   }
   Container container(context);

@@ -1,5 +1,6 @@
 // BMP, PNM, and the first frame of a GIF.
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -78,7 +79,26 @@ class ColorMasks {
   bool appends_zeros_;  // As OpenCV widens the 16-bit files that it reads. Others are scaled to 255, as by Pillow.
 };
 
+/// The length of the palette that a GIF's byte of flags announces.
+std::size_t palette_bytes(unsigned flags) { return (flags & 0x80U) != 0 ? std::size_t{6} << (flags & 7U) : 0; }
+
 }  // namespace
+
+// FFmpeg's parser would miss the frames that state no delay.
+int count_frames(std::span<const std::uint8_t> bytes) {
+  constexpr std::size_t kHeaderBytes = 13;
+  constexpr std::size_t kDescriptorBytes = 10;
+  if (codec_for(bytes.front()) != AV_CODEC_ID_GIF || bytes.size() < kHeaderBytes) return 1;
+  int frames = 0;
+  for (std::size_t at = kHeaderBytes + palette_bytes(bytes[10]); at + kDescriptorBytes < bytes.size(); ++at) {
+    const bool is_frame = bytes[at] == ',';
+    if (!is_frame && bytes[at] != '!') break;
+    frames += is_frame ? 1 : 0;
+    at += is_frame ? kDescriptorBytes + palette_bytes(bytes[at + kDescriptorBytes - 1]) + 1 : 2;
+    while (at < bytes.size() && bytes[at] != 0) at += 1 + bytes[at];  // Its data comes in pieces, up to an empty one.
+  }
+  return std::max(frames, 1);
+}
 
 Image decode_still(std::span<const std::uint8_t> bytes) {
   if (bytes.size() > std::numeric_limits<int>::max()) fail(ErrorKind::limit, "it is larger than 2 GB");
