@@ -60,6 +60,7 @@ class AutoBackend {
   bool nhwc() const;
 
  private:
+  friend struct AutoBackendLoader;
   explicit AutoBackend(std::shared_ptr<const Predictor> predictor) : predictor_(std::move(predictor)) {}
 
   std::shared_ptr<const Predictor> predictor_;

@@ -65,7 +65,7 @@ struct Speed {
 
 /// The answer for one picture, or one frame of a video.
 struct Result {
-  std::string path;                 ///< The file, the URL without its password, or the Input's name.
+  std::string path;                 ///< The file, the URL without its secrets, or the Input's name.
   std::size_t input = 0;            ///< Which of the source's inputs this is, from 0. A video's frames share it.
   std::optional<VideoFrame> frame;  ///< Present for a video or a stream.
   std::optional<Error> error;  ///< Present if this input failed, or a stream broke off. What follows is then empty.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -38,8 +39,13 @@ class Input {
     return input;
   }
 
+  /// Says which entry of a list it is, from 1. A URL with hidden parts has that number at the end of its result's path.
+  void set_entry(std::size_t entry) { entry_ = entry; }
+
   const std::string& name() const { return name_; }
   bool is_stream() const { return is_stream_; }
+  /// 0 if it is not known.
+  std::size_t entry() const { return entry_; }
   /// Null unless the input is of that kind.
   const Image* image() const { return std::get_if<Image>(&content_); }
   const Bytes* bytes() const { return std::get_if<Bytes>(&content_); }
@@ -48,6 +54,7 @@ class Input {
   std::string name_;
   std::variant<std::monostate, Image, Bytes> content_;
   bool is_stream_ = false;
+  std::size_t entry_ = 0;
 };
 
 /// A sequence of inputs, which is read once, lazily, and only on the thread that reads the results.

@@ -22,7 +22,8 @@ struct Arrival {
   double gap = 0;  ///< Seconds for which the stream was down since then.
 };
 
-/// Where a frame stands among those taken from its video, which with `vid_stride=n` is every nth.
+/// Where a frame stands among those taken from its video, which with `vid_stride=n` is every nth. The pages of a scan
+/// are numbered likewise, and have no time or rate.
 struct VideoFrame {
   std::int64_t number = 0;         ///< From 1.
   std::int64_t count = 0;          ///< As the file states or implies it, which can be off. 0 if it does neither.

@@ -38,8 +38,19 @@ class AutoBackend:
             "data": data,
             "quantize": 16 if fp16 else None,
         }
-        self._backend = _core.Backend(spell(named | keys))
-        facts = self._backend.facts()
+        self._take(_core.Backend(spell(named | keys)))
+        if verbose:
+            print(f"Loaded a model for {self.task}, with {len(self.names)} classes")
+
+    @classmethod
+    def _of(cls, backend: _core.Backend) -> Self:
+        network = cls.__new__(cls)
+        network._take(backend)
+        return network
+
+    def _take(self, backend: _core.Backend) -> None:
+        self._backend = backend
+        facts = backend.facts()
         self.names: dict[int, str] = dict(enumerate(facts["names"]))
         self.task: str = facts["task"]
         self.stride: int = facts["stride"]
@@ -50,8 +61,6 @@ class AutoBackend:
         """Whether it takes or computes 16-bit floats. `forward` takes and gives float32 all the same."""
         self.nhwc: bool = facts["nhwc"]
         """Whether the file has its channels last. `forward` takes and gives NCHW all the same."""
-        if verbose:
-            print(f"Loaded a model for {self.task}, with {len(self.names)} classes")
 
     def forward(
         self, im: Any, augment: bool = False, visualize: bool | PathLike = False, embed: Sequence[int] | None = None

@@ -34,11 +34,18 @@ def warn(text: str) -> None:
     warnings.warn(text, _errors.TercelWarning, stacklevel=level)
 
 
+def flush_output() -> None:
+    """What `print` holds back would otherwise come after what goes to stderr, or straight to stdout's descriptor."""
+    if sys.stdout is not None:
+        sys.stdout.flush()
+
+
 def _report(level: int, text: str) -> None:
+    flush_output()
     if level == _ERROR:
         warn(text)
     else:
-        print(text, file=sys.stdout if level == _LINE else sys.stderr)
+        print(text, file=sys.stdout if level == _LINE else sys.stderr, flush=True)
 
 
 def _make_error(kind: int, message: str, is_missing: bool) -> _errors.Error:

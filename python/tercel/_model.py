@@ -13,8 +13,8 @@ import numpy as np
 from . import _core, _sources
 from ._array import Array
 from ._auto_backend import AutoBackend
-from ._errors import ArgumentError
-from ._interpreter import open_calls, warn
+from ._errors import ArgumentError, ModelError
+from ._interpreter import flush_output, open_calls, warn
 from ._keys import one_device, spell
 from ._metrics import Metrics
 from ._parts import Lines
@@ -48,6 +48,19 @@ def _to_results(facts: dict[str, Any], source: _sources.Source, names: dict[int,
     return result
 
 
+def _next(call: _core.Call, waits: bool) -> dict[str, Any] | None:
+    flush_output()
+    return call.next(waits)
+
+
+def _publish(call: _core.Call, results: list[Any]) -> None:
+    """Saves and prints what a callback has left."""
+    flush_output()
+    for result in results:
+        is_result = isinstance(result, Results) and not result.error
+        call.publish(result._snapshot(result.orig_img) if is_result else None)
+
+
 class YOLO:
     """A trained model in any format: a file, a folder, a URL, "hf://OWNER/NAME" or an official name.
 
@@ -76,8 +89,9 @@ class YOLO:
         return spell(keys | {"device": one_device(keys["device"])} if "device" in keys else keys)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process opens the model again."""
-        return _reopen, (type(self), self._session.kept(), self.overrides, self._new_names())
+        """Another process opens the model again, and raises if the file has other weights by then."""
+        state = self._session.kept(), self.overrides, self._new_names(), self._session.fingerprint()
+        return _reopen, (type(self), *state)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.model_name!r})"
@@ -138,7 +152,7 @@ class YOLO:
         if not self._is_checkpoint:
             return self.model_name
         keys: dict[str, Any] = {key: value for key, value in self._session.kept().items() if key != "tracker"}
-        network = AutoBackend(verbose=False, **keys)
+        network = AutoBackend._of(self._session.network(spell(keys)))
         network.names = self.names
         return network
 
@@ -203,14 +217,17 @@ class YOLO:
             if "persist" in keys:
                 state.trackers = [SimpleNamespace(reset=self._session.forget_tracks)]
             self._fire(state, "on_predict_start")
-            while facts := call.next():
+            while facts := _next(call, may_change := bool(self.callbacks.get("on_predict_postprocess_end"))):
                 self._fire(state, "on_predict_batch_start")
                 result = _to_results(facts, source, self.names)
                 state.results = [result]
                 if isinstance(result, Results):
                     result.save_dir = state.save_dir
                     state.batch = ([result.path], [result.orig_img], [""])
-                self._fire(state, "on_predict_postprocess_end", "on_predict_batch_end")
+                self._fire(state, "on_predict_postprocess_end")
+                if may_change:
+                    _publish(call, state.results)
+                self._fire(state, "on_predict_batch_end")
                 yield from state.results
             self._fire(state, "on_predict_end")
         finally:
@@ -301,6 +318,7 @@ class YOLO:
 
     def benchmark(self, **keys: Any) -> list[dict[str, Any]]:
         """Measures it with each back end and precision that runs it here. Returns a row for each."""
+        flush_output()
         rows: list[dict[str, Any]] = json.loads(self._session.benchmark(self._spell(keys)))["results"]
         return rows
 
@@ -337,9 +355,13 @@ class OCR(YOLO):
         super().__init__(detector or "", recognizer=recognizer, orientation=orientation, **keys)
 
 
-def _reopen(kind: type[YOLO], keys: dict[str, Any], overrides: dict[str, Any], new_names: dict[int, str]) -> YOLO:
+def _reopen(
+    kind: type[YOLO], keys: dict[str, Any], overrides: dict[str, Any], new_names: dict[int, str], fingerprint: str = ""
+) -> YOLO:
     model = kind.__new__(kind)
     YOLO.__init__(model, keys.pop("model", ""), **keys)
+    if fingerprint and model._session.fingerprint() != fingerprint:
+        raise ModelError(f"{model.model_name}: its file has changed since the pickled model was opened")
     model.overrides = overrides
     if new_names:
         model.names.update(new_names)

@@ -250,8 +250,7 @@ class Results(Table):
         """Appends a line for each detection, in the form of a dataset's labels. With none, it writes no file."""
         if text := self._snapshot().labels(bool(save_conf)):
             Path(txt_file).parent.mkdir(parents=True, exist_ok=True)
-            with Path(txt_file).open("a", encoding="utf-8") as file:
-                file.write(text)
+            _core.append_text(text.encode(), os.fsencode(txt_file))
         return os.fspath(txt_file)
 
     def save_crop(self, save_dir: PathLike, file_name: PathLike = "im.jpg") -> None:

@@ -17,7 +17,8 @@ namespace {
 constexpr auto kBackends = std::to_array<BackendEntry>({
     {.module = {"tensorrt", "nothing more"}, .formats = {"ONNX", "TensorRT"}, .device_kinds = "cuda dla",
      .has_half_precision = true, .builds_engines = true, .is_offloaded = true},
-    {.module = {"onnxruntime", "the onnxruntime wheel"}, .formats = {"ONNX"}, .device_kinds = "cpu cuda"},
+    {.module = {"onnxruntime", "the onnxruntime wheel"}, .formats = {"ONNX"}, .device_kinds = "cpu cuda",
+     .survives_fork = true},
     {.module = {"openvino", "the wheel " TERCEL_OPENVINO_RELEASE, false, "openvino/libs/libopenvino.so"},
      .formats = {"ONNX", "OpenVINO IR", "LiteRT", "SavedModel", "GraphDef"},
      .device_kinds = "cpu intel", .has_half_precision = true, .compiles_ahead = true},

@@ -21,6 +21,7 @@ struct BackendEntry {
   bool compiles_ahead = false;  ///< Compiling takes long, and can be saved.
   bool builds_engines = false;  ///< Compiling takes minutes, can be saved, and is for a range of shapes on one GPU.
   bool only_if_named = false;   ///< `backend=auto` passes it over.
+  bool survives_fork = false;   ///< On the CPU all its threads belong to a program, so a forked process can start anew.
   bool is_offloaded = false;    ///< It never computes on this machine's CPU.
 
   const Backend& load() const { return load_module<Backend>(module); }

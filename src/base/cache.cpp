@@ -1,34 +1,16 @@
 #include "base/cache.h"
 
-#include <fmt/format.h>
-#include <openssl/evp.h>
-
 #include <algorithm>
-#include <array>
 #include <tuple>
 #include <vector>
 
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/handle.h"
 #include "base/limits.h"
 #include "base/text.h"
 
 namespace tercel {
-
-std::string fingerprint(std::initializer_list<std::string_view> parts) {
-  const Handle<EVP_MD_CTX, EVP_MD_CTX_free> context(EVP_MD_CTX_new());
-  bool works = context && EVP_DigestInit_ex(context.get(), EVP_sha256(), nullptr) == 1;
-  for (const std::string_view part : parts) {
-    const std::uint64_t length = part.size();
-    works = works && EVP_DigestUpdate(context.get(), &length, sizeof length) == 1 &&
-            EVP_DigestUpdate(context.get(), part.data(), part.size()) == 1;
-  }
-  std::array<unsigned char, 32> digest{};
-  if (!works || EVP_DigestFinal_ex(context.get(), digest.data(), nullptr) != 1)
-    fail(ErrorKind::unavailable, "OpenSSL has no SHA-256");
-  return fmt::format("{:02x}", fmt::join(digest, ""));
-}
 
 // An entry is its content, and then the fingerprint of its key and content.
 std::optional<std::string> Cache::load(const std::string& key) const {

@@ -1,15 +1,11 @@
 #pragma once
 
 #include <filesystem>
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
 
 namespace tercel {
-
-/// SHA-256 of the parts and their lengths, in hexadecimal. A weaker hash would let one model pass for another.
-std::string fingerprint(std::initializer_list<std::string_view> parts);
 
 /// Things that can be computed again, in a folder that any number of processes may share or delete. An entry appears
 /// whole or not at all. One that is damaged counts as absent, and a folder that cannot be written keeps nothing. Past

@@ -24,6 +24,10 @@ std::optional<fs::path> user_folder(const char* variable, const char* fallback) 
   return std::nullopt;
 }
 
+std::string certificates_file() {
+  return environment("CURL_CA_BUNDLE").value_or(environment("SSL_CERT_FILE").value_or(""));
+}
+
 fs::path cache_folder(const fs::path& chosen) {
   if (!chosen.empty()) return chosen;
   if (const auto folder = user_folder("XDG_CACHE_HOME", ".cache")) return *folder / "tercel";

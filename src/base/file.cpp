@@ -60,8 +60,12 @@ File File::create(const fs::path& path) {
   return {::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kOrdinaryPermissions), ErrorKind::output};
 }
 
+File File::append_to(const fs::path& path) {
+  return {::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, kOrdinaryPermissions), ErrorKind::output};
+}
+
 File File::claim(const fs::path& path) {
-  File file(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, kOrdinaryPermissions), ErrorKind::output);
+  File file = append_to(path);
   // A file system without locks fails in another way, and then nothing can be known.
   if (is_regular(file.descriptor_) && flock(file.descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     fail(ErrorKind::output, "another run is writing to this file");

@@ -36,6 +36,8 @@ class File {
   static File open(const fs::path& path, ErrorKind kind);
   /// Creates or empties a file. It may be a pipe or a device.
   static File create(const fs::path& path);
+  /// Opens or creates a file, and writes at its end.
+  static File append_to(const fs::path& path);
   /// Opens or creates a file that no other `File` has claimed, here or in another process, and writes at its end.
   /// It may be a pipe or a device, which anyone can claim.
   static File claim(const fs::path& path);

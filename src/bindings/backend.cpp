@@ -1,3 +1,5 @@
+#include "bindings/backend.h"
+
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
@@ -10,8 +12,8 @@
 #include "keys/keys.h"
 #include "media/picture.h"
 #include "output/pixel_maps.h"
+#include "pipeline/auto_backend_loader.h"
 #include "publish/run_folder.h"
-#include "tercel/auto_backend.h"
 
 namespace tercel::python {
 namespace {
@@ -28,14 +30,14 @@ void save_feature_maps(const std::vector<FeatureMap>& maps, const fs::path& fold
 
 class PythonBackend {
  public:
-  explicit PythonBackend(const nb::dict& keys) {
+  explicit PythonBackend(const nb::dict& keys, const Locator& locate = locate_model) {
     Console console(queue_message);
     const auto load = [&, arguments = to_arguments(keys)](const std::stop_token& stop) {
       PredictSettings settings = read_shared_settings(arguments, "AutoBackend", kLoadKeys, "");
       settings.load.performance = settings.performance.value_or(Performance::latency);
-      return AutoBackend::load(settings.model, console.watching(settings.load, stop));
+      return AutoBackendLoader::load(settings.model, console.watching(settings.load, stop), locate);
     };
-    backend_.reset(new AutoBackend(run_long(load)));
+    backend_.reset(new AutoBackend(run_long(load, Threads::may_start)));
   }
 
   nb::dict facts() const {
@@ -67,7 +69,7 @@ class PythonBackend {
   }
 
   void warmup(const InputShape& shape) const {
-    without_gil([&](const Unlocked& /*unlocked*/) { backend_->warmup(shape); });
+    without_gil([&](const Unlocked& /*unlocked*/) { backend_->warmup(shape); }, Threads::may_start);
   }
 
  private:
@@ -75,6 +77,10 @@ class PythonBackend {
 };
 
 }  // namespace
+
+nb::object load_network(const nb::dict& keys, const Locator& locate) {
+  return nb::cast(new PythonBackend(keys, locate), nb::rv_policy::take_ownership);
+}
 
 void bind_backend(nb::module_& module) {
   nb::class_<PythonBackend>(module, "Backend")

@@ -34,7 +34,10 @@ struct State {
   unsigned long main_thread = 0;
   std::list<std::stop_source> running;
   bool has_started_threads = false;
+  bool has_run_pictures = false;
   bool has_lost_threads = false;
+  bool was_forked_after_pictures = false;
+  bool was_forked_in_a_call = false;  // So any lock may be held for ever.
   bool is_ending = false;
   Messages messages;
 };
@@ -68,9 +71,12 @@ void prepare_for_exit() {
 void recover_from_fork() {
   State& now = state();
   now.main_thread = PyThread_get_thread_ident();
+  now.was_forked_in_a_call |= !now.running.empty();
+  now.was_forked_after_pictures = now.has_run_pictures;
   now.has_lost_threads = now.has_started_threads = now.has_started_threads || !now.running.empty();
   new std::list(std::move(now.running));  // NOLINT: abandoned, as their threads are.
   now.running.clear();
+  new (&now.messages) Messages;  // The parent reports those that wait, and one of its threads may hold the lock.
   if (!now.has_lost_threads) return;
   // This runs before the runtimes' destructors would, which wait for their threads.
   on_exit(
@@ -110,17 +116,18 @@ void Unlocked::interruptibly(const std::function<void()>& part) const {
 
 void without_gil(const std::function<void(const Unlocked&)>& work, Threads threads, const std::stop_source& stop) {
   State& now = state();
-  if (now.has_lost_threads) {
+  if (now.was_forked_in_a_call || (now.was_forked_after_pictures && threads != Threads::none)) {
     throw Error(
         ErrorKind::unavailable,
         "this process was forked from one that had already run Tercel, and the runtimes' threads do not survive "
-        "a fork. Start workers with multiprocessing.get_context('spawn'), or fork before the first call");
+        "a fork. Start workers with multiprocessing.get_context('spawn'), or fork before the first picture");
   }
   leave_if_ending();
-  now.has_started_threads |= threads == Threads::may_start;
+  now.has_started_threads |= threads != Threads::none;
+  now.has_run_pictures |= threads == Threads::in_use;
   const auto entry = now.running.insert(now.running.end(), stop);
   const OnExit leave([&] {
-    if (!now.has_lost_threads) now.running.erase(entry);  // A signal's handler may have forked.
+    if (!now.was_forked_in_a_call) now.running.erase(entry);  // A signal's handler may have forked.
   });
   std::exception_ptr failure;
   try {
@@ -136,6 +143,8 @@ void without_gil(const std::function<void(const Unlocked&)>& work, Threads threa
 
 bool has_lost_threads() { return state().has_lost_threads; }
 
+bool was_forked_after_pictures() { return state().was_forked_after_pictures || state().was_forked_in_a_call; }
+
 void queue_message(Console::Level level, std::string text) {
   Messages& messages = state().messages;
   const std::scoped_lock lock(messages.mutex);
@@ -143,7 +152,6 @@ void queue_message(Console::Level level, std::string text) {
 }
 
 void report_messages() {
-  if (has_lost_threads()) return;
   Messages& messages = state().messages;
   std::unique_lock lock(messages.mutex);
   const auto taken = std::exchange(messages.waiting, {});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <unistd.h>
 
 #include <functional>
 #include <memory>
@@ -15,8 +16,12 @@ namespace tercel::python {
 
 namespace nb = nanobind;
 
-/// Whether the work may start a runtime's threads, which a forked process lacks.
-enum class Threads : std::uint8_t { none, may_start };
+/// What the work does with a runtime's threads, which a forked process lacks.
+enum class Threads : std::uint8_t {
+  none,
+  may_start,  ///< It may compile a model, which a forked process can do again.
+  in_use,     ///< It runs pictures, and may leave queues and workers that a forked process cannot take over.
+};
 
 /// Lent to work that runs without the GIL.
 class Unlocked {
@@ -33,14 +38,14 @@ class Unlocked {
   std::stop_source stop_;
 };
 
-/// Releases the GIL for `work`, and then reports its messages. Raises if this process is the fork of one that has
-/// started threads, or if the interpreter is ending and this is not its main thread.
-void without_gil(const std::function<void(const Unlocked&)>& work, Threads threads = Threads::may_start,
+/// Releases the GIL for `work`, and then reports its messages. Raises if this process was forked at a
+/// moment that rules the work out, or if the interpreter is ending and this is not its main thread.
+void without_gil(const std::function<void(const Unlocked&)>& work, Threads threads = Threads::in_use,
                  const std::stop_source& stop = {});
 
 /// All of `work(stop)`, interruptibly.
 template <class Work>
-auto run_long(Work work, Threads threads = Threads::may_start) {
+auto run_long(Work work, Threads threads = Threads::in_use) {
   std::optional<std::invoke_result_t<Work, std::stop_token>> outcome;
   without_gil(
       [&](const Unlocked& unlocked) { unlocked.interruptibly([&] { outcome.emplace(work(unlocked.stop())); }); },
@@ -50,11 +55,15 @@ auto run_long(Work work, Threads threads = Threads::may_start) {
 
 /// Whether this process is the fork of one that had started threads.
 bool has_lost_threads();
+/// Whether it is the fork of one that had run pictures, so that it can run none.
+bool was_forked_after_pictures();
 
-/// In such a process an object would wait for ever for its threads, so it is abandoned.
+/// An object that a forked process has inherited would wait for ever for its threads, so it is abandoned.
 struct DeleteUnlessForked {
+  pid_t maker = getpid();
+
   void operator()(const auto* object) const {
-    if (!has_lost_threads()) delete object;
+    if (!has_lost_threads() || maker == getpid()) delete object;
   }
 };
 

@@ -27,7 +27,7 @@ nb::object plot(const Snapshot& self, const DrawOptions& options) {
   in_range("font_size", options.font_size.value_or(1), 1, kLargestMark);
   in_range("kpt_radius", options.keypoint_radius.value_or(0), 0, kLargestMark);
   Image drawn;
-  without_gil([&](const Unlocked& /*unlocked*/) { drawn = draw(self.result, self.names, options); });
+  without_gil([&](const Unlocked& /*unlocked*/) { drawn = draw(self.result, self.names, options); }, Threads::none);
   return to_array(drawn);
 }
 
@@ -42,13 +42,16 @@ void save_picture(const Image& picture, const fs::path& file, JpegQuality qualit
 
 /// A name that is taken gets -2, -3 and so on.
 void save_crops(const Snapshot& self, const nb::bytes& folder, const nb::bytes& stem) {
-  without_gil([&, root = fs::path(to_string(folder)), name = to_string(stem)](const Unlocked& /*unlocked*/) {
-    for (const Detection& found : self.result.detections) {
-      const Image part = crop(self.result.image, found);
-      if (!part.empty())
-        save_picture(part, new_picture_file(root / as_file_name(self.names[found.label]), name), {.full_chroma = true});
-    }
-  });
+  without_gil(
+      [&, root = fs::path(to_string(folder)), name = to_string(stem)](const Unlocked& /*unlocked*/) {
+        for (const Detection& found : self.result.detections) {
+          const Image part = crop(self.result.image, found);
+          if (!part.empty())
+            save_picture(part, new_picture_file(root / as_file_name(self.names[found.label]), name),
+                         {.full_chroma = true});
+        }
+      },
+      Threads::none);
 }
 
 /// Until its window is closed.
@@ -109,6 +112,10 @@ void bind_results(nb::module_& module) {
   module.def("encode_jpeg", [](const PixelArray& picture) {
     const std::string bytes = encode_jpeg(view_of(picture));
     return nb::bytes(bytes.data(), bytes.size());
+  });
+  module.def("append_text", [](const nb::bytes& text, const nb::bytes& file) {
+    const std::string path = to_string(file);
+    concerning(path, ErrorKind::output, [&] { File::append_to(path).append_whole({text.c_str(), text.size()}); });
   });
   module.def("save_picture", [](const PixelArray& picture, const nb::bytes& file) {
     without_gil([&, path = to_string(file)](const Unlocked& /*unlocked*/) { save_picture(view_of(picture), path, {}); },

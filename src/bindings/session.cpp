@@ -8,10 +8,12 @@
 
 #include <algorithm>
 
+#include "bindings/backend.h"
 #include "bindings/bindings.h"
 #include "bindings/interpreter.h"
 #include "bindings/metrics.h"
 #include "bindings/parts.h"
+#include "bindings/snapshot.h"
 #include "fetch/url.h"
 #include "keys/keys.h"
 #include "modes/benchmark.h"
@@ -51,11 +53,11 @@ class PythonCall {
           };
           is_in_memory&& session.has_compiled() ? start() : unlocked.interruptibly(start);
         },
-        Threads::may_start, stop_);
+        Threads::in_use, stop_);
   }
 
-  /// What a `Results` is made from. None at the end.
-  nb::object next() {
+  /// What a `Results` is made from. None at the end. One that `waits` is saved and printed only by `publish`.
+  nb::object next(bool waits) {
     std::optional<Result> result;
     if (!call_) return nb::none();
     without_gil(
@@ -64,17 +66,27 @@ class PythonCall {
             const auto receive = [&] { result = call_->receive(); };
             call_->may_wait() ? unlocked.interruptibly(receive) : receive();
             if (!result) return call_->finish();
-            result = call_->publish(*std::move(result));
+            waiting_ = waits && !result->error ? result : std::nullopt;
+            result = waiting_ ? call_->preview(*std::move(result)) : call_->publish(*std::move(result));
           }
         },
-        Threads::may_start, stop_);
+        Threads::in_use, stop_);
     if (result) return describe(*std::move(result));
     call_.reset();
     return nb::none();
   }
 
+  /// Saves and prints what the program has made of the waiting result, or for null that result as it is.
+  void publish(const Snapshot* changed) {
+    if (!call_ || !waiting_) return;
+    without_gil([&](const Unlocked& /*unlocked*/) {
+      changed == nullptr ? call_->publish_changed(*waiting_, {})
+                         : call_->publish_changed(changed->in_place_of(*waiting_), changed->names);
+    });
+  }
+
   void close() {
-    if (!call_ || has_lost_threads()) return;
+    if (!call_ || was_forked_after_pictures()) return;
     stop_.request_stop();
     without_gil([&](const Unlocked& /*unlocked*/) { std::exchange(call_, nullptr)->close(); });
   }
@@ -105,7 +117,7 @@ class PythonCall {
     facts["item"] = call_->item_of(result);
     facts["error"] = result.error ? to_exception(*result.error) : nb::none();
     facts["frame"] = result.frame ? std::optional(result.frame->number) : std::nullopt;
-    facts["time"] = result.frame ? std::optional(result.frame->time) : std::nullopt;
+    facts["time"] = result.frame && !is_page(*result.frame) ? std::optional(result.frame->time) : std::nullopt;
     if (result.error) return facts;
     facts["truncated"] = result.truncated;
     facts["speed"] = to_speeds(result.speed);
@@ -120,6 +132,7 @@ class PythonCall {
   Console console_{queue_message};
   std::stop_source stop_;
   fs::path folder_;
+  std::optional<Result> waiting_;
   Owned<Call> call_;  // Last, so that its threads end before what they use is gone.
 };
 
@@ -127,28 +140,31 @@ class PythonSession {
  public:
   explicit PythonSession(const nb::dict& keys) {
     const Arguments arguments = to_arguments(keys);
+    const auto open = [&](Console& console, const auto& stop) {
+      return std::make_unique<Session>(arguments, console, stop);
+    };
     const auto model = arguments.find("model");
     const bool is_remote = model != arguments.end() && !model->second.is_none() && is_url(model->second.text());
-    session_.reset(
-        run([&](Console& console, const auto& stop) { return std::make_unique<Session>(arguments, console, stop); },
-            is_remote ? Threads::may_start : Threads::none)
-            .release());
+    // A process that can run no picture says so at once.
+    session_.reset(run(open, is_remote || was_forked_after_pictures() ? Threads::may_start : Threads::none).release());
   }
 
   /// The task, the names, and the layers of a checkpoint.
   nb::tuple facts() {
     const auto [task, names, layers] =
         run([&](Console& console, const auto& stop) { return session_->facts(console, stop); }, Threads::none);
-    if (session_->has_compiled())
-      without_gil([](const Unlocked& /*unlocked*/) {});  // To note that threads have started.
+    if (session_->has_compiled() && !has_lost_threads())  // To note that threads have started.
+      without_gil([](const Unlocked& /*unlocked*/) {}, Threads::may_start);
     return nb::make_tuple(to_string(task), to_texts(names), layers);
   }
 
   void load(const nb::dict& keys) {
-    run([&, arguments = to_arguments(keys)](Console& console, const auto& stop) {
-      session_->load(arguments, console, stop);
-      return true;
-    });
+    run(
+        [&, arguments = to_arguments(keys)](Console& console, const auto& stop) {
+          session_->load(arguments, console, stop);
+          return true;
+        },
+        Threads::may_start);
   }
 
   std::unique_ptr<PythonCall> start(bool tracks, const nb::dict& keys, const nb::list& items,
@@ -174,8 +190,8 @@ class PythonSession {
     const auto [outcome, task, names, folder] =
         run([&, given = to_arguments(keys)](Console& console, const auto& stop) {
           const Arguments arguments =
-              session_->over_kept(given, "model task nms device backend dnn speedups quantize threads");
-          ValMode mode(read_val_settings(arguments), console, stop);
+              session_->over_kept(given, "model task recipe nms device backend dnn speedups quantize threads");
+          ValMode mode(read_val_settings(arguments), console, stop, session_->locator());
           mode.run();
           return std::tuple(mode.outcome(), mode.model().head.task, mode.model().names, mode.folder());
         });
@@ -187,28 +203,42 @@ class PythonSession {
   }
 
   nb::str export_model(const nb::dict& keys) const {
-    return to_path(run([&, given = to_arguments(keys)](Console& console, const auto& stop) {
-                     return run_export(session_->over_kept(given, "model task dictionary"), console, stop);
-                   }).native());
+    return to_path(run(
+                       [&, given = to_arguments(keys)](Console& console, const auto& stop) {
+                         return run_export(session_->over_kept(given, "model task recipe dictionary"), console, stop,
+                                           session_->locator());
+                       },
+                       Threads::may_start)
+                       .native());
   }
 
   /// The text of benchmark.json.
   nb::str benchmark(const nb::dict& keys) const {
     return to_text(run([&, given = to_arguments(keys)](Console& console, const auto& stop) {
-                     return run_benchmark(session_->over_kept(given, "model task nms device threads"), console, stop);
+                     return run_benchmark(session_->over_kept(given, "model task recipe nms device threads"), console,
+                                          stop, session_->locator());
                    }).report);
   }
 
   /// What `tercel inspect` prints.
   nb::str inspect(const nb::dict& keys) const {
-    return to_text(run([&, given = to_arguments(keys)](Console& console, const auto& stop) {
-      return run_inspect(session_->over_kept(given, "model nms"), console, stop);
-    }));
+    return to_text(run(
+        [&, given = to_arguments(keys)](Console& console, const auto& stop) {
+          return run_inspect(session_->over_kept(given, "model nms"), console, stop, session_->locator());
+        },
+        Threads::may_start));
   }
+
+  nb::str fingerprint() const {
+    return to_text(
+        run([&](Console& /*console*/, const auto& /*stop*/) { return session_->fingerprint(); }, Threads::none));
+  }
+
+  const Session& session() const { return *session_; }
 
  private:
   template <class Mode>
-  static std::invoke_result_t<Mode, Console&, std::stop_token> run(Mode mode, Threads threads = Threads::may_start) {
+  static std::invoke_result_t<Mode, Console&, std::stop_token> run(Mode mode, Threads threads = Threads::in_use) {
     Console console(queue_message);
     return run_long([&](const std::stop_token& stop) { return mode(console, stop); }, threads);
   }
@@ -221,6 +251,7 @@ class PythonSession {
 void bind_session(nb::module_& module) {
   nb::class_<PythonCall>(module, "Call", nb::is_weak_referenceable())
       .def("next", &PythonCall::next)
+      .def("publish", &PythonCall::publish, "changed"_a.none())
       .def("close", &PythonCall::close)
       .def("folder", &PythonCall::folder);
 
@@ -232,6 +263,9 @@ void bind_session(nb::module_& module) {
       .def("start", &PythonSession::start, "tracks"_a, "keys"_a, "items"_a, "planes"_a.noconvert().none(),
            "keeps_errors"_a, "new_names"_a)
       .def("forget_tracks", &PythonSession::forget_tracks)
+      .def("fingerprint", &PythonSession::fingerprint)
+      .def("network",
+           [](const PythonSession& self, const nb::dict& keys) { return load_network(keys, self.session().locator()); })
       .def("kept", &PythonSession::kept)
       .def("val", &PythonSession::val)
       .def("export", &PythonSession::export_model)

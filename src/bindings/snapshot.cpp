@@ -24,4 +24,18 @@ Snapshot::Snapshot(const nb::dict& parts, Sides shape, const nb::list& class_nam
   result.image = view_of(*pixels);
 }
 
+Result Snapshot::in_place_of(const Result& original) const {
+  Result changed = result;
+  changed.path = original.path;
+  changed.input = original.input;
+  changed.frame = original.frame;
+  changed.feature_maps = original.feature_maps;
+  changed.truncated = original.truncated;
+  changed.speed = original.speed;
+  const bool has_masks = !changed.detections.empty() && changed.detections.front().mask;
+  const bool fits = !has_masks || changed.retina_masks || changed.geometry.size() == original.geometry.size();
+  if (fits && changed.size() == original.size()) changed.geometry = original.geometry;
+  return changed;
+}
+
 }  // namespace tercel::python

@@ -19,6 +19,9 @@ Image view_of(const PixelArray& pixels);
 struct Snapshot {
   Snapshot(const nb::dict& parts, Sides shape, const nb::list& class_names, std::optional<PixelArray> picture);
 
+  /// This, with what Python does not hold of the result that it was made from: its source, geometry and times.
+  Result in_place_of(const Result& original) const;
+
   std::optional<PixelArray> pixels;  ///< That the result's image may borrow.
   Result result;
   std::vector<std::string> names;

@@ -87,7 +87,9 @@ tercel_error* tercel_model_load(const char* location, const char* const* options
     if (*location == '\0' && !arguments.contains("recognizer")) fail(ErrorKind::argument, "the location is empty");
     PredictSettings settings = read_shared_settings(arguments, "loading", kLoadKeys, "");
     settings.load.performance = settings.performance.value_or(Performance::latency);
-    return std::make_unique<tercel_model>(tercel_model{std::make_shared<Predictors>(settings, settings.load)});
+    const auto predictors = std::make_shared<Predictors>(settings, settings.load);
+    predictors->first().require_recipe();
+    return std::make_unique<tercel_model>(tercel_model{predictors});
   });
 }
 

@@ -190,9 +190,10 @@ Dataset read_dataset(const fs::path& location, const std::string& split, const M
     if (unpacked) unpack(location, unpacked->path());
     const fs::path& place = unpacked ? unpacked->path() : location;
 
-    Dataset dataset = model.head.task == Task::classify
-                          ? read_class_folders(place, split, model.names)
-                          : read_described(fs::is_directory(place) ? find_yaml(place) : place, split, model, single_cls, stop);
+    Dataset dataset =
+        model.head.task == Task::classify
+            ? read_class_folders(place, split, model.names)
+            : read_described(fs::is_directory(place) ? find_yaml(place) : place, split, model, single_cls, stop);
     dataset.unpacked = unpacked;
     complete_samples(dataset, stop, read_size);
     if (dataset.samples.empty() && dataset.skipped.empty())

@@ -34,8 +34,8 @@ struct Dataset {
 };
 
 /// `location` is a YAML, or a folder or zip archive with one; for a classifier, with class folders. It warns if the
-/// classes do not fit the model's, and leaves out the labels that the model lacks, unless `single_cls` will make them all
-/// one. Throws an Error that names the file.
+/// classes do not fit the model's, and leaves out the labels that the model lacks, unless `single_cls` will make them
+/// all one. Throws an Error that names the file.
 Dataset read_dataset(const fs::path& location, const std::string& split, const ModelInfo& model, bool single_cls,
                      const std::stop_token& stop);
 

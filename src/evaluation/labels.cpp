@@ -46,7 +46,9 @@ Box read_box(const Row& row) {
   return unturned({{row[1], row[2]}, row[3], row[4]});
 }
 
-std::size_t pose_fields(KeypointShape shape) { return kBoxFields + static_cast<std::size_t>(shape.count) * shape.values; }
+std::size_t pose_fields(KeypointShape shape) {
+  return kBoxFields + static_cast<std::size_t>(shape.count) * shape.values;
+}
 
 Label read_pose(const Row& row, KeypointShape shape) {
   const std::size_t fields = pose_fields(shape);

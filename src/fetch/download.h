@@ -2,17 +2,27 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "base/file.h"
 #include "tercel/options.h"
 
-// Fetches http(s) URLs, following redirects to the same two schemes. A failure is an Error that gives the cause, and
-// leaves naming the URL to the caller.
+// Fetches http(s) URLs, following redirects but never from https to http. A failure is an Error that gives the cause,
+// and leaves naming the URL to the caller.
 
 namespace tercel {
+
+/// One answer of a server.
+struct Response {
+  std::map<std::string, std::string, std::less<>> headers;  ///< By their names in lower case.
+
+  /// Empty if there is none.
+  std::string header(std::string_view name) const;
+};
 
 struct Download {
   std::string url;
@@ -24,23 +34,29 @@ struct Download {
   std::string name;    ///< For `on_progress`.
   std::function<void(const DownloadProgress&)> on_progress;
   std::stop_token stop;
+  bool is_head = false;  ///< Asks only for the headers, and follows no redirect.
+  /// If it is set, it sees the start of the body as that grows. True ends the transfer, and the reply has no body.
+  std::function<bool(const Response& response, std::string_view start)> is_unwanted;
 };
 
 inline constexpr int kModelAttempts = 4;
 inline constexpr int kNotModified = 304;
 inline constexpr int kNotFound = 404;
+inline constexpr int kNotImplemented = 501;
+
+/// Whether nobody on the way can read a token: over https, or on this machine. No other URL is sent one.
+bool can_carry_token(const std::string& url);
 
 struct Reply {
   int status = 0;
   std::unique_ptr<TemporaryFile> body;  ///< Whole, and only for a success.
-  std::string etag;
-  std::string error_code;  ///< X-Error-Code, by which the Hub says what it has not found.
+  std::vector<Response> responses;      ///< Each redirect, and then the last answer. There is at least one.
 };
 
 /// A status that says what is wrong with the request is a reply. One that says the server is failing is an Error.
 Reply request(const Download& download);
 
-/// The body, or an Error for any other status.
+/// The body of a success, and otherwise an Error. Null if it `is_unwanted`.
 std::unique_ptr<TemporaryFile> download(const Download& download);
 
 }  // namespace tercel

@@ -21,6 +21,12 @@ constexpr std::string_view kFiles = "files";
 constexpr std::string_view kTags = "etags";
 constexpr std::string_view kCurrent = "current";  // An empty file for each one that was checked since any changed.
 
+constexpr int kUnauthorized = 401;
+constexpr int kForbidden = 403;
+constexpr int kMethodNotAllowed = 405;
+
+bool denies_access(int status) { return status == kUnauthorized || status == kForbidden; }
+
 /// Names become paths in the cache, so none may lead out of its folder.
 bool is_plain_path(std::string_view path) {
   const auto is_plain = [](std::string_view part) { return !part.empty() && part != "." && part != ".."; };
@@ -84,6 +90,8 @@ HubRepository::HubRepository(std::string_view location, const LoadOptions& optio
   while (endpoint_.ends_with('/')) endpoint_.pop_back();
   std::string_view rest = location.substr(kScheme.size());
   while (rest.ends_with('/')) rest.remove_suffix(1);
+  if (constexpr std::string_view kType = "models/"; rest.starts_with(kType) && std::ranges::count(rest, '/') >= 2)
+    rest.remove_prefix(kType.size());
   const std::vector<std::string_view> parts = split(rest, '/');
   const std::vector<std::string_view> name = split(parts.size() < 2 ? "" : parts[1], '@');
   if (name.size() > 2 || !is_plain_path(rest) || !std::ranges::all_of(name, is_plain_path)) {
@@ -93,29 +101,69 @@ HubRepository::HubRepository(std::string_view location, const LoadOptions& optio
   if (parts.size() > 2) named_file_ = rest.substr(parts[0].size() + parts[1].size() + 2);
   if (name.size() == 2) revision_ = whole_revision(std::string(name[1]), named_file_);
   folder_ = cache_folder(options.cache_folder) / "hub" / repository_ / url_escaped(revision_);
-  for (const char* variable : {"TRANSFORMERS_OFFLINE", "HF_HUB_OFFLINE"}) {
+  for (const char* variable : {"YOLO_OFFLINE", "TRANSFORMERS_OFFLINE", "HF_HUB_OFFLINE"}) {
     if (is_switched_on(variable)) offline_ = fmt::format("{} asks for offline mode", variable);
   }
 }
 
-Reply HubRepository::ask(const std::string& url, const fs::path& copy, const std::string& name) const {
-  const bool is_cached = fs::is_regular_file(folder_ / copy);
-  const fs::path tag = folder_ / kTags / copy;
-  const bool has_tag = is_cached && fs::is_regular_file(tag);
-  Reply reply = request({.url = url,
-                         .folder = folder_,
-                         .bearer = token_,
-                         .etag = has_tag ? std::string(as_text(File::open(tag, ErrorKind::model).head(256))) : "",
-                         .attempts = is_cached ? 1 : kModelAttempts,
-                         .name = name,
-                         .on_progress = options_.on_download,
-                         .stop = options_.stop});
-  if (reply.body && is_web_page(reply.body->path())) fail(ErrorKind::model, "the reply is a web page");
-  // A proxy's refusal or a token that has expired is no reason to give up a copy.
-  if (is_cached && !reply.body && reply.status != kNotModified &&
-      !is_one_of(reply.error_code, "EntryNotFound RevisionNotFound"))
-    fail(ErrorKind::model, "it answered with status {}", reply.status);
-  return reply;
+std::string HubRepository::url_of(const Item& item) const {
+  const std::string revision = commit_.empty() ? url_escaped(revision_) : commit_;
+  const std::string repository = escaped_path(repository_);
+  if (!item.file.empty())
+    return fmt::format("{}{}/resolve/{}{}", endpoint_, repository, revision, escaped_path(item.file));
+  return fmt::format("{}/api/models{}{}", endpoint_, repository, revision == "main" ? "" : "/revision/" + revision);
+}
+
+Reply HubRepository::send(Download download) {
+  download.bearer = is_token_rejected_ ? "" : token_;
+  Reply reply = request(download);
+  if (reply.status != kUnauthorized || download.bearer.empty() || !can_carry_token(endpoint_)) return reply;
+  is_token_rejected_ = true;  // A login that has expired must not block a public model.
+  download.bearer.clear();
+  return request(download);
+}
+
+HubRepository::Answer HubRepository::ask(const Item& item) {
+  const bool is_cached = fs::is_regular_file(folder_ / item.copy);
+  const fs::path tag_file = folder_ / kTags / item.copy;
+  const bool has_tag = is_cached && fs::is_regular_file(tag_file);
+  const std::string tag = has_tag ? std::string(as_text(File::open(tag_file, ErrorKind::model).head(256))) : "";
+  Download download{.url = url_of(item),
+                    .folder = folder_,
+                    .attempts = is_cached ? 1 : kModelAttempts,
+                    .name = item.file.empty() ? "the list of files of " + repository_ : repository_ + '/' + item.file,
+                    .on_progress = options_.on_download,
+                    .stop = options_.stop};
+  Answer answer;
+  const auto learn_from = [&](bool is_head) {
+    download.url = url_of(item);
+    download.is_head = is_head;
+    answer.reply = send(download);
+    answer.version.learn(answer.reply);
+    if (commit_.empty()) commit_ = answer.version.commit;
+    return answer.reply.status;
+  };
+
+  // Some mirrors name the version only in answer to HEAD.
+  if (takes_head_ && !item.file.empty()) {
+    const int status = learn_from(true);
+    takes_head_ = status != kMethodNotAllowed && status != kNotImplemented;
+    if (takes_head_ && status >= 400) return answer;
+    if (!tag.empty() && answer.version.tag == tag) return {{kNotModified}};
+  }
+  if (answer.version.tag.empty()) download.etag = tag;
+  learn_from(false);
+  if (answer.reply.body && is_web_page(answer.reply.body->path())) fail(ErrorKind::model, "the reply is a web page");
+  return answer;
+}
+
+void HubRepository::refuse_access(int status) const {
+  std::string_view cause = "the token gives no access to it";
+  if (is_token_rejected_) cause = "the token is wrong or has expired";
+  if (!can_carry_token(endpoint_)) cause = "a token is sent only over https";
+  if (token_.empty()) cause = "HF_TOKEN is not set";
+  fail(ErrorKind::model, "{} answered with status {}: the repository does not exist, or it is private or gated and {}",
+       public_name(endpoint_), status, cause);
 }
 
 bool HubRepository::is_usable_offline(const fs::path& copy) const {
@@ -129,7 +177,10 @@ void HubRepository::mark_current(const fs::path& copy) const {
   write_atomically(marker, "");
 }
 
-void HubRepository::store(const fs::path& copy, const Reply& reply) {
+void HubRepository::store(const fs::path& copy, const Answer& answer) {
+  const Reply& reply = answer.reply;
+  if (reply.body && !answer.version.describes(reply.body->path()))
+    fail(ErrorKind::model, "what came for {} does not have the digest that the Hub states", copy.filename().string());
   const fs::path file = folder_ / copy;
   const fs::path tag = folder_ / kTags / copy;
   if (copy != kListing && fs::is_regular_file(file)) {  // The others may now be of an older commit than this one.
@@ -148,15 +199,23 @@ void HubRepository::store(const fs::path& copy, const Reply& reply) {
   make_folders(file.parent_path());
   make_folders(tag.parent_path());
   reply.body->rename(file);
-  write_atomically(tag, reply.etag);
+  write_atomically(tag, answer.version.tag);
 }
 
-bool HubRepository::refresh(const std::string& url, const fs::path& copy, const std::string& name) {
+bool HubRepository::refresh(const Item& item) {
+  const fs::path& copy = item.copy;
   if (!offline_.empty()) return is_usable_offline(copy);
   make_folders(folder_);
-  Reply reply;
+  Answer answer;
+  const Reply& reply = answer.reply;
   try {
-    reply = ask(url, copy, name);
+    answer = ask(item);
+    // Only the Hub's own word removes a copy, and not the 404 of a proxy.
+    const bool is_understood =
+        reply.body || reply.status == kNotModified || denies_access(reply.status) ||
+        is_one_of(reply.responses.back().header("x-error-code"), "EntryNotFound RevisionNotFound");
+    if (!is_understood && (reply.status != kNotFound || fs::is_regular_file(folder_ / copy)))
+      fail(ErrorKind::model, "it answered with status {}", reply.status);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::model) throw;
     offline_ = fmt::format("{} cannot be reached ({})", public_name(endpoint_), error.what());
@@ -166,13 +225,8 @@ bool HubRepository::refresh(const std::string& url, const fs::path& copy, const 
     return true;
   }
 
-  if (!reply.body && reply.status != kNotFound && reply.status != kNotModified) {
-    fail(ErrorKind::model,
-         "{} answered with status {}: the repository does not exist, or it is private or gated and {}",
-         public_name(endpoint_), reply.status,
-         token_.empty() ? "HF_TOKEN is not set" : "the token gives no access to it");
-  }
-  if (reply.status != kNotModified) store(copy, reply);
+  if (denies_access(reply.status)) refuse_access(reply.status);
+  if (reply.status != kNotModified) store(copy, answer);
   if (!fs::is_regular_file(folder_ / copy)) return false;
   mark_current(copy);
   return true;
@@ -180,17 +234,13 @@ bool HubRepository::refresh(const std::string& url, const fs::path& copy, const 
 
 std::optional<fs::path> HubRepository::find(const std::string& file) {
   if (!is_plain_path(file)) fail(ErrorKind::model, "'{}' is not the name of a file in a repository", file);
-  const std::string url = fmt::format("{}{}/resolve/{}{}", endpoint_, escaped_path(repository_), url_escaped(revision_),
-                                      escaped_path(file));
   const fs::path copy = fs::path(kFiles) / file;
-  if (!checked_.contains(file)) checked_.emplace(file, refresh(url, copy, fmt::format("{}/{}", repository_, file)));
+  if (!checked_.contains(file)) checked_.emplace(file, refresh({file, copy}));
   return checked_[file] ? std::optional(folder_ / copy) : std::nullopt;
 }
 
 std::vector<std::string> HubRepository::list() {
-  const std::string url = fmt::format("{}/api/models{}{}", endpoint_, escaped_path(repository_),
-                                      revision_ == "main" ? "" : "/revision/" + url_escaped(revision_));
-  if (!refresh(url, kListing, fmt::format("the list of files of {}", repository_))) {
+  if (!refresh({"", kListing})) {
     if (!offline_.empty()) fail(ErrorKind::model, "{}", describe_absent(named_file_.empty() ? "it" : named_file_));
     fail(ErrorKind::model, "{} has no such repository{}", public_name(endpoint_),
          named_file_.empty() ? "" : " or file");
@@ -199,6 +249,8 @@ std::vector<std::string> HubRepository::list() {
   try {
     const auto listing = nlohmann::json::parse(read_text(folder_ / kListing, ErrorKind::model));
     for (const auto& sibling : listing.at("siblings")) files.push_back(sibling.at("rfilename"));
+    const nlohmann::json commit = listing.value("sha", nlohmann::json());
+    if (commit_.empty() && commit.is_string() && is_commit(commit.get<std::string>())) commit_ = commit;
   } catch (const nlohmann::json::exception&) {
     fail(ErrorKind::model, "{} did not answer with a list of files", public_name(endpoint_));
   }

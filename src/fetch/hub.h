@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fetch/download.h"
+#include "fetch/hub_version.h"
 
 namespace tercel {
 
@@ -14,12 +14,13 @@ namespace tercel {
 bool is_hub_location(std::string_view location);
 
 /// A model's repository on the Hugging Face Hub, seen through a copy in the cache. A file that is there is fetched
-/// again only if its ETag has changed. Offline, or with the Hub out of reach, the copy is all there is.
+/// again only if its ETag has changed, and all files come from one commit. Offline, or with the Hub out of reach, the
+/// copy is all there is.
 ///
 /// It honours the variables and the stored token of huggingface_hub. Errors give the cause alone.
 class HubRepository {
  public:
-  /// "hf://OWNER/NAME[@REVISION][/FILE]".
+  /// "hf://[models/]OWNER/NAME[@REVISION][/FILE]".
   HubRepository(std::string_view location, const LoadOptions& options);
 
   /// The FILE of the location, or nothing.
@@ -35,11 +36,26 @@ class HubRepository {
   std::string describe_absent(const std::string& file) const;
 
  private:
-  /// Brings `copy`, under `folder_`, up to date with a URL. False if there is nothing there.
-  bool refresh(const std::string& url, const fs::path& copy, const std::string& name);
-  Reply ask(const std::string& url, const fs::path& copy, const std::string& name) const;
+  /// A file of the repository, or its list of files.
+  struct Item {
+    std::string file;  ///< Empty for the list.
+    fs::path copy;     ///< Under `folder_`.
+  };
+
+  struct Answer {
+    Reply reply;
+    HubVersion version;
+  };
+
+  std::string url_of(const Item& item) const;
+  /// Brings the copy up to date. False if the Hub has no such item.
+  bool refresh(const Item& item);
+  Answer ask(const Item& item);
+  /// Without the token, if the Hub rejects that.
+  Reply send(Download download);
+  [[noreturn]] void refuse_access(int status) const;
   /// Replaces or removes the copy.
-  void store(const fs::path& copy, const Reply& reply);
+  void store(const fs::path& copy, const Answer& answer);
   void mark_current(const fs::path& copy) const;
   /// So that a model is never put together from the files of two commits.
   bool is_usable_offline(const fs::path& copy) const;
@@ -49,6 +65,9 @@ class HubRepository {
   std::string token_;
   std::string repository_;
   std::string revision_ = "main";
+  std::string commit_;  // That the revision stood for at the first answer. Empty until the Hub has said.
+  bool is_token_rejected_ = false;
+  bool takes_head_ = true;  // Whether the server answers HEAD requests.
   std::string named_file_;
   fs::path folder_;
   std::map<std::string, bool> checked_;  // Whether each file that was asked for is there.

@@ -1,9 +1,10 @@
 #include "fetch/url.h"
 
+#include <arpa/inet.h>
 #include <curl/curl.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <filesystem>
 #include <utility>
@@ -16,11 +17,14 @@ namespace {
 
 constexpr std::string_view kAfterScheme = "://";
 
-bool names_a_secret(std::string_view key) {
-  const std::string lower = lowercase(key);
-  return std::ranges::any_of(std::array{"pass", "pwd", "token", "secret", "sig", "key", "auth", "credential"},
-                             [&](const char* part) { return lower.find(part) != std::string::npos; });
-}
+/// The parts of a URL, as views into it.
+struct UrlParts {
+  std::string_view scheme;
+  std::string_view user;
+  std::string_view host;   // With its port.
+  std::string_view path;   // With its first slash.
+  std::string_view query;  // With its question mark.
+};
 
 /// Whether what stands before the first slash ends in a colon and no port, as when a password holds that slash.
 bool cuts_a_password(std::string_view authority) {
@@ -29,15 +33,61 @@ bool cuts_a_password(std::string_view authority) {
          !parse_number<unsigned>(authority.substr(mark + 1));
 }
 
-/// Some cameras take it in the path, as in /user=admin&password=1234&channel=1.
-std::string without_password(std::string_view path) {
-  for (const std::string_view key : {"password=", "passwd=", "pwd="}) {
-    const std::size_t start = lowercase(path).find(key);
-    if (start == std::string::npos) continue;
-    const std::size_t end = std::min(path.find('&', start), path.size());
-    return std::string(path.substr(0, start + key.size())).append("***").append(path.substr(end));
+// Cut by hand, since a URL that libcurl cannot parse is the very one that ends up in a message.
+UrlParts parts_of(std::string_view url) {
+  UrlParts parts{.scheme = url.substr(0, url.find(kAfterScheme))};
+  std::string_view rest = url.substr(parts.scheme.size() + kAfterScheme.size());
+  std::string_view authority = rest.substr(0, rest.find('/'));
+  // An @ in a query that follows the host at once ends no password.
+  const std::string_view before_query = authority.substr(0, authority.find('?'));
+  const bool is_in_value = authority.find('=', before_query.size()) < authority.find('@');
+  if (is_in_value && !cuts_a_password(before_query)) authority = before_query;
+  const std::size_t user_end = (cuts_a_password(authority) ? rest : authority).rfind('@');
+  if (user_end != std::string_view::npos) {
+    parts.user = rest.substr(0, std::min(rest.find(':'), user_end));
+    rest.remove_prefix(user_end + 1);
   }
-  return std::string(path);
+  rest = rest.substr(0, rest.find('#'));
+  parts.host = rest.substr(0, rest.find_first_of("/?"));
+  rest.remove_prefix(parts.host.size());
+  parts.path = rest.substr(0, rest.find('?'));
+  parts.query = rest.substr(parts.path.size());
+  return parts;
+}
+
+/// Hides what follows each "=", up to the next of `separators`.
+std::string with_values_hidden(std::string_view text, std::string_view separators) {
+  std::string shown;
+  for (std::size_t equals = text.find('='); equals != std::string_view::npos; equals = text.find('=')) {
+    shown.append(text.substr(0, equals + 1)).append(kHidden);
+    text.remove_prefix(std::min(text.find_first_of(separators, equals), text.size()));
+  }
+  return shown.append(text);
+}
+
+std::string public_path(const UrlParts& url) {
+  const std::string scheme = lowercase(url.scheme);
+  // RTMP's path is /APPLICATION/KEY, and FFmpeg takes further options after a space.
+  if (const std::size_t end = url.path.find_first_of("/ ", 1); scheme.starts_with("rtmp") && end < url.path.size() - 1)
+    return std::string(url.path.substr(0, end + 1)).append(kHidden);
+  // Cameras take a query in their path, as in /user=admin&password=1234. A web server's /year=2024/a.jpg is none.
+  const std::string lower = lowercase(url.path);
+  const bool is_plain = is_one_of(scheme, "http https hf") && lower.find_first_of("&;") == std::string::npos &&
+                        lower.find("pass") == std::string::npos && lower.find("pwd") == std::string::npos;
+  return is_plain ? std::string(url.path) : with_values_hidden(url.path, "&");
+}
+
+/// A part with no value may be a token itself, and so may one that ends in Base64's padding.
+std::string public_query(std::string_view query) {
+  if (query.size() <= 1) return std::string(query);
+  std::string shown;
+  for (char separator = '?'; const std::string_view pair : split(query.substr(1), '&')) {
+    shown += std::exchange(separator, '&');
+    const std::size_t equals = pair.find('=');
+    if (pair.find_first_not_of('=', equals) != std::string_view::npos) shown.append(pair.substr(0, equals + 1));
+    shown.append(kHidden);
+  }
+  return shown;
 }
 
 }  // namespace
@@ -48,24 +98,32 @@ bool is_url(std::string_view location) {
          std::ranges::all_of(location.substr(0, end), [](unsigned char c) { return std::isalnum(c) != 0 || c == '+'; });
 }
 
-// Cut by hand, since a URL that libcurl cannot parse is the very one that ends up in a message.
 std::string public_name(std::string_view location) {
   if (!is_url(location)) return std::string(location);
-  const std::size_t host = location.find(kAfterScheme) + kAfterScheme.size();
-  std::string_view rest = location.substr(host);
-  const std::string_view authority = rest.substr(0, rest.find('/'));
-  const std::size_t user_end = (cuts_a_password(authority) ? rest : authority).rfind('@');
-  if (user_end != std::string_view::npos) rest.remove_prefix(user_end + 1);
-  rest = rest.substr(0, rest.find('#'));
+  const UrlParts url = parts_of(location);
+  return fmt::format("{}://{}{}{}", url.scheme, url.host, public_path(url), public_query(url.query));
+}
 
-  const std::size_t query = std::min(rest.find('?'), rest.size());
-  std::string name = std::string(location.substr(0, host)).append(without_password(rest.substr(0, query)));
-  if (query == rest.size()) return name;
-  for (char separator = '?'; const std::string_view pair : split(rest.substr(query + 1), '&')) {
-    const std::string_view key = pair.substr(0, pair.find('='));
-    name.append(1, std::exchange(separator, '&')).append(names_a_secret(key) ? std::string(key) + "=***" : pair);
-  }
-  return name;
+bool is_masked(std::string_view location) {
+  return is_url(location) && public_name(location).find(kHidden) != std::string::npos;
+}
+
+std::string resource_of(std::string_view url) {
+  const auto [scheme, user, host, path, query] = parts_of(url);
+  return fmt::format("{}://{}{}{}{}{}", scheme, user, user.empty() ? "" : "@", host, path, query);
+}
+
+bool is_on_loopback(const std::string& url) {
+  constexpr std::uint32_t kLoopbackNetwork = 127;
+  const Handle<CURLU, curl_url_cleanup> parsed(curl_url());
+  char* found = nullptr;
+  if (curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), CURLU_ALLOW_SPACE) != CURLUE_OK ||
+      curl_url_get(parsed.get(), CURLUPART_HOST, &found, 0) != CURLUE_OK)
+    return false;
+  const Handle<char, curl_free> host(found);
+  in_addr address{};
+  return is_one_of(lowercase(host.get()), "localhost [::1]") ||
+         (inet_pton(AF_INET, host.get(), &address) == 1 && ntohl(address.s_addr) >> 24U == kLoopbackNetwork);
 }
 
 std::string url_escaped(std::string_view text) {
@@ -76,8 +134,7 @@ std::string url_escaped(std::string_view text) {
 
 std::string file_name_of(std::string_view location) {
   if (!is_url(location)) return std::filesystem::path(location).filename().string();
-  const std::string url = public_name(location);
-  const std::string name = std::filesystem::path(url.substr(0, url.find('?'))).filename().string();
+  const std::string name = std::filesystem::path(public_path(parts_of(location))).filename().string();
   const Handle<char, curl_free> decoded(curl_easy_unescape(nullptr, name.c_str(), 0, nullptr));
   return decoded ? decoded.get() : name;
 }

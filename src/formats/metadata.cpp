@@ -141,6 +141,7 @@ Metadata read_metadata(const Value& map) {
              [&](const Value& value) { metadata.keypoint_names = read_keypoint_names(unpacked(value)); });
     read_key(map, "license",
              [&](const Value& value) { metadata.license = value.kind() == Value::Kind::scalar ? value.text() : ""; });
+    read_key(map, "description", [&](const Value& value) { metadata.description = value.spelling(); });
     read_key(map, "args", [&](const Value& value) {
       const Value arguments = unpacked(value);
       read_key(arguments, "nms", [&](const Value& nms) { metadata.holds_nms = nms.boolean(); });

@@ -157,7 +157,11 @@ ModelFile open_any(const ModelSource& source, const OpenOptions& options) {
     if (source.path().empty() && !format->is_one_file) {
       fail(ErrorKind::model, "this is one of the files of a {} model, which is opened from its folder", format->name);
     }
-    return open_with(format->open, source, options);
+    if (format->name != kCheckpointFormat || !options.keeps_checkpoint) return open_with(format->open, source, options);
+    const auto copy = std::make_shared<const std::string>(source.content());
+    ModelFile file = open_with(format->open, ModelSource(as_bytes(*copy)), options);
+    file.checkpoint = copy;
+    return file;
   }
   if (!source.is_folder()) refuse(source);
   check_for_other_format(source);

@@ -32,6 +32,7 @@ struct ModelFile {
   Interface interface;
   bool rounds_activations = false;  ///< So that the last bit of a sum can change a result by a whole step.
   bool is_quantised = false;        ///< It has layers in 8-bit integers.
+  std::shared_ptr<const std::string> checkpoint;  ///< A copy of the file, from which its other head can be opened.
 
   /// It was imported, rewritten or copied, and a back end gets it from the graph.
   bool is_graph_only() const { return path.empty() && bytes.empty(); }
@@ -47,8 +48,9 @@ struct ModelFile {
 };
 
 struct OpenOptions {
-  bool nms_free = false;    ///< Of a checkpoint with two heads, takes the one that needs no NMS.
-  bool is_for_ocr = false;  ///< A model that states no task is a stage of PaddleOCR.
+  bool nms_free = false;          ///< Of a checkpoint with two heads, takes the one that needs no NMS.
+  bool is_for_ocr = false;        ///< A model that states no task is a stage of PaddleOCR.
+  bool keeps_checkpoint = false;  ///< Sets `ModelFile::checkpoint`.
 };
 
 using Opener = ModelFile (*)(const ModelSource& source, const OpenOptions& options);

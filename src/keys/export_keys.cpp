@@ -86,7 +86,7 @@ constexpr auto kExportKeys = std::to_array<Key<Settings>>({
      [](Settings& s, const Value& v) { s.model = v.text(); }},
     {"format", "onnx", "onnx, openvino, engine for TensorRT, or triton for a model repository",
      [](Settings& s, const Value& v) { s.format = read_format(v); }},
-    {"output", "", "The file or folder to write; by default NAME.onnx, NAME_openvino_model, NAME.engine or triton_models",
+    {"output", "", "The file or folder to write; by default beside the model, as NAME.onnx, NAME_openvino_model and so on",
      [](Settings& s, const Value& v) { s.output = v.text(); }},
     {"imgsz", "", "One side, or height,width; by default the model's own",
      [](Settings& s, const Value& v) { s.imgsz = v.size(limits::kInputSide); }},

@@ -10,7 +10,8 @@ namespace {
 using Settings = ValSettings;
 
 constexpr std::string_view kSharedKeys =
-    "model task recipe cfg iou agnostic_nms nms augment imgsz rect device backend dnn speedups quantize threads save_conf "
+    "model task recipe cfg iou agnostic_nms nms augment imgsz rect device backend dnn speedups quantize threads "
+    "save_conf "
     "project exist_ok save_dir";
 
 // clang-format off

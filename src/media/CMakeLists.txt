@@ -2,7 +2,7 @@ tercel_layer(media
   USES fetch
   SOURCES
     background.cpp display.cpp files.cpp frame.cpp frames.cpp glob.cpp list_file.cpp live_streams.cpp orientation.cpp
-    picture.cpp source.cpp codecs/jpeg.cpp codecs/motion_jpeg.cpp codecs/png.cpp
+    picture.cpp source.cpp web_input.cpp codecs/jpeg.cpp codecs/motion_jpeg.cpp codecs/png.cpp
   LIBRARIES PkgConfig::jpeg PkgConfig::png)
 
 tercel_module(avif SOURCES codecs/avif.cpp LIBRARIES PkgConfig::avif)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
+#include <map>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -16,6 +16,8 @@ namespace tercel {
 namespace {
 
 using Files = std::vector<std::string>;
+/// The places of a list's URLs in it, from 1.
+using Entries = std::multimap<std::string, std::size_t>;
 
 constexpr auto kPictureSuffixes = std::to_array<std::string_view>(
     {".avif", ".bmp", ".dng", ".heic", ".heif", ".jp2", ".jpeg", ".jpg", ".mpo", ".png", ".tif", ".tiff", ".webp"});
@@ -96,13 +98,16 @@ bool add_path(const fs::path& given, Files& files) {
   return files.size() > before;
 }
 
-void add_list(const fs::path& list, Files& files) {
+void add_list(const fs::path& list, Files& files, Entries& entries) {
+  std::size_t number = 0;
   const std::string text = read_text(list, ErrorKind::input);
   for (const std::string& entry : suffix_of(list) == ".csv" ? parse_csv_list(text) : parse_text_list(text)) {
     std::string portable = entry;
     std::ranges::replace(portable, '\\', '/');  // For a list that was written on Windows.
+    ++number;
     if (is_url(entry)) {
       files.push_back(entry);
+      entries.emplace(entry, number);
     } else if (!add_path(entry, files) && !add_path(list.parent_path() / entry, files) && !add_path(portable, files) &&
                !add_path(list.parent_path() / portable, files)) {
       files.push_back(tidy_absolute(list.parent_path() / entry).string());
@@ -116,18 +121,26 @@ void add_list(const fs::path& list, Files& files) {
   refuse_missing(location, ErrorKind::input);
 }
 
-Files list_files(const std::string& location) {
+Files list_files(const std::string& location, Entries& entries) {
   if (has_scheme(location, kWebSchemes)) return {location};
   if (is_url(location)) fail(ErrorKind::input, "Tercel reads only the URL schemes {} {}", kWebSchemes, kStreamSchemes);
 
   Files files;
   const bool is_list = suffix_of(location) == ".txt" || suffix_of(location) == ".csv";
   if (is_list && !is_absent(location) && !is_folder(location)) {
-    add_list(location, files);
+    add_list(location, files, entries);
   } else if (!add_path(location, files)) {
     refuse_location(location);
   }
   if (files.empty()) fail_as_missing(ErrorKind::input, "there is no picture or video in it");
+  return files;
+}
+
+Files sorted_files(const std::string& location, Entries& entries) {
+  if (location.empty()) fail(ErrorKind::argument, "the source is empty");
+  Files files = concerning(public_name(location), ErrorKind::input, [&] { return list_files(location, entries); });
+  std::ranges::sort(files);
+  std::ranges::stable_partition(files, [](const std::string& file) { return !is_video_name(file); });
   return files;
 }
 
@@ -159,6 +172,7 @@ std::vector<Input> read_streams(const fs::path& list) {
     }
   }
   if (streams.empty()) fail(ErrorKind::input, "there is no stream in it");
+  for (std::size_t i = 0; i < streams.size(); ++i) streams[i].set_entry(i + 1);
   return streams;
 }
 
@@ -180,19 +194,36 @@ bool is_video_name(const std::string& location) {
 }
 
 std::vector<std::string> find_files(const std::string& location) {
-  if (location.empty()) fail(ErrorKind::argument, "the source is empty");
-  Files files = concerning(public_name(location), ErrorKind::input, [&] { return list_files(location); });
-  std::ranges::sort(files);
-  std::ranges::stable_partition(files, [](const std::string& file) { return !is_video_name(file); });
-  return files;
+  Entries entries;
+  return sorted_files(location, entries);
 }
 
 std::vector<Input> find_inputs(const std::string& location) {
   if (is_stream_url(location) || is_camera(location)) return {Input::stream(location)};
   if (!is_url(location) && suffix_of(location) == ".streams")
     return concerning(location, ErrorKind::input, [&] { return read_streams(location); });
-  Files files = find_files(location);
-  return {std::make_move_iterator(files.begin()), std::make_move_iterator(files.end())};
+  Entries entries;
+  std::vector<Input> inputs;
+  for (std::string& file : sorted_files(location, entries)) {
+    const auto entry = entries.lower_bound(file);
+    const bool is_listed = entry != entries.end() && entry->first == file;
+    inputs.emplace_back(std::move(file)).set_entry(is_listed ? entries.extract(entry).mapped() : 0);
+  }
+  return inputs;
+}
+
+std::vector<Input> find_inputs(const std::string& location, std::size_t place) {
+  std::vector<Input> inputs = find_inputs(location);
+  for (Input& input : inputs) {
+    if (input.entry() == 0) input.set_entry(place);
+  }
+  return inputs;
+}
+
+std::string result_path(const Input& input, std::size_t index) {
+  if (input.name().empty()) return fmt::format("image{}.jpg", index);
+  const std::string path = public_name(input.name());
+  return is_masked(input.name()) ? fmt::format("{}#{}", path, input.entry() > 0 ? input.entry() : index + 1) : path;
 }
 
 }  // namespace tercel

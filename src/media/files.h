@@ -17,6 +17,12 @@ std::vector<std::string> find_files(const std::string& location);
 /// The same, or the live streams that a camera's number or device, a URL or a .streams list stands for.
 std::vector<Input> find_inputs(const std::string& location);
 
+/// The same for one of several locations. Its `place` among them, from 1, is the entry of what is in no list.
+std::vector<Input> find_inputs(const std::string& location, std::size_t place);
+
+/// What its results are called, if it is the source's input of this index, from 0.
+std::string result_path(const Input& input, std::size_t index);
+
 /// Whether its scheme is one that only streams have, such as rtsp.
 bool is_stream_url(const std::string& location);
 /// Whether it is an http(s) URL with no suffix that says it is a file.

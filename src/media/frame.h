@@ -28,7 +28,11 @@ struct ReadOptions {
   std::stop_token stop;
   bool stream_buffer = false;
   std::chrono::duration<double> stream_timeout{10};
+  bool reads_pages = false;  ///< Each page of a scan is a frame. Otherwise only the first is read.
 };
+
+/// Whether it is the page of a scan, and not a frame of a video or stream.
+inline bool is_page(const VideoFrame& position) { return position.rate.numerator == 0 && !position.arrival; }
 
 /// The rate of every `stride`th frame.
 FrameRate divided(FrameRate rate, int stride);

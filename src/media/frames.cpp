@@ -8,18 +8,18 @@
 #include "fetch/url.h"
 #include "media/files.h"
 #include "media/picture.h"
+#include "media/web_input.h"
 
 namespace tercel {
 
 std::optional<Frame> FrameReader::next(bool may_wait) {
   while (!source_ended_ && !options_.stop.stop_requested()) {
     std::optional<Input> input;
-    if (!video_) {
+    if (!video_ && !scan_) {
       input = source_.next();
       source_ended_ = !input;
       if (!input) break;
-      path_ = input->name().empty() ? fmt::format("image{}.jpg", inputs_taken_) : public_name(input->name());
-      ++inputs_taken_;
+      path_ = result_path(*input, inputs_taken_++);
     }
 
     Frame frame{.path = path_, .input = inputs_taken_ - 1};
@@ -29,6 +29,7 @@ std::optional<Frame> FrameReader::next(bool may_wait) {
       if (video_) frame.decode = next_of_video(*video_);
       if (!frame.decode) video_.reset();
       if (video_) frame.position = video_->position;
+      if (scan_) take_page(frame);
     } catch (const std::exception&) {
       video_.reset();
       frame.decode = [failure = std::current_exception()]() -> Image { std::rethrow_exception(failure); };
@@ -45,29 +46,52 @@ std::function<Image()> FrameReader::open(Input input) {
     return [picture = *image]() mutable { return std::move(picture); };
   }
   if (input.bytes() != nullptr) {
-    return [input = std::move(input), format = options_.format] { return decode_picture(*input.bytes(), format); };
+    const auto owner = std::make_shared<const Input>(std::move(input));
+    return open_picture({owner, owner->bytes()});
   }
-  const bool is_stream = input.is_stream() || is_stream_url(input.name());
-  if (is_stream || may_be_stream_url(input.name())) {
-    if (!streams_) streams_ = std::make_unique<LiveStreams>(options_);
-    if (streams_->add(input.name(), inputs_taken_ - 1, /*unless_file=*/!is_stream)) return {};
+  const std::string& location = input.name();
+  if (!input.is_stream() && !is_stream_url(location)) {
+    if (!is_url(location)) return open_file(location);
+    // The download is removed at once, and lasts for as long as it is open.
+    const auto file = may_be_stream_url(location)
+                          ? download_unless_stream(location, options_.stop)
+                          : download({.url = location, .kind = ErrorKind::input, .stop = options_.stop});
+    if (file) return open_file(file->path());
   }
-  // The download is removed at once, and lasts for as long as it is open.
-  if (is_url(input.name()))
-    return open_file(download({.url = input.name(), .kind = ErrorKind::input, .stop = options_.stop})->path());
-  return open_file(input.name());
+  if (!streams_) streams_ = std::make_unique<LiveStreams>(options_);
+  streams_->add(location, path_, inputs_taken_ - 1);
+  return {};
+}
+
+std::function<Image()> FrameReader::open_picture(std::shared_ptr<const Bytes> bytes) {
+  // A multispectral picture has a band on each page.
+  const Pages pages = options_.format == PixelFormat::bands ? Pages() : pages_of(*bytes);
+  if (pages.count > 1 && pages.are_decodable && options_.reads_pages) {
+    scan_ = Scan{std::move(bytes), {.count = pages.count}};
+    return {};
+  }
+  if (pages.count > 1) {
+    warn("{} has {} pages or frames, and all but the first were left out", path_, pages.count);
+  }
+  return [bytes = std::move(bytes), format = options_.format] { return decode_picture(*bytes, format); };
+}
+
+void FrameReader::take_page(Frame& frame) {
+  Scan& scan = scan_.value();
+  frame.decode = [bytes = scan.bytes, format = options_.format, page = static_cast<int>(scan.position.number)] {
+    return decode_page(*bytes, format, page);
+  };
+  ++scan.position.number;
+  frame.position = scan.position;
+  if (scan.position.number == scan.position.count) scan_.reset();
 }
 
 std::function<Image()> FrameReader::open_file(const fs::path& file) {
   const File opened = File::open(file, ErrorKind::input);
   const Bytes head = opened.head(kSignatureBytes);
   if (head.empty()) fail(ErrorKind::input, "the file is empty");
-  const PictureFormat* picture = find_picture_format(head);
-  if (picture != nullptr && picture->name != "GIF") {
-    return [bytes = opened.read(limits::kPictureBytes), format = options_.format] {
-      return decode_picture(bytes, format);
-    };
-  }
+  if (find_picture_format(head) != nullptr && !is_moving_picture(MappedFile(opened).bytes()))
+    return open_picture(std::make_shared<const Bytes>(opened.read(limits::kPictureBytes)));
 
   std::unique_ptr<VideoReader> reader = video_module().open(file);
   const VideoFrame start{.count = reader->frame_count() / options_.vid_stride,

@@ -30,10 +30,18 @@ class FrameReader {
     VideoFrame position;
   };
 
+  /// A file whose pages are each a frame.
+  struct Scan {
+    std::shared_ptr<const Bytes> bytes;
+    VideoFrame position;
+  };
+
   /// These give an empty function when they have no picture to give.
   std::function<Image()> open(Input input);
   std::function<Image()> open_file(const fs::path& file);
+  std::function<Image()> open_picture(std::shared_ptr<const Bytes> bytes);
   std::function<Image()> next_of_video(Video& video);
+  void take_page(Frame& frame);
 
   Source source_;
   ReadOptions options_;
@@ -41,6 +49,7 @@ class FrameReader {
   std::size_t inputs_taken_ = 0;
   std::string path_;  // Of the latest input.
   std::optional<Video> video_;
+  std::optional<Scan> scan_;
   std::unique_ptr<LiveStreams> streams_;
 };
 

@@ -26,17 +26,11 @@ LiveStreams::LiveStreams(ReadOptions options)
 
 LiveStreams::~LiveStreams() { stop_.request_stop(); }
 
-bool LiveStreams::add(const std::string& location, std::size_t input, bool unless_file) {
+void LiveStreams::add(const std::string& location, std::string path, std::size_t input) {
   if (streams_.size() == limits::kStreams)
     fail(ErrorKind::limit, "more than {} streams cannot be read at once", limits::kStreams);
-  const VideoModule& module = video_module();  // Now, so that its absence is no outage.
-  Stream stream{{location, options_.stream_timeout, stop_.get_token()}, public_name(location), input};
-  if (unless_file) {
-    stream.reader = module.connect_unless_file(stream.connection);
-    if (!stream.reader) return false;
-  }
-  streams_.push_back(std::move(stream));
-  return true;
+  video_module();  // Now, so that its absence is no outage.
+  streams_.push_back({{location, options_.stream_timeout, stop_.get_token()}, std::move(path), input});
 }
 
 void LiveStreams::keep_reading(Stream& stream) {

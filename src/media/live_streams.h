@@ -22,8 +22,8 @@ class LiveStreams {
   LiveStreams& operator=(const LiveStreams&) = delete;
   ~LiveStreams();
 
-  /// Reading starts with the first `take`. With `unless_file` it connects now, and is false if that finds no stream.
-  bool add(const std::string& location, std::size_t input, bool unless_file);
+  /// `path` is for its results. Reading starts with the first `take`.
+  void add(const std::string& location, std::string path, std::size_t input);
 
   /// Nothing once they `have_ended`, or without `may_wait` if none has a frame.
   std::optional<Frame> take(bool may_wait);

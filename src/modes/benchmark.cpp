@@ -11,7 +11,6 @@
 #include "keys/keys.h"
 #include "media/files.h"
 #include "modes/measuring.h"
-#include "pipeline/locate.h"
 #include "pipeline/predictor.h"
 #include "pipeline/settings.h"
 #include "publish/run_folder.h"
@@ -113,12 +112,13 @@ Json measure_apart(const Arguments& arguments, const Settings& settings, const E
   Json keys = start_row(entrant);
   for (const auto& [key, value] : arguments) {
     if (value.is_none() ||
-        !is_one_of(key, "model task recipe conf iou max_det nms rect batch device speedups threads data split time"))
+        !is_one_of(key, "task recipe conf iou max_det nms rect batch device speedups threads data split time"))
       continue;
     keys[key] = value.spelling();
   }
   if (const std::optional<Size> size = settings.common.predict.imgsz) keys["imgsz"] = {size->height, size->width};
   if (!settings.common.sources.empty()) keys["source"] = settings.common.sources.front();
+  keys["model"] = settings.common.model;
   keys["save_dir"] = folder.path();
   const fs::path cfg = folder.path() / "keys.yaml";  // Not on its command line, where others could read a password.
   write_atomically(cfg, keys.dump());
@@ -150,17 +150,25 @@ struct Subject {
   std::vector<Entrant> entrants;
   double megabytes = 0;
   Task task = Task::detect;
-  std::shared_ptr<TemporaryFolder> dataset;  // That the picture may lie in.
+  std::shared_ptr<TemporaryFolder> dataset;   // That the picture may lie in.
+  std::shared_ptr<TemporaryFile> checkpoint;  // That stands in for a file which has changed.
 };
 
 /// Reports what would make every row fail, and chooses the picture.
-Subject prepare(const Arguments& arguments, Settings& settings, Console& console, const std::stop_token& stop) {
+Subject prepare(const Arguments& arguments, Settings& settings, Console& console, const std::stop_token& stop,
+                const Locator& locate) {
   PredictSettings& common = settings.common;
   const LoadOptions options = console.watching(common.load, stop);
   const std::string name = public_name(common.model);
-  const LocatedModel model = concerning(name, ErrorKind::model, [&] { return locate_model(common.model, options); });
+  const LocatedModel model = concerning(name, ErrorKind::model, [&] { return locate(common.model, options); });
   Subject subject{list_entrants(arguments, options, model.file), megabytes_of(model),
                   model.file.metadata.task.value_or(Task::detect)};
+  if (model.has_changed_on_disk) {  // Each row opens the model anew, and must find the weights that are held.
+    if (!model.file.checkpoint) concerning(name, ErrorKind::model, refuse_changed_model);
+    subject.checkpoint = std::make_shared<TemporaryFile>();
+    File::create(subject.checkpoint->path()).write(*model.file.checkpoint);
+    common.model = subject.checkpoint->path();
+  }
   if (!common.sources.empty()) find_inputs(common.sources.front());
   if (settings.data.empty() || (subject.entrants.size() == 1 && !common.sources.empty())) return subject;
 
@@ -175,19 +183,21 @@ Subject prepare(const Arguments& arguments, Settings& settings, Console& console
 
 }  // namespace
 
-Benchmarked run_benchmark(const Arguments& arguments, Console& console, const std::stop_token& stop) {
+Benchmarked run_benchmark(const Arguments& arguments, Console& console, const std::stop_token& stop,
+                          const Locator& locate) {
   Settings settings =
       read_keys(kBenchmarkKeys, arguments,
                 {read_shared_settings(arguments, "benchmark", kSharedKeys, names_of(kBenchmarkKeys) + " verbose")});
   if (settings.json) console.leave_standard_output();
   const bool has_picture = settings.data.empty() || !settings.common.sources.empty();  // So no model is loaded for it.
-  const Subject subject = prepare(arguments, settings, console, stop);
+  const std::string name = public_name(settings.common.model);
+  const Subject subject = prepare(arguments, settings, console, stop, locate);
   const ProtectedFiles none;
   const RunFolder folder(settings.common.folder, subject.task, none);
 
   console.line(fmt::format("{:<13}{:>5}{:>9}{:>10}{:>11}{:>9}{:>10}{:>11}  {}", "Back end", "Bits", "Size MB",
                            "Accuracy", "Median ms", "p99 ms", "Images/s", "Memory MB", "Runtime"));
-  Json report{{"model", public_name(settings.common.model)}, {"results", Json::array()}};
+  Json report{{"model", name}, {"results", Json::array()}};
   std::size_t failed = 0;
   for (const Entrant& entrant : subject.entrants) {
     Json row = subject.entrants.size() == 1 && has_picture ? measure_here(settings, entrant, console, stop)

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "keys/arguments.h"
+#include "pipeline/locate.h"
 #include "publish/console.h"
 
 namespace tercel {
@@ -14,7 +15,8 @@ struct Benchmarked {
 };
 
 /// The `benchmark` mode: a row for each back end and precision that runs the model.
-Benchmarked run_benchmark(const Arguments& arguments, Console& console, const std::stop_token& stop);
+Benchmarked run_benchmark(const Arguments& arguments, Console& console, const std::stop_token& stop,
+                          const Locator& locate = locate_model);
 
 std::string describe_benchmark_keys();
 

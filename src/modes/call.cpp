@@ -66,7 +66,7 @@ Call::Call(PredictSettings settings, Pictures pictures, Console& console, std::s
 void Call::add(std::size_t item, const std::string& location) {
   std::vector<Input> found;
   try {
-    found = find_inputs(location);
+    found = find_inputs(location, item + 1);
   } catch (const Error&) {
     if (!pictures_.keeps_errors) throw;
     found = {location};  // It fails in its turn.
@@ -96,7 +96,8 @@ Performance Call::performance() const {
 }
 
 void Call::start(std::shared_ptr<const Predictors> predictors, const std::shared_ptr<Trackers>& trackers,
-                 const Renamed& renamed, const fs::path& folder) {
+                 const Renamed& renamed, const fs::path& folder, std::shared_ptr<EarlierCalls> earlier) {
+  earlier_ = std::move(earlier);
   predictors_ = std::move(predictors);
   rename(renamed);
   const Tensor& planes = pictures_.planes;
@@ -112,7 +113,7 @@ void Call::start(std::shared_ptr<const Predictors> predictors, const std::shared
   }
 
   if (!folder.empty()) settings_.folder.save_dir = folder;
-  publisher_.emplace(settings_, *predictors_, names_, inputs_, console_);
+  publisher_.emplace(settings_, *predictors_, inputs_, console_, earlier_.get());
   origins_ = publisher_->pending(std::move(origins_));
   has_delivered_ = origins_.size() < inputs_.size();  // In an earlier run.
   inputs_ = publisher_->pending(std::move(inputs_));
@@ -138,7 +139,7 @@ std::optional<Result> Call::publish(Result result) {
   Image image = result.image;
   Rendered rendered = render(std::move(result), names_, settings_.save);
   const std::optional<Error>& error = rendered.result.error;
-  const bool must_succeed = std::exchange(origins_.at(rendered.result.input).must_succeed, false);
+  const bool must_succeed = note_origin(rendered.result);
   if (error && must_succeed && !pictures_.keeps_errors) throw Error(*error);
   if (!error || !pictures_.keeps_errors || !settings_.jsonl.empty()) publisher_->publish(rendered);
   if (error && !pictures_.keeps_errors) {
@@ -146,11 +147,31 @@ std::optional<Result> Call::publish(Result result) {
     return std::nullopt;
   }
   has_delivered_ = true;
+  rendered.result.image = std::move(image);
+  return preview(std::move(rendered.result));
+}
+
+bool Call::note_origin(const Result& result) {
+  bool& must_succeed = origins_.at(result.input).must_succeed;
+  if (result.frame && result.frame->arrival) must_succeed = false;  // A URL that has turned out to be a stream.
+  return must_succeed;
+}
+
+Result Call::preview(Result result) const {
+  const Image& image = result.image;
   const PixelFormat colors = predictors_->first().info().recipe.colors;
   const bool stays =
       image.empty() || image.format() == PixelFormat::bgr || image.format() == colors || colors == PixelFormat::bands;
-  rendered.result.image = stays && image.format() != PixelFormat::rgb ? std::move(image) : copy_as_bgr(image);
-  return std::move(rendered.result);
+  if (!stays || image.format() == PixelFormat::rgb) result.image = copy_as_bgr(image);
+  return result;
+}
+
+void Call::publish_changed(Result result, Names names) {
+  note_origin(result);
+  const Rendered rendered = render(std::move(result), names.empty() ? names_ : names, settings_.save);
+  if (rendered.result.error) throw Error(*rendered.result.error);
+  publisher_->publish(rendered);
+  has_delivered_ = true;
 }
 
 void Call::finish() {

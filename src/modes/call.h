@@ -28,7 +28,7 @@ struct Pictures {
   /// Or else, if it has elements, pictures that go into the network as they are: NCHW float32, RGB from 0 to 1.
   Tensor planes;
   /// An input that fails is a result with an `error`. Otherwise it is thrown if it was named outright, and passed over
-  /// with a warning if it is one of a folder's, or has given frames.
+  /// with a warning if it is one of a folder's, or a live stream.
   bool keeps_errors = false;
 };
 
@@ -45,7 +45,7 @@ class Call {
   Performance performance() const;
   /// Opens the outputs. Without `trackers` it only predicts. `folder` is that of an earlier call, or empty.
   void start(std::shared_ptr<const Predictors> predictors, const std::shared_ptr<Trackers>& trackers,
-             const Renamed& renamed, const fs::path& folder);
+             const Renamed& renamed, const fs::path& folder, std::shared_ptr<EarlierCalls> earlier);
 
   /// False if `receive` takes no longer than one pass.
   bool may_wait() const { return run_.has_value(); }
@@ -53,6 +53,10 @@ class Call {
   std::optional<Result> receive();
   /// Saves, prints and shows it, on the program's thread. Nothing if it is passed over.
   std::optional<Result> publish(Result result);
+  /// In place of that, for a program that may change a result first: it gives the result as `publish` would, and
+  /// `publish_changed` then takes what the program has made of it. Empty `names` are the call's own.
+  Result preview(Result result) const;
+  void publish_changed(Result result, Names names);
   /// At the end: makes the files whole and prints the totals. Throws if every input failed.
   void finish();
   /// In place of that, to end early.
@@ -72,6 +76,8 @@ class Call {
   };
 
   void add(std::size_t item, const std::string& location);
+  /// Returns whether a failure of its input is to be thrown.
+  bool note_origin(const Result& result);
   void rename(const Renamed& renamed);
 
   PredictSettings settings_;
@@ -82,6 +88,7 @@ class Call {
   std::shared_ptr<const Predictors> predictors_;
   std::vector<std::string> own_names_;  // Empty unless a class is renamed.
   Names names_;
+  std::shared_ptr<EarlierCalls> earlier_;
   std::optional<Publisher> publisher_;
   std::optional<Work> single_;  // Until it is done: for one picture in memory, which needs no threads.
   std::optional<Run> run_;

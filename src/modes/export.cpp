@@ -9,35 +9,11 @@
 #include "formats/triton_config.h"
 #include "graph/onnx/onnx.h"
 #include "modes/export_graph.h"
-#include "pipeline/locate.h"
+#include "modes/export_target.h"
 #include "publish/run_folder.h"
 
 namespace tercel {
 namespace {
-
-/// "best" for best.pt, and the folder's or the repository's name for a model that has no file of its own name.
-std::string stem_of(const std::string& location) {
-  fs::path path = is_url(location) ? fs::path(public_name(location)) : fs::absolute(location).lexically_normal();
-  const bool is_part = is_one_of(path.filename().string(), "config.json model.safetensors") ||
-                       (is_one_of(path.stem().string(), "inference model") &&
-                        is_one_of(path.extension().string(), ".json .pdmodel .pdiparams"));
-  if (!path.has_filename() || is_part) path = path.parent_path();
-  if (path.filename() == "inference_model") path = path.parent_path();
-  const fs::path name = is_url(location) ? fs::path(file_name_of(path.string())).filename() : path.filename();
-  return (is_one_of(lowercase(name.extension().string()), ".pt .pth .onnx .safetensors .json .pdmodel .pdiparams")
-              ? name.stem()
-              : name)
-      .string();
-}
-
-fs::path file_target(const fs::path& output, const std::string& stem, const std::string& suffix) {
-  const bool is_folder = output.empty() || !output.has_filename() || fs::is_directory(output);
-  if (!is_folder && lowercase(output.extension().string()) != suffix) {
-    fail(ErrorKind::argument, "output={} is neither a folder nor a name that ends in {}. End a new folder with /",
-         output.string(), suffix);
-  }
-  return fs::absolute(is_folder ? output / (stem + suffix) : output);
-}
 
 struct Written {
   fs::path target;
@@ -135,27 +111,22 @@ Written write_for_triton(const ExportedGraph& exported, const fs::path& reposito
   return written;
 }
 
-Written write(const ExportedGraph& exported, const ExportSettings& settings, const ProtectedFiles& inputs) {
-  const std::string stem = stem_of(settings.model);
-  const fs::path& output = settings.output;
-  if (settings.format == ExportFormat::onnx) return write_as_onnx(exported, file_target(output, stem, ".onnx"), inputs);
-  if (settings.format == ExportFormat::engine)
-    return write_as_engine(exported, settings, file_target(output, stem, ".engine"), inputs);
-  if (settings.format == ExportFormat::triton)
-    return write_for_triton(exported, fs::absolute(output.empty() ? "triton_models" : output), stem, inputs);
-  return write_as_openvino(exported, fs::absolute(output.empty() ? fs::path(stem + "_openvino_model") : output), stem,
-                           inputs);
+Written write(const ExportedGraph& exported, const ExportSettings& settings, const ExportTarget& target,
+              const ProtectedFiles& inputs) {
+  if (settings.format == ExportFormat::onnx) return write_as_onnx(exported, target.path, inputs);
+  if (settings.format == ExportFormat::engine) return write_as_engine(exported, settings, target.path, inputs);
+  if (settings.format == ExportFormat::triton) return write_for_triton(exported, target.path, target.stem, inputs);
+  return write_as_openvino(exported, target.path, target.stem, inputs);
 }
 
 }  // namespace
 
-fs::path run_export(const Arguments& arguments, Console& console, const std::stop_token& stop) {
+fs::path run_export(const Arguments& arguments, Console& console, const std::stop_token& stop, const Locator& locate) {
   const Stopwatch watch;
   ExportSettings settings = read_export_settings(arguments);
   settings.load = console.watching(settings.load, stop);
   const std::string name = public_name(settings.model);
-  const LocatedModel model =
-      concerning(name, ErrorKind::model, [&] { return locate_model(settings.model, settings.load); });
+  const LocatedModel model = concerning(name, ErrorKind::model, [&] { return locate(settings.model, settings.load); });
   console.end_progress();
   const ExportedGraph exported =
       concerning(name, ErrorKind::model, [&] { return prepare_export(model.file, settings); });
@@ -164,7 +135,11 @@ fs::path run_export(const Arguments& arguments, Console& console, const std::sto
   ProtectedFiles inputs;
   inputs.add(settings.load.data);
   inputs.add_model(model.local_path);
-  const Written written = write(exported, settings, inputs);
+  const ExportTarget target = choose_target(settings, inputs);
+  if (!fs::is_directory(target.model)) inputs.check(target.model);
+  const bool replaces = check_replacement(target, settings);
+  const Written written = write(exported, settings, target, inputs);
+  if (replaces) console.line(fmt::format("Replaced the earlier {}", target.model.string()));
   for (const std::string& port : written.ports) console.line(port);
   console.line(fmt::format("Exported in {:.2f}s, {:.1f} MB, to {}", watch.elapsed() / 1000,
                            static_cast<double>(written.bytes) / 1e6, written.target.string()));

@@ -4,15 +4,14 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "fetch/url.h"
 #include "formats/paddle/recipe.h"
 #include "graph/edit.h"
 #include "graph/expr.h"
 #include "graph/onnx/external_data.h"
+#include "modes/export_target.h"
 #include "pipeline/describe.h"
 #include "pipeline/predictor.h"
 #include "pipeline/recipe.h"
-#include "tercel/version.h"
 
 namespace tercel {
 namespace {
@@ -144,9 +143,7 @@ ExportedGraph prepare_export(const ModelFile& file, const ExportSettings& settin
   if (!file.graph)
     fail(ErrorKind::argument, "only its runtime reads {} models. Export the model that it was made from", file.format);
   file.require_weights();
-  ExportedGraph exported{*file.graph,
-                         completed(file.metadata, settings.load),
-                         {fmt::format("Exported by Tercel {} from {}", version(), file_name_of(settings.model))}};
+  ExportedGraph exported{*file.graph, completed(file.metadata, settings.load), {export_description(settings.model)}};
   ExternalData(exported.graph, {}).bring_inside();
   // The task and the names that an export states must not make an unknown classifier pass for Ultralytics'.
   exported.metadata.lacks_recipe = settings.load.recipe.empty() && may_be_classifier(exported) &&
@@ -155,9 +152,9 @@ ExportedGraph prepare_export(const ModelFile& file, const ExportSettings& settin
   const bool is_paddles = (paddle::is_from_paddle(exported.graph) || is_paddle(exported.metadata.resampling.library)) &&
                           exported.metadata.head.empty();
   const std::int64_t own_opset = file.is_graph_only() && !is_paddles ? kUsualOpset : exported.graph.opset();
-  const bool has_recipe = is_paddles ? exported.metadata.task && exported.metadata.guess.empty() &&
- !exported.metadata.lacks_recipe
-                                     : picture_shape(exported.graph).has_value();
+  const bool has_recipe =
+      is_paddles ? exported.metadata.task && exported.metadata.guess.empty() && !exported.metadata.lacks_recipe
+                 : picture_shape(exported.graph).has_value();
   if (is_paddles) {
     keep_interface(settings, exported);
   } else {
@@ -174,6 +171,7 @@ ExportedGraph prepare_export(const ModelFile& file, const ExportSettings& settin
   exported.record.quantize = settings.quantize;
   exported.has_recipe = has_recipe;
   if (has_recipe) merge(exported.graph.metadata, metadata_properties(exported.metadata, exported.record));
+  if (!has_recipe && is_paddles) merge(exported.graph.metadata, {{"description", exported.record.description}});
   return exported;
 }
 

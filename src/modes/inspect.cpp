@@ -15,7 +15,6 @@
 #include "graph/cost.h"
 #include "keys/arguments.h"
 #include "pipeline/describe.h"
-#include "pipeline/locate.h"
 #include "pipeline/speedups.h"
 
 namespace tercel {
@@ -195,7 +194,8 @@ std::string as_text(const Json& report) {
 
 }  // namespace
 
-std::string run_inspect(const Arguments& arguments, Console& console, const std::stop_token& stop) {
+std::string run_inspect(const Arguments& arguments, Console& console, const std::stop_token& stop,
+                        const Locator& locate) {
   std::string path;
   std::optional<Size> imgsz;
   bool as_json = false;
@@ -213,7 +213,7 @@ std::string run_inspect(const Arguments& arguments, Console& console, const std:
   if (path.empty()) fail(ErrorKind::argument, "inspect needs a model, as in model=best.onnx");
 
   return concerning(public_name(path), ErrorKind::model, [&] {
-    const LocatedModel located = locate_model(path, load);
+    const LocatedModel located = locate(path, load);
     const ModelFile& file = located.file;
     const std::optional<Task> task = file.metadata.task;
     Json report{{"format", file.format},        {"task", task ? Json(to_string(*task)) : Json()},

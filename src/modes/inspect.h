@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "keys/arguments.h"
+#include "pipeline/locate.h"
 #include "publish/console.h"
 
 namespace tercel {
@@ -19,6 +20,7 @@ parameters and FLOPs, and which back ends can run it.
 )";
 
 /// The `inspect` mode. Returns what to print.
-std::string run_inspect(const Arguments& arguments, Console& console, const std::stop_token& stop);
+std::string run_inspect(const Arguments& arguments, Console& console, const std::stop_token& stop,
+                        const Locator& locate = locate_model);
 
 }  // namespace tercel

@@ -17,7 +17,8 @@ PredictSettings with_stop(PredictSettings settings, std::stop_token stop) {
 
 std::vector<Input> find_all_inputs(const std::vector<std::string>& sources) {
   std::vector<Input> inputs;
-  for (const std::string& source : sources) std::ranges::move(find_inputs(source), std::back_inserter(inputs));
+  for (std::size_t i = 0; i < sources.size(); ++i)
+    std::ranges::move(find_inputs(sources[i], i + 1), std::back_inserter(inputs));
   return inputs;
 }
 
@@ -43,7 +44,7 @@ PredictMode::PredictMode(PredictSettings settings, Console& console, std::stop_t
       inputs_(find_all_inputs(settings_.sources)),
       predictors_(load_models(settings_, inputs_, console)),
       work_(plan(settings_, predictors_)),
-      publisher_(settings_, predictors_, predictors_.names(), inputs_, console),
+      publisher_(settings_, predictors_, inputs_, console),
       run_(std::move(work_), publisher_.pending(std::move(inputs_))) {
   console.end_progress();
 }

@@ -2,12 +2,11 @@
 
 #include <utility>
 
+#include "backends/registry.h"
 #include "base/error.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "fetch/url.h"
 #include "keys/keys.h"
-#include "pipeline/locate.h"
 
 namespace tercel {
 namespace {
@@ -25,6 +24,7 @@ bool takes_none(std::string_view key) { return is_one_of(key, "nms quantize"); }
 struct Session::Loaded {
   Kept keys;
   PredictSettings settings;
+  Locator locate;
   std::shared_ptr<const LocatedModel> model;  // Null for a recogniser alone.
   std::map<Performance, std::shared_ptr<const Predictors>> compiled;
   std::shared_ptr<Trackers> trackers;
@@ -33,7 +33,7 @@ struct Session::Loaded {
     if (const auto found = compiled.find(performance); found != compiled.end()) return found->second;
     LoadOptions options = console.watching(settings.load, stop);
     options.performance = performance;
-    auto made = std::make_shared<Predictors>(settings, options, model ? &model->file : nullptr);
+    auto made = std::make_shared<Predictors>(settings, options, locate);
     return compiled[performance] = std::move(made);
   }
 
@@ -66,7 +66,8 @@ Session::Kept Session::kept_after(const Arguments& keys) const {
     if (!is_one_of(key, kept_keys())) continue;
     if (loaded_ && key == "model") continue;  // From a `cfg` file, which names the model that was trained.
     if (!value.is_none()) {
-      kept[key] = anchored(key, concerning(key, ErrorKind::argument, [&] { return key == "recipe" ? value.spelling() : value.text(); }));
+      kept[key] = anchored(
+          key, concerning(key, ErrorKind::argument, [&] { return key == "recipe" ? value.spelling() : value.text(); }));
     } else if (takes_none(key)) {
       kept.erase(key);
     }
@@ -82,18 +83,22 @@ std::shared_ptr<Session::Loaded> Session::open(Kept keys, Console& console, cons
     return all;
   };
   if (loaded_ && without_tracker(keys) == without_tracker(loaded_->keys))
-    return std::make_shared<Loaded>(Loaded{std::move(keys), loaded_->settings, loaded_->model, loaded_->compiled});
+    return std::make_shared<Loaded>(
+        Loaded{std::move(keys), loaded_->settings, loaded_->locate, loaded_->model, loaded_->compiled});
 
   Arguments arguments;
   for (const auto& [key, value] : without_tracker(keys)) arguments.emplace(key, Value::scalar(value));
-  auto loaded = std::make_shared<Loaded>(Loaded{std::move(keys), read_predict_settings(arguments, Caller::program)});
+  auto loaded = std::make_shared<Loaded>(
+      Loaded{std::move(keys), read_predict_settings(arguments, Caller::program), models_->locator()});
   const PredictSettings& settings = loaded->settings;
-  if (settings.model.empty()) return loaded;
-  loaded->model = concerning(public_name(settings.model), ErrorKind::model, [&] {
-    LocatedModel model = locate_model(settings.model, console.watching(settings.load, stop));
-    model.file = model.file.held();  // Training may write the file again meanwhile.
-    return std::make_shared<LocatedModel>(std::move(model));
-  });
+  const auto hold = [&](const std::string& location, const LoadOptions& options) {
+    return concerning(public_name(location), ErrorKind::model,
+                      [&] { return models_->locate(location, console.watching(options, stop)); });
+  };
+  if (!settings.model.empty()) loaded->model = std::make_shared<LocatedModel>(hold(settings.model, settings.load));
+  for (const std::string& stage : {settings.recognizer, settings.orientation}) {
+    if (!stage.empty()) hold(stage, {.task = Task::ocr});
+  }
   return loaded;
 }
 
@@ -105,7 +110,8 @@ Session::Facts Session::facts(Console& console, const std::stop_token& stop) {
 void Session::load(const Arguments& keys, Console& console, const std::stop_token& stop) {
   const std::scoped_lock lock(mutex_);
   const std::shared_ptr<Loaded> loaded = open(kept_after(keys), console, stop);
-  loaded->any_predictors(console, stop);
+  // Only compiling shows that another device takes the model. On the CPU that can wait, and so no thread starts.
+  if (!is_one_of(parse_device(loaded->settings.load.device), " cpu")) loaded->any_predictors(console, stop);
   loaded_ = loaded;
 }
 
@@ -125,11 +131,6 @@ Session::Started Session::start(bool tracks, Arguments keys, Pictures pictures, 
   loaded_ = loaded;
 
   const PredictSettings& settings = call->settings();
-  if (!settings.jsonl.empty() && settings.jsonl != "-" && !settings.skip_done) {
-    const fs::path file = fs::absolute(settings.jsonl);
-    if (std::exchange(jsonl_, file) == file)
-      warn("{} is written anew by each call. Give all inputs to one call, or add skip_done=True", settings.jsonl);
-  }
   if (tracks && (!loaded->trackers || !settings.tracker->persist))
     loaded->trackers = std::make_shared<Trackers>(*settings.tracker);
   if (folder_.empty() || settings.folder != folder_keys_) {
@@ -137,7 +138,8 @@ Session::Started Session::start(bool tracks, Arguments keys, Pictures pictures, 
     folder_ = next_run_folder(folder_keys_, predictors->task());
     has_made_folder_ = false;
   }
-  call->start(predictors, tracks ? loaded->trackers : nullptr, renamed, has_made_folder_ ? folder_ : fs::path());
+  call->start(predictors, tracks ? loaded->trackers : nullptr, renamed, has_made_folder_ ? folder_ : fs::path(),
+              earlier_);
   if (!call->folder().empty()) {
     folder_ = call->folder();
     has_made_folder_ = true;
@@ -158,6 +160,11 @@ Arguments Session::over_kept(Arguments keys, std::string_view wanted) const {
     if (is_one_of(key, wanted)) keys.emplace(key, Value::scalar(value));
   }
   return keys;
+}
+
+std::string Session::fingerprint() const {
+  const std::scoped_lock lock(mutex_);
+  return loaded_->model ? loaded_->model->fingerprint : "";
 }
 
 bool Session::has_compiled() const {

@@ -8,6 +8,7 @@
 
 #include "keys/arguments.h"
 #include "modes/call.h"
+#include "modes/held_models.h"
 
 namespace tercel {
 
@@ -36,7 +37,7 @@ class Session {
   Session(const Arguments& keys, Console& console, const std::stop_token& stop);
 
   Facts facts(Console& console, const std::stop_token& stop);
-  /// Compiles it now, with these keys in force.
+  /// Puts these keys in force, and throws if they name a device that cannot run the model.
   void load(const Arguments& keys, Console& console, const std::stop_token& stop);
   /// `renamed` holds unless the keys change the `facts`.
   Started start(bool tracks, Arguments keys, Pictures pictures, Renamed renamed, Console& console,
@@ -47,6 +48,10 @@ class Session {
   /// `keys`, over those in force that `wanted` lists, separated by spaces.
   Arguments over_kept(Arguments keys, std::string_view wanted) const;
   bool has_compiled() const;
+  /// Gives the models as they were when this opened them, for the other modes.
+  Locator locator() const { return models_->locator(); }
+  /// Of the model's files, as they were then.
+  std::string fingerprint() const;
 
  private:
   using Kept = std::map<std::string, std::string, std::less<>>;
@@ -55,12 +60,13 @@ class Session {
   Kept kept_after(const Arguments& keys) const;
   std::shared_ptr<Loaded> open(Kept keys, Console& console, const std::stop_token& stop) const;
 
+  std::unique_ptr<HeldModels> models_ = std::make_unique<HeldModels>();
   mutable std::mutex mutex_;
-  std::shared_ptr<Loaded> loaded_;  // It is replaced only by one that has compiled.
+  std::shared_ptr<Loaded> loaded_;  // A change of keys that fails leaves it as it is.
   FolderSettings folder_keys_;
   fs::path folder_;
   bool has_made_folder_ = false;
-  fs::path jsonl_;  // That a call has last started.
+  std::shared_ptr<EarlierCalls> earlier_ = std::make_shared<EarlierCalls>();
 };
 
 }  // namespace tercel

@@ -59,9 +59,9 @@ class ArrayFile {
 
 }  // namespace
 
-ValMode::ValMode(ValSettings settings, Console& console, std::stop_token stop)
+ValMode::ValMode(ValSettings settings, Console& console, std::stop_token stop, const Locator& locate)
     : console_(console),
-      validation_(std::move(settings), console, std::move(stop)),
+      validation_(std::move(settings), console, std::move(stop), locate),
       protected_(inputs_of(validation_)),
       folder_(validation_.settings().common.folder, validation_.predictor().info().head.task, protected_) {}
 
@@ -81,7 +81,7 @@ Validated ValMode::validate_and_save() {
     clip_to_picture(result);
     if (json) json->add(coco_rows(result, validation_.dataset().is_coco));
     if (save.labels && !result.detections.empty())
-      folder_.write(folder_.labels(folder_.claim_stem(result.path, false), {}),
+      folder_.write(folder_.labels(folder_.claim_stem(stem_of_file(result.path), result.path, false), {}),
                     label_file(result, model.names, save.label_confidences));
   });
   if (json) json->finish();

@@ -12,7 +12,7 @@ namespace tercel {
 class ValMode {
  public:
   /// Does all that can fail before the first picture.
-  ValMode(ValSettings settings, Console& console, std::stop_token stop);
+  ValMode(ValSettings settings, Console& console, std::stop_token stop, const Locator& locate = locate_model);
 
   /// Returns how many pictures were skipped.
   std::size_t run();

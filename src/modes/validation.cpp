@@ -12,10 +12,11 @@
 namespace tercel {
 namespace {
 
-std::shared_ptr<const Predictor> load(const ValSettings& settings, Console& console, std::stop_token stop) {
+std::shared_ptr<const Predictor> load(const ValSettings& settings, Console& console, std::stop_token stop,
+                                      const Locator& locate) {
   LoadOptions options = console.watching(settings.common.load, std::move(stop));
   options.performance = Performance::throughput;
-  std::shared_ptr<const Predictor> predictor = Predictor::load(settings.common.model, options);
+  std::shared_ptr<const Predictor> predictor = Predictor::load(settings.common.model, options, locate);
   console.end_progress();
   if (predictor->info().head.task == Task::ocr) fail(ErrorKind::argument, "val has no metrics for the task ocr");
   return predictor;
@@ -37,10 +38,10 @@ void complete(ValSettings& settings, Task task, const Dataset& dataset) {
 
 }  // namespace
 
-Validation::Validation(ValSettings settings, Console& console, std::stop_token stop)
+Validation::Validation(ValSettings settings, Console& console, std::stop_token stop, const Locator& locate)
     : settings_(std::move(settings)),
       console_(console),
-      predictor_(load(settings_, console, stop)),
+      predictor_(load(settings_, console, stop, locate)),
       dataset_(read_dataset(settings_.data, settings_.split, predictor_->info(), settings_.scoring.single_cls, stop)) {
   complete(settings_, predictor_->info().head.task, dataset_);
   settings_.common.predict.batch = settings_.batch;

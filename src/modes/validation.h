@@ -21,7 +21,7 @@ struct Validated {
 class Validation {
  public:
   /// Does all that can fail before the first picture.
-  Validation(ValSettings settings, Console& console, std::stop_token stop);
+  Validation(ValSettings settings, Console& console, std::stop_token stop, const Locator& locate = locate_model);
 
   const Predictor& predictor() const { return *predictor_; }
   const Dataset& dataset() const { return dataset_; }

@@ -137,6 +137,7 @@ Work OcrStages::plan(const PredictOptions& options) const {
 
   Work work = detector ? plan_work(detector, detector_options(detector->info(), options))
                        : plan_decoding(reading.recognizer, options);
+  work.reading.reads_pages = true;  // Also after a detector that is not for text alone.
   work.predict = [find = std::move(work.predict), reading, has_boxes = detector != nullptr](std::vector<Frame> frames) {
     std::vector<Result> results = find(std::move(frames));
     for (Result& result : results) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "media/frame.h"
 #include "output/pixel_maps.h"
 #include "output/text_forms.h"
 
@@ -97,11 +98,14 @@ std::string json_rows(const Result& result, Names names, const RowStyle& style) 
   return dumped(Rows(result, names, style).all());
 }
 
-std::string json_line(const Result& result, Names names) {
-  Json line{{"path", result.path}};
+std::string json_line(const Result& result, Names names, const LineNotes& notes) {
+  Json line{{"path", notes.path.empty() ? result.path : notes.path}};
+  if (!notes.id.empty()) line["id"] = notes.id;
+  if (notes.entry > 0) line["entry"] = notes.entry;
+  if (!notes.saved_as.empty()) line["saved_as"] = notes.saved_as;
   if (result.frame) {
     line["frame"] = result.frame->number;
-    line["time"] = rounded(result.frame->time);
+    if (!is_page(*result.frame)) line["time"] = rounded(result.frame->time);
     if (const std::optional<Arrival>& arrival = result.frame->arrival) {
       line["arrival"] = rounded(std::chrono::duration<double>(arrival->time.time_since_epoch()).count());
       if (arrival->dropped > 0) line["dropped"] = arrival->dropped;

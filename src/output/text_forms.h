@@ -30,19 +30,15 @@ struct RowStyle {
 /// A JSON array with a row for each detection or class.
 std::string json_rows(const Result& result, Names names, const RowStyle& style);
 
+/// What a line of `jsonl=` says besides the result. What is empty or 0 is left out.
+struct LineNotes {
+  std::string path;  ///< In place of the result's.
+  std::string id;
+  std::size_t entry = 0;
+  std::string saved_as;
+};
+
 /// One line of `jsonl=`, with its newline. Bytes that are not UTF-8 become U+FFFD.
-std::string json_line(const Result& result, Names names);
-
-/// A line of the MOT Challenge's text format for each track.
-std::string mot_rows(const Result& result, std::int64_t frame);
-
-/// An object of COCO's results format for each detection, with commas between them. A category is the label + 1, or
-/// with `is_coco` COCO's own number.
-std::string coco_rows(const Result& result, bool is_coco);
-
-/// Those of a line of text or a rotated box.
-inline std::optional<Quad> four_corners(const Detection& detection) {
-  return !detection.corners && detection.rotated ? detection.rotated->corners() : detection.corners;
-}
+std::string json_line(const Result& result, Names names, const LineNotes& notes = {});
 
 }  // namespace tercel

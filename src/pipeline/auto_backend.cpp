@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "fetch/url.h"
 #include "graph/graph.h"
+#include "pipeline/auto_backend_loader.h"
 #include "pipeline/batch.h"
-#include "pipeline/locate.h"
 #include "pipeline/predictor.h"
 #include "preprocess/preprocess.h"
 #include "tasks/dense.h"
@@ -52,10 +52,14 @@ Job plan(const Predictor& predictor, const Tensor& planes, const ForwardOptions&
 }  // namespace
 
 AutoBackend AutoBackend::load(const std::filesystem::path& location, const LoadOptions& options) {
+  return AutoBackendLoader::load(location, options, locate_model);
+}
+
+AutoBackend AutoBackendLoader::load(const fs::path& location, const LoadOptions& options, const Locator& locate) {
   const std::string name = public_name(location.string());
   return concerning(name, ErrorKind::model, [&] {
-    return AutoBackend(std::make_shared<Predictor>(as_exported(locate_model(location, options).file), options, name,
-                                                   true, Head::dense));
+    return AutoBackend(
+        std::make_shared<Predictor>(as_exported(locate(location, options).file), options, name, true, Head::dense));
   });
 }
 

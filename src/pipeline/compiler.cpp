@@ -1,7 +1,14 @@
 #include "pipeline/compiler.h"
 
+#include <unistd.h>
+
+#include <map>
+#include <mutex>
+
 #include "backends/adapter.h"
 #include "base/cores.h"
+#include "base/digest.h"
+#include "base/error.h"
 #include "base/memory.h"
 #include "base/on_exit.h"
 #include "base/text.h"
@@ -37,8 +44,8 @@ std::string target_of(const BackendEntry& backend, const CompileOptions& options
   const EngineOptions& engine = options.engine;
   const std::string shapes =
       engine.reach ? to_string(*engine.reach) : to_string(Shape{engine.batch, engine.size.height, engine.size.width});
-  return fmt::format("{} {} {}", options.is_on_dla() ? options.device : "",
-                     gpu::Device::at(options.gpu_index()).name(), shapes);
+  return fmt::format("{} {} {}", options.is_on_dla() ? options.device : "", gpu::Device::at(options.gpu_index()).name(),
+                     shapes);
 }
 
 std::unique_ptr<Program> restore_or_compile(const ModelContent& content, const BackendEntry& entry,
@@ -54,10 +61,24 @@ std::unique_ptr<Program> restore_or_compile(const ModelContent& content, const B
   return program;
 }
 
+/// A runtime with threads of its own would wait for them for ever in a process that was forked after it had started.
+void refuse_if_forked(const BackendEntry& backend, const CompileOptions& options) {
+  if (backend.survives_fork && !options.is_on_nvidia()) return;
+  static std::mutex mutex;
+  static std::map<const BackendEntry*, pid_t> started_in;
+  const std::scoped_lock lock(mutex);
+  if (started_in.try_emplace(&backend, getpid()).first->second == getpid()) return;
+  fail(ErrorKind::unavailable,
+       "this process was forked from one that had started {}, whose threads do not survive a fork. Spawn workers, or "
+       "fork before the model is compiled",
+       backend.module.file);
+}
+
 }  // namespace
 
 std::unique_ptr<Program> compile(const ModelFile& file, const BackendEntry& backend, const CompileOptions& options,
                                  const std::optional<Cache>& cache) {
+  refuse_if_forked(backend, options);
   const OnExit tidy_up(return_freed_memory);
   std::unique_ptr<Program> program = with_content(file, [&](const ModelContent& content) {
     return cache && is_worth_caching(file, backend) ? restore_or_compile(content, backend, options, *cache)

@@ -40,6 +40,13 @@ std::string Executable::runtime() const {
   return fmt::format("{} on {}", backend_->load().version(), to_string(shown));
 }
 
+void Executable::recompile_if_forked() const {
+  if (compiled_->process == getpid()) return;
+  auto anew = std::make_shared<Compiled>(compile(file_, *backend_, settings_.options, settings_.cache));
+  // Its destructor would wait for threads that this process lacks.
+  new std::shared_ptr(std::exchange(compiled_, std::move(anew)));  // NOLINT: abandoned on purpose.
+}
+
 void Executable::widen_engine(const Shape& input) const {
   const std::optional<ShapeRange> range = compiled_->program->range();
   if (!range || range->contains(input) || !file_.graph || !file_.is_held()) return;
@@ -56,6 +63,7 @@ std::shared_ptr<Request> Executable::acquire(const Shape& input) const {
   const auto loan = std::make_shared<Loan>();
   {
     const std::scoped_lock lock(mutex_);
+    recompile_if_forked();
     widen_engine(input);
     loan->compiled = compiled_;
   }
@@ -65,6 +73,7 @@ std::shared_ptr<Request> Executable::acquire(const Shape& input) const {
 
 void Executable::warm_up(std::span<const Shape> inputs) const {
   const std::scoped_lock lock(mutex_);  // Two warm-ups would each wait for the other's requests.
+  recompile_if_forked();
   for (const Shape& input : inputs) widen_engine(input);
   std::vector<RequestPool::Lease> requests;
   while (std::ssize(requests) < streams_) requests.push_back(compiled_->requests.acquire());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <memory>
 #include <mutex>
 #include <span>
@@ -47,11 +49,13 @@ class Executable {
   struct Compiled {
     std::unique_ptr<Program> program;
     RequestPool requests{*program};
+    pid_t process = getpid();  ///< That has its threads.
   };
 
   void compile_with_first_able();
-  /// The caller holds `mutex_`.
+  // The caller of these holds `mutex_`.
   void widen_engine(const Shape& input) const;
+  void recompile_if_forked() const;
 
   const ModelFile file_;
   const CompileSettings settings_;
@@ -61,7 +65,7 @@ class Executable {
   int streams_ = 1;
 
   mutable std::mutex mutex_;
-  mutable std::shared_ptr<Compiled> compiled_;  // Only a wider engine replaces it.
+  mutable std::shared_ptr<Compiled> compiled_;  // Only a wider engine or a fork replaces it.
 };
 
 }  // namespace tercel

@@ -1,6 +1,7 @@
 #include "pipeline/locate.h"
 
 #include "backends/registry.h"
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "fetch/hub.h"
@@ -50,9 +51,27 @@ std::optional<ModelFile> find_on_server(const std::string& url) {
   return ModelFile{kTritonFormat, url, {}, text->empty() ? Metadata() : parse_metadata(*text, parse_literal)};
 }
 
+std::set<fs::path> files_in_model_folder(const fs::path& folder) {
+  constexpr int kDeepest = 3;  // Where a Core ML package has its weights.
+  std::set<fs::path> files;
+  for (fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied), end; entry != end;
+       ++entry) {
+    const fs::path& path = entry->path();
+    if (entry.depth() == kDeepest) entry.disable_recursion_pending();
+    const bool is_part = has_model_suffix(path) ||
+                         is_one_of(path.extension().string(), ".bin .data .json .pdiparams .safetensors .yaml .yml");
+    if (is_part && entry->is_regular_file()) files.insert(path);
+  }
+  return files;
+}
+
 }  // namespace
 
 LocatedModel locate_model(const fs::path& location, const LoadOptions& options) {
+  return locate_with(location, options, open_options(options));
+}
+
+LocatedModel locate_with(const fs::path& location, const LoadOptions& options, const OpenOptions& opening) {
   const std::string text = location.string();
   fs::path path = location;
   if (is_hub_location(text)) {
@@ -67,11 +86,37 @@ LocatedModel locate_model(const fs::path& location, const LoadOptions& options) 
                                      .stop = options.stop});
     // Given as bytes, so that it cannot name other files in the temporary folder as its weights.
     auto mapped = std::make_shared<MappedFile>(File::open(temporary->path(), ErrorKind::model));
-    return {open_model(mapped->bytes(), open_options(options)), {}, std::move(mapped)};
+    return {open_model(mapped->bytes(), opening), {}, std::move(mapped)};
   } else if (!fs::exists(path)) {
     path = find_official_weights(path, options).value_or(path);
   }
-  return {open_model(path, open_options(options)), path};
+  return {open_model(path, opening), path};
+}
+
+std::set<fs::path> files_of_model(const fs::path& path) {
+  if (fs::is_directory(path)) return files_in_model_folder(path);
+  std::set<fs::path> files{path};
+  for (const std::string& name : companions_of(path)) {
+    if (fs::is_regular_file(path.parent_path() / name)) files.insert(path.parent_path() / name);
+  }
+  return files;
+}
+
+std::string fingerprint_of_files(const std::set<fs::path>& files) {
+  std::multiset<std::string> parts;
+  for (const fs::path& file : files)
+    parts.insert(fingerprint({as_text(MappedFile(File::open(file, ErrorKind::model)).bytes())}));
+  return fingerprint({fmt::format("{}", fmt::join(parts, ""))});
+}
+
+std::string fingerprint_of(const LocatedModel& model) {
+  if (!model.fingerprint.empty()) return model.fingerprint;
+  if (model.download) return fingerprint({fingerprint({as_text(model.download->bytes())})});
+  return model.local_path.empty() ? "" : fingerprint_of_files(files_of_model(model.local_path));
+}
+
+void refuse_changed_model() {
+  fail(ErrorKind::model, "its file has changed since it was opened, and this needs the file. Open the model again");
 }
 
 }  // namespace tercel

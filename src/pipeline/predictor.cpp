@@ -9,7 +9,6 @@
 #include "pipeline/batch.h"
 #include "pipeline/describe.h"
 #include "pipeline/forward.h"
-#include "pipeline/locate.h"
 #include "pipeline/recipe.h"
 #include "pipeline/settings.h"
 #include "pipeline/tiles.h"
@@ -69,10 +68,11 @@ Predictor::Predictor(const ModelFile& file, const LoadOptions& options, std::str
   variants_.emplace(held, std::move(metadata), settings);
 }
 
-std::shared_ptr<const Predictor> Predictor::load(const fs::path& location, const LoadOptions& options) {
+std::shared_ptr<const Predictor> Predictor::load(const fs::path& location, const LoadOptions& options,
+                                                 const Locator& locate) {
   const std::string name = public_name(location.string());
   auto predictor = concerning(name, ErrorKind::model, [&] {
-    return std::make_shared<const Predictor>(locate_model(location, options).file, options, name, true);
+    return std::make_shared<const Predictor>(locate(location, options).file, options, name, true);
   });
   predictor->require_recipe();
   return predictor;

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/model_file.h"
 #include "pipeline/job.h"
+#include "pipeline/locate.h"
 #include "tercel/result.h"
 
 namespace tercel {
@@ -23,7 +23,8 @@ class Predictor {
             Head head = Head::sparse);
 
   /// From all that `Model::load` takes as a location.
-  static std::shared_ptr<const Predictor> load(const fs::path& location, const LoadOptions& options);
+  static std::shared_ptr<const Predictor> load(const fs::path& location, const LoadOptions& options,
+                                               const Locator& locate = locate_model);
 
   const ModelInfo& info() const { return plain_->info(); }
   std::string runtime() const { return plain_->executable().runtime(); }

@@ -58,8 +58,9 @@ bool comes_from_linear_layer(const Flow& flow, const std::string& value, int ste
   if (node->is_one_of("Gemm MatMul Conv QLinearConv QLinearMatMul BatchNormalization Relu LogSoftmax")) return true;
   const auto comes_so = [&](const std::string& input) { return comes_from_linear_layer(flow, input, steps_left - 1); };
   if (node->is_one_of("Add")) return std::ranges::any_of(node->inputs, comes_so);
-  return node->is_one_of("Identity Cast Flatten Reshape Squeeze GlobalAveragePool AveragePool ReduceMean "
-                         "QuantizeLinear DequantizeLinear") &&
+  return node->is_one_of(
+             "Identity Cast Flatten Reshape Squeeze GlobalAveragePool AveragePool ReduceMean "
+             "QuantizeLinear DequantizeLinear") &&
          comes_so(node->inputs.front());
 }
 

@@ -22,19 +22,19 @@ std::size_t worker_count(const Job& job) {
 
 Work plan_decoding(const Job& job, const PredictOptions& options) {
   PixelFormat colors = job.recipe.colors == PixelFormat::rgb ? PixelFormat::bgr : job.recipe.colors;
-  const bool blends_alpha = job.runner->info().head.task == Task::ocr;
-  if (blends_alpha && colors != PixelFormat::bands) colors = PixelFormat::bgra;
+  const bool is_for_text = job.runner->info().head.task == Task::ocr;
+  if (is_for_text && colors != PixelFormat::bands) colors = PixelFormat::bgra;
   if (options.vid_stride < 1) fail(ErrorKind::argument, "vid_stride is {}, and must be at least 1", options.vid_stride);
   constexpr double kDay = 86'400;
   const std::chrono::duration<double> timeout(in_range("stream_timeout", options.stream_timeout, 0.01, kDay));
-  return {{colors, options.vid_stride, job.stop, options.stream_buffer, timeout},
+  return {{colors, options.vid_stride, job.stop, options.stream_buffer, timeout, is_for_text},
           job.batch,
           worker_count(job),
-          [recipe = job.recipe, blends_alpha](std::vector<Frame> frames) {
+          [recipe = job.recipe, is_for_text](std::vector<Frame> frames) {
             std::vector<Result> results;
             results.reserve(frames.size());
             for (Frame& frame : frames) {
-              if (blends_alpha)
+              if (is_for_text)
                 frame.decode = [decode = std::move(frame.decode)] { return on_contrasting_background(decode()); };
               results.push_back(decoded(std::move(frame), recipe));
             }

@@ -2,55 +2,34 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
-#include <set>
+#include <random>
 
-#include "base/cache.h"
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "fetch/url.h"
-#include "formats/model_file.h"
 #include "keys/roles.h"
+#include "pipeline/locate.h"
+#include "publish/line_name.h"
 
 namespace tercel {
 namespace {
 
 using Json = nlohmann::json;
 
-constexpr int kFormatVersion = 1;
+constexpr int kFormatVersion = 2;
 constexpr std::string_view kFingerprint = "sha256:";
-
-std::set<fs::path> files_in_model_folder(const fs::path& folder) {
-  constexpr int kDeepest = 3;  // Where a Core ML package has its weights.
-  std::set<fs::path> files;
-  for (fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied), end; entry != end;
-       ++entry) {
-    const fs::path& path = entry->path();
-    if (entry.depth() == kDeepest) entry.disable_recursion_pending();
-    const bool is_part = has_model_suffix(path) ||
-                         is_one_of(path.extension().string(), ".bin .data .json .pdiparams .safetensors .yaml .yml");
-    if (is_part && entry->is_regular_file()) files.insert(path);
-  }
-  return files;
-}
-
-std::set<fs::path> files_of(const fs::path& location) {
-  if (fs::is_directory(location)) return files_in_model_folder(location);
-  std::set<fs::path> files{location};
-  for (const std::string& name : companions_of(location)) {
-    if (fs::is_regular_file(location.parent_path() / name)) files.insert(location.parent_path() / name);
-  }
-  return files;
-}
 
 /// By content, so that a model can be moved or renamed. What is not on disk goes by its name.
 std::string identity_of(const std::string& location) {
   if (!FileIdentity::of(location)) return public_name(location);
-  std::multiset<std::string> parts;
-  for (const fs::path& file : files_of(location))
-    parts.insert(fingerprint({as_text(MappedFile(File::open(file, ErrorKind::model)).bytes())}));
-  return std::string(kFingerprint) + fingerprint({fmt::format("{}", fmt::join(parts, ""))});
+  return std::string(kFingerprint) + fingerprint_of_files(files_of_model(location));
+}
+
+std::string new_salt() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
 }
 
 std::string setting_in(const JobKeys& keys, const std::string& key) {
@@ -58,13 +37,21 @@ std::string setting_in(const JobKeys& keys, const std::string& key) {
   return found == keys.end() ? "no " + key : fmt::format("{}={}", key, found->second);
 }
 
+/// Version 1 knew a model that was not on disk only by its name.
+bool is_named_as(const JobKeys& earlier, const JobKeys& given, const std::string& key) {
+  return is_one_of(key, kFileKeys) && earlier.contains(key) && given.contains(key) &&
+         earlier.at(key) == path_in_version_1(given.at(key));
+}
+
 }  // namespace
 
-JobRecord JobRecord::of(JobKeys keys) {
+JobRecord JobRecord::of(JobKeys keys, const JobKeys& fingerprints) {
   for (auto& [key, text] : keys) {
-    if (is_one_of(key, kFileKeys)) text = identity_of(text);
+    if (!is_one_of(key, kFileKeys)) continue;
+    const auto known = fingerprints.find(key);
+    text = known == fingerprints.end() ? identity_of(text) : std::string(kFingerprint) + known->second;
   }
-  return {std::move(keys)};
+  return {.keys = std::move(keys), .salt = new_salt()};
 }
 
 fs::path JobRecord::path_beside(const fs::path& jsonl) {
@@ -75,9 +62,14 @@ JobRecord JobRecord::read(const fs::path& path) {
   return concerning(path.string(), ErrorKind::output, [&] {
     try {
       const Json json = Json::parse(read_text(path, ErrorKind::output));
-      if (json.at("version") != kFormatVersion) fail(ErrorKind::output, "a later release of Tercel wrote it");
-      return JobRecord{json.at("keys").get<JobKeys>(),
-                       json.contains("end") ? std::optional(json["end"].get<std::size_t>()) : std::nullopt};
+      const int version = json.at("version");
+      if (version > kFormatVersion) fail(ErrorKind::output, "a later release of Tercel wrote it");
+      JobRecord record{json.at("keys").get<JobKeys>()};
+      if (json.contains("end")) record.end = json["end"].get<std::size_t>();
+      record.salt = version == 1 ? new_salt() : json.at("salt").get<std::string>();
+      record.cut_off = json.value("cut_off", std::set<std::string>());
+      record.has_lines_of_version_1 = version == 1 || json.value("has_lines_of_version_1", false);
+      return record;
     } catch (const Json::exception&) {
       fail(ErrorKind::output, "it is damaged");
     }
@@ -85,24 +77,26 @@ JobRecord JobRecord::read(const fs::path& path) {
 }
 
 void JobRecord::write(const fs::path& path) const {
-  Json json{{"version", kFormatVersion}, {"keys", keys}};
+  Json json{{"version", kFormatVersion}, {"keys", keys}, {"salt", salt}};
   if (end) json["end"] = *end;
+  if (!cut_off.empty()) json["cut_off"] = cut_off;
+  if (has_lines_of_version_1) json["has_lines_of_version_1"] = true;
   concerning(path.string(), ErrorKind::output,
              [&] { write_atomically(path, json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'); });
 }
 
-void JobRecord::require_same(const JobRecord& now) const {
+std::string JobRecord::difference(const JobRecord& now, const JobKeys& given) const {
   JobKeys all = keys;
   all.insert(now.keys.begin(), now.keys.end());
   for (const auto& [key, text] : all) {
     const std::string earlier = setting_in(keys, key);
     const std::string later = setting_in(now.keys, key);
-    if (earlier == later) continue;
+    if (earlier == later || is_named_as(keys, given, key)) continue;
     const bool is_content = keys.contains(key) && now.keys.contains(key) && is_one_of(key, kFileKeys);
-    fail(ErrorKind::argument, "its lines were made with {}. Undo that change, or write to another file",
-         is_content || text.starts_with(kFingerprint) ? "another " + key
-                                                      : fmt::format("{}, and this run has {}", earlier, later));
+    return is_content || text.starts_with(kFingerprint) ? "another " + key
+                                                        : fmt::format("{}, and this run has {}", earlier, later);
   }
+  return {};
 }
 
 }  // namespace tercel

@@ -5,8 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "publish/job_record.h"
-#include "tercel/source.h"
+#include "publish/earlier_lines.h"
 
 namespace tercel {
 
@@ -14,23 +13,37 @@ namespace tercel {
 /// Errors name the file.
 class JsonlFile {
  public:
-  /// "-" is standard output. What a file holds stays until `start_anew` or `resume`.
-  JsonlFile(std::string location, const JobKeys& keys);
+  /// "-" is standard output. What a file holds stays until `start_anew`, `resume` or `append`, one of which must
+  /// follow. `fingerprints` are as for `JobRecord::of`.
+  JsonlFile(std::string location, JobKeys keys, const JobKeys& fingerprints);
 
   bool is_standard_output() const { return is_standard_output_; }
   void start_anew();
-  /// Goes on from an earlier run, and returns which inputs that finished. Its lines for the others go.
-  std::vector<bool> resume(std::span<const Input> inputs);
 
+  struct Resumed {
+    std::vector<bool> done;          ///< For each input, whether an earlier run finished it.
+    std::vector<EarlierInput> kept;  ///< Those whose lines stay, without their `text`.
+  };
+  /// Goes on from earlier runs. Only the lines of an input that is to be tried again go.
+  Resumed resume(std::span<const Input> inputs);
+
+  /// Goes on after the lines that it has, whatever they were made with.
+  void append();
+
+  /// Nothing unless it is a file with a record, which is where an input needs a name that lasts.
+  std::optional<LineName> name_of(const Input& input) const;
   void write(std::string_view line) const;
   /// Says that no input is left half done.
   void mark_end();
 
  private:
   std::string name() const { return location_ == "-" ? "standard output" : location_; }
-  void keep_only(std::span<const std::string_view> parts, std::string_view all);
+  Resumed continue_from(JobRecord earlier, std::span<const Input> inputs);
+  void keep_only(std::span<const EarlierInput> parts, std::string_view all);
+  void drop_record();
 
   std::string location_;
+  JobKeys given_;
   std::optional<File> file_;
   bool is_standard_output_ = false;
   fs::path path_;  // With links resolved. Empty for a pipe or a device, which has no record.

@@ -20,25 +20,29 @@ LoadOptions without_reading(LoadOptions options) {
   return options;
 }
 
-std::shared_ptr<const Predictor> load_first(const PredictSettings& settings, const LoadOptions& options,
-                                            const ModelFile* opened) {
-  if (settings.model.empty()) return Predictor::load(settings.recognizer, for_recognizer(options));
-  const LoadOptions own = settings.recognizer.empty() ? options : without_reading(options);
-  if (opened == nullptr) return Predictor::load(settings.model, own);
-  const std::string name = public_name(settings.model);
-  return concerning(name, ErrorKind::model, [&] { return std::make_shared<Predictor>(*opened, own, name, true); });
-}
-
 }  // namespace
 
-Predictors::Predictors(const PredictSettings& settings, const LoadOptions& options, const ModelFile* opened)
-    : first_(load_first(settings, options, opened)) {
-  if (settings.recognizer.empty()) return;
-  const bool detects = !settings.model.empty();
-  OcrStages& stages = ocr_.emplace(OcrStages{.detector = detects ? first_ : nullptr});
-  stages.recognizer = detects ? Predictor::load(settings.recognizer, for_recognizer(options)) : first_;
+Predictors::Predictors(const PredictSettings& settings, const LoadOptions& options, const Locator& locate) {
+  const auto load = [&](const std::string& key, const std::string& location, const LoadOptions& own) {
+    const std::string name = public_name(location);
+    return concerning(name, ErrorKind::model, [&] {
+      const LocatedModel model = locate(location, own);
+      std::string fingerprint =
+          settings.jsonl.empty() || settings.jsonl == "-" ? model.fingerprint : fingerprint_of(model);
+      if (!fingerprint.empty()) fingerprints_[key] = std::move(fingerprint);
+      return std::make_shared<const Predictor>(model.file, own, name, true);
+    });
+  };
+  if (settings.recognizer.empty()) {
+    first_ = load("model", settings.model, options);
+    return;
+  }
+  OcrStages& stages = ocr_.emplace();
+  if (!settings.model.empty()) stages.detector = load("model", settings.model, without_reading(options));
+  stages.recognizer = load("recognizer", settings.recognizer, for_recognizer(options));
   if (!settings.orientation.empty())
-    stages.orientation = Predictor::load(settings.orientation, without_reading(for_recognizer(options)));
+    stages.orientation = load("orientation", settings.orientation, without_reading(for_recognizer(options)));
+  first_ = stages.detector ? stages.detector : stages.recognizer;
   stages.check();
 }
 

@@ -12,8 +12,10 @@ namespace tercel {
 /// What the keys of `predict` name: one model, or the stages of OCR.
 class Predictors {
  public:
-  /// `opened` is the file of `settings.model`, unless it is null.
-  Predictors(const PredictSettings& settings, const LoadOptions& options, const ModelFile* opened = nullptr);
+  Predictors(const PredictSettings& settings, const LoadOptions& options, const Locator& locate = locate_model);
+
+  /// Of the models that were loaded, by their keys. Only with `jsonl`, or for those that a program holds.
+  const JobKeys& fingerprints() const { return fingerprints_; }
 
   /// The detector, if there is one. It gives the class names.
   const Predictor& first() const { return *first_; }
@@ -29,6 +31,7 @@ class Predictors {
             const Tensor& planes) const;
 
  private:
+  JobKeys fingerprints_;
   std::shared_ptr<const Predictor> first_;
   std::optional<OcrStages> ocr_;
 };

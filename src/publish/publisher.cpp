@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "fetch/url.h"
 #include "media/files.h"
 #include "spec/task.h"
 
@@ -20,16 +21,28 @@ void check_resumable(const PredictSettings& settings, std::span<const Input> inp
   }
 }
 
+/// The names that earlier runs saved under. A line names its stem only if that is not the input's own, so those go
+/// first.
+void reserve_stems(std::span<const EarlierInput> earlier, RunFolder& folder) {
+  for (const EarlierInput& input : earlier) {
+    if (!input.saved_as.empty()) folder.take_stem(input.saved_as, input.last_frame > 0);
+  }
+  for (const EarlierInput& input : earlier) {
+    if (input.saved_as.empty() && input.has_results) folder.reserve_stem(input.name.path, input.last_frame > 0);
+  }
+}
+
 }  // namespace
 
-Publisher::Publisher(const PredictSettings& settings, const Predictors& predictors, Names names,
-                     std::span<const Input> inputs, Console& console)
+Publisher::Publisher(const PredictSettings& settings, const Predictors& predictors, std::span<const Input> inputs,
+                     Console& console, EarlierCalls* earlier)
     : settings_(settings),
       predictors_(predictors),
-      names_(names),
       console_(console),
+      earlier_(earlier),
       done_(open_outputs(inputs)),
-      log_(console, names, std::ranges::count(done_, false), settings.verbose) {
+      log_(console, std::ranges::count(done_, false), settings.verbose) {
+  if (jsonl_) note_hidden_names(inputs);
   if (settings_.save.crops && !finds_objects(predictors_.task()))
     warn("save_crop has no effect on the task {}", to_string(predictors_.task()));
 }
@@ -47,29 +60,48 @@ std::vector<bool> Publisher::open_outputs(std::span<const Input> inputs) {
   }
   if (writes_jsonl_file) protected_.check(settings_.jsonl);
 
-  std::vector<bool> done(inputs.size());
+  JsonlFile::Resumed resumed{std::vector<bool>(inputs.size())};
   if (!settings_.jsonl.empty()) {
-    jsonl_.emplace(settings_.jsonl, settings_.job);
+    jsonl_.emplace(settings_.jsonl, settings_.job, predictors_.fingerprints());
     if (jsonl_->is_standard_output()) console_.leave_standard_output();
-    if (settings_.skip_done) done = jsonl_->resume(inputs);
+    if (settings_.skip_done) resumed = jsonl_->resume(inputs);
     if (writes_jsonl_file) protected_.add(settings_.jsonl);
   }
   if (settings_.save.anything()) {
-    RunFolder folder(settings_.folder, predictors_.task(), protected_);
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      if (done[i]) folder.reserve_stem(inputs[i].name(), is_video_name(inputs[i].name()));
-    }
-    saver_.emplace(std::move(folder), names_, settings_.save);
+    RunFolder folder(settings_.folder, predictors_.task(), protected_, earlier_);
+    reserve_stems(resumed.kept, folder);
+    saver_.emplace(std::move(folder), settings_.save, settings_.tracker && settings_.tracker->persist, earlier_);
   }
-  if (jsonl_ && !settings_.skip_done) jsonl_->start_anew();  // Last, so that a run that cannot start empties nothing.
-  return done;
+  if (jsonl_) start_jsonl();  // Last, so that a run that cannot start empties nothing.
+  return std::move(resumed.done);
+}
+
+void Publisher::start_jsonl() {
+  const bool is_first = earlier_ == nullptr || earlier_->is_first_to_write(fs::weakly_canonical(settings_.jsonl));
+  if (settings_.skip_done) return;
+  is_first ? jsonl_.value().start_anew() : jsonl_.value().append();
+}
+
+void Publisher::note_hidden_names(std::span<const Input> inputs) {
+  for (std::size_t i = 0, pending = 0; i < inputs.size(); ++i) {
+    if (done_[i]) continue;
+    const Input& input = inputs[i];
+    LineNotes notes;
+    if (std::optional<LineName> name = jsonl_.value().name_of(input); name && !name->id.empty())
+      notes = {std::move(name->path), std::move(name->id)};
+    if (is_url(input.name()) && public_name(input.name()) != input.name()) notes.entry = input.entry();
+    if (!notes.id.empty() || notes.entry > 0) notes_.emplace(pending, std::move(notes));
+    ++pending;
+  }
 }
 
 void Publisher::publish(const Rendered& rendered) {
   const Result& result = rendered.result;
-  if (saver_) saver_->save(rendered);
-  if (jsonl_) jsonl_->write(json_line(result, names_));
-  log_.add(result);
+  const auto found = notes_.find(result.input);
+  LineNotes notes = found == notes_.end() ? LineNotes() : found->second;
+  if (saver_) notes.saved_as = saver_->save(rendered);
+  if (jsonl_) jsonl_->write(json_line(result, rendered.names, notes));
+  log_.add(result, rendered.names);
   if (!rendered.shown.empty()) show(rendered);
 }
 

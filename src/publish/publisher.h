@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -15,9 +16,9 @@ namespace tercel {
 /// Takes the results of one `predict` or `track` to where its keys say: files, the console and the screen.
 class Publisher {
  public:
-  /// Opens the outputs. All but `inputs` must outlive it.
-  Publisher(const PredictSettings& settings, const Predictors& predictors, Names names, std::span<const Input> inputs,
-            Console& console);
+  /// Opens the outputs. All but `inputs` must outlive it. `earlier` is null except for a program's calls.
+  Publisher(const PredictSettings& settings, const Predictors& predictors, std::span<const Input> inputs,
+            Console& console, EarlierCalls* earlier = nullptr);
 
   /// Of a list with an item for each input, those that `skip_done` leaves to do.
   template <class Item>
@@ -47,18 +48,21 @@ class Publisher {
  private:
   /// Returns which inputs an earlier run finished.
   std::vector<bool> open_outputs(std::span<const Input> inputs);
+  void start_jsonl();
+  void note_hidden_names(std::span<const Input> inputs);
   void show(const Rendered& rendered);
 
   const PredictSettings& settings_;
   const Predictors& predictors_;
-  Names names_;
   Console& console_;
+  EarlierCalls* earlier_;
   ProtectedFiles protected_;
   std::optional<JsonlFile> jsonl_;
   std::optional<Saver> saver_;
   std::optional<std::unique_ptr<Display>> display_;  // Null if there is no screen.
   bool is_dismissed_ = false;
   std::vector<bool> done_;
+  std::map<std::size_t, LineNotes> notes_;  // By a result's `input`, for those whose path does not say all.
   RunLog log_;
 };
 

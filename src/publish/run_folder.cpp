@@ -1,6 +1,7 @@
 #include "publish/run_folder.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "base/error.h"
 #include "base/log.h"
@@ -24,12 +25,6 @@ std::optional<std::string> before_number(const std::string& stem) {
   const std::size_t mark = stem.find_last_not_of("0123456789");
   if (mark == std::string::npos || stem[mark] != '_' || mark + 1 == stem.size()) return std::nullopt;
   return stem.substr(0, mark);
-}
-
-std::string own_stem(std::string_view source) {
-  const std::string name = file_name_of(source);
-  const std::size_t dot = name.rfind('.');
-  return name.empty() ? "image" : as_file_name(name.substr(0, dot == 0 ? std::string::npos : dot));
 }
 
 fs::path wanted_folder(const FolderSettings& settings, Task task) {
@@ -66,6 +61,27 @@ std::string as_file_name(std::string_view text) {
   std::string name(text.substr(0, length));
   std::ranges::replace_if(name, [](unsigned char c) { return c == '/' || c == '\\' || c < 0x20 || c == 0x7F; }, '_');
   return name.find_first_not_of('.') == std::string::npos ? "_" + name : name;
+}
+
+std::string stem_of_file(std::string_view path) {
+  const std::string name = file_name_of(path);
+  if (name.empty()) return is_url(path) ? stem_of_stream(path) : "image";
+  const std::size_t dot = name.rfind('.');
+  return as_file_name(name.substr(0, dot == 0 ? std::string::npos : dot));
+}
+
+std::string stem_of_stream(std::string_view path) {
+  if (!is_url(path)) return stem_of_file(path);
+  const std::string_view place = path.substr(path.find("://") + 3);
+  const std::size_t tag = place.rfind('#');  // It stands for the hidden parts.
+  std::string stem;
+  for (const char c : fmt::format("{}_{}", place.substr(0, std::min(place.find('?'), tag)),
+                                  tag == std::string_view::npos ? "" : place.substr(tag + 1))) {
+    const bool is_plain = std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '.' || c == '-';
+    if (is_plain || (!stem.empty() && stem.back() != '_')) stem += is_plain ? c : '_';
+  }
+  if (stem.ends_with('_')) stem.pop_back();
+  return as_file_name(stem);
 }
 
 fs::path new_picture_file(const fs::path& folder, std::string_view stem) {
@@ -120,8 +136,8 @@ void ProtectedFiles::check(const fs::path& path) const {
   if (contains(path)) fail(ErrorKind::output, "{}: this run uses that file, and will not overwrite it", path.string());
 }
 
-RunFolder::RunFolder(const FolderSettings& settings, Task task, const ProtectedFiles& inputs)
-    : inputs_(inputs), path_(create_run_folder(settings, task)) {
+RunFolder::RunFolder(const FolderSettings& settings, Task task, const ProtectedFiles& inputs, EarlierCalls* earlier)
+    : inputs_(inputs), earlier_(earlier), path_(create_run_folder(settings, task)) {
   concerning(path_.string(), ErrorKind::output, [&] { const TemporaryFile can_write(path_); });
 }
 
@@ -129,36 +145,49 @@ bool RunFolder::is_free(const std::string& stem, bool is_video) const {
   if (stems_.contains(stem)) return false;
   if (is_video) {
     return !numbered_picture_stems_.contains(stem) && !inputs_.contains(video(stem)) &&
-           !inputs_.any_in(frames_folder(stem));
+           !inputs_.contains(picture(stem, 1)) && !inputs_.any_in(frames_folder(stem));
   }
   const std::optional<std::string> base = before_number(stem);
   return !(base && video_stems_.contains(*base)) && !inputs_.contains(picture(stem)) &&
          !inputs_.contains(labels(stem, {}));
 }
 
-std::string RunFolder::claim_stem(std::string_view source, bool is_video) {
-  std::string stem = reserve_stem(source, is_video);
-  if (const std::string wanted = own_stem(source); stem != wanted)
-    warn("the name '{}' is taken, so the results of {} are saved as '{}'", wanted, source, stem);
-  return stem;
-}
-
-std::string RunFolder::reserve_stem(std::string_view source, bool is_video) {
-  const std::string wanted = own_stem(source);
+std::string RunFolder::next_free_stem(const std::string& wanted, bool is_video) {
   int& number = repeats_[wanted];
   std::string stem = numbered(wanted, ++number);
   while (!is_free(stem, is_video)) stem = numbered(wanted, ++number);
+  return stem;
+}
 
+std::string RunFolder::claim_stem(const std::string& wanted, std::string_view path, bool is_video) {
+  // Two URLs may differ only in what is hidden, so such a one is never taken for an earlier call's.
+  const auto is_ours = [&](const std::string& stem) {
+    if (earlier_ == nullptr) return true;
+    return earlier_->claim(path_ / stem, path) && (!is_masked(path) || earlier_->is_first_to_write(path_ / stem));
+  };
+  std::string stem = next_free_stem(wanted, is_video);
+  while (!is_ours(stem)) stem = next_free_stem(wanted, is_video);
+  take_stem(stem, is_video);
+  if (stem != wanted) warn("the name '{}' is taken, so the results of {} are saved as '{}'", wanted, path, stem);
+  return stem;
+}
+
+void RunFolder::reserve_stem(std::string_view path, bool is_video) {
+  take_stem(next_free_stem(stem_of_file(path), is_video), is_video);
+}
+
+void RunFolder::take_stem(const std::string& stem, bool is_video) {
   stems_.insert(stem);
   if (is_video) {
     video_stems_.insert(stem);
   } else if (const std::optional<std::string> base = before_number(stem)) {
     numbered_picture_stems_.insert(*base);
   }
-  return stem;
 }
 
-fs::path RunFolder::picture(std::string_view stem) const { return path_ / fmt::format("{}.jpg", stem); }
+fs::path RunFolder::picture(std::string_view stem, std::optional<std::int64_t> page) const {
+  return path_ / (with_frame(stem, page) + ".jpg");
+}
 
 fs::path RunFolder::video(std::string_view stem) const { return path_ / fmt::format("{}.avi", stem); }
 
@@ -176,9 +205,9 @@ fs::path RunFolder::features(std::string_view stem, std::optional<std::int64_t> 
   return path_ / with_frame(stem, frame) / (as_file_name(layer) + "_features.png");
 }
 
-fs::path RunFolder::tracks(const std::optional<std::string>& stem) const {
-  return stem ? path_ / "mot" / (*stem + ".txt") : path_ / "mot.txt";
-}
+fs::path RunFolder::tracks(std::string_view stem) const { return path_ / "mot" / fmt::format("{}.txt", stem); }
+
+fs::path RunFolder::tracks_of_pictures(int number) const { return path_ / (numbered("mot", number) + ".txt"); }
 
 fs::path RunFolder::new_crop(std::string_view class_name, std::string_view stem,
                              std::optional<std::int64_t> frame) const {
@@ -191,10 +220,14 @@ void RunFolder::write(const fs::path& file, std::string_view bytes) const {
   concerning(file.string(), ErrorKind::output, [&] { write_atomically(file, bytes); });
 }
 
-File RunFolder::create(const fs::path& file) const {
+File RunFolder::open_lines(const fs::path& file, bool keeps_lines) const {
   inputs_.check(file);
   make_folders(file.parent_path());
-  return concerning(file.string(), ErrorKind::output, [&] { return File::create(file); });
+  return concerning(file.string(), ErrorKind::output, [&] {
+    File lines = File::append_to(file);
+    if (!keeps_lines) lines.cut_to(0);
+    return lines;
+  });
 }
 
 void RunFolder::remove(const fs::path& file) const {

@@ -10,11 +10,17 @@
 
 #include "base/file.h"
 #include "keys/settings.h"
+#include "publish/earlier_calls.h"
 
 namespace tercel {
 
 /// Text from a model or a URL as one name in a path, which cannot lead out of its folder.
 std::string as_file_name(std::string_view text);
+
+/// What the files of an input are called, unless that is taken: its own name without the suffix.
+std::string stem_of_file(std::string_view path);
+/// For a stream's URL, its host, port and path, since cameras of one make have the same path.
+std::string stem_of_stream(std::string_view path);
 
 /// The files that a run reads, and those that it keeps open for writing, by what they are and not by their names.
 class ProtectedFiles {
@@ -43,36 +49,42 @@ fs::path next_run_folder(const FolderSettings& settings, Task task);
 class RunFolder {
  public:
   /// Creates the folder. Two runs that start at once get different ones, unless `exist_ok` or `save_dir` says not to.
-  RunFolder(const FolderSettings& settings, Task task, const ProtectedFiles& inputs);
+  /// The names in `earlier`, unless that is null, stay with the inputs that have them.
+  RunFolder(const FolderSettings& settings, Task task, const ProtectedFiles& inputs, EarlierCalls* earlier = nullptr);
 
   const fs::path& path() const { return path_; }
   fs::path labels_folder() const { return path_ / "labels"; }
 
-  /// The stem for all of one input's files: its own, or if that is taken the first of "-2", "-3"... that is free.
-  std::string claim_stem(std::string_view source, bool is_video);
-  /// The same without a warning, for an input whose files an earlier run saved.
-  std::string reserve_stem(std::string_view source, bool is_video);
+  /// The stem for all the files of the input at `path`: `wanted`, or the first of "-2", "-3"... that is free.
+  std::string claim_stem(const std::string& wanted, std::string_view path, bool is_video);
+  /// For an input whose files an earlier run saved: the stem that it got then, or one that is known.
+  void reserve_stem(std::string_view path, bool is_video);
+  void take_stem(const std::string& stem, bool is_video);
 
-  fs::path picture(std::string_view stem) const;
+  fs::path picture(std::string_view stem, std::optional<std::int64_t> page = {}) const;
   fs::path video(std::string_view stem) const;
   fs::path frame(std::string_view stem, std::int64_t number) const;
   fs::path labels(std::string_view stem, std::optional<std::int64_t> frame) const;
   fs::path features(std::string_view stem, std::optional<std::int64_t> frame, std::string_view layer) const;
-  /// Without a stem, for the pictures of a run.
-  fs::path tracks(const std::optional<std::string>& stem) const;
+  fs::path tracks(std::string_view stem) const;
+  /// mot.txt, mot-2.txt and so on.
+  fs::path tracks_of_pictures(int number) const;
   /// A name that no file has yet.
   fs::path new_crop(std::string_view class_name, std::string_view stem, std::optional<std::int64_t> frame) const;
 
   /// Each replaces what an earlier run left, creating folders as needed, and names the file in its errors.
   void write(const fs::path& file, std::string_view bytes) const;
-  File create(const fs::path& file) const;
+  /// For `File::append_whole`. It is emptied unless it `keeps_lines`.
+  File open_lines(const fs::path& file, bool keeps_lines) const;
   void remove(const fs::path& file) const;
 
  private:
   fs::path frames_folder(std::string_view stem) const;
   bool is_free(const std::string& stem, bool is_video) const;
+  std::string next_free_stem(const std::string& wanted, bool is_video);
 
   const ProtectedFiles& inputs_;
+  EarlierCalls* earlier_;
   fs::path path_;
   std::unordered_map<std::string, int> repeats_;  // Of each wanted stem, so that the search does not start again at 2.
   std::unordered_set<std::string> stems_;

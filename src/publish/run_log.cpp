@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "fetch/url.h"
+#include "media/frame.h"
 #include "tercel/version.h"
 
 namespace tercel {
@@ -16,7 +17,7 @@ void print_banner(Console& console, const std::string& model, Task task, const s
   console.line("");
 }
 
-void RunLog::add(const Result& result) {
+void RunLog::add(const Result& result, Names names) {
   if (result.error) {
     failed_.insert(result.input);
     return console_.error(result.error->what());
@@ -28,7 +29,7 @@ void RunLog::add(const Result& result) {
   last_input_ = result.geometry.size();
   if (verbose_) {
     console_.line(fmt::format("{}: {}x{} {}, {:.1f}ms", prefix(result), last_input_.height, last_input_.width,
-                              summary(result, names_), result.speed.inference));
+                              summary(result, names), result.speed.inference));
   }
 
   double part = 1;  // Of this input.
@@ -44,6 +45,8 @@ std::string RunLog::prefix(const Result& result) const {
   const std::string place = fmt::format("{}/{}", result.input + 1, inputs_);
   if (!result.frame) return fmt::format("image {} {}", place, result.path);
   if (result.frame->arrival) return fmt::format("stream {} (frame {}) {}", place, result.frame->number, result.path);
+  if (is_page(*result.frame))
+    return fmt::format("image {} (page {}/{}) {}", place, result.frame->number, result.frame->count, result.path);
   return fmt::format("video {} (frame {}/{}) {}", place, result.frame->number, result.frame->count, result.path);
 }
 

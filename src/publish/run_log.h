@@ -17,10 +17,9 @@ void print_banner(Console& console, const std::string& model, Task task, const s
 class RunLog {
  public:
   /// Without `verbose`, only failures and losses are printed.
-  RunLog(Console& console, Names names, std::size_t inputs, bool verbose)
-      : console_(console), names_(names), inputs_(inputs), verbose_(verbose) {}
+  RunLog(Console& console, std::size_t inputs, bool verbose) : console_(console), inputs_(inputs), verbose_(verbose) {}
 
-  void add(const Result& result);
+  void add(const Result& result, Names names);
   void print_speed(double seconds, int batch, int channels) const;
   /// Dropped frames, outages, and how many inputs failed.
   void print_losses() const;
@@ -40,7 +39,6 @@ class RunLog {
   void add_arrival(const Result& result, const Arrival& arrival);
 
   Console& console_;
-  Names names_;
   std::size_t inputs_;
   bool verbose_;
   std::size_t done_ = 0;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/pixels.h"
+#include "media/frame.h"
 #include "media/picture.h"
 #include "output/crop.h"
 #include "output/pixel_maps.h"
@@ -11,7 +12,7 @@
 namespace tercel {
 
 Rendered render(Result result, Names names, const SaveSettings& settings) {
-  Rendered rendered;
+  Rendered rendered{.names = names};
   try {
     if (result.image.format() == PixelFormat::bands) result.image = copy_as_bgr(result.image);
     for (const FeatureMap& map : std::exchange(result.feature_maps, {})) {
@@ -37,20 +38,19 @@ Rendered render(Result result, Names names, const SaveSettings& settings) {
   return rendered;
 }
 
-void Saver::save(const Rendered& rendered) {
+std::string Saver::save(const Rendered& rendered) {
   const Result& result = rendered.result;
-  if (result.error) return;
+  if (result.error) return {};
   Outputs& outputs = outputs_of(result);
   const std::string& stem = outputs.stem;
   if (settings_.mot) add_tracks(stem, result);
 
-  std::optional<std::int64_t> number;
-  if (result.frame) {
-    number = result.frame->number;
+  const std::optional<std::int64_t> number = result.frame ? std::optional(result.frame->number) : std::nullopt;
+  if (result.frame && !is_page(*result.frame)) {
     if (settings_.drawn) add_to_video(outputs, rendered, result.frame->rate);
     if (settings_.frames) folder_.write(folder_.frame(stem, *number), rendered.drawn);
   } else if (settings_.drawn) {
-    folder_.write(folder_.picture(stem), rendered.drawn);
+    folder_.write(folder_.picture(stem, number), rendered.drawn);
   }
 
   for (const auto& [layer, png] : rendered.features) folder_.write(folder_.features(stem, number, layer), png);
@@ -63,23 +63,41 @@ void Saver::save(const Rendered& rendered) {
   } else if (settings_.labels) {
     folder_.remove(folder_.labels(stem, number));  // An earlier run's would pass for this one's.
   }
-  for (const auto& [label, jpeg] : rendered.crops) folder_.write(folder_.new_crop(names_[label], stem, number), jpeg);
+  for (const auto& [label, jpeg] : rendered.crops)
+    folder_.write(folder_.new_crop(rendered.names[label], stem, number), jpeg);
+  return outputs.has_own_stem ? "" : stem;
 }
 
 Saver::Outputs& Saver::outputs_of(const Result& result) {
   if (const auto found = outputs_.find(result.input); found != outputs_.end()) return found->second;
   const bool is_stream = result.frame && result.frame->arrival;
   if (!is_stream) finish_videos();
-  if (!is_stream && result.frame) track_files_.clear();
-  return outputs_[result.input] = {folder_.claim_stem(result.path, result.frame.has_value())};
+  if (!is_stream && result.frame)
+    std::erase_if(track_files_, [&](const auto& open) { return !sequence_ || open.first != sequence_->file; });
+  const std::string wanted = is_stream ? stem_of_stream(result.path) : stem_of_file(result.path);
+  std::string stem = folder_.claim_stem(wanted, result.path, result.frame.has_value());
+  const bool has_own_stem = stem == wanted;
+  return outputs_[result.input] = {std::move(stem), has_own_stem};
+}
+
+void Saver::start_sequence() {
+  sequence_ = earlier_ != nullptr && continues_tracks_ ? earlier_->sequence() : EarlierCalls::Sequence();
+  if (sequence_->file.parent_path() == folder_.path()) return;
+  int number = 1;
+  while (earlier_ != nullptr && !earlier_->is_first_to_write(folder_.tracks_of_pictures(number))) ++number;
+  sequence_ = {folder_.tracks_of_pictures(number)};
 }
 
 // Pictures are the frames of one sequence.
 void Saver::add_tracks(const std::string& stem, const Result& result) {
-  const fs::path path = folder_.tracks(result.frame ? std::optional(stem) : std::nullopt);
-  if (!track_files_.contains(path)) track_files_.emplace(path, folder_.create(path));
-  const std::int64_t frame = result.frame ? result.frame->number : static_cast<std::int64_t>(result.input) + 1;
-  concerning(path.string(), ErrorKind::output, [&] { track_files_.at(path).write(mot_rows(result, frame)); });
+  if (!result.frame && !sequence_) start_sequence();
+  const fs::path path = result.frame ? folder_.tracks(stem) : sequence_->file;
+  const bool keeps_lines = !result.frame && sequence_->frames > 0;
+  if (!track_files_.contains(path)) track_files_.emplace(path, folder_.open_lines(path, keeps_lines));
+  const std::int64_t frame =
+      result.frame ? result.frame->number : sequence_->frames + static_cast<std::int64_t>(result.input) + 1;
+  concerning(path.string(), ErrorKind::output, [&] { track_files_.at(path).append_whole(mot_rows(result, frame)); });
+  if (!result.frame && earlier_ != nullptr) earlier_->set_sequence({path, frame});
 }
 
 void Saver::add_to_video(Outputs& outputs, const Rendered& rendered, FrameRate rate) const {

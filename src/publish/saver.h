@@ -25,6 +25,7 @@ struct Rendered {
   };
 
   Result result;  ///< Without its picture and its feature maps.
+  Names names;    ///< Borrowed.
   Image shown;
   std::string drawn;
   std::string labels;
@@ -39,10 +40,15 @@ Rendered render(Result result, Names names, const SaveSettings& settings);
 /// Writes rendered results into a run's folder, in their order. Throws an Error of kind `output` that names the file.
 class Saver {
  public:
-  Saver(RunFolder folder, Names names, SaveSettings settings)
-      : folder_(std::move(folder)), names_(names), settings_(std::move(settings)) {}
+  /// With `continues_tracks`, tracked pictures go on with the MOT file of `earlier`, which may be null.
+  Saver(RunFolder folder, SaveSettings settings, bool continues_tracks, EarlierCalls* earlier)
+      : folder_(std::move(folder)),
+        settings_(std::move(settings)),
+        continues_tracks_(continues_tracks),
+        earlier_(earlier) {}
 
-  void save(const Rendered& rendered);
+  /// Returns the stem of its files if the input's own was taken, and otherwise nothing.
+  std::string save(const Rendered& rendered);
 
   /// Completes the videos that are being written, and gives them their names. Throws for the first that fails.
   void finish_videos();
@@ -62,18 +68,22 @@ class Saver {
   /// Of one input.
   struct Outputs {
     std::string stem;
+    bool has_own_stem = true;
     std::unique_ptr<Video> video;
   };
 
   Outputs& outputs_of(const Result& result);
   void add_to_video(Outputs& outputs, const Rendered& rendered, FrameRate rate) const;
   void add_tracks(const std::string& stem, const Result& result);
+  void start_sequence();
   static void finish_video(Outputs& outputs);
 
   RunFolder folder_;
-  Names names_;
   SaveSettings settings_;
-  std::map<std::size_t, Outputs> outputs_;  // By input: of the file at hand, or of each stream.
+  bool continues_tracks_;
+  EarlierCalls* earlier_;
+  std::optional<EarlierCalls::Sequence> sequence_;  // Of the tracked pictures, with the frames before this run.
+  std::map<std::size_t, Outputs> outputs_;          // By input: of the file at hand, or of each stream.
   std::map<fs::path, File> track_files_;
   std::size_t label_files_ = 0;
 };

@@ -94,6 +94,7 @@ struct Metadata {
   std::string obstacle;                 ///< Why its recipe cannot be followed. It can still be inspected and exported.
   /// From an importer, which made the outputs and so needs no trial run to know them.
   std::optional<HeadLayout> layout;
+  std::string description;  ///< Says who exported it.
   // Only carried into exports.
   std::string license;
   std::map<int, std::vector<std::string>> keypoint_names;  ///< By label.

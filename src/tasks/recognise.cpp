@@ -67,9 +67,7 @@ class Trial {
     return true;
   }
 
-  bool could_be_score(std::int64_t value) const {
-    return always(value, could_be_probability);
-  }
+  bool could_be_score(std::int64_t value) const { return always(value, could_be_probability); }
 
   /// Boxes in pixels reach far past 1. A graph that holds its NMS gives zeros where it finds nothing.
   bool has_normalised_boxes() const {

@@ -21,7 +21,8 @@ struct Plain<T*> {
 };
 
 template <std::size_t kOffset, class Return, class... Args>
-Function<kOffset / sizeof(Slot), std::conditional_t<std::is_enum_v<Return>, int, Return>(typename Plain<Args>::Type...)> as_declared(Return (*published)(Args...));
+Function<kOffset / sizeof(Slot), std::conditional_t<std::is_enum_v<Return>, int, Return>(typename Plain<Args>::Type...)>
+    as_declared(Return (*published)(Args...));
 
 #define MATCHES(name) \
   static_assert(std::is_same_v<decltype(name), const decltype(as_declared<offsetof(OrtApi, name)>(OrtApi().name))>)

@@ -86,13 +86,30 @@ TEST(ListFile, CsvCellsMayBeQuotedAndSeparatedAsSpreadsheetsDo) {
 }
 
 TEST(Url, PublicNamesHoldNoSecrets) {
-  EXPECT_EQ(public_name("rtsp://me:se/cret@127.0.0.1:554/1"), "rtsp://127.0.0.1:554/1");
-  EXPECT_EQ(public_name("rtsp://127.0.0.1/user=me&Password=secret&channel=1"),
-            "rtsp://127.0.0.1/user=me&Password=***&channel=1");
-  EXPECT_EQ(public_name("https://me:p@ss@127.0.0.1:8/a@b/c%20d.jpg?id=2&X-Token=1#x"),
-            "https://127.0.0.1:8/a@b/c%20d.jpg?id=2&X-Token=***");
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"rtsp://me:se/cret@127.0.0.1:554/1", "rtsp://127.0.0.1:554/1"},
+      {"rtsp://me:12?34@127.0.0.1/1", "rtsp://127.0.0.1/1"},
+      {"rtsp://127.0.0.1/user=me&loginpas=sec/ret&channel=1", "rtsp://127.0.0.1/user=***&loginpas=***&channel=***"},
+      {"rtsp://127.0.0.1/user=me_password=secret_channel=1.sdp", "rtsp://127.0.0.1/user=***"},
+      {"rtmp://127.0.0.1/live/secret", "rtmp://127.0.0.1/live/***"},
+      {"RTMPS://127.0.0.1:443/app/more/secret?a=1", "RTMPS://127.0.0.1:443/app/***?a=***"},
+      {"rtmp://127.0.0.1/live playpath=secret", "rtmp://127.0.0.1/live ***"},
+      {"srt://127.0.0.1:9000?streamid=me@secret", "srt://127.0.0.1:9000?streamid=***"},
+      {"https://me:p@ss@127.0.0.1:8/a@b/c%20d.jpg?id=2&jwt=1#x", "https://127.0.0.1:8/a@b/c%20d.jpg?id=***&jwt=***"},
+      {"https://127.0.0.1/a.jpg?secret&c2VjcmV0==", "https://127.0.0.1/a.jpg?***&***"},
+      {"https://127.0.0.1/a.jpg;session=secret", "https://127.0.0.1/a.jpg;session=***"},
+      {"https://127.0.0.1/year=2024/epoch=3.onnx", "https://127.0.0.1/year=2024/epoch=3.onnx"},
+      {"what?/me@home.jpg", "what?/me@home.jpg"},
+  };
+  for (const auto& [url, shown] : cases) EXPECT_EQ(public_name(url), shown);
   EXPECT_EQ(file_name_of("https://127.0.0.1/c%20d.jpg?token=1"), "c d.jpg");
-  EXPECT_EQ(public_name("what?/me@home.jpg"), "what?/me@home.jpg");
+}
+
+TEST(Url, OnlyThisMachineIsLoopback) {
+  for (const char* url : {"http://127.0.0.1:80/a", "http://LOCALHOST", "http://[::1]:8/", "http://127.9.9.9"})
+    EXPECT_TRUE(is_on_loopback(url)) << url;
+  for (const char* url : {"http://127.0.0.1.example/", "http://127.0.0.1@example.invalid/", "http://192.0.2.1", "x"})
+    EXPECT_FALSE(is_on_loopback(url)) << url;
 }
 
 }  // namespace

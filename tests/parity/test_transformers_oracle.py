@@ -57,7 +57,9 @@ def test_published_models(pictures, name):
 
 
 def test_other_configurations(pictures):
-    folders = sorted(peers.run("TERCEL_PEER", "transformers_oracle.py", "--make", "models", outputs=["models"]).iterdir())
+    folders = sorted(
+        peers.run("TERCEL_PEER", "transformers_oracle.py", "--make", "models", outputs=["models"]).iterdir()
+    )
     assert len(folders) == 5
     for folder in folders:
         assert_same(predict(model=folder, source="in", batch=2), oracle(folder, pictures))

@@ -18,8 +18,7 @@ inline Tensor noise(Random& random, Shape shape, double lowest = -1) {
 }
 
 inline std::vector<Tensor> run_graph(const GraphModel& model, const Tensor& input) {
-  const auto program =
-      named_backend("onnxruntime").load().compile({.bytes = as_bytes(write_onnx(model))}, {});
+  const auto program = named_backend("onnxruntime").load().compile({.bytes = as_bytes(write_onnx(model))}, {});
   const auto request = program->create_request();
   std::ranges::copy(input.elements<const float>(), request->input(0, input.shape()).elements<float>().begin());
   std::vector<Tensor> outputs = request->run();

@@ -71,8 +71,7 @@ void annotate_in_place(const std::string& file) {
 void forward(const std::vector<std::string>& words) {
   const ModelFile file = open_model(words.at(1));
   const CompileOptions options{.device = "cpu"};
-  const auto program =
-      compile(file, named_backend(words.at(2)), options, std::nullopt);
+  const auto program = compile(file, named_backend(words.at(2)), options, std::nullopt);
   Shape shape;
   for (const std::string& size : std::span(words).subspan(4)) shape.push_back(std::stoi(size));
   const std::unique_ptr<Request> request = program->create_request();

@@ -82,8 +82,7 @@ void assume_picture_model(Task task, Size size, Metadata& metadata) {
 /// over the bins of each box's sides.
 bool has_picodet_layers(const Graph& graph) {
   const auto is_depthwise_5x5 = [](const Node& node) {
-    return node.is_one_of("Conv") && node.integer("group", 1) > 1 &&
-           node.integers("kernel_shape", {}) == Index{5, 5};
+    return node.is_one_of("Conv") && node.integer("group", 1) > 1 && node.integers("kernel_shape", {}) == Index{5, 5};
   };
   const auto is_softmax = [](const Node& node) { return node.is_one_of("Softmax"); };
   return std::ranges::any_of(graph.nodes, is_depthwise_5x5) && std::ranges::any_of(graph.nodes, is_softmax);

@@ -34,8 +34,7 @@ class Chip {
   }
 
  private:
-  std::unique_ptr<Program> program_ =
-      named_backend("onnxruntime").load().compile({setting("STAND_IN_MODEL")}, {});
+  std::unique_ptr<Program> program_ = named_backend("onnxruntime").load().compile({setting("STAND_IN_MODEL")}, {});
   std::unique_ptr<Request> request_ = program_->create_request();
 };
 

@@ -4,7 +4,7 @@
 
 #include "backends/tensorrt/legalise/rewrites.h"
 #include "backends/tensorrt/legalise/scope.h"
-#include "base/cache.h"
+#include "base/digest.h"
 #include "graph/edit.h"
 
 namespace tercel::tensorrt {
