@@ -122,6 +122,9 @@ class YOLO:
         names = by_label(self.names)
         return {label: names[label] for label, own in enumerate(self._facts[1]) if names.get(label, own) != own}
 
+    def _encoded_new_names(self) -> dict[int, bytes]:
+        return {label: encoded(name) for label, name in self._new_names().items()}
+
     @property
     def predictor(self) -> Any:
         """What the callbacks of the latest call got. Setting it to None forgets the tracks."""
@@ -241,7 +244,7 @@ class YOLO:
             raise ArgumentError("there is no source. Give a path, a URL, a camera's number or a picture")
         keeps_errors = bool(keys.pop("keep_errors", False))
         source = _sources.read(given)
-        new_names = {label: encoded(name) for label, name in self._new_names().items()}
+        new_names = self._encoded_new_names()
         call = self._session.start(tracks, self._spell(keys), source.items, source.planes, keeps_errors, new_names)
         open_calls.add(call)
         if keys.keys() & {"cfg", "data", "task", "recognizer"} and self._facts_have_changed():
@@ -304,7 +307,9 @@ class YOLO:
         """Measures its accuracy on the dataset that `data` names."""
         state = SimpleNamespace(args=SimpleNamespace(**keys))
         self._fire(state, "on_val_start")
-        metrics = state.metrics = self.metrics = Metrics(self._session.val(self._spell(keys)))
+        metrics = state.metrics = self.metrics = Metrics(
+            self._session.val(self._spell(keys), self._encoded_new_names())
+        )
         self._fire(state, "on_val_end")
         return metrics
 
@@ -312,7 +317,7 @@ class YOLO:
         """Writes it in the `format` onnx, openvino, engine or triton. Returns the file or folder."""
         state = SimpleNamespace(args=SimpleNamespace(**keys))
         self._fire(state, "on_export_start")
-        written = state.file = self._session.export(self._spell(keys))
+        written = state.file = self._session.export(self._spell(keys), self._encoded_new_names())
         self._fire(state, "on_export_end")
         return written
 

@@ -26,6 +26,13 @@ namespace {
 using namespace nb::literals;
 using Planes = nb::ndarray<const float, nb::c_contig, nb::device::cpu>;
 
+Renamed to_renamed(const nb::dict& new_names) {
+  Renamed renamed;
+  for (const auto& [label, name] : new_names)
+    renamed[nb::cast<std::size_t>(label)] = to_string(nb::cast<nb::bytes>(name));
+  return renamed;
+}
+
 /// A Call, with the arrays that it borrows.
 class PythonCall {
  public:
@@ -39,9 +46,7 @@ class PythonCall {
       pictures.planes = Tensor(ElementType::float32, {planes_->shape_ptr(), planes_->shape_ptr() + planes_->ndim()},
                                const_cast<float*>(planes_->data()));
     }
-    Renamed renamed;
-    for (const auto& [label, name] : new_names)
-      renamed[nb::cast<std::size_t>(label)] = to_string(nb::cast<nb::bytes>(name));
+    Renamed renamed = to_renamed(new_names);
     const bool is_in_memory = std::ranges::none_of(pictures.items, [](const auto& item) { return item.index() == 0; });
     without_gil(
         [&, arguments = to_arguments(keys)](const Unlocked& unlocked) {
@@ -186,12 +191,13 @@ class PythonSession {
     return keys;
   }
 
-  nb::dict val(const nb::dict& keys) const {
+  nb::dict val(const nb::dict& keys, const nb::dict& new_names) const {
+    const Renamed renamed = to_renamed(new_names);
     const auto [outcome, task, names, folder] =
         run([&, given = to_arguments(keys)](Console& console, const auto& stop) {
           const Arguments arguments =
               session_->over_kept(given, "model task recipe nms device backend dnn speedups quantize threads");
-          ValMode mode(read_val_settings(arguments), console, stop, session_->locator());
+          ValMode mode(read_val_settings(arguments), console, stop, session_->locator(renamed, console, stop));
           mode.run();
           return std::tuple(mode.outcome(), mode.model().head.task, mode.model().names, mode.folder());
         });
@@ -202,11 +208,12 @@ class PythonSession {
     return metrics;
   }
 
-  nb::str export_model(const nb::dict& keys) const {
+  nb::str export_model(const nb::dict& keys, const nb::dict& new_names) const {
+    const Renamed renamed = to_renamed(new_names);
     return to_path(run(
                        [&, given = to_arguments(keys)](Console& console, const auto& stop) {
                          return run_export(session_->over_kept(given, "model task recipe dictionary"), console, stop,
-                                           session_->locator());
+                                           session_->locator(renamed, console, stop));
                        },
                        Threads::may_start)
                        .native());

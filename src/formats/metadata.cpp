@@ -25,6 +25,7 @@ bool is_utf8(const std::string& text) {
 }
 
 std::string read_name(const Value& value, std::size_t label) {
+  if (value.is_none() && !value.has_text()) return "None";  // As Python prints it.
   return concerning(fmt::format("class {}", label), ErrorKind::argument, [&] {
     if (!is_utf8(value.text())) fail(ErrorKind::argument, "its name is not UTF-8 text; save the file as UTF-8");
     return value.text();

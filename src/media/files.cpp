@@ -92,7 +92,8 @@ bool add_path(const fs::path& given, Files& files) {
     files.push_back(path.string());
   } else if (given.string().find('*') != std::string::npos) {
     for (std::string& match : expand_glob(path)) {
-      if (is_media_name(match) && !is_folder(match)) files.push_back(std::move(match));
+      const bool is_unreadable = match.ends_with('/');  // It fails in its turn.
+      if (is_unreadable || (is_media_name(match) && !is_folder(match))) files.push_back(std::move(match));
     }
   }
   return files.size() > before;

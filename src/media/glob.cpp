@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/log.h"
 #include "base/text.h"
 
 namespace tercel {
@@ -47,7 +46,7 @@ void match(const fs::path& base, fs::path::iterator part, const fs::path::iterat
       match(entry.path(), rest, end, found);
     }
   });
-  if (error) warn("{} is passed over: {}", base.string(), lowercase(error.message()));
+  if (error && base.filename() != "lost+found") found.push_back((base / "").string());  // Only root reads that one.
 }
 
 }  // namespace

@@ -11,6 +11,7 @@ namespace tercel {
 
 /// The paths that match a pattern, sorted. As in Python, `*`, `?` and `[]` stay within one name, `**` stands for any
 /// number of folders, and hidden names match only if the dot is spelt out. `**` goes no deeper after a link.
+/// A folder that had to be read and could not be is among them, with a slash at its end.
 std::vector<std::string> expand_glob(const std::filesystem::path& pattern);
 
 /// Visits what a folder holds, less hidden names, in no order. Throws if it cannot be read.

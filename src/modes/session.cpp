@@ -162,6 +162,17 @@ Arguments Session::over_kept(Arguments keys, std::string_view wanted) const {
   return keys;
 }
 
+Locator Session::locator(const Renamed& renamed, Console& console, const std::stop_token& stop) {
+  if (renamed.empty()) return locator();
+  std::vector<std::string> names = facts(console, stop).names;
+  for (const auto& [label, name] : renamed) names.at(label) = name;
+  return [locate = locator(), names = std::move(names)](const fs::path& location, const LoadOptions& options) {
+    LocatedModel model = locate(location, options);
+    model.file.metadata.names = names;
+    return model;
+  };
+}
+
 std::string Session::fingerprint() const {
   const std::scoped_lock lock(mutex_);
   return loaded_->model ? loaded_->model->fingerprint : "";

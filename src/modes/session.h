@@ -50,6 +50,8 @@ class Session {
   bool has_compiled() const;
   /// Gives the models as they were when this opened them, for the other modes.
   Locator locator() const { return models_->locator(); }
+  /// The same, with new names for some of the model's classes.
+  Locator locator(const Renamed& renamed, Console& console, const std::stop_token& stop);
   /// Of the model's files, as they were then.
   std::string fingerprint() const;
 

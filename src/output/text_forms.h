@@ -41,4 +41,16 @@ struct LineNotes {
 /// One line of `jsonl=`, with its newline. Bytes that are not UTF-8 become U+FFFD.
 std::string json_line(const Result& result, Names names, const LineNotes& notes = {});
 
+/// A line of the MOT Challenge's text format for each track.
+std::string mot_rows(const Result& result, std::int64_t frame);
+
+/// An object of COCO's results format for each detection, with commas between them. A category is the label + 1, or
+/// with `is_coco` COCO's own number.
+std::string coco_rows(const Result& result, bool is_coco);
+
+/// Those of a line of text or a rotated box.
+inline std::optional<Quad> four_corners(const Detection& detection) {
+  return !detection.corners && detection.rotated ? detection.rotated->corners() : detection.corners;
+}
+
 }  // namespace tercel

@@ -27,7 +27,7 @@ void Value::refuse(std::string_view expected) const {
 }
 
 const std::string& Value::text() const {
-  if (kind_ != Kind::scalar && text_.empty()) refuse("text");
+  if (!has_text()) refuse("text");
   return text_;
 }
 

@@ -33,6 +33,7 @@ class Value {
   /// The last value under this key. Null if there is none, if it is none, or if this is no map.
   const Value* find(std::string_view key) const;
 
+  bool has_text() const { return kind_ == Kind::scalar || !text_.empty(); }
   const std::string& text() const;
   /// A scalar's text, or a list or map on one line, as `parse_yaml` reads it.
   std::string spelling() const;

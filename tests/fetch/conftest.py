@@ -12,6 +12,17 @@ class Site:
     def __init__(self):
         self.files, self.faults, self.requests, self.sent = {}, [], [], []
         self.redirects, self.token, self.release = {}, None, threading.Event()
+        self.states_length, self.head_answers = True, None
+
+    def answer_head(self, request):
+        """`head_answers` maps a path to its status and headers. Without it, the server takes no HEAD request."""
+        if self.head_answers is None:
+            return request.send_error(501)
+        status, headers = self.head_answers.get(request.path, (404, {"X-Error-Code": "EntryNotFound"}))
+        request.send_response(status)
+        for header in headers.items():
+            request.send_header(*header)
+        return request.end_headers()
 
     def answer(self, request):
         self.requests.append((request.path, request.headers["Authorization"]))
@@ -35,8 +46,10 @@ class Site:
             request.send_header("X-Error-Code", "EntryNotFound")
             return request.end_headers()
         request.send_response(304 if request.headers["If-None-Match"] == tag else 200)
-        request.send_header("ETag", tag)
-        request.send_header("Content-Length", len(body))
+        if self.head_answers is None:
+            request.send_header("ETag", tag)
+        if self.states_length:
+            request.send_header("Content-Length", len(body))
         request.end_headers()
         if request.headers["If-None-Match"] != tag:
             self.sent.append(request.path)
@@ -50,7 +63,11 @@ def serving():
     handler = type(
         "Handler",
         (http.server.BaseHTTPRequestHandler,),
-        {"do_GET": lambda request: site.answer(request), "log_message": lambda *_: None},
+        {
+            "do_GET": lambda request: site.answer(request),
+            "do_HEAD": lambda request: site.answer_head(request),
+            "log_message": lambda *_: None,
+        },
     )
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

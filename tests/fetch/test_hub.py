@@ -1,6 +1,8 @@
+import hashlib
 import json
 import os
 import shutil
+import time
 import urllib.parse
 from pathlib import Path
 
@@ -96,9 +98,13 @@ def test_only_the_hubs_own_word_removes_a_copy(site, scene):
     pt.checkpoint("repo/best.pt")
     publish(site)
     assert names("hf://me/model/best.pt", scene) == ["red", "blue"]
-    for status in (401, 403, 404):
+    for status in (401, 403):
         site.faults = [status]
-        assert "the cache's copy" in tercel("predict", model="hf://me/model/best.pt", source=scene).stderr
+        assert f"status {status}: the repository does not exist, or it is private" in refusal(
+            "hf://me/model/best.pt", scene
+        )
+    site.faults = [404]
+    assert "the cache's copy" in tercel("predict", model="hf://me/model/best.pt", source=scene).stderr
     del site.files["/me/model/resolve/main/best.pt"]
     assert "has no best.pt" in refusal("hf://me/model/best.pt", scene)
 
@@ -145,3 +151,71 @@ def test_no_name_leads_out_of_the_cache(site, scene, location):
     assert "expected hf://OWNER/NAME" in refusal(location, scene)
     site.files["/api/models/me/model"] = b'{"siblings": [{"rfilename": "../../x.pt"}]}'
     assert "is not the name of a file" in refusal("hf://me/model", scene)
+
+
+def git_digest(content):
+    return hashlib.sha1(b"blob %d\0%s" % (len(content), content)).hexdigest()
+
+
+def publish_with_versions(site, commit):
+    """As the Hub does: HEAD names the commit and the digest. The files are there only under that commit."""
+    publish(site, commit)
+    site.head_answers = {}
+    for path, content in site.files.items():
+        if path.endswith(".safetensors"):
+            answer = 302, {"X-Linked-ETag": f'"{hashlib.sha256(content).hexdigest()}"', "ETag": '"of the redirect"'}
+        else:
+            answer = 200, {"ETag": f'"{git_digest(content)}"'}
+        answer[1]["X-Repo-Commit"] = commit
+        site.head_answers |= {path: answer, path.replace(commit, "main"): answer}
+
+
+def test_all_files_come_from_one_commit_and_once_though_only_head_names_them(site, scene):
+    transformers.detr("repo")
+    publish_with_versions(site, "c" * 40)
+    assert names("hf://me/model", scene) == names("hf://models/me/model", scene) == ["blue"]
+    assert [path.split("/")[4] for path, _ in site.requests] == ["c" * 40] * 3
+
+
+@pytest.mark.parametrize("file", ["config.json", "model.safetensors"])
+def test_a_download_is_held_against_its_digest(site, scene, file):
+    transformers.detr("repo")
+    publish_with_versions(site, "c" * 40)
+    site.files[f"/me/model/resolve/{'c' * 40}/{file}"] += b" "
+    assert f"what came for {file} does not have the digest" in refusal("hf://me/model", scene)
+    assert not list(Path(os.environ["XDG_CACHE_HOME"]).rglob(file))
+
+
+def test_the_token_never_crosses_a_network_in_the_clear(site, other_site, scene, monkeypatch):
+    site.files["/me/model/resolve/main/best.pt"] = pt.checkpoint().read_bytes()
+    site.token = other_site.token = "hf_secret"
+    monkeypatch.setenv("HF_TOKEN", "hf_secret")
+    monkeypatch.setenv("http_proxy", other_site.url)
+    assert names("hf://me/model/best.pt", scene) == ["red", "blue"]
+    assert other_site.requests == []
+    monkeypatch.setenv("HF_ENDPOINT", "http://mirror.invalid")
+    assert "a token is sent only over https" in refusal("hf://me/other/best.pt", scene)
+    assert other_site.requests == [("http://mirror.invalid/me/other/resolve/main/best.pt", None)]
+
+
+def test_an_expired_login_does_not_block_a_public_model(site, scene, monkeypatch):
+    site.files["/me/model/resolve/main/best.pt"] = pt.checkpoint().read_bytes()
+    site.faults = [401]
+    monkeypatch.setenv("HF_TOKEN", "hf_expired")
+    assert names("hf://me/model/best.pt", scene) == ["red", "blue"]
+    assert [token for _, token in site.requests] == ["Bearer hf_expired", None]
+
+
+def test_a_used_up_quota_is_waited_for(site, scene, monkeypatch):
+    site.files["/me/model/resolve/main/best.pt"] = pt.checkpoint().read_bytes()
+    site.faults = [{"RateLimit": '"api";r=9;t=200, "resolvers";r=0;t=2'}]
+    monkeypatch.setenv("TERCEL_MAX_STALL_SECONDS", "1")
+    start = time.monotonic()
+    assert names("hf://me/model/best.pt", scene) == ["red", "blue"]
+    assert time.monotonic() - start >= 2
+
+
+def test_ultralytics_offline_switch_holds_for_the_hub_too(site, scene, monkeypatch):
+    monkeypatch.setenv("YOLO_OFFLINE", "1")
+    assert "YOLO_OFFLINE asks for offline mode" in refusal("hf://me/model/best.pt", scene)
+    assert site.requests == []

@@ -162,3 +162,34 @@ def test_the_manual_lists_the_keys_as_the_help_does(mode, page):
     keys = tercel(mode, "help").stdout.split("\n\n")[-1]
     assert keys.count("=") >= 3
     assert keys in (ROOT / f"docs/{page}.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "batch: -1",
+        "batch: 0.7",
+        "device: [0, 1]",
+        "device: mps",
+        "device: '7'",
+        "v5loader: false\nimage_weights: false\nfl_gamma: 0.0\nmin_memory: false",
+        "augmentations: [!!python/object:albumentations.Blur {p: 0.1}]",
+        "save_dir: !!python/object/apply:pathlib.PosixPath [runs, detect, train]",
+        "conf: 0.1\nconf: 0.6",
+        "shared: &shared {conf: 0.1, iou: 0.5}\n<<: *shared",
+    ],
+)
+def test_any_releases_training_arguments(detector, photo, text):
+    Path("args.yaml").write_text(f"task: detect\nmode: train\nepochs: 20\nconf: 0.6\n{text}\n")
+    assert names_found(cfg="args.yaml", model=detector, source=photo) == ["cat"]
+
+
+def test_a_slip_in_a_training_file_is_still_an_error(detector, photo):
+    Path("args.yaml").write_text("mode: train\nconfidence: 0.6\n")
+    assert "Did you mean 'conf'" in refusal("predict", cfg="args.yaml", model=detector, source=photo)
+
+
+def test_a_comma_that_belongs_to_a_value_stays(detector, photo):
+    tercel("predict", model=detector, source=photo.rename("a,"), name="run,")
+    tercel("predict", f"model={detector},", "name=other,", "source=a,")
+    assert sorted(folder.name for folder in Path("runs/detect").iterdir()) == ["other", "run,"]

@@ -135,3 +135,32 @@ def test_a_repository_for_triton(scene):
     assert "max_batch_size: 8" in config
     assert 'input { name: "images" data_type: TYPE_FP32 dims: [3, -1, -1] }' in config
     assert pt.boxes(predict(model="triton_models/best/1/model.onnx", source=scene)[0]) == pt.FOUND
+
+
+@pytest.mark.parametrize(
+    ("form", "name"), [("onnx", "best.onnx"), ("openvino", "best_openvino_model"), ("triton", "triton_models")]
+)
+def test_an_export_goes_beside_its_model_and_says_what_it_replaces(form, name):
+    for folder in "ab":
+        assert "Replaced" not in tercel("export", model=pt.checkpoint(f"{folder}/best.pt"), format=form).stdout
+    assert sorted(map(str, Path().rglob(name))) == [f"a/{name}", f"b/{name}"]
+    assert f"Replaced the earlier {Path.cwd()}/a/{name}" in tercel("export", model="a/best.pt", format=form).stdout
+
+
+def test_the_working_folder_takes_what_cannot_go_beside_its_model(server):
+    pt.checkpoint("shelf/locked.pt").parent.chmod(0o555)
+    pt.checkpoint("site/remote.pt")
+    stubs.detector("models/plain.onnx")
+    for model in ("shelf/locked.pt", f"{server}/site/remote.pt?token=1", "models/plain.onnx"):
+        tercel("export", model=model)
+    assert sorted(map(str, Path().glob("*.onnx"))) == ["locked.onnx", "plain.onnx", "remote.onnx"]
+
+
+def test_only_an_export_of_the_same_name_is_replaced_unasked():
+    model = pt.checkpoint()
+    for make in (stubs.detector, lambda path: export(pt.checkpoint("other.pt"), path)):
+        before = make("best.onnx").read_bytes()
+        assert "is no export of best.pt" in tercel("export", model=model, status=2).stderr
+        assert Path("best.onnx").read_bytes() == before
+    stubs.detector("best.onnx", description="Ultralytics YOLO11n model trained on coco.yaml")
+    assert "Replaced" in tercel("export", model=model).stdout

@@ -114,3 +114,14 @@ def test_a_server_that_stalls_fails_its_input_alone(keys, monkeypatch):
     stalled, other = map(json.loads, result.stdout.splitlines())
     assert stalled["error"].startswith(f"{url}: the server has been silent")
     assert other["results"]
+
+
+def test_a_full_disk_leaves_whole_rows_of_tracks(small_model):
+    words = command(
+        "track", model=small_model, source=make_video("a.mp4", 99), save=False, save_mot=True, save_dir="out"
+    )
+    limit = (resource.RLIMIT_FSIZE, (1001, 1001))
+    assert subprocess.run(words, capture_output=True, preexec_fn=lambda: resource.setrlimit(*limit)).returncode == 1
+    rows = Path("out/mot/a.txt").read_text().splitlines(keepends=True)
+    assert len(rows) > 10
+    assert {(row.count(","), row[-1]) for row in rows} == {(rows[0].count(","), "\n")}

@@ -245,3 +245,37 @@ def test_depth_maps(form):
     assert [found[f"metrics/{key}"] for key in ("delta1", "abs_rel", "rmse")] == pytest.approx(
         [5 / 6, 1 / 12, (4 / 6) ** 0.5], 1e-4
     )
+
+
+def test_single_cls_counts_the_labels_of_classes_that_the_model_and_the_yaml_lack():
+    labels = "7" + RED[1:] + "\n90" + BLUE[1:]
+    found = val(scenes(labels, yaml="val: images\nnc: 8"), single_cls=True)
+    assert (found[MAP], found["instances"]) == (PERFECT, 2)
+
+
+@pytest.mark.parametrize(("count", "values"), [(1, 2), (2, 2), (2, 3), (3, 3)])
+def test_a_detector_is_held_against_the_boxes_of_pose_labels(count, values):
+    points = " 0.9 0.1 1"[: 8 if values == 2 else None] * count
+    data = scenes(f"{RED}{points}\n{BLUE}{points}", yaml=f"val: images\nkpt_shape: [{count}, {values}]\n{NAMES}")
+    assert val(data)[MAP] == PERFECT
+    assert "it is a box with keypoints" in refusal(data, "segment")
+
+
+@pytest.mark.parametrize(
+    "yaml",
+    [
+        "val: images\nnames: {0: null, 1: ~}",
+        "\ufeffval: images\r\nnames:\r\n- NULL\r\n- Null\r\n",
+        "val: images\nnames:\n  0:\n  1: blue",
+        "val: gone\nval: images\nnames: {0: old, 0: red, 1: blue}",
+        "base: &base {val: gone, names: [red, blue]}\nval: images\n<<: [*base]",
+    ],
+)
+def test_a_yaml_is_read_as_python_reads_it(yaml):
+    assert val(scenes(BOTH, yaml=yaml))[MAP] == PERFECT
+
+
+@pytest.mark.parametrize(("key", "folder"), [("val", "valid"), ("valid", "validation"), ("test", "holdout")])
+def test_a_split_may_go_by_its_folders_name(key, folder):
+    data = scenes(BOTH, yaml=f"{key}: ../{folder}/images\n{NAMES}", folder=f"set/{folder}")
+    assert val(data, split=folder)[MAP] == PERFECT

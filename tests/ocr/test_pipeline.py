@@ -142,3 +142,46 @@ def test_lines_are_drawn_and_saved(stages):
     fields = (run / "labels/page.txt").read_text().rstrip("\n").split(" ", 9)
     assert (fields[0], fields[9]) == ("0", "rg b")
     assert Image.open(run / "crops/text/page.jpg").size == pytest.approx((86, 26), abs=6)
+
+
+# Each starts with red and ends with blue, which tells the orientation model which way is up.
+RECEIPT = [
+    ("rgbgrgrb", "rgb"),
+    ("rbgbrgrgb", "rbgb"),
+    ("rgrgbgrb", "rgrb"),
+    ("rbrbgbrb", "rbrb"),
+    ("rgbgbrgrb", "rgbgb"),
+]
+
+
+@pytest.mark.parametrize("degrees", [0, 2, -2, 5, -12, 90, 180, 183, 270])
+def test_rows_follow_the_slant_and_direction_of_the_page(stages, degrees):
+    lines = [
+        (word, left, 250 + 44 * row, 0)
+        for row, pair in enumerate(RECEIPT)
+        for word, left in zip(pair, (110, 620), strict=True)
+    ]
+    Image.open(text.page(lines)).rotate(degrees, expand=True, fillcolor="white").save("turned.png")
+    assert read("turned.png", orientation=text.orientation(), **stages) == [word for word, *_ in lines]
+
+
+def test_each_page_of_a_scan_is_a_result(stages, detector):
+    pages = [Image.open(text.page([(word, 100, 100, 0)], f"{word}.png")) for word in ("rgb", "gbr", "brg")]
+    pages[0].save("scan.tif", save_all=True, append_images=pages[1:])
+    lines = predict("ocr", source="scan.tif", save=True, save_txt=True, save_dir="out", **stages)
+    assert [(line["frame"], line["results"][0]["text"]) for line in lines] == [(1, "rgb"), (2, "gbr"), (3, "brg")]
+    assert sorted(file.name for file in Path("out").rglob("*.*")) == [
+        f"scan_{n}.{s}" for n in "123" for s in ("jpg", "txt")
+    ]
+    assert (
+        "scan.tif has 3 pages or frames, and all but the first were left out"
+        in tercel("predict", model=detector, source="scan.tif").stderr
+    )
+
+
+@pytest.mark.parametrize(("characters", "expected"), [(".,", ".,"), ("'.'", ".'"), ("(,", ",")])
+def test_characters_stay_as_typed(characters, expected):
+    model = text.recognizer(character=".\n,\n'")
+    text.line("rgb").save("line.png")
+    (found,) = read("line.png", model=model, characters=characters, conf=0)
+    assert set(found) == set(expected)

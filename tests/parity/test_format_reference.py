@@ -112,3 +112,17 @@ def test_core_ml_detection_agrees_with_its_checkpoint_but_for_the_rounding_of_it
 @pytest.mark.parametrize("file", ["mnn/yolo11n.mnn", "coreml/yolo11n-pose.mlpackage"])
 def test_an_imported_model_gets_the_sparse_head(data, file):
     assert verdict(data / "models" / file, "sparse head")[0]
+
+
+@pytest.mark.parametrize(
+    ("file", "precision"),
+    [
+        ("openvino/yolo11n_int8_openvino_model", "int8"),
+        (FULL_INTEGER, "int8"),
+        ("imx/yolo11n_imx_model", "int8"),
+        ("tflite/yolo11n_float32.tflite", "fp32"),
+    ],
+)
+def test_the_precision_that_is_announced(data, scene, file, precision):
+    banner = tercel("predict", model=data / "models" / file, source=scene, save=False).stdout.splitlines()[0]
+    assert banner.endswith(f"CPU, {precision}")

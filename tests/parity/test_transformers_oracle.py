@@ -49,7 +49,8 @@ def assert_same(lines, expected):
 
 
 @pytest.mark.parametrize("name", ["facebook/detr-resnet-50", "microsoft/resnet-50", "google/vit-base-patch16-224"])
-def test_published_models(pictures, name):
+def test_published_models(pictures, name, monkeypatch):
+    monkeypatch.delenv("YOLO_OFFLINE")
     lines = predict(model=f"hf://{name}", source="in")
     expected = oracle(name, pictures, inputs=[peers.KEPT / "hub" / name])
     assert_same(lines, expected)

@@ -86,6 +86,19 @@ TEST(Regions, BoxesComeInThePicturesCoordinates) {
   EXPECT_EQ(inner.geometry.to_original(Box{0, 0, 32, 32}), outer.box);
 }
 
+TEST(Regions, SuppressedBoxesComeInThePicturesCoordinatesToo) {
+  const Model model = load({R"(input images: float32[1, 3, 32, 32]
+                               const columns: float32[1, 5, 2] = [16, 17, 16, 16, 16, 16, 16, 16, 0.9, 0.8]
+                               const zero: float32[] = [0]
+                               mean = ReduceMean(images, keepdims=0)
+                               nothing = Mul(mean, zero)
+                               output0 = Add(columns, nothing)
+                               output output0: float32[1, 5, 2])",
+                            {{"task", "detect"}, {"names", "{0: 'thing'}"}}});
+  const Result result = model.predict_regions(quarters(), {Box{100, 40, 228, 168}}, {.keep_suppressed = true}).at(0);
+  EXPECT_EQ(result.suppressed.at(0).box, (Box{136, 72, 200, 136}));
+}
+
 TEST(Regions, AMapIsReadAtThePicturesCoordinates) {
   const Result result = load(color_segmenter()).predict_regions(quarters(), {Box{168, 118, 232, 182}}).at(0);
   EXPECT_EQ(result.semantic.size, (Size{64, 64}));

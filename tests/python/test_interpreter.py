@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import python
+from support import python, stubs
 from support.programs import make_video, video_facts
 from tercel import YOLO
 
@@ -60,15 +60,23 @@ def test_other_threads_run_during_a_call(detector):
         assert len(model(f"http://127.0.0.1:{server.getsockname()[1]}/a.jpg")[0]) == 2
 
 
-def test_a_fork_before_the_first_call_works(run):
-    done = run("""
+FORK = """
     def count(_):
-        return len(model(picture)[0])
-    model.names
+        result = model(picture)[0]
+        return len(result), result.plot().shape[2]
     with multiprocessing.get_context("fork").Pool(2) as pool:
-        print(pool.map(count, range(3)), count(0))
-    """)
-    assert done.stdout == "[2, 2, 2] 2\n"
+        print(set(pool.map(count, range(3))), count(0))
+"""
+
+
+def test_a_fork_before_the_first_picture_works(run):
+    assert run("\n    model.names, model.to('cpu').fuse()" + FORK).stdout == "{(2, 3)} (2, 3)\n"
+
+
+def test_a_fork_after_calls_that_compile_works():
+    stubs.model("model.onnx", stubs.raw([[320, 320, 100, 100, 0.9, 0], [100, 200, 40, 40, 0, 0.5]]))
+    calls = "model.names, model.info(verbose=False), model.export(format='openvino'), tercel.AutoBackend('model.onnx')"
+    assert python.script(f"{START}{calls}\nif True:{FORK}", timeout=60).stdout.endswith("{(2, 3)} (2, 3)\n")
 
 
 def test_a_fork_after_it_raises_and_exits_cleanly(run):
@@ -76,20 +84,21 @@ def test_a_fork_after_it_raises_and_exits_cleanly(run):
     done = run("""
     frames = model("a.mp4", stream=True, save=True, save_dir="out")
     first = next(frames)
+    drawn = first.plot()
     if os.fork() == 0:
-        for call in (lambda: model(picture), lambda: next(frames), lambda: tercel.YOLO("model.onnx"), first.plot):
+        for call in (lambda: model(picture), lambda: next(frames), lambda: tercel.YOLO("model.onnx")):
             try:
                 call()
             except RuntimeError as error:
                 print("spawn" in str(error))
-        print(len(first.summary()))
+        print(len(first.summary()), (first.plot() == drawn).all())
         del model, frames
         sys.exit(7)
     status = os.waitstatus_to_exitcode(os.wait()[1])
     print(status, len(list(frames)))
     """)
     saved = f"Results saved to {Path('out').resolve()}"
-    assert (done.stdout.splitlines(), done.stderr) == (["True"] * 4 + ["2", saved, "7 29"], "")
+    assert (done.stdout.splitlines(), done.stderr) == (["True"] * 3 + ["2 True", saved, "7 29"], "")
     assert video_facts("out/a.avi")["nb_read_frames"] == "30"
 
 

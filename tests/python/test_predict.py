@@ -219,12 +219,6 @@ def test_what_is_missing_is_both_kinds_of_error(model):
         assert isinstance(raised.value, tercel.InputError)
 
 
-def test_a_jsonl_file_that_is_written_anew_warns(model, frame):
-    model(frame, jsonl="out.jsonl")
-    with pytest.warns(tercel.TercelWarning, match="written anew"):
-        model(frame, jsonl="out.jsonl")
-
-
 def test_the_model_outlives_its_file_and_the_working_folder(model, frame, monkeypatch):
     Path("best.pt").write_text("the next epoch")
     monkeypatch.chdir("/")

@@ -1,6 +1,7 @@
-"""The public surface, as the .txt files here record it. A line that a release has had must stay for ever.
+"""The public surface, as the .txt files here record it. A name must not go by accident.
 
-TERCEL_RECORD=1 adds what is new to the records. Nothing takes a line away.
+TERCEL_RECORD=1 adds what is new to the records. Take a line away by hand: if the manual showed that name, with an
+upgrade step in CHANGELOG.md.
 """
 
 import dis
@@ -134,4 +135,4 @@ def test_nothing_is_removed_and_all_is_recorded(surface):
     if os.environ.get("TERCEL_RECORD"):
         record.write_text("".join(f"{line}\n" for line in sorted(present)))
     else:
-        assert sorted(present - recorded) == [], "if these are meant to be public for ever, run with TERCEL_RECORD=1"
+        assert sorted(present - recorded) == [], "if these are meant to be public, run with TERCEL_RECORD=1"

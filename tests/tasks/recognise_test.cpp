@@ -43,6 +43,20 @@ TEST(Recognise, EachTaskWithoutMetadata) {
   EXPECT_EQ(head_of({by_column({box_with(2, {9, 9, 9, 9, 9, 9})}, 8400)}).keypoints.count, 3);
 }
 
+TEST(Recognise, TheUnitOfBoxesIsDecidedOnceByTheTrialRun) {
+  Metadata metadata = named(1, Task::detect);
+  metadata.may_normalise = true;
+  const HeadLayout pixels = head_of({by_column({{4, 4, 9, 9, 0}, {600, 600, 9, 9, 0}}, 8400)}, metadata);
+  const HeadLayout shares = head_of({by_column({{0.1, 0.1, 3, 3, 0}, {0.9, 0.9, 0.1, 0.1, 0}}, 8400)}, metadata);
+  EXPECT_FALSE(gives_shares(by_column({{1, 1, 1, 1, 0.9}}, 8400), pixels));  // A speck in the corner.
+  EXPECT_TRUE(gives_shares(by_column({{2.5, 0.5, 3, 3, 0.9}}, 8400), shares));
+
+  metadata.holds_nms = true;
+  const HeadLayout unseen = head_of({filled({300, 6}, 0)}, metadata);
+  EXPECT_TRUE(gives_shares(by_row({{0.1, 0.1, 0.5, 0.5, 0.9, 0}}, 300), unseen));
+  EXPECT_FALSE(gives_shares(by_row({{1, 1, 50, 50, 0.9, 0}}, 300), unseen));
+}
+
 TEST(Recognise, FinalRowsByMetadataOrShape) {
   const Tensor rows = by_row({box_with(2)}, 300);
   EXPECT_THAT(head_of({rows}, named(80, Task::detect)), is(Task::detect, Layout::final_rows, 80));
