@@ -194,7 +194,8 @@ constexpr auto kUnsupportedKeys = std::to_array<std::string_view>({"channels_las
 
 // For train, val, export, benchmark and inspect. A cfg= file holds them all, so they are accepted.
 constexpr std::string_view kOtherModesKeys =
-    "amp angle auto_augment bgr box cache close_mosaic cls cls_pw cls_remap copy_paste copy_paste_mode cos_lr cutmix "
+    "amp angle augmentations auto_augment bgr box cache close_mosaic cls cls_pw cls_remap copy_paste copy_paste_mode "
+    "cos_lr cutmix "
     "degrees deterministic dfl dgrad dis distill_model dlam dlog dropout dynamic epochs erasing fliplr flipud format "
     "fraction freeze hsv_h hsv_s hsv_v json kobj lr0 lrf mask_ratio max_shapes min_shapes mixup momentum mosaic "
     "multi_scale nbs opset opt_shapes "

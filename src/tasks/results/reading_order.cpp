@@ -26,14 +26,16 @@ Line outline_of(const Quad& corners, int quarter_turns) {
   return {(at(0) + at(1) + at(2) + at(3)) / 4.0, quarter_turns >= 2 ? -run : run, std::abs(side)};
 }
 
-/// Of the right, down, left and up, the one that most of the text runs towards.
+/// Whether they are less than half a right angle apart.
+bool runs_along(Vector run, Vector axis) { return (run / axis).real() > std::abs((run / axis).imag()); }
+
+/// Down, left or up if most lines run that way, and otherwise right.
 Vector main_axis(std::span<const Line> lines) {
-  const auto text_along = [&](Vector axis) {
-    double length = 0;
-    for (const Line& line : lines) length += std::max((line.run / axis).real(), 0.0);
-    return length;
-  };
-  return std::ranges::max({Vector(1, 0), Vector(0, 1), Vector(-1, 0), Vector(0, -1)}, {}, text_along);
+  for (const Vector axis : {Vector(0, 1), Vector(-1, 0), Vector(0, -1)}) {
+    const auto along = std::ranges::count_if(lines, [&](const Line& line) { return runs_along(line.run, axis); });
+    if (2 * along > std::ssize(lines)) return axis;
+  }
+  return {1, 0};
 }
 
 /// The direction that the lines of a page share, with length 1. Signs in a street share none, and get an axis.
@@ -55,7 +57,8 @@ Vector direction_of(std::span<const Line> lines) {
     total += std::abs(line.run);
     if (agree(typical, line)) sum += line.run * std::norm(line.run);  // A short line's box shows its slant poorly.
   }
-  return support(typical) >= kShareOfPage * total && sum != Vector() ? sum / std::abs(sum) : main_axis(lines);
+  const Vector axis = main_axis(lines);
+  return support(typical) >= kShareOfPage * total && runs_along(sum, axis) ? sum / std::abs(sum) : axis;
 }
 
 /// Whether a row's ends are level, to within a quarter of a typical line's height.
@@ -65,7 +68,7 @@ bool is_level(std::span<const Line> lines, Vector direction) {
   std::ranges::sort(heights);
   const auto [left, right] = std::ranges::minmax(lines, {}, [](const Line& line) { return line.center.real(); });
   const double drop = std::abs(direction.imag()) * (right.center - left.center).real();
-  return direction.real() > std::numbers::sqrt2 / 2 && drop < heights[heights.size() / 2] / 4;
+  return runs_along(direction, {1, 0}) && drop < heights[heights.size() / 2] / 4;
 }
 
 /// PaddleOCR's order.
