@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import checkpoints, parity, stubs
+from support import checkpoints, parity, stubs, text
 from support.programs import command, predict, tercel
 from support.tls import make_certificate, tls_proxy
-from support.triton import Triton, free_port
+from support.triton import Triton, free_port, gateway
 
 pytestmark = pytest.mark.peer
 schemes = pytest.mark.parametrize("scheme", ["http", "grpc"])
@@ -28,6 +28,27 @@ def pictures(count):
     return "list.txt"
 
 
+def light_meter(folder):
+    """It takes any batch and size. Its one box scores the picture's brightness, so that no two pictures look alike."""
+    graph = """g (float[N, 3, H, W] images) => (float[N, 5, 84] output0) {
+        mean = ReduceMean<axes = [1, 2, 3], keepdims = 0>(images)
+        column = Unsqueeze(mean, axes)
+        scores = Mul(column, place)
+        output0 = Add(scores, box)
+    }"""
+    box, place = (np.float32(stubs.raw([row], 84)) for row in ([32, 32, 16, 16, 0], [0, 0, 0, 0, 1]))
+    constants = {"axes": [1, 2], "box": box, "place": place}
+    return text.save(folder, graph, constants, "meter.onnx", task="detect", names="['cat']", imgsz="[64, 64]")
+
+
+def assert_meters(url, count, **keys):
+    levels = range(100, 100 + count)
+    for level in levels:
+        stubs.picture(f"greys/{level}.png", (64, 64), (level,) * 3)
+    lines = predict(model=url, source="greys", batch=count, **keys)
+    assert [line["results"][0]["confidence"] * 255 for line in lines] == pytest.approx(levels, abs=0.4)
+
+
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     folder = tmp_path_factory.mktemp("triton")
@@ -36,6 +57,11 @@ def running(tmp_path_factory):
         server.add("slow", folder / "1.onnx", pause=0.5, instances=2)
         rows, prototypes = stubs.raw([[32, 32, 16, 16, 0.9, 1]], 84), np.ones((1, 16, 16))
         server.add("masks", stubs.model(folder / "3.onnx", rows, prototypes, task="segment", **SMALL))
+        server.add("meter", light_meter(folder))
+        server.add("threes", folder / "meter.onnx", largest_batch=3)
+        server.add(
+            "bare", stubs.model(folder / "4.onnx", stubs.raw([[32, 32, 16, 16, 0.9, 0.3]], 84), shape=SMALL["shape"])
+        )
         server.start()
         yield server
 
@@ -49,10 +75,59 @@ def test_a_real_model_gives_its_reference(data, first_photos, triton):
 
 
 @schemes
-@pytest.mark.parametrize(("path", "score"), [("cats", 0.75), ("cats/", 0.75), ("cats/1", 0.5)])
+@pytest.mark.parametrize(
+    ("path", "score"),
+    [("cats", 0.75), ("cats/", 0.75), ("cats/1", 0.5), ("cats/detect", 0.75), ("cats/1/detect/", 0.5)],
+)
 def test_names_come_from_the_configuration_and_the_version_from_the_url(running, scheme, path, score):
     (row,) = predict(model=running.url(scheme, path), source=pictures(1))[0]["results"]
     assert (row["name"], row["confidence"]) == ("cat", score)
+
+
+@schemes
+def test_the_task_in_the_url_counts_where_the_configuration_has_none(running, scheme):
+    (row,) = predict(model=running.url(scheme, "bare/obb"), source=pictures(1))[0]["results"]
+    assert "x4" in row["box"]
+    assert "segments" in predict(model=running.url(scheme, "masks/detect"), source=pictures(1))[0]["results"][0]
+
+
+def test_a_batch_of_over_64_mib(running):
+    assert_meters(running.url("http", "meter"), 14, imgsz=640)
+
+
+@schemes
+def test_a_batch_beyond_the_models_largest_travels_in_parts(running, scheme):
+    assert_meters(running.url(scheme, "threes"), 8)
+
+
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [
+        (413, "Too large"),
+        (400, '{"error": "It exceeds the maximum. Use --http-max-input-size to increase the limit."}'),
+    ],
+)
+def test_a_batch_that_is_too_large_for_the_server_travels_in_parts(running, status, message):
+    picture = 3 * 64 * 64 * 4
+    with gateway(running.ports["http"], 4.5 * picture, status, message) as (port, sizes):
+        url = f"http://127.0.0.1:{port}/meter"
+        assert_meters(url, 14)
+        assert [size // picture for size in sizes if size > 1.5 * picture] == [14, 7, 4, 4, 4, 2]
+        assert "takes no request of" in tercel("predict", model=url, source=pictures(1), imgsz=160, status=1).stderr
+
+
+@schemes
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_a_server_on_this_machine_is_reached_without_a_proxy(running, monkeypatch, scheme, host):
+    with gateway(running.ports["http"], -1, 502, "") as (port, requests):
+        for name in ("http_proxy", "https_proxy", "grpc_proxy", "all_proxy"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{port}")
+        for name in ("no_proxy", "NO_PROXY", "no_grpc_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        assert predict(model=f"{scheme}://{host}:{running.ports[scheme]}/cats?retries=0", source=pictures(1))[0][
+            "results"
+        ]
+        assert not requests
 
 
 @schemes
@@ -109,14 +184,20 @@ def test_a_run_ends_when_the_server_stays_away(triton, scheme):
         assert run.returncode == 1
 
 
-def test_tls_takes_only_a_certificate_that_it_trusts(triton):
+def test_tls_takes_only_a_certificate_that_it_trusts(triton, monkeypatch):
+    for name in ("CURL_CA_BUNDLE", "SSL_CERT_FILE"):
+        monkeypatch.delenv(name, raising=False)
     make_certificate()
     triton.add("cats", finder("m.onnx", 0.5))
     triton.start("--grpc-use-ssl=true", "--grpc-server-cert=cert.pem", "--grpc-server-key=key.pem")
     with tls_proxy(triton.ports["http"]) as port:
         for url in (f"https://127.0.0.1:{port}/cats", f"grpcs://127.0.0.1:{triton.ports['grpc']}/cats"):
             assert predict(model=f"{url}?ca=cert.pem", source=pictures(1))[0]["results"]
-            tercel("predict", model=f"{url}?retries=0", source="a.png", status=2)
+            assert tercel("predict", model=f"{url}?retries=0", source="a.png", status=2).stderr.count("\n") == 1
+            for name in ("CURL_CA_BUNDLE", "SSL_CERT_FILE"):
+                with monkeypatch.context() as changed:
+                    changed.setenv(name, "cert.pem")
+                    assert predict(model=url, source="a.png")[0]["results"]
 
 
 def test_no_server():

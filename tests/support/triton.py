@@ -1,11 +1,15 @@
 """The real Triton server, on loopback, with a Python model that runs an ONNX file."""
 
+import contextlib
+import http.client
+import http.server
 import json
 import os
 import shutil
 import signal
 import socket
 import subprocess
+import threading
 import time
 from pathlib import Path
 
@@ -40,6 +44,39 @@ def free_port():
         return probe.getsockname()[1]
 
 
+@contextlib.contextmanager
+def gateway(port, most_bytes, status, message):
+    """The port of an HTTP server before this one, which refuses a larger body. And the sizes of those that it got."""
+    sizes = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            sizes.append(len(body))
+            code, headers, content = status, [("Content-Length", len(message))], message.encode()
+            if len(body) <= most_bytes:
+                with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as server:
+                    server.request(self.command, self.path, body, dict(self.headers))
+                    reply = server.getresponse()
+                    code, headers, content = reply.status, reply.getheaders(), reply.read()
+            self.send_response(code)
+            for name, value in headers:
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(content)
+
+        def do_POST(self):
+            self.do_GET()
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
+        threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
+        yield httpd.server_port, sizes
+        httpd.shutdown()
+
+
 class Triton:
     def __init__(self, folder):
         self.folder, self.process = folder.resolve(), None
@@ -50,19 +87,21 @@ class Triton:
     def url(self, scheme, path):
         return f"{scheme}://127.0.0.1:{self.ports[scheme]}/{path}"
 
-    def add(self, name, *files, pause=0, instances=1):
-        """Each file is a version. As Ultralytics advises, the metadata is a parameter of the configuration."""
+    def add(self, name, *files, pause=0, instances=1, largest_batch=0):
+        """Each file is a version. As Ultralytics advises, any metadata is a parameter of the configuration."""
         model = onnx.load(files[0])
         metadata = repr({entry.key: entry.value for entry in model.metadata_props})
         lines = [
             'backend: "python"',
             "version_policy { all {} }",
             f"instance_group {{ kind: KIND_CPU count: {instances} }}",
-            f'parameters {{ key: "metadata" value {{ string_value: {json.dumps(metadata)} }} }}',
+            f"max_batch_size: {largest_batch}",
         ]
+        if model.metadata_props:
+            lines.append(f'parameters {{ key: "metadata" value {{ string_value: {json.dumps(metadata)} }} }}')
         for side, values in {"input": model.graph.input, "output": model.graph.output[::-1]}.items():
             for value in values:
-                sizes = [size.dim_value or -1 for size in value.type.tensor_type.shape.dim]
+                sizes = [size.dim_value or -1 for size in value.type.tensor_type.shape.dim][bool(largest_batch) :]
                 lines.append(f'{side} {{ name: "{value.name}" data_type: TYPE_FP32 dims: {sizes} }}')
         for version, file in enumerate(files, 1):
             folder = self.folder / "models" / name / str(version)

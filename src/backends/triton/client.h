@@ -6,13 +6,14 @@
 #include <string>
 
 #include "backends/backend.h"
+#include "base/environment.h"
 #include "tercel/error.h"
 
 // KServe's inference protocol, version 2, with Triton's binary tensors and model configuration.
 
 namespace tercel::triton {
 
-/// From SCHEME://HOST:PORT/NAME[/VERSION][?timeout=SECONDS&retries=N&ca=FILE].
+/// From SCHEME://HOST:PORT/NAME[/VERSION][/TASK][?timeout=SECONDS&retries=N&ca=FILE].
 struct Address {
   bool is_grpc = false;
   bool is_secure = false;
@@ -20,16 +21,21 @@ struct Address {
   std::string credentials;  ///< USER:PASSWORD, for HTTP.
   std::string model;
   std::string version;  ///< Empty for the server's choice.
+  std::string task;     ///< Empty if the URL does not say.
   std::string query;
 
   /// Nothing if the URL has another form.
   static std::optional<Address> parse(const std::string& url);
+
+  /// Whether the server is on this machine, which a proxy would take for its own.
+  bool is_loopback() const;
 };
 
 struct Policy {
   std::chrono::milliseconds timeout = std::chrono::seconds(60);  ///< For each attempt.
   int retries = 4;
-  std::string authority_file;  ///< Certificates to trust in place of the system's.
+  /// Certificates to trust in place of the system's. Empty for those.
+  std::string authority_file = environment("CURL_CA_BUNDLE").value_or(environment("SSL_CERT_FILE").value_or(""));
 
   /// From a URL's query. Throws for a key or value that it does not take.
   static Policy parse(std::string_view query);
@@ -41,9 +47,16 @@ class Outage : public Error {
   explicit Outage(const std::string& cause) : Error(ErrorKind::unavailable, cause) {}
 };
 
+/// The server, or a proxy before it, takes no request of this size.
+class TooLarge : public Error {
+ public:
+  explicit TooLarge(const std::string& cause) : Error(ErrorKind::limit, cause) {}
+};
+
 struct Description {
   Signature signature;
-  std::string metadata;  ///< The parameter of that name in the model's configuration.
+  std::string metadata;            ///< The parameter of that name in the model's configuration.
+  std::int64_t largest_batch = 0;  ///< Its max_batch_size: 0 unless the server joins requests along their first axis.
 };
 
 struct NamedTensor {

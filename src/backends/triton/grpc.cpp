@@ -1,8 +1,9 @@
-#include <grpc/support/log.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
 
+#include <cstdlib>
 #include <future>
+#include <mutex>
 #include <protozero/pbf_writer.hpp>
 
 #include "backends/triton/client.h"
@@ -22,7 +23,7 @@ struct RequestField { enum : std::uint8_t { model = 1, version = 2, inputs = 5, 
 struct ReplyField { enum : std::uint8_t { outputs = 5, raw_outputs = 6 }; };
 struct MetadataField { enum : std::uint8_t { inputs = 4, outputs = 5 }; };
 struct TensorField { enum : std::uint8_t { name = 1, type = 2, shape = 3 }; };
-struct ConfigField { enum : std::uint8_t { config = 1, parameters = 14, parameter_text = 1 }; };
+struct ConfigField { enum : std::uint8_t { config = 1, largest_batch = 4, parameters = 14, parameter_text = 1 }; };
 // clang-format on
 
 std::vector<Port> ports_of(const std::vector<Message>& tensors) {
@@ -37,13 +38,13 @@ std::vector<Port> ports_of(const std::vector<Message>& tensors) {
 
 std::shared_ptr<grpc::Channel> open_channel(const Address& address, const Policy& policy) {
   constexpr int kReconnectMilliseconds = 200;  // Its own pauses would outlast those between the retries.
-  gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(static_cast<int>(limits::kReplyBytes.value()));
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, kReconnectMilliseconds);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kReconnectMilliseconds);
+  if (address.is_loopback()) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   grpc::SslCredentialsOptions tls;
-  if (!policy.authority_file.empty()) {
+  if (address.is_secure && !policy.authority_file.empty()) {
     tls.pem_root_certs = concerning(policy.authority_file, ErrorKind::argument,
                                     [&] { return read_text(policy.authority_file, ErrorKind::argument); });
   }
@@ -66,7 +67,8 @@ class GrpcClient final : public Client {
       Signature signature{ports_of(model.all(MetadataField::inputs)), ports_of(model.all(MetadataField::outputs))};
       const Message config = call("ModelConfig", which_model_)[ConfigField::config];
       const Message metadata = config.lookup(ConfigField::parameters, "metadata").value_or(Message());
-      return Description{std::move(signature), std::string(metadata.text(ConfigField::parameter_text))};
+      return Description{std::move(signature), std::string(metadata.text(ConfigField::parameter_text)),
+                         config.integer(ConfigField::largest_batch)};
     });
   }
 
@@ -123,6 +125,7 @@ class GrpcClient final : public Client {
     const grpc::Status status = outcome.get();
     if (status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::DEADLINE_EXCEEDED)
       throw Outage(status.error_message());
+    if (status.error_code() == grpc::RESOURCE_EXHAUSTED) throw TooLarge(status.error_message());
     if (!status.ok() || !answer.DumpToSingleSlice(&reply_).ok())
       fail(ErrorKind::model, "the server says: {}", status.error_message());
     return Message({reinterpret_cast<const char*>(reply_.begin()), reply_.size()});
@@ -138,6 +141,9 @@ class GrpcClient final : public Client {
 }  // namespace
 
 std::unique_ptr<Client> grpc_client(const Address& address, const Policy& policy) {
+  // gRPC would print what its status also says. This variable is the one switch that all its versions have.
+  static std::once_flag once;
+  std::call_once(once, [] { setenv("GRPC_VERBOSITY", "NONE", 0); });  // NOLINT(concurrency-mt-unsafe)
   return std::make_unique<GrpcClient>(address, policy);
 }
 

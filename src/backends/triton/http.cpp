@@ -53,6 +53,7 @@ class HttpClient final : public Client {
     set(CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(limits::kReplyBytes.value()));
     set(CURLOPT_WRITEFUNCTION, on_data);
     set(CURLOPT_WRITEDATA, this);
+    if (address.is_loopback()) set(CURLOPT_PROXY, "");
     if (!policy.authority_file.empty()) {
       set(CURLOPT_CAINFO, policy.authority_file.c_str());
       set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));  // Or the system's would be trusted too.
@@ -69,7 +70,8 @@ class HttpClient final : public Client {
       const Json model = get(model_);
       const Json config = get(model_ + "/config");
       return Description{{ports_of(model.at("inputs")), ports_of(model.at("outputs"))},
-                         config.value("/parameters/metadata/string_value"_json_pointer, "")};
+                         config.value("/parameters/metadata/string_value"_json_pointer, ""),
+                         integer_of(config.value("max_batch_size", Json(0)))};
     });
   }
 
@@ -125,6 +127,8 @@ class HttpClient final : public Client {
     const bool says_why = reply.is_object() && reply.value("error", Json()).is_string();
     const std::string cause = says_why ? reply["error"].get<std::string>() : fmt::format("HTTP status {}", status);
     if (may_pass(status)) throw Outage(cause);
+    if (status == 413 || cause.find("--http-max-input-size") != std::string::npos)
+      throw TooLarge(fmt::format("the server takes no request of {} bytes: {}", request_.size(), cause));
     fail(ErrorKind::model, "the server says: {}", cause);
   }
 

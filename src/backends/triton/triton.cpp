@@ -55,10 +55,64 @@ class Remote {
   mutable std::atomic<bool> is_down_ = false;
 };
 
+/// How many items of a batch go into one request. It is safe to share between threads.
+class BatchLimit {
+ public:
+  explicit BatchLimit(const Description& model)
+      : can_split_(std::ranges::all_of(model.signature.inputs, has_open_batch) &&
+                   std::ranges::all_of(model.signature.outputs, has_open_batch)),
+        most_(model.largest_batch > 0 ? model.largest_batch : INT64_MAX) {}
+
+  /// The size of the batch; 0 if these inputs must travel whole.
+  std::int64_t items_in(std::span<const NamedTensor> inputs) const {
+    if (!can_split_ || inputs.empty()) return 0;
+    const std::int64_t count = inputs.front().tensor.shape().at(0);
+    const auto has_as_many = [&](const NamedTensor& input) { return input.tensor.shape().at(0) == count; };
+    return std::ranges::all_of(inputs, has_as_many) ? count : 0;
+  }
+
+  std::int64_t most() const { return most_; }
+  /// A server does not say how many bytes it takes, so this is learnt from a request of `refused` items.
+  void halve(std::int64_t refused) const { most_ = (refused + 1) / 2; }
+
+ private:
+  static bool has_open_batch(const Port& port) { return !port.shape.empty() && port.shape.front() == kDynamic; }
+
+  bool can_split_;
+  mutable std::atomic<std::int64_t> most_;
+};
+
+/// `count` items along the first axis, which share the tensor's elements.
+Tensor items_of(const Tensor& batch, std::int64_t first, std::int64_t count) {
+  Shape shape = batch.shape();
+  shape.front() = count;
+  return {batch.type(), shape, batch[first].data()};
+}
+
+/// Copies the outputs for some items to their place in those for the whole batch, which the first call makes.
+void gather(const std::vector<Tensor>& part, std::int64_t first, std::int64_t count, std::int64_t batch,
+            std::vector<Tensor>& whole) {
+  for (std::size_t i = 0; i < part.size(); ++i) {
+    Shape shape = part[i].shape();
+    if (!shape.empty()) shape.front() = batch;
+    if (first == 0) whole.emplace_back(part[i].type(), shape);
+    if (shape.empty() || part[i].shape().front() != count || shape != whole[i].shape() ||
+        part[i].type() != whole[i].type())
+      fail(ErrorKind::model,
+           "the server takes the batch only in parts, whose outputs do not fit together. Lower batch");
+    std::ranges::copy_n(static_cast<const char*>(part[i].data()), static_cast<std::ptrdiff_t>(part[i].byte_size()),
+                        static_cast<char*>(whole[i][first].data()));
+  }
+}
+
 class TritonRequest final : public Request {
  public:
-  TritonRequest(const Remote& remote, const Signature& signature)
-      : remote_(remote), signature_(signature), client_(remote.connect()), buffers_(signature.inputs.size()) {}
+  TritonRequest(const Remote& remote, const Signature& signature, const BatchLimit& limit)
+      : remote_(remote),
+        signature_(signature),
+        limit_(limit),
+        client_(remote.connect()),
+        buffers_(signature.inputs.size()) {}
 
   Tensor input(std::size_t index, const Shape& shape) override {
     return buffers_.at(index).resize(signature_.inputs[index].type, shape);
@@ -68,6 +122,28 @@ class TritonRequest final : public Request {
     std::vector<NamedTensor> inputs;
     inputs.reserve(signature_.inputs.size());
     for (const Port& port : signature_.inputs) inputs.push_back({port.name, buffers_[inputs.size()].tensor()});
+    const std::int64_t batch = limit_.items_in(inputs);
+    if (batch < 2) return infer(inputs);
+
+    std::vector<Tensor> outputs;
+    for (std::int64_t first = 0; first < batch;) {
+      const std::int64_t count = std::min(limit_.most(), batch - first);
+      std::vector<NamedTensor> part = inputs;
+      for (NamedTensor& input : part) input.tensor = items_of(input.tensor, first, count);
+      try {
+        if (count == batch) return infer(part);
+        gather(infer(part), first, count, batch, outputs);
+        first += count;
+      } catch (const TooLarge&) {
+        if (count == 1) throw;
+        limit_.halve(count);
+      }
+    }
+    return outputs;
+  }
+
+ private:
+  std::vector<Tensor> infer(std::span<const NamedTensor> inputs) {
     const std::vector<NamedTensor> named = remote_.retrying([&] { return client_->infer(inputs); });
     std::vector<Tensor> outputs;
     for (const Port& port : signature_.outputs) {
@@ -78,9 +154,9 @@ class TritonRequest final : public Request {
     return outputs;
   }
 
- private:
   const Remote& remote_;
   const Signature& signature_;
+  const BatchLimit& limit_;
   std::unique_ptr<Client> client_;
   std::vector<TensorBuffer> buffers_;
 };
@@ -88,26 +164,29 @@ class TritonRequest final : public Request {
 class TritonProgram final : public Program {
  public:
   TritonProgram(Address address, int streams)
-      : remote_(std::move(address)), streams_(streams), signature_(remote_.describe().signature) {
-    std::ranges::sort(signature_.outputs, {}, &Port::name);  // A configuration lists them in any order.
+      : remote_(std::move(address)), streams_(streams), model_(remote_.describe()), limit_(model_) {
+    std::ranges::sort(model_.signature.outputs, {}, &Port::name);  // A configuration lists them in any order.
   }
 
-  const Signature& signature() const override { return signature_; }
+  const Signature& signature() const override { return model_.signature; }
   int streams() const override { return streams_; }
   Placement placement() const override { return {"a server"}; }
   std::unique_ptr<Request> create_request() const override {
-    return std::make_unique<TritonRequest>(remote_, signature_);
+    return std::make_unique<TritonRequest>(remote_, model_.signature, limit_);
   }
 
  private:
   Remote remote_;
   int streams_;
-  Signature signature_;
+  Description model_;
+  BatchLimit limit_;
 };
 
 Address required_address(const std::string& url) {
   std::optional<Address> address = Address::parse(url);
-  if (!address) fail(ErrorKind::argument, "a model on a Triton server is at SCHEME://HOST:PORT/NAME or /NAME/VERSION");
+  if (!address)
+    fail(ErrorKind::argument,
+         "a model on a Triton server is at SCHEME://HOST:PORT/NAME, which /VERSION and /TASK may follow");
   return *std::move(address);
 }
 
@@ -133,7 +212,8 @@ class TritonBackend final : public Backend {
     const std::optional<Address> address = Address::parse(url);
     const bool is_grpc = lowercase(url).starts_with("grpc");
     if (!is_grpc && (!address || !answers_over_http(*address))) return std::nullopt;
-    return Remote(required_address(url)).describe().metadata;
+    const std::string stated = Remote(required_address(url)).describe().metadata;
+    return stated.empty() && !address->task.empty() ? fmt::format("{{'task': '{}'}}", address->task) : stated;
   }
 
   std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const override {
