@@ -58,6 +58,15 @@ def test_edge_tpus_are_listed_and_counted(stand_ins):
 
 
 @pytest.mark.peer
+@pytest.mark.parametrize("compiler", ["5.4.0 20160609", "6.3.0 20170516"])
+def test_googles_own_libedgetpu_is_refused_before_it_can_crash(stand_ins, monkeypatch, compiler):
+    monkeypatch.setenv("STAND_IN_COMPILER", compiler)
+    message = refusal(samples.edge_tpu())
+    assert "this libedgetpu is Google's" in message
+    assert "feranick/libedgetpu" in message
+
+
+@pytest.mark.peer
 def test_a_device_without_its_library():
-    assert "libedgetpu" in refusal(samples.edge_tpu())
+    assert "feranick/libedgetpu" in refusal(samples.edge_tpu())
     assert "./run --with ncnn-vulkan" in refusal(samples.ncnn(), device="vulkan:0")

@@ -13,8 +13,23 @@ struct Device {
   const char* path;
 };
 
+constexpr std::string_view kAdvice =
+    "An Edge TPU needs a libedgetpu that is built for a recent TensorFlow Lite, such as the community's at "
+    "github.com/feranick/libedgetpu";
+
+/// Google's own builds ended with TensorFlow 2.5, whose structs have grown since, so LiteRT would crash on their
+/// delegate. Later builds give the same version number, and differ only in the compiler that they name.
+SharedLibrary open_driver() {
+  SharedLibrary opened("libedgetpu.so.1", kAdvice);
+  const std::string_view label = opened.function<const char*()>("edgetpu_version")();
+  if (label.starts_with("BuildLabel(COMPILER=5.4.0 ") || label.starts_with("BuildLabel(COMPILER=6.3.0 "))
+    fail(ErrorKind::unavailable, "this libedgetpu is Google's, which is built for TensorFlow 2.5 or older. {}",
+         kAdvice);
+  return opened;
+}
+
 const SharedLibrary& driver() {
-  static const SharedLibrary opened("libedgetpu.so.1", "An Edge TPU needs Google's libedgetpu, as in libedgetpu1-std");
+  static const SharedLibrary opened = open_driver();
   return opened;
 }
 

@@ -7,7 +7,7 @@
 
 namespace tercel::litert {
 
-/// "tpu:0" and so on. Empty if libedgetpu is not installed.
+/// "tpu:0" and so on. Empty without a libedgetpu that fits.
 std::vector<std::string> edge_tpus();
 
 /// Opens a device, and offers its delegate to the one model that this thread compiles next in the environment.

@@ -9,6 +9,9 @@ namespace tercel::rknn {
 
 using Context = std::uintptr_t;
 
+/// Without this flag, rknn_init sets the whole process's nice value to -19.
+inline constexpr std::uint32_t kKeepProcessPriority = 0x2000;
+
 // NOLINTBEGIN(performance-enum-size)
 enum class Query : int { counts = 0, input = 1, output = 2 };
 enum class Element : int { uint8 = 3 };

@@ -29,7 +29,8 @@ void call(const char* name, auto... args) {
 class OwnedContext {
  public:
   explicit OwnedContext(const Tensor& model) {
-    call<Init>("rknn_init", &context_, model.data(), static_cast<std::uint32_t>(model.byte_size()), 0U, nullptr);
+    call<Init>("rknn_init", &context_, model.data(), static_cast<std::uint32_t>(model.byte_size()),
+               kKeepProcessPriority, nullptr);
   }
   OwnedContext(const OwnedContext&) = delete;
   OwnedContext& operator=(const OwnedContext&) = delete;

@@ -1,5 +1,5 @@
 // Stands in for libedgetpu, with two devices. Its delegate takes over the whole of an int8 model, and notes the device
-// in the file $STAND_IN_LOG.
+// in the file $STAND_IN_LOG. $STAND_IN_COMPILER is the compiler that it says built it.
 
 #include <array>
 #include <cmath>
@@ -95,6 +95,13 @@ int take_over(LiteContext* context, Delegate* delegate) {
 }  // namespace
 
 extern "C" {
+
+const char* edgetpu_version() {
+  static const std::string label =
+      "BuildLabel(COMPILER=" + (setting("STAND_IN_COMPILER").empty() ? "12.2.0" : setting("STAND_IN_COMPILER")) +
+      ",DATE=redacted,TIME=redacted), RuntimeVersion(14)";
+  return label.c_str();
+}
 
 void* edgetpu_list_devices(std::size_t* count) {
   *count = kDevices.size();

@@ -35,7 +35,8 @@ void describe(const Port& port, bool is_input, void* info) {
 extern "C" {
 
 int rknn_init(Context** context, void* model, std::uint32_t bytes, std::uint32_t flags, void* more) {
-  require(bytes > 4 && std::memcmp(model, "RKNN", 4) == 0 && flags == 0 && more == nullptr);
+  require(bytes > 4 && std::memcmp(model, "RKNN", 4) == 0 && more == nullptr);
+  require(flags == 0x2000);  // Without it the library raises the priority of the whole process.
   if (const std::string status = setting("STAND_IN_STATUS"); !status.empty()) return std::stoi(status);
   *context = new Context;
   return 0;
