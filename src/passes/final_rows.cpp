@@ -71,8 +71,8 @@ Expr survivors(const Anchors& anchors, const RowSelection& selection) {
   if (!selection.agnostic && selection.classes > 1) {
     // The operator keeps the classes apart. An anchor passes no threshold but in the row of its best one.
     const Expr labels = anchors.labels();
-    const Expr nothing = expand(-1.0F, {size_of(scores, 0), selection.classes, anchors.count()});
-    by_class = op("ScatterElements", {nothing, across(labels), scores}, {integer_attribute("axis", 1)});
+    const Expr each_class = unsqueeze(count_up(size_of(anchors.scores(), 2)), 1);
+    by_class = op("Where", {op("Equal", {each_class, across(labels)}), scores, -1.0F});
     boxes = rounded_as_in_prediction(boxes, to_float(labels));
   }
   const Expr found =
