@@ -36,6 +36,9 @@ add_test(NAME unit COMMAND tercel_tests --gtest_brief=1)
 add_executable(tercel_probe support/probe.cpp)
 target_link_libraries(tercel_probe PRIVATE tercel tercel_settings)
 
+add_executable(tercel_convert_opsets graph/convert_opsets.cpp)
+target_link_libraries(tercel_convert_opsets PRIVATE tercel tercel_settings)
+
 # The Python tests run it on each back end, since they make the models and start the servers.
 add_executable(tercel_conformance backends/conformance.cpp)
 target_link_libraries(tercel_conformance PRIVATE tercel tercel_settings GTest::gmock)
@@ -51,7 +54,20 @@ set_target_properties(tercel_stand_in_cuda tercel_stand_in_edgetpu PROPERTIES SO
 set_target_properties(tercel_stand_in_nvinfer PROPERTIES SOVERSION 11)
 target_link_libraries(tercel_stand_in_nvinfer PRIVATE tercel_stand_in_cuda)
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/stand_ins")
-file(CREATE_LINK libnvinfer.so.11 "${PROJECT_BINARY_DIR}/stand_ins/libnvonnxparser.so.11" SYMBOLIC)
+foreach(name IN ITEMS nvinfer_plugin nvonnxparser)
+  file(CREATE_LINK libnvinfer.so.11 "${PROJECT_BINARY_DIR}/stand_ins/lib${name}.so.11" SYMBOLIC)
+endforeach()
+
+if(TARGET libtorch)
+  add_executable(tercel_libtorch_tests backends/libtorch_test.cpp ../src/backends/libtorch/whole_floats.cpp)
+  target_link_libraries(tercel_libtorch_tests PRIVATE tercel tercel_settings GTest::gtest_main libtorch)
+  add_test(NAME libtorch COMMAND tercel_libtorch_tests --gtest_brief=1)
+  # The wheel's libraries find CUDA's only when they are installed side by side.
+  file(GLOB folders "${TERCEL_WHEELS}/nvidia-cuda-*/nvidia/*/lib")
+  list(TRANSFORM folders PREPEND "LD_LIBRARY_PATH=path_list_append:")
+  set_tests_properties(libtorch PROPERTIES ENVIRONMENT_MODIFICATION "${folders}")
+  target_link_options(tercel_libtorch_tests PRIVATE -Wl,--allow-shlib-undefined)
+endif()
 
 # On the machine's GPU, and here also on the stand-in for its driver.
 add_executable(tercel_gpu_tests cuda/stages_test.cpp)
@@ -59,7 +75,16 @@ target_include_directories(tercel_gpu_tests PRIVATE .)
 target_link_libraries(tercel_gpu_tests PRIVATE tercel tercel_settings GTest::gmock_main)
 add_test(NAME kernels_on_the_host COMMAND tercel_gpu_tests --gtest_brief=1)
 set_tests_properties(kernels_on_the_host PROPERTIES
-  ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/stand_ins")
+  ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/stand_ins"
+  SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
+add_dependencies(tercel_gpu_tests tercel_stand_in_cuda)
+if(TARGET tercel_kernels)
+  add_dependencies(tercel_gpu_tests tercel_kernels)
+  file(REMOVE "${PROJECT_BINARY_DIR}/CTestCustom.cmake")
+else()  # CTest names a test that it skipped, but hides what that printed.
+  file(WRITE "${PROJECT_BINARY_DIR}/CTestCustom.cmake" [[set(CTEST_CUSTOM_POST_TEST
+    "echo kernels_on_the_host cannot run: the kernels were not built, for want of nvcc 12 or later")]])
+endif()
 
 # Compiling this is the test. ./check --all fetches the headers.
 set(TERCEL_ONNXRUNTIME_HEADERS "" CACHE PATH "The folder of onnxruntime_c_api.h")

@@ -1,4 +1,4 @@
-set(legalise element_types legalise names obstacles operands pooling quantization scope)
+set(legalise element_types legalise names obstacles operands operators quantization)
 list(TRANSFORM legalise REPLACE ".+" "tensorrt/legalise/\\0.cpp")
 tercel_layer(backends
   USES gpu passes spec
@@ -46,11 +46,12 @@ endif()
 
 if(EXISTS "${TERCEL_WHEELS}/torch")
   set(wheel "${TERCEL_WHEELS}/torch/torch")
-  tercel_module(libtorch SOURCES libtorch/libtorch.cpp
-    LIBRARIES -Wl,--no-as-needed "${wheel}/lib/libtorch_cpu.so" "${wheel}/lib/libc10.so")
+  add_library(libtorch INTERFACE)
+  target_link_libraries(libtorch INTERFACE -Wl,--no-as-needed "${wheel}/lib/libtorch_cpu.so" "${wheel}/lib/libc10.so")
   # Searched last, since the wheel holds another version of fmt.
-  target_compile_options(tercel_module_libtorch PRIVATE
+  target_compile_options(libtorch INTERFACE
     "-idirafter${wheel}/include" "-idirafter${wheel}/include/torch/csrc/api/include")
+  tercel_module(libtorch SOURCES libtorch/libtorch.cpp libtorch/whole_floats.cpp LIBRARIES libtorch)
 endif()
 
 if(EXISTS "${TERCEL_WHEELS}/ncnn/.complete")

@@ -104,7 +104,7 @@ constexpr auto kExportKeys = std::to_array<Key<Settings>>({
      [](Settings& s, const Value& v) { s.rows.max_det = v.integer(1, limits::kClasses); }},
     {"agnostic_nms", "False", "With nms=True or False: a box has one class, and suppresses those of all",
      [](Settings& s, const Value& v) { s.rows.agnostic = v.boolean(); }},
-    {"opset", "18", "ONNX's operator set, from 11 to 22; an ONNX file keeps its own by default",
+    {"opset", "18", "ONNX's operator set, from 11 to 24; an ONNX file keeps its own by default",
      [](Settings& s, const Value& v) { s.opset = v.integer(kOldestExportOpset, kNewestExportOpset); }},
     {"quantize", "32", "16 stores the weights in fp16; the input and outputs stay fp32",
      [](Settings& s, const Value& v) { s.quantize = read_quantize(v); }},

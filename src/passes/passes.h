@@ -78,10 +78,13 @@ void fix_input(GraphModel& model, std::optional<int> batch, std::optional<Size> 
 /// outputs, normalisations and the decoding of boxes stay float32.
 void to_half_precision(GraphModel& model);
 
-inline constexpr std::int64_t kOldestExportOpset = 11;
-inline constexpr std::int64_t kNewestExportOpset = 22;
+/// Replaces each call of one of the model's own functions with that function's nodes.
+void inline_functions(GraphModel& model);
 
-/// Writes the same computation with the operators of another set, between those two.
+inline constexpr std::int64_t kOldestExportOpset = 11;
+inline constexpr std::int64_t kNewestExportOpset = 24;
+
+/// Writes the same computation with the operators of another set, between those two. Its functions are inlined.
 void convert_opset(GraphModel& model, std::int64_t opset);
 
 }  // namespace tercel

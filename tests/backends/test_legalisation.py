@@ -82,6 +82,38 @@ def test_the_opset_is_one_that_the_parser_reads(release, opset):
     assert next(entry.version for entry in model.opset_import if not entry.domain) == opset
 
 
+@pytest.mark.parametrize("release", ["8.6", "10"])
+def test_operators_of_later_opsets_become_older_ones(release):
+    save(
+        """(float[1, 2, 4, 4] x) => (float[1, 2, 4, 4] y) {
+            levels = QuantizeLinear<output_dtype = 3>(x, step)
+            rounded = DequantizeLinear(levels, step)
+            gated = Gelu(rounded)
+            normal = RMSNormalization(gated, gains)
+            y = Attention(normal, x, x)
+        }""",
+        23,
+        step=np.float32(0.05),
+        gains=np.float32([1, 2, 3, 4]),
+    )
+    found = set(operators(legalised(release, 1e-5, x=RANDOM.normal(size=(1, 2, 4, 4)))))
+    assert found & {"QuantizeLinear", "Gelu", "RMSNormalization", "Attention"} == {"QuantizeLinear"} | (
+        {"Gelu"} if release == "10" else set()
+    )
+
+
+@pytest.mark.parametrize(("settings", "stays"), [("is_causal = 1", True), ("softcap = 2.0", False)])
+def test_attention_stays_only_in_a_form_that_the_layer_has(settings, stays):
+    save(f"(float[1, 2, 3, 8] x) => (float[1, 2, 3, 8] y) {{ y = Attention<{settings}>(x, x, x) }}", 23)
+    assert ("Attention" in operators(legalised(within=1e-5, x=RANDOM.normal(size=(1, 2, 3, 8))))) == stays
+
+
+def test_a_scatter_reduces_only_where_there_is_a_plugin_for_it():
+    save('(float[2] x) => (float[2] y) { y = ScatterElements<reduction = "add">(x, places, x) }', 17, places=[0, 0])
+    assert all("it reduces" in refusal(release) for release in ("8.6", "rtx"))
+    assert operators(legalised("10", x=[1, 2])) == ["ScatterElements"]
+
+
 def test_float64_becomes_float32():
     save(
         """(double[3] x, float[3] z) => (double[3] y) {

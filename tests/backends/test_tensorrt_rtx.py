@@ -85,6 +85,13 @@ def test_nms_in_the_graph_is_refused_beforehand(data):
     assert re.search(r"NonMaxSuppression.*there is no such operator", printed)
 
 
+@pytest.mark.parametrize("settings", ["", "<is_causal = 1, softcap = 2.0>"])
+def test_attention(settings):
+    graph = f"g (float[1, 2, 8, 16] x) => (float[1, 2, 8, 16] y) {{ y = Attention{settings}(x, x, x) }}"
+    onnx.save(onnx.parser.parse_model(f'<ir_version: 11, opset_import: ["": 23]> {graph}'), "attention.onnx")
+    assert build("attention.onnx") == [[(1, 2, 8, 16)]] * 2
+
+
 @pytest.mark.parametrize("name", PADDLE)
 def test_a_paddle_model(data, name):
     given, expected = (np.load(data / f"reference/paddle/{Path(name).name}_{end}.npy") for end in ("input", "output"))

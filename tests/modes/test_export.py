@@ -89,7 +89,7 @@ def test_default_places_and_refusals():
         ({"model": model, "output": f"{model}/a.onnx"}, "cannot create the folder"),
         ({"model": model, "format": "ncnn"}, "not to 'ncnn'"),
         ({"model": model, "quantize": 8}, "calibration"),
-        ({"model": model, "opset": 9}, "from 11 to 22"),
+        ({"model": model, "opset": 9}, "from 11 to 24"),
         ({"model": model, "format": "openvino", "opset": 12}, "only for format=onnx"),
     ]:
         assert cause in tercel("export", status=2, **keys).stderr

@@ -1,4 +1,3 @@
-#include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/ops/from_blob.h>
 #include <c10/core/InferenceMode.h>
@@ -10,6 +9,7 @@
 
 #include "backends/backend.h"
 #include "backends/cuda_libraries.h"
+#include "backends/libtorch/whole_floats.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -43,8 +43,8 @@ void collect(const c10::IValue& value, std::vector<at::Tensor>& tensors) {
 
 class TorchRequest final : public Request {
  public:
-  TorchRequest(torch::jit::Module module, at::TensorOptions place, int threads)
-      : module_(std::move(module)), place_(place), threads_(threads) {}
+  TorchRequest(torch::jit::Module module, at::TensorOptions place, const WholeFloats& whole_floats, int threads)
+      : module_(std::move(module)), place_(place), whole_floats_(whole_floats), threads_(threads) {}
 
   Tensor input(std::size_t /*index*/, const Shape& shape) override {
     return input_.resize(ElementType::float32, shape);
@@ -56,6 +56,7 @@ class TorchRequest final : public Request {
       // These hold for the calling thread. The optimiser would spend seconds on profiling, and gains nothing on a CPU.
       const c10::InferenceMode no_gradients;
       const torch::jit::GraphOptimizerEnabledGuard as_traced(false);
+      const WholeFloats::Pass no_tf32(whole_floats_);
       if (at::get_num_threads() != threads_) at::set_num_threads(threads_);
       collect(module_.forward({at::from_blob(input_.tensor().data(), input_.tensor().shape()).to(place_)}), outputs_);
     });
@@ -69,6 +70,7 @@ class TorchRequest final : public Request {
  private:
   torch::jit::Module module_;  // A handle to the program's.
   at::TensorOptions place_;
+  const WholeFloats& whole_floats_;
   int threads_;
   TensorBuffer input_;
   std::vector<at::Tensor> outputs_;
@@ -77,7 +79,6 @@ class TorchRequest final : public Request {
 /// Where it computes, and in what.
 at::TensorOptions place_for(const CompileOptions& options) {
   if (!options.is_on_nvidia()) return at::TensorOptions(at::kCPU).dtype(at::kFloat);
-  at::globalContext().setAllowTF32CuDNN(false);  // It keeps 10 bits of each factor.
   const at::Device gpu(at::kCUDA, static_cast<at::DeviceIndex>(options.gpu_index()));
   return at::TensorOptions(gpu).dtype(options.allow_half ? at::kHalf : at::kFloat);
 }
@@ -99,6 +100,7 @@ class TorchProgram final : public Program {
   TorchProgram(const ModelContent& model, CompileOptions options)
       : place_(place_for(options)),
         module_(load(model.bytes, place_)),
+        whole_floats_(place_.device().is_cuda() && !options.allow_half ? WholeFloats(module_) : WholeFloats()),
         options_(std::move(options)),
         signature_{{{"images", ElementType::float32, model.input}}} {}
 
@@ -111,12 +113,13 @@ class TorchProgram final : public Program {
   }
 
   std::unique_ptr<Request> create_request() const override {
-    return std::make_unique<TorchRequest>(module_, place_, options_.threads_per_stream());
+    return std::make_unique<TorchRequest>(module_, place_, whole_floats_, options_.threads_per_stream());
   }
 
  private:
   at::TensorOptions place_;
   torch::jit::Module module_;
+  WholeFloats whole_floats_;
   CompileOptions options_;
   Signature signature_;
 };

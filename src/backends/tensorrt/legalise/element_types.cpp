@@ -5,8 +5,8 @@
 #include <unordered_set>
 
 #include "backends/tensorrt/legalise/rewrites.h"
-#include "backends/tensorrt/legalise/scope.h"
 #include "graph/constant.h"
+#include "passes/scope.h"
 
 namespace tercel::tensorrt {
 namespace {
@@ -38,7 +38,7 @@ void replace_type(Constant& constant) {
 }
 
 /// A cast to fewer bits keeps only those, which the wider type then has to do by arithmetic.
-std::optional<Expr> widen_cast(const Site& site) {
+std::optional<Expr> widen_cast(const NodeSite& site) {
   const auto to = static_cast<ElementType>(site.node.integer("to", 0));
   const ElementType from = site.element(0);
   if (replacement(to) == to) return std::nullopt;
@@ -58,7 +58,7 @@ std::optional<Expr> widen_cast(const Site& site) {
 }
 
 /// In float32 a Range can have another length, so that is worked out beforehand where it can be.
-std::optional<Expr> count_range(const Site& site) {
+std::optional<Expr> count_range(const NodeSite& site) {
   constexpr double kMostExact = 1 << 24;
   if (!site.node.is_one_of("Range") || site.element(0) != ElementType::float64) return std::nullopt;
   std::array<double, 3> numbers{};
@@ -99,7 +99,7 @@ void replace_element_types(GraphModel& model) {
   for (const ValueInfo* input : model.graph.required_inputs()) {
     if (input->type.element == ElementType::uint8) kept.insert(input->name);
   }
-  rewrite_nodes(model, "types", [&](const Site& site) {
+  rewrite_nodes(model, "types", [&](const NodeSite& site) {
     if (site.node.is_one_of("QuantizeLinear DequantizeLinear"))
       kept.insert(site.node.inputs.begin(), site.node.inputs.end());
     return site.node.is_one_of("Cast") ? widen_cast(site) : count_range(site);

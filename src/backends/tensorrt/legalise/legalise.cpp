@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <climits>
 
 #include "backends/tensorrt/legalise/rewrites.h"
 #include "base/error.h"
@@ -14,19 +15,25 @@ namespace {
 
 template <std::int64_t kNewest>
 void limit_opset(GraphModel& model) {
-  if (model.opset() > kNewest) convert_opset(model, kNewest);
+  if (model.opset() <= kNewest) return;
+  convert_opset(model, kNewest);
+  fold_constants(model);  // The lists that the older operators take are computed from the newer ones.
 }
 
 struct Rewrite {
   void (*apply)(GraphModel& model);
   std::string_view releases = "8.6 10 11 rtx";
   bool is_for_half = false;
+  int before_minor = INT_MAX;  ///< The first minor version that does not need it.
 };
 
 constexpr auto kRewrites = std::to_array<Rewrite>({
     {fold_constants},  // First: TensorRT and the steps below want axes and scales as constants.
     {limit_opset<17>, "8.6"},
-    {limit_opset<20>, "10"},
+    {.apply = limit_opset<20>, .releases = "10", .before_minor = 15},  // 10.15 takes 24.
+    {spell_out_swish, "10"},
+    {spell_out_unusual_attention, "10 11"},
+    {spell_out_attention, "rtx"},
     {center_quantization},
     {replace_element_types},  // After the last, whose arithmetic is on 8-bit integers.
     {cast_operands},
@@ -42,7 +49,8 @@ constexpr auto kRewrites = std::to_array<Rewrite>({
 void legalise(GraphModel& model, const Target& target) {
   const std::string_view release = kReleaseNames.at(static_cast<std::size_t>(target.release));
   for (const Rewrite& rewrite : kRewrites) {
-    if (is_one_of(release, rewrite.releases) && (target.half || !rewrite.is_for_half)) rewrite.apply(model);
+    const bool is_needed = is_one_of(release, rewrite.releases) && target.minor < rewrite.before_minor;
+    if (is_needed && (target.half || !rewrite.is_for_half)) rewrite.apply(model);
   }
   const std::vector<std::string> obstacles = find_obstacles(model, target.release);
   if (obstacles.empty()) return;

@@ -8,6 +8,7 @@ namespace tercel::tensorrt {
 struct Target {
   Release release = Release::v11;
   bool half = false;  ///< The graph is to compute in float16.
+  int minor = 0;      ///< Of the version. What fits one also fits the later ones of its release.
 };
 
 /// Rewrites a model, whose weights are inside it, into what this release's ONNX parser and builder take. The numbers

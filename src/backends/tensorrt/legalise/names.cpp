@@ -3,9 +3,9 @@
 #include <unordered_set>
 
 #include "backends/tensorrt/legalise/rewrites.h"
-#include "backends/tensorrt/legalise/scope.h"
 #include "base/cache.h"
 #include "graph/edit.h"
+#include "passes/scope.h"
 
 namespace tercel::tensorrt {
 namespace {

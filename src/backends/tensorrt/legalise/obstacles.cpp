@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "backends/tensorrt/legalise/rewrites.h"
-#include "backends/tensorrt/legalise/scope.h"
 #include "base/text.h"
 #include "graph/constant.h"
+#include "passes/scope.h"
 
 namespace tercel::tensorrt {
 namespace {
@@ -23,7 +23,7 @@ constexpr std::string_view kInNoRelease =
     "SequenceEmpty SequenceErase SequenceInsert SequenceLength SequenceMap SoftmaxCrossEntropyLoss SplitToSequence "
     "StringConcat StringNormalizer StringSplit TfIdfVectorizer Unique";
 constexpr std::string_view kNotIn8 = "DeformConv Hardmax STFT";
-constexpr std::string_view kNotInRtx = "NonMaxSuppression NonZero";
+constexpr std::string_view kNotInRtx = "DeformConv NonMaxSuppression NonZero";
 
 using Reason = std::string;  // Empty if there is none.
 
@@ -74,7 +74,7 @@ Reason check_axes(const Node& node, const Scope& scope, Release /*release*/) {
   return is_computed ? "its axes are computed" : "";
 }
 
-Reason check_settings(const Node& node, const Scope& scope, Release /*release*/) {
+Reason check_settings(const Node& node, const Scope& scope, Release release) {
   constexpr std::int64_t kMostRanked = 3840;
   if (node.is_one_of("AveragePool LpPool MaxPool")) {
     if (node.integers("kernel_shape", {}).size() > 3) return "it pools along more than three axes";
@@ -85,13 +85,23 @@ Reason check_settings(const Node& node, const Scope& scope, Release /*release*/)
       integer_elements(*scope.constant(node.inputs[1])) > Index{kMostRanked}) {
     return fmt::format("it takes more than {} elements", kMostRanked);
   }
-  if (node.is_one_of("Resize") && node.integer("antialias", 0) != 0) return "it is antialiased";
-  if (node.is_one_of("Resize") && node.text("coordinate_transformation_mode", "") == "tf_crop_and_resize")
-    return "it crops";
-  if (node.is_one_of("ScatterND") && node.text("reduction", "none") != "none") return "it reduces";
+  // For ScatterElements that takes a plugin, which TensorRT-RTX lacks. 8.6 would overwrite, and say nothing.
+  const bool has_plugin = release == Release::v10 || release == Release::v11;
+  if (node.is_one_of(has_plugin ? "ScatterND" : "ScatterElements ScatterND") &&
+      node.text("reduction", "none") != "none")
+    return "it reduces";
   if (node.is_one_of("GridSample") && scope.rank(node.inputs.at(0)).value_or(4) != 4)
     return "its input has not four axes";
   return "";
+}
+
+Reason check_resize(const Node& node, const Scope& /*scope*/, Release /*release*/) {
+  if (!node.is_one_of("Resize")) return "";
+  if (node.integer("antialias", 0) != 0) return "it is antialiased";
+  if (node.text("keep_aspect_ratio_policy", "stretch") != "stretch") return "it keeps the aspect ratio";
+  const std::string coordinates = node.text("coordinate_transformation_mode", "");
+  if (coordinates == "tf_crop_and_resize") return "it crops";
+  return coordinates == "half_pixel_symmetric" ? "its coordinates are half_pixel_symmetric" : "";
 }
 
 bool differs_with_open_sizes(const Node& branching, const Scope& scope, std::size_t output) {
@@ -118,7 +128,8 @@ Reason check_rtx(const Node& node, const Scope& scope, Release release) {
   return "";
 }
 
-constexpr std::array kChecks{check_operator, check_types, check_wide_integers, check_axes, check_settings, check_rtx};
+constexpr std::array kChecks{check_operator, check_types, check_wide_integers, check_axes, check_settings,
+                             check_resize,   check_rtx};
 
 }  // namespace
 

@@ -2,7 +2,7 @@
 #include <array>
 
 #include "backends/tensorrt/legalise/rewrites.h"
-#include "backends/tensorrt/legalise/scope.h"
+#include "passes/scope.h"
 
 namespace tercel::tensorrt {
 namespace {
@@ -10,17 +10,17 @@ namespace {
 bool is_integer(ElementType type) { return type == ElementType::int32 || type == ElementType::int64; }
 
 /// The node again, with other inputs.
-Expr with_inputs(const Site& site, const Operands& inputs) {
+Expr with_inputs(const NodeSite& site, const Operands& inputs) {
   return op(site.node.op_type, inputs, site.node.attributes);
 }
 
-Expr clip_integers(const Site& site) {
+Expr clip_integers(const NodeSite& site) {
   Expr clipped = op("Identity", {site.input(0)});
   if (site.has_input(1)) clipped = op("Max", {clipped, site.input(1)});
   return site.has_input(2) ? op("Min", {clipped, site.input(2)}) : clipped;
 }
 
-std::optional<Expr> cast_for(const Site& site) {
+std::optional<Expr> cast_for(const NodeSite& site) {
   Node& node = site.node;
   if (!site.has_input(0) || !canonical_domain(node.domain).empty()) return std::nullopt;
   const ElementType type = site.element(0);
@@ -57,7 +57,7 @@ constexpr auto kScalars = std::to_array<Scalars>({
     {"NonMaxSuppression", 2, 4},
 });
 
-std::optional<Expr> drop_axes_of_scalars(const Site& site) {
+std::optional<Expr> drop_axes_of_scalars(const NodeSite& site) {
   for (const Scalars& scalars : kScalars) {
     for (std::size_t i = scalars.first; i <= scalars.last && site.node.is_one_of(scalars.operators); ++i) {
       if (!site.has_input(i) || site.scope.rank(site.node.inputs[i]).value_or(0) == 0) continue;

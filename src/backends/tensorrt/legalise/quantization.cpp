@@ -2,9 +2,10 @@
 #include <set>
 
 #include "backends/tensorrt/legalise/rewrites.h"
-#include "backends/tensorrt/legalise/scope.h"
 #include "graph/constant.h"
 #include "graph/edit.h"
+#include "passes/scope.h"
+#include "passes/spell_out.h"
 
 namespace tercel::tensorrt {
 namespace {
@@ -41,7 +42,8 @@ std::set<std::string> centered_levels(const GraphModel& model) {
   return centered;
 }
 
-void shift_to_int8(const Site& site) {
+void shift_to_int8(const NodeSite& site) {
+  if (site.node.is_one_of("QuantizeLinear") && site.has_input(2)) erase_attribute(site.node, "output_dtype");
   for (const std::size_t index : {0, 2}) {
     const Constant* levels = site.has_input(index) ? site.scope.constant(site.node.inputs[index]) : nullptr;
     if (levels == nullptr || levels->element != ElementType::uint8) continue;
@@ -52,35 +54,21 @@ void shift_to_int8(const Site& site) {
   }
 }
 
-/// The scale or the zero point, in floats that broadcast along the node's axis.
-Expr parameter(const Site& site, std::size_t index) {
-  const Expr floats = to_float(site.input(index));
-  const auto rank = static_cast<std::int64_t>(site.scope.rank(site.node.inputs[0]).value_or(0));
-  if (site.scope.rank(site.node.inputs[index]) == 0 || rank == 0) return op("Reshape", {floats, Index()});
-  Index shape(rank, 1);
-  shape[(site.node.integer("axis", 1) % rank + rank) % rank] = -1;
-  return op("Reshape", {floats, shape});
-}
-
-std::optional<Expr> as_arithmetic(const Site& site) {
+std::optional<Expr> as_arithmetic(const NodeSite& site) {
   const ElementType type = level_type(site.node, site.scope);
   const bool is_8_bits = type == ElementType::int8 || type == ElementType::uint8;
   if ((!is_8_bits && type != ElementType::int32) || site.element(1) != ElementType::float32 ||
       site.node.integer("block_size", 0) != 0) {
     return std::nullopt;
   }
-  const Operand zero = site.has_input(2) ? Operand(parameter(site, 2)) : Operand(0.0F);
-  if (site.node.is_one_of("DequantizeLinear")) return (to_float(site.input(0)) - zero) * parameter(site, 1);
-  const float lowest = type == ElementType::int8 ? -128 : 0;
-  const Expr levels = op("Round", {site.input(0) / parameter(site, 1)}) + zero;
-  return cast(clip(levels, lowest, lowest + 255), type);
+  return quantization_as_arithmetic(site);
 }
 
 }  // namespace
 
 void center_quantization(GraphModel& model) {
   const std::set<std::string> centered = centered_levels(model);
-  rewrite_nodes(model, "levels", [&](const Site& site) -> std::optional<Expr> {
+  rewrite_nodes(model, "levels", [&](const NodeSite& site) -> std::optional<Expr> {
     const Node& node = site.node;
     if (!node.is_one_of("QuantizeLinear DequantizeLinear")) return std::nullopt;
     if (!centered.contains(node.is_one_of("QuantizeLinear") ? node.outputs[0] : node.inputs[0]))

@@ -23,9 +23,14 @@ void cast_operands(GraphModel& model);
 /// Gives a single number the rank that TensorRT expects of it, where ONNX Runtime takes either.
 void fix_scalar_ranks(GraphModel& model);
 
-// pooling.cpp
+// operators.cpp
 /// TensorRT's ceil_mode keeps a last window that ONNX drops, and it counts only even padding into an average.
 void spell_out_pooling(GraphModel& model);
+/// TensorRT-RTX crashes on its own layer when it builds without a GPU.
+void spell_out_attention(GraphModel& model);
+/// Only the forms that TensorRT's layer lacks.
+void spell_out_unusual_attention(GraphModel& model);
+void spell_out_swish(GraphModel& model);
 
 // names.cpp
 /// Each output of a graph or subgraph gets a node of its own.

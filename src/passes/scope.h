@@ -8,7 +8,7 @@
 #include "graph/expr.h"
 #include "graph/inference/inference.h"
 
-namespace tercel::tensorrt {
+namespace tercel {
 
 /// What is known of the values that the nodes of one graph can read: its own, and those of the graphs around it.
 class Scope {
@@ -22,6 +22,8 @@ class Scope {
   std::optional<std::size_t> rank(const std::string& value) const;
   /// Null if it is not one.
   const Constant* constant(const std::string& value) const;
+  /// Its elements, if it is a constant of integers, or a small tensor that follows from constants and fixed sizes.
+  std::optional<Index> integers(const std::string& value) const;
   /// Whether it depends on the elements of an input, and not just on shapes.
   bool is_data(const std::string& value) const;
   /// Of a subgraph of one of these nodes.
@@ -33,13 +35,14 @@ class Scope {
   const Scope* outer_;
   std::unordered_set<std::string> data_;
   std::unordered_map<std::string, const Constant*> constants_;
+  std::unordered_map<std::string, const Index*> lists_;  // That Constant nodes state as attributes.
 };
 
 /// Calls `visit` for each node, those of subgraphs included.
 void for_each_node(const GraphModel& model, const std::function<void(const Node&, const Scope&)>& visit);
 
 /// A node that is on its way into a new graph.
-struct Site {
+struct NodeSite {
   Node& node;
   const Scope& scope;
   GraphBuilder& builder;
@@ -47,10 +50,15 @@ struct Site {
   bool has_input(std::size_t index) const { return index < node.inputs.size() && !node.inputs[index].empty(); }
   Expr input(std::size_t index) const { return {builder, node.inputs.at(index)}; }
   ElementType element(std::size_t input) const { return scope.element(node.inputs.at(input)); }
+
+  bool has_output(std::size_t index) const { return index < node.outputs.size() && !node.outputs[index].empty(); }
+  /// For an output after the first of a node that is replaced. It does nothing for one that is left out.
+  void give(std::size_t output, const Expr& value) const;
 };
 
-/// May change the node, and add others before it. If it gives a value, that takes the place of the node's one output.
-using NodeRewrite = std::function<std::optional<Expr>(const Site& site)>;
+/// May change the node, and add others before it. If it gives a value, which must be that of the last node that it
+/// added, the node goes and that takes the place of its first output.
+using NodeRewrite = std::function<std::optional<Expr>(const NodeSite& site)>;
 
 /// For each node, those of subgraphs included. `name` starts the names of new values.
 void rewrite_nodes(GraphModel& model, std::string_view name, const NodeRewrite& rewrite);
@@ -60,5 +68,7 @@ void for_each_graph(Graph& graph, const std::function<void(Graph&)>& visit);
 
 void set_attribute(Node& node, Attribute attribute);
 void erase_attribute(Node& node, std::string_view name);
+/// Null if it has none of that name.
+const Attribute* find_attribute(const Node& node, std::string_view name);
 
-}  // namespace tercel::tensorrt
+}  // namespace tercel
