@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <mutex>
 
+#include "base/log.h"
 #include "base/module.h"
+#include "cuda/kernels/letterbox.h"
 #include "gpu/driver.h"
 
 namespace tercel::cuda {
@@ -11,21 +13,28 @@ namespace {
 
 std::filesystem::path kernel_file() { return module_folder() / "kernels.fatbin"; }
 
+/// Null if the driver does not take them.
+void* load_kernels(const gpu::Device& device) {
+  const gpu::Device::Scope scope(device);
+  void* kernels = nullptr;
+  gpu::Status status = gpu::driver().load_kernels(&kernels, kernel_file().c_str());
+  void* any = nullptr;  // A driver may leave the loading until a kernel is asked for.
+  if (status == gpu::kSuccess) status = gpu::driver().find_kernel(&any, kernels, Letterbox::kName);
+  if (status == gpu::kSuccess) return kernels;
+  warn(
+      "Tercel's kernels do not load on {} (CUDA error {}), so the CPU does the work before and after the model, with "
+      "the same results. A newer driver, or a build with an nvcc that fits this GPU and its driver, is faster",
+      device.name(), status);
+  return nullptr;
+}
+
 /// They stay loaded until the process ends.
 void* kernels_on(const gpu::Device& device) {
   static std::mutex mutex;
   static std::map<int, void*> loaded;
   const std::scoped_lock lock(mutex);
-  void*& kernels = loaded[device.index()];
-  if (kernels != nullptr) return kernels;
-  const gpu::Device::Scope scope(device);
-  if (const gpu::Status status = gpu::driver().load_kernels(&kernels, kernel_file().c_str()); status != gpu::kSuccess) {
-    fail(ErrorKind::unavailable,
-         "Tercel's kernels do not load on {} (CUDA error {}). Build it with an nvcc that fits this GPU and its driver, "
-         "or use speedups=False",
-         device.name(), status);
-  }
-  return kernels;
+  if (!loaded.contains(device.index())) loaded.emplace(device.index(), load_kernels(device));
+  return loaded.at(device.index());
 }
 
 }  // namespace

@@ -21,6 +21,9 @@ class Launcher : public gpu::Stream {
 
   explicit Launcher(const gpu::Device& device);
 
+  /// False if they were built for a newer driver or another GPU. It is then only a stream.
+  bool can_launch() const { return kernels_ != nullptr; }
+
   /// A team of about `threads` for each item. Up to `kBlock` of them are one block.
   template <class Kernel>
   void launch(Kernel kernel, std::size_t threads, std::size_t items = 1) {

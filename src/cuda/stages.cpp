@@ -37,7 +37,7 @@ Stages::Stages(const gpu::Device& device)
 
 void Stages::preprocess(const Image& image, const Recipe& recipe, const ImageInfo& geometry, const Tensor& target) {
   check_channels(image, recipe);
-  if (has_kernel(image, recipe, geometry)) {
+  if (stream_.can_launch() && has_kernel(image, recipe, geometry)) {
     letterbox(recipe.colors == PixelFormat::gray ? to_gray(image, Luma::as_libpng) : image, recipe, geometry, target);
   } else {
     const Tensor input = up_.host.tensor(target.type(), target.shape());
@@ -54,7 +54,8 @@ void Stages::fill_with_zeros(const Tensor& target) {
 
 void Stages::postprocess(std::span<const Tensor> outputs, const HeadLayout& head, const Selection& selection,
                          Result& result) {
-  if (!has_kernels_for(outputs, head) || selection.keep_suppressed || selection.scoring != Scoring::no) {
+  if (!stream_.can_launch() || !has_kernels_for(outputs, head) || selection.keep_suppressed ||
+      selection.scoring != Scoring::no) {
     while (outputs_.size() < outputs.size()) outputs_.emplace_back(stream_.device(), gpu::Place::pinned);
     std::vector<Tensor> copies(outputs.size());
     for (std::size_t i = 0; i < copies.size(); ++i) copies[i] = stream_.download(outputs[i], outputs_[i]);

@@ -11,7 +11,8 @@
 namespace tercel::cuda {
 
 /// Does the work of `preprocess` and `postprocess` for tensors that are on a GPU, and gives the same results. What has
-/// no kernel is done on the CPU, and copied. It is for one thread at a time, and each call blocks until it is done.
+/// no kernel, or none that this GPU takes, is done on the CPU, and copied. It is for one thread at a time, and each
+/// call blocks until it is done.
 class Stages {
  public:
   explicit Stages(const gpu::Device& device);

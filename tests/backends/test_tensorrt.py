@@ -84,6 +84,16 @@ def test_only_pixels_go_up_and_only_results_come_down(detector):
     assert copied_for_a_picture() == (pytest.approx(3 * 320 * 240, 0.1), 0)
 
 
+@pytest.mark.parametrize("call", ["cuModuleLoad", "cuModuleGetFunction"])
+def test_the_cpu_stands_in_for_kernels_that_the_driver_does_not_take(monkeypatch, call):
+    keys = {"model": pyramid.checkpoint("segment"), "source": pyramid.pictures(Path("pictures")), "conf": 0.1}
+    monkeypatch.setenv("STAND_IN_OLD_DRIVER", call)
+    run = tercel("predict", device=0, jsonl="-", **keys)
+    assert run.stderr.count("kernels do not load") == (BIN.parent / "lib/tercel/kernels.fatbin").exists()
+    lines = list(map(json.loads, run.stdout.splitlines()))
+    assert pyramid.assert_same(lines, predict(device="cpu", speedups=False, **keys)) > 10
+
+
 def test_a_pass_that_recurs_is_replayed(scene, each_version):
     Path("list.txt").write_text(f"{scene}\n" * 12)
     assert [pt.boxes(line) for line in predict(model=engine(), source="list.txt")] == [pt.FOUND] * 12
@@ -165,6 +175,57 @@ def test_an_engine_for_a_dla_remembers_its_core(scene, monkeypatch):
     assert pt.boxes(predict(model="best.engine", source=scene)[0]) == pt.FOUND
     settings = calls()
     assert [settings[name] for name in ("device_type", "build_core", "run_core", FP16, GPU_FALLBACK)] == [1] * 5
+
+
+def test_a_dla_gets_one_shape(scene, monkeypatch):
+    monkeypatch.setenv("STAND_IN_TENSORRT", "100300")
+    keys = {"model": pt.checkpoint(), "device": "dla:0", "quantize": 16}
+    run = tercel("predict", source=scene, jsonl="lines.jsonl", **keys)
+    assert pt.boxes(json.loads(Path("lines.jsonl").read_text())) == pt.FOUND
+    assert "DLA 0 and Stand-in" in run.stdout + run.stderr
+    assert calls()["layers_on_dla"] == 1
+    assert "a DLA takes one shape" in tercel("export", format="engine", dynamic=True, status=2, **keys).stderr
+    engine(**keys, **{f"{corner}_shapes": "images:2x3x64x96" for corner in ("min", "opt", "max")})
+    assert calls()["layers_on_dla"] == 1
+
+
+def with_a_plugin(node):
+    graph = f"""g (float[1, 3, 128, 128] x) => (float[1, 3] y) {{
+        t = {node}
+        y = ReduceMean<axes = [2, 3], keepdims = 0>(t)
+    }}"""
+    constants = {"boxes": np.float32([[0, 0, 64, 64]]), "first": [0], "places": [[[[0]]]], "one": np.float32([[[[1]]]])}
+    model = onnx.load(
+        file := text.save(".", graph, constants, task="classify", names="['r', 'g', 'b']", author="Ultralytics")
+    )
+    model.opset_import[0].version = 16
+    onnx.save(model, file)
+    return file
+
+
+@pytest.mark.parametrize("node", ["RoiAlign(x, boxes, first)", 'ScatterElements<reduction = "add">(x, places, one)'])
+def test_the_standard_plugins_are_there_to_build_and_to_run(scene, each_version, node):
+    assert predict(model=engine(with_a_plugin(node)), source=scene)[0]["results"]
+
+
+def test_only_a_model_with_a_plugin_needs_their_library(scene, monkeypatch):
+    built = engine(with_a_plugin("RoiAlign(x, boxes, first)")).rename("plugin.engine")
+    for name in ("libnvinfer.so.11", "libnvonnxparser.so.11"):
+        Path(name).symlink_to(BIN.with_name("stand_ins") / name)
+    monkeypatch.setenv("TERCEL_TENSORRT", str(Path("libnvinfer.so.11").absolute()))
+    assert "libnvinfer_plugin.so.11" in tercel("export", model="model.onnx", format="engine", status=2).stderr
+    assert all(part in refusal(built) for part in ("needs a plugin", "ROIAlign_TRT", "libnvinfer_plugin.so.11"))
+    assert pt.boxes(predict(model=engine(), source=scene)[0]) == pt.FOUND
+
+
+@pytest.mark.parametrize(("version", "opset"), [("100300", 20), ("101500", 24), ("110100", 24)])
+def test_the_opset_is_lowered_only_for_a_tensorrt_that_needs_it(monkeypatch, version, opset):
+    monkeypatch.setenv("STAND_IN_TENSORRT", version)
+    graph = "g (float[2, 4] x, float[4] s) => (float[2, 4] y) { t = RMSNormalization(x, s) \n y = Swish(t) }"
+    onnx.save(onnx.parser.parse_model(f'<ir_version: 12, opset_import: ["": 24]> {graph}'), "new.onnx")
+    plan = engine("new.onnx").read_bytes()
+    assert calls()["opset"] == opset
+    assert (b"RMSNormalization" in plan, b"Swish" in plan) == (opset == 24, version == "110100")
 
 
 def test_an_engine_is_built_once_for_each_gpu_and_version(scene, monkeypatch):

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/environment.h"
 #include "preprocess/preprocess.h"
 #include "support/testing.h"
 #include "tasks/postprocess.h"
@@ -61,12 +62,18 @@ std::vector<double> numbers_of(const Result& result) {
 class Kernels : public testing::Test {
  protected:
   void SetUp() override {
-    if (!cuda::has_kernels()) GTEST_SKIP() << "Tercel was built without nvcc";
+    if (!cuda::has_kernels()) {
+      constexpr std::string_view kReason = "the kernels were not built, for want of nvcc 12 or later";
+      if (environment("TERCEL_NO_SKIPS")) FAIL() << kReason;
+      GTEST_SKIP() << kReason;
+    }
     try {
       stream_ = std::make_unique<gpu::Stream>(gpu::Device::at(0));
     } catch (const Error& error) {
       GTEST_SKIP() << error.what();
     }
+    // Otherwise the CPU's path would be compared with itself.
+    ASSERT_TRUE(cuda::Launcher(stream_->device()).can_launch());
     stages_ = std::make_unique<cuda::Stages>(stream_->device());
   }
 

@@ -79,6 +79,26 @@ void place_on_dla(const api::IBuilder& builder, api::IBuilderConfig& config, int
   config.setFlag(api::BuilderFlag::kGPU_FALLBACK);
 }
 
+/// A DLA takes only fixed sizes, and TensorRT would give the GPU every layer that has an open one.
+void fix_inputs_for_dla(GraphModel& model, Purpose purpose, EngineOptions& options) {
+  const Profile ranges = plan_profile(model, options);
+  for (ValueInfo& input : model.graph.inputs) {
+    const auto found = ranges.find(input.name);
+    if (found == ranges.end()) continue;
+    const ShapeRange& range = found->second;
+    if (purpose == Purpose::file && range.least != range.most) {
+      fail(ErrorKind::argument,
+           "a DLA takes one shape, and '{}' would take {}. Export it with imgsz and batch, and without dynamic=True",
+           input.name, to_string(range));
+    }
+    Dims& shape = input.type.shape.value();
+    const auto is_fixed = [](const Dim& size) { return size.constant().value_or(kDynamic) >= 0; };
+    if (std::ranges::all_of(shape, is_fixed)) continue;  // The range is that of its values.
+    shape.assign(range.usual.begin(), range.usual.end());
+    options.stated.erase(input.name);
+  }
+}
+
 Signature signature_of(const api::INetworkDefinition& network) {
   const auto port = [](const api::ITensor* tensor) {
     return Port{tensor->getName(), to_element_type(tensor->getType()), to_shape(tensor->getDimensions())};
@@ -91,7 +111,7 @@ Signature signature_of(const api::INetworkDefinition& network) {
 
 }  // namespace
 
-NativeModel build_plan(const ModelContent& content, const CompileOptions& options) {
+NativeModel build_plan(const ModelContent& content, const CompileOptions& options, Purpose purpose) {
   const Library& library = Library::get();
   const Release release = library.release();
   const bool strongly_typed = is_strongly_typed(release, options);
@@ -101,8 +121,10 @@ NativeModel build_plan(const ModelContent& content, const CompileOptions& option
       std::ranges::any_of(model.graph.nodes, [](const Node& node) { return node.is_one_of("DequantizeLinear"); });
   if (options.is_on_dla() && !options.allow_half && !is_quantised)
     fail(ErrorKind::argument, "a DLA does not compute in fp32. Add quantize=16");
-  legalise(model, {release, options.allow_half && strongly_typed});
-  const Profile ranges = plan_profile(model, options.engine);
+  EngineOptions engine = options.engine;
+  if (options.is_on_dla()) fix_inputs_for_dla(model, purpose, engine);
+  legalise(model, {release, options.allow_half && strongly_typed, library.minor_version()});
+  const Profile ranges = plan_profile(model, engine);
 
   // TensorRT-RTX builds for all of its GPUs at once, and needs none for that.
   std::optional<gpu::Device::Scope> scope;

@@ -18,6 +18,8 @@ constexpr std::string_view kBuildHere =
   const auto mentions = [text = lowercase(cause)](std::string_view words) {
     return text.find(words) != std::string::npos;
   };
+  // The message for a missing plugin names its version too.
+  if (mentions("plugin")) fail(ErrorKind::model, "the engine needs a plugin that is not loaded: {}", cause);
   if (mentions("size specified in header") || mentions("out of bounds"))
     fail(ErrorKind::model, "the engine is cut short or damaged. Copy or download it again");
   if (mentions("incompatible device") || mentions("compute capability"))
@@ -35,7 +37,7 @@ bool is_open(const Port& port) { return std::ranges::count(port.shape, kDynamic)
 Engine::Engine(std::string_view plan, Origin origin, const CompileOptions& options)
     : device_(gpu::Device::at(options.gpu_index())),
       plan_(origin == Origin::graph ? plan : ""),
-      placement_{options.is_on_dla() ? fmt::format("DLA {}", options.device_index()) : device_.name()},
+      placement_{device_.name()},
       streams_(options.streams) {
   if (plan.starts_with("vtrt"))
     fail(ErrorKind::model, "this engine is TensorRT-RTX's, whose engines Tercel builds but does not run. {}",
@@ -47,6 +49,10 @@ Engine::Engine(std::string_view plan, Origin origin, const CompileOptions& optio
   engine_.reset(runtime_->deserializeCudaEngine(plan.data(), plan.size()));
   if (!engine_) refuse_plan(device_);
   describe(origin);
+  const auto has_range = [&](const Port& input) { return range_of(input).least != range_of(input).most; };
+  // The GPU takes the layers that a DLA lacks, and all of an engine that was built for a range of shapes.
+  if (options.is_on_dla() && std::ranges::none_of(signature_.inputs, has_range))
+    placement_.device = fmt::format("DLA {} and {}", options.device_index(), device_.name());
   if (origin == Origin::graph) placement_.precision = options.allow_half ? ElementType::float16 : ElementType::float32;
   // There, contexts cannot share a profile.
   if (Library::get().release() == Release::v8_6 && std::ranges::any_of(signature_.inputs, is_open)) streams_ = 1;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
 #include <utility>
 
 #include "base/environment.h"
@@ -15,6 +16,7 @@ namespace tercel::tensorrt {
 namespace {
 
 thread_local std::string logged_error;
+std::string why_no_plugins;  // Set once, before the first parser or runtime is made.
 
 template <class Interface>
 struct Logger final : Interface {
@@ -22,7 +24,9 @@ struct Logger final : Interface {
     constexpr std::size_t kEnough = 200;
     // The parser first says where it is, in a dump of the node.
     const std::string_view text = trim(message);
-    const bool is_dump = text.starts_with("--- ") || text.starts_with("input: ") || text.starts_with("output: ");
+    const bool is_dump = text.find("--- Begin node") != std::string_view::npos ||
+                         text.find("--- End node") != std::string_view::npos || text.starts_with("input: ") ||
+                         text.starts_with("output: ");
     if (severity > api::ILogger::Severity::kERROR || is_dump || logged_error.size() > kEnough) return;
     logged_error.append(logged_error.empty() ? "" : " ").append(text);
     std::ranges::replace(logged_error, '\n', ' ');
@@ -57,11 +61,11 @@ Library::Library(const std::filesystem::path& file)
     : file_(file), library_(file, kAdvice), version_(library_.function<int()>("getInferLibVersion")()) {
   const int per_major = version_ < 10'000 ? 1'000 : 10'000;  // Before 10, the minor version had one digit.
   const int major = version_ / per_major;
-  const int minor = version_ % per_major / 100;
-  name_ = fmt::format("TensorRT{} {}.{}.{}", is_rtx(file) ? "-RTX" : "", major, minor, version_ % 100);
+  minor_ = version_ % per_major / 100;
+  name_ = fmt::format("TensorRT{} {}.{}.{}", is_rtx(file) ? "-RTX" : "", major, minor_, version_ % 100);
   release_ = is_rtx(file) ? Release::rtx : release_of(major);
   // The library takes any version's number without a word, and a call through the wrong table lands anywhere.
-  if (!api::adopt(release_, major, minor)) {
+  if (!api::adopt(release_, major, minor_)) {
     fail(ErrorKind::unavailable,
          "{} is {}, and this build of Tercel fits TensorRT {}. Build it again with TENSORRT_ROOT set to the SDK of "
          "that version, which must be 8.6 or later",
@@ -74,6 +78,26 @@ const Library& Library::get() {
   return *opened;
 }
 
+std::filesystem::path Library::beside(std::string_view stem) const {
+  const std::string name = file_.filename().string();
+  return file_.parent_path() / fmt::format("{}{}", stem, name.substr(std::min(name.find(".so"), name.size())));
+}
+
+// The parser maps RoiAlign, DeformConv and reducing scatters to these, and an engine that holds one needs it to load.
+// Other models run without them, so their absence is told only where TensorRT misses a plugin.
+void Library::register_plugins() const {
+  static std::once_flag once;
+  std::call_once(once, [&] {
+    if (release_ == Release::rtx) return;
+    try {
+      const SharedLibrary plugins(beside("libnvinfer_plugin"), "TensorRT's standard plugins are in that library");
+      plugins.function<bool(void*, const char*)>("initLibNvInferPlugins")(logger(release_), "");
+    } catch (const Error& error) {
+      why_no_plugins = error.what();
+    }
+  });
+}
+
 std::unique_ptr<api::IBuilder> Library::create_builder() const {
   const auto create = library_.function<api::IBuilder*(void*, int)>("createInferBuilder_INTERNAL");
   return made(create(logger(release_), version_), "start");
@@ -81,9 +105,8 @@ std::unique_ptr<api::IBuilder> Library::create_builder() const {
 
 std::unique_ptr<api::IParser> Library::create_parser(api::INetworkDefinition& network) const {
   constexpr int kParserVersion = 100;
-  const std::string name = file_.filename().string();
-  const std::string stem = release_ == Release::rtx ? "libtensorrt_onnxparser_rtx" : "libnvonnxparser";
-  const SharedLibrary parser(file_.parent_path() / (stem + name.substr(std::min(name.find(".so"), name.size()))),
+  register_plugins();
+  const SharedLibrary parser(beside(release_ == Release::rtx ? "libtensorrt_onnxparser_rtx" : "libnvonnxparser"),
                              "Building an engine needs TensorRT's ONNX parser");
   const auto create =
       parser.function<api::IParser*(api::INetworkDefinition*, void*, int)>("createNvOnnxParser_INTERNAL");
@@ -91,11 +114,16 @@ std::unique_ptr<api::IParser> Library::create_parser(api::INetworkDefinition& ne
 }
 
 std::unique_ptr<api::IRuntime> Library::create_runtime() const {
+  register_plugins();
   const auto create = library_.function<api::IRuntime*(void*, int)>("createInferRuntime_INTERNAL");
   return made(create(logger(release_), version_), "start");
 }
 
-std::string take_logged_error() { return std::exchange(logged_error, {}); }
+std::string take_logged_error() {
+  std::string text = std::exchange(logged_error, {});
+  if (lowercase(text).find("plugin") == std::string::npos || why_no_plugins.empty()) return text;
+  return fmt::format("{} ({})", text, why_no_plugins);
+}
 
 void refuse(std::string_view purpose) {
   const std::string cause = take_logged_error();

@@ -18,6 +18,7 @@ class Library {
   static const Library& get();
 
   Release release() const { return release_; }
+  int minor_version() const { return minor_; }
   /// "TensorRT 10.16.0".
   const std::string& name() const { return name_; }
 
@@ -28,9 +29,14 @@ class Library {
  private:
   explicit Library(const std::filesystem::path& file);
 
+  /// Another library of the same installation, such as "libnvonnxparser".
+  std::filesystem::path beside(std::string_view stem) const;
+  void register_plugins() const;
+
   std::filesystem::path file_;
   SharedLibrary library_;
   int version_;  // As the library numbers it.
+  int minor_;
   Release release_;
   std::string name_;
 };

@@ -25,7 +25,7 @@ class TensorRtBackend final : public Backend {
     if (model.format != "ONNX") return std::make_unique<Engine>(as_text(model.bytes), Engine::Origin::file, options);
     warn("building an engine for {} with {}, which can take minutes", gpu::Device::at(options.gpu_index()).name(),
          version());
-    return std::make_unique<Engine>(build_plan(model, options).graph, Engine::Origin::graph, options);
+    return std::make_unique<Engine>(build_plan(model, options, Purpose::run).graph, Engine::Origin::graph, options);
   }
 
   std::unique_ptr<Program> restore(std::string&& saved, const CompileOptions& options) const override {
@@ -37,7 +37,7 @@ class TensorRtBackend final : public Backend {
   }
 
   NativeModel convert(const ModelContent& model, const CompileOptions& options) const override {
-    return build_plan(model, options);
+    return build_plan(model, options, Purpose::file);
   }
 };
 

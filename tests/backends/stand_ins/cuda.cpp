@@ -1,7 +1,8 @@
 // Stands in for NVIDIA's driver, with one GPU that $STAND_IN_GPU names. It runs Tercel's kernels on the host.
 //
 // As on a GPU, work waits in its stream until that is synchronised, and the host cannot touch the device's memory.
-// At exit, what was copied and started goes to $STAND_IN_LOG. $STAND_IN_STATUS is what cuInit gives.
+// At exit, what was copied and started goes to $STAND_IN_LOG. $STAND_IN_STATUS is what cuInit gives, and
+// $STAND_IN_OLD_DRIVER names the call at which it finds that the kernels were built with a newer CUDA.
 
 #include <sys/mman.h>
 
@@ -51,6 +52,8 @@ Gpu& gpu() {
   std::ofstream log(setting("STAND_IN_LOG"), std::ios::app);
   for (const auto& [name, count] : gpu().counts) log << name << ' ' << count << '\n';
 }
+
+constexpr int kUnsupportedPtx = 222;
 
 thread_local int contexts = 0;
 
@@ -261,11 +264,14 @@ int cuGraphLaunch(const Work* instance, Stream* stream) {
 
 int cuModuleLoad(void** module, const char* file) {
   const auto lock = enter();
+  if (setting("STAND_IN_OLD_DRIVER") == "cuModuleLoad") return kUnsupportedPtx;
   *module = &gpu();
   return std::ifstream(file).good() ? 0 : 301;
 }
 
-int cuModuleGetFunction(Launch* function, void* /*module*/, const char* name) {
+int cuModuleGetFunction(Launch* function, const void* module, const char* name) {
+  require(module == &gpu());
+  if (setting("STAND_IN_OLD_DRIVER") == "cuModuleGetFunction") return kUnsupportedPtx;
   using namespace cuda;
   *function = find_among<Letterbox, Widen, Scan, Rank, Suppress, Gather, MaskLogits, MaskPixels>(name);
   return 0;

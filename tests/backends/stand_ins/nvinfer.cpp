@@ -1,12 +1,14 @@
-// Stands in for TensorRT 10 and 11 and their ONNX parser, on the stand-in driver. Its plans hold the ONNX model, which
-// ONNX Runtime runs. The settings of each build go to $STAND_IN_LOG.
+// Stands in for TensorRT 10 and 11, their ONNX parser and their plugins, on the stand-in driver. Its plans hold the
+// ONNX model, which ONNX Runtime runs. The settings of each build go to $STAND_IN_LOG.
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <cstring>
 #include <deque>
 #include <fstream>
 #include <map>
+#include <ranges>
 
 #include "base/text.h"
 #include "graph/inference/inference.h"
@@ -65,6 +67,18 @@ std::unique_ptr<Program> compile(std::string_view onnx) {
   return named_backend("onnxruntime").load().compile({.bytes = as_bytes(onnx)}, {});
 }
 
+void log_error(void* logger, const char* message) { call_back<void>(logger, is_10() ? 0 : 4, 1, message); }
+
+std::atomic<bool> has_plugins = false;
+
+/// Whether the graph has a layer that is a plugin, and the caller has not registered those.
+bool misses_a_plugin(std::string_view onnx) {
+  return !has_plugins && std::ranges::any_of(read_onnx(onnx).graph.nodes, [](const Node& node) {
+    return node.is_one_of("DeformConv RoiAlign") ||
+           (node.is_one_of("ScatterElements") && node.text("reduction", "none") != "none");
+  });
+}
+
 // Building.
 
 struct NetworkTensor : Object {
@@ -98,6 +112,11 @@ struct Parser {
   static bool parse(Parser* parser, const char* onnx, std::size_t bytes, const char* /*path*/) {
     Network& network = *parser->network;
     network.onnx.assign(onnx, bytes);
+    if (misses_a_plugin(network.onnx)) {
+      log_error(parser->logger, "Assertion failed: plugin != nullptr: Plugin was not found in the plugin registry!");
+      return false;
+    }
+    note("opset", read_onnx(network.onnx).opset());
     const Signature signature = compile(network.onnx)->signature();
     for (const Port& port : signature.inputs) network.inputs.emplace_back(port);
     for (const Port& port : signature.outputs) network.outputs.emplace_back(port);
@@ -107,6 +126,7 @@ struct Parser {
 
   const AnyFunction* functions = table.data();
   Network* network;
+  void* logger;
   Table table =
       table_of({{0, 0, reinterpret_cast<AnyFunction>(parse)}, {9, 7, reinterpret_cast<AnyFunction>(destroy)}}, 0);
 };
@@ -136,7 +156,10 @@ struct Config : Object {
   void clear_flag(int flag) { note(fmt::format("flag_{}", flag), 0); }
   void set_flag(int flag) { note(fmt::format("flag_{}", flag), 1); }
   void set_core(int core) { note("build_core", core); }
-  void set_device(int type) { note("device_type", type); }
+  void set_device(int type) {
+    note("device_type", type);
+    prefers_dla = type == 1;
+  }
   int add_profile(const Profile* profile) {
     corners = profile->corners;
     return 0;
@@ -144,6 +167,7 @@ struct Config : Object {
   void set_limit(int pool, std::size_t bytes) { note(fmt::format("pool_{}", pool), bytes); }
 
   Corners corners{};
+  bool prefers_dla = false;
 };
 
 struct PlanHeader {
@@ -176,6 +200,11 @@ struct Builder : Object {
   Plan* build(const Network* network, const Config* config) {
     require_context();
     note("builds", 1);
+    // Only a batch may be open, and only with one size. Otherwise the layers fall to the GPU, with a mere warning.
+    const Shape& input = network->inputs.at(0).port.shape;
+    const bool fits_dla = std::ranges::count(input | std::views::drop(1), kDynamic) == 0 &&
+                          config->corners[0].shape() == config->corners[2].shape();
+    if (config->prefers_dla) note("layers_on_dla", fits_dla ? 1 : 0);
     const PlanHeader header{.bytes = sizeof(PlanHeader) + network->onnx.size(), .corners = config->corners};
     return new Plan(std::string(reinterpret_cast<const char*>(&header), sizeof header) + network->onnx);
   }
@@ -292,8 +321,12 @@ struct Runtime : Object {
     if (header.gpu != PlanHeader().gpu) fault = "The engine plan file is generated on an incompatible device";
     if (header.version != tensorrt_version())
       fault = "The engine plan file is not compatible with this version of TensorRT";
-    if (fault == nullptr) return new Engine(header.corners, {plan + sizeof header, bytes - sizeof header});
-    call_back<void>(logger, is_10() ? 0 : 4, 1, fault);
+    if (fault == nullptr) {
+      const std::string_view onnx(plan + sizeof header, bytes - sizeof header);
+      if (!misses_a_plugin(onnx)) return new Engine(header.corners, onnx);
+      fault = "Cannot find plugin: ROIAlign_TRT, version: 2, namespace:.";
+    }
+    log_error(logger, fault);
     return nullptr;
   }
 
@@ -309,9 +342,14 @@ void* createInferBuilder_INTERNAL(void* /*logger*/, int /*version*/) { return ne
 
 void* createInferRuntime_INTERNAL(void* logger, int /*version*/) { return new Runtime(logger); }
 
-void* createNvOnnxParser_INTERNAL(void* network, void* /*logger*/, int version) {
+void* createNvOnnxParser_INTERNAL(void* network, void* logger, int version) {
   require(version == 100);
-  return new Parser{.network = static_cast<Network*>(network)};
+  return new Parser{.network = static_cast<Network*>(network), .logger = logger};
+}
+
+bool initLibNvInferPlugins(const void* logger, const char* name_space) {
+  require(logger != nullptr && std::string_view(name_space).empty() && !has_plugins.exchange(true));
+  return true;
 }
 }
 
