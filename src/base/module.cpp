@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 
+#include "base/address_space.h"
 #include "base/error.h"
 #include "base/runtimes.h"
 
@@ -34,6 +35,7 @@ const Module& open_module(const ModuleName& name) {
     fail(ErrorKind::unavailable, "{1} is not installed. './run --with {0}' adds it, or pip install 'tercel[{0}]'",
          name.file, name.release);
   }
+  require_room(64 * kMebibyte);  // A library whose start-up code runs out of memory ends the process.
   load_runtimes(name.libraries);
   void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/address_space.h"
 #include "base/on_exit.h"
 #include "base/text.h"
 #include "bindings/bindings.h"
@@ -87,12 +88,19 @@ void recover_from_fork() {
       nullptr);
 }
 
+void raise(const Error& error) {
+  const nb::object raised = to_exception(error);
+  PyErr_SetObject(raised.type().ptr(), raised.ptr());
+}
+
 void translate(const std::exception_ptr& thrown, void* /*unused*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
-    const nb::object raised = to_exception(error);
-    PyErr_SetObject(raised.type().ptr(), raised.ptr());
+    raise(error);
+  } catch (const std::exception& error) {
+    if (!is_out_of_memory(error)) throw;
+    raise({ErrorKind::limit, "out of memory"});
   }
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/address_space.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/interrupts.h"
@@ -154,7 +155,7 @@ int run(const std::vector<std::string>& words) {
     console.error("interrupted; what was saved so far is whole");
     return kSignalBase + Interrupts::received();
   } catch (const std::exception& error) {
-    console.error(error.what());
+    console.error(is_out_of_memory(error) ? "out of memory" : error.what());
     if (Interrupts::received() != 0) return kSignalBase + Interrupts::received();
     return has_started ? kSomeFailed : kCouldNotStart;
   }

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "base/address_space.h"
 #include "base/handle.h"
 #include "base/module.h"
 #include "base/text.h"
@@ -79,6 +80,7 @@ class Typesetter {
 }  // namespace
 
 Image letter(const std::string& text, int size, int max_width, const std::string& family) {
+  require_room(32 * kMebibyte, /*threads=*/3);  // Pango maps fonts, and looks them up on threads of its own.
   static Typesetter typesetter;
   return typesetter.letter(text, size, max_width, family);
 }

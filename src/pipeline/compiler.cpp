@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "backends/adapter.h"
+#include "base/address_space.h"
 #include "base/cores.h"
 #include "base/digest.h"
 #include "base/error.h"
@@ -81,6 +82,9 @@ std::unique_ptr<Program> compile(const ModelFile& file, const BackendEntry& back
   refuse_if_forked(backend, options);
   const OnExit tidy_up(return_freed_memory);
   std::unique_ptr<Program> program = with_content(file, [&](const ModelContent& content) {
+    // A runtime starts up to two threads for each core, and holds a few copies of the weights as it compiles.
+    backend.load();
+    require_room(32 * kMebibyte + 3 * (content.bytes.size() + content.weights.size()), 2 * options.threads);
     return cache && is_worth_caching(file, backend) ? restore_or_compile(content, backend, options, *cache)
                                                     : backend.load().compile(content, options);
   });

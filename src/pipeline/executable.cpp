@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "base/address_space.h"
 #include "base/error.h"
 #include "pipeline/batch.h"
 
@@ -68,6 +69,7 @@ std::shared_ptr<Request> Executable::acquire(const Shape& input) const {
     loan->compiled = compiled_;
   }
   loan->request = loan->compiled->requests.acquire();
+  require_room(32 * kMebibyte, settings_.options.threads);
   return {loan, loan->request.get()};
 }
 

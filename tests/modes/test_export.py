@@ -76,20 +76,20 @@ def test_default_places_and_refusals():
     tercel("export", model=model, format="openvino")
     tercel("export", model=transformers.resnet("in/resnet-1.5"), output="out/")
     assert Path("out/resnet-1.5.onnx").exists()
-    assert sorted(path.name for path in Path("my model.v2_openvino_model").iterdir()) == [
+    assert sorted(path.name for path in Path("in/my model.v2_openvino_model").iterdir()) == [
         "metadata.yaml",
         "my model.v2.bin",
         "my model.v2.xml",
     ]
     before = sorted(Path().rglob("*"))
     for keys, cause in [
-        ({"model": "my model.v2.onnx"}, "will not overwrite it"),
-        ({"model": "my model.v2_openvino_model"}, "only its runtime reads"),
+        ({"model": "in/my model.v2.onnx", "output": "in/"}, "will not overwrite it"),
+        ({"model": "in/my model.v2_openvino_model"}, "only its runtime reads"),
         ({"model": model, "output": model}, "nor a name that ends in .onnx"),
         ({"model": model, "output": f"{model}/a.onnx"}, "cannot create the folder"),
         ({"model": model, "format": "ncnn"}, "not to 'ncnn'"),
         ({"model": model, "quantize": 8}, "calibration"),
-        ({"model": model, "opset": 9}, "from 11 to 22"),
+        ({"model": model, "opset": 9}, "from 11 to 24"),
         ({"model": model, "format": "openvino", "opset": 12}, "only for format=onnx"),
     ]:
         assert cause in tercel("export", status=2, **keys).stderr

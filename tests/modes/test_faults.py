@@ -125,3 +125,21 @@ def test_a_full_disk_leaves_whole_rows_of_tracks(small_model):
     rows = Path("out/mot/a.txt").read_text().splitlines(keepends=True)
     assert len(rows) > 10
     assert {(row.count(","), row[-1]) for row in rows} == {(rows[0].count(","), "\n")}
+
+
+def capped(megabytes):
+    return lambda: resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20,) * 2)
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("keys", [{}, {"performance": "latency", "threads": 4}, {"backend": "openvino"}], ids=str)
+def test_a_cap_on_memory_gives_an_error_and_no_signal(small_model, keys):
+    words = command("predict", model=small_model, source=[str(stubs.picture("a.png"))] * 3, exist_ok=True, **keys)
+    statuses = []
+    for megabytes in range(128, 1500, 19):
+        done = subprocess.run(words, capture_output=True, text=True, preexec_fn=capped(megabytes), timeout=60)
+        assert done.returncode in (0, 1, 2), (megabytes, done.stderr)
+        statuses.append(done.returncode)
+        if statuses[-3:] == [0, 0, 0]:
+            break
+    assert (statuses[0], statuses[-1]) == (2, 0)

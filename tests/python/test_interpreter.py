@@ -135,3 +135,20 @@ def test_daemon_threads_at_exit(run, silent_server):
 def test_a_call_from_an_earlier_exit_handler(detector):
     first = "import atexit; atexit.register(lambda: print(len(model(picture)[0])))"
     assert python.script(first + START).stdout == "2\n"
+
+
+def test_running_out_of_memory_is_one_of_tercels_errors(detector):
+    done = python.script(f"""{START}
+import resource
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+outcomes = []
+for megabytes in range(2, 600, 7):
+    resource.setrlimit(resource.RLIMIT_AS, (used + (megabytes << 20), resource.RLIM_INFINITY))
+    try:
+        model(picture)[0].plot()
+        break
+    except tercel.Error as error:
+        outcomes.append(type(error).__name__)
+print("LimitError" in outcomes, megabytes < 590)
+""")
+    assert done.stdout == "True True\n"

@@ -47,6 +47,8 @@ void check(OrtStatus* status) {
   const Handle<OrtStatus, ReleaseStatus> owned(status);
   std::string message(trim(GetErrorMessage(status)));
   std::ranges::replace(message, '\n', ' ');
+  if (message.find("bad_alloc") != std::string::npos || message.find("Failed to allocate") != std::string::npos)
+    throw std::bad_alloc();
   // An operator that it has no schema for counts as a fault of the graph, and has no code of its own.
   if (GetErrorCode(status) == kNotImplemented || message.find("is not a registered function/op") != std::string::npos)
     throw MissingOperator("ONNX Runtime: " + message);

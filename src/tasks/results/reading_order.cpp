@@ -68,7 +68,7 @@ bool is_level(std::span<const Line> lines, Vector direction) {
   std::ranges::sort(heights);
   const auto [left, right] = std::ranges::minmax(lines, {}, [](const Line& line) { return line.center.real(); });
   const double drop = std::abs(direction.imag()) * (right.center - left.center).real();
-  return runs_along(direction, {1, 0}) && drop < heights[heights.size() / 2] / 4;
+  return drop < heights[heights.size() / 2] / 4;
 }
 
 /// PaddleOCR's order.
@@ -84,23 +84,33 @@ void order_level_page(std::vector<Detection>& lines) {
   }
 }
 
-/// The indices of the lines, in order.
-std::vector<std::size_t> order_turned_page(std::span<const Line> lines, Vector direction) {
+/// The indices of each row's lines, in order.
+std::vector<std::vector<std::size_t>> rows_along(std::span<const Line> lines, Vector direction) {
   constexpr double kSameRow = 0.4;  // Of a line's height.
   const auto along = [&](std::size_t i) { return (lines[i].center / direction).real(); };
   const auto down = [&](std::size_t i) { return (lines[i].center / direction).imag(); };
   std::vector<std::size_t> order(lines.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, down);
+  std::vector<std::vector<std::size_t>> rows;
   for (auto row = order.begin(); row != order.end();) {
     const std::size_t first = *row;
     const auto next_row = std::find_if(row + 1, order.end(), [&](std::size_t i) {
       return down(i) - down(first) > kSameRow * std::min(lines[i].height, lines[first].height);
     });
     std::ranges::stable_sort(row, next_row, {}, along);
+    rows.emplace_back(row, next_row);
     row = next_row;
   }
-  return order;
+  return rows;
+}
+
+/// A few signs in a street may share a slant by chance, or by perspective. A page has many lines, or columns.
+bool is_page(std::span<const std::vector<std::size_t>> rows, std::size_t lines) {
+  constexpr std::size_t kManyLines = 10;
+  constexpr int kRowsOfTable = 3;
+  return lines >= kManyLines ||
+         std::ranges::count_if(rows, [](const auto& row) { return row.size() > 1; }) >= kRowsOfTable;
 }
 
 }  // namespace
@@ -112,11 +122,15 @@ void put_in_reading_order(std::vector<Detection>& found, std::span<const int> qu
   for (std::size_t i = 0; i < found.size(); ++i)
     lines.push_back(outline_of(found[i].corners.value(), quarter_turns.empty() ? 0 : quarter_turns[i]));
   const Vector direction = direction_of(lines);
-  if (is_level(lines, direction)) return order_level_page(found);
+  const std::vector<std::vector<std::size_t>> rows = rows_along(lines, direction);
+  const bool is_upright = runs_along(direction, {1, 0});
+  if (is_upright && (is_level(lines, direction) || !is_page(rows, lines.size()))) return order_level_page(found);
 
   std::vector<Detection> ordered;
   ordered.reserve(found.size());
-  for (const std::size_t i : order_turned_page(lines, direction)) ordered.push_back(std::move(found[i]));
+  for (const std::vector<std::size_t>& row : rows) {
+    for (const std::size_t i : row) ordered.push_back(std::move(found[i]));
+  }
   found = std::move(ordered);
 }
 
