@@ -14,6 +14,8 @@ namespace {
 /// A key that spells a number stands for that number.
 using Json = nlohmann::ordered_json;
 
+Json sides_of(Size size) { return {size.height, size.width}; }
+
 Json preprocess_of(const Metadata& metadata) {
   const Resampling& resampling = metadata.resampling;
   const Resampling usual;
@@ -30,6 +32,15 @@ Json preprocess_of(const Metadata& metadata) {
   }
   if (resampling.crop_fraction != usual.crop_fraction) map["crop_fraction"] = resampling.crop_fraction;
   if (resampling.longest_ratio != usual.longest_ratio) map["longest_ratio"] = resampling.longest_ratio;
+  if (resampling.filter) map["filter"] = kFilterNames.at(static_cast<std::size_t>(*resampling.filter));
+  if (resampling.before_crop) map["before_crop"] = sides_of(*resampling.before_crop);
+  return map;
+}
+
+Json transforms_of(const Transforms& transforms) {
+  Json map = preprocess_of({.fit = transforms.fit, .resampling = transforms.resampling, .levels = transforms.levels});
+  map["size"] = sides_of(transforms.size);
+  if (transforms.only_at) map["only_at"] = sides_of(*transforms.only_at);
   return map;
 }
 
@@ -56,7 +67,7 @@ Json keys_of(const Metadata& metadata, const ExportRecord& record) {
   if (metadata.task) map["task"] = to_string(*metadata.task);
   if (!metadata.head.empty()) map["head"] = metadata.head;
   map["batch"] = record.batch;
-  if (metadata.imgsz) map["imgsz"] = {metadata.imgsz->height, metadata.imgsz->width};
+  if (metadata.imgsz) map["imgsz"] = sides_of(*metadata.imgsz);
 
   Json::object_t names;  // Appended to as the list that it is: a search for each key would take quadratic time.
   for (const std::string& name : metadata.names) names.Container::emplace_back(std::to_string(names.size()), name);
@@ -74,6 +85,9 @@ Json keys_of(const Metadata& metadata, const ExportRecord& record) {
   if (metadata.keypoints) map["kpt_shape"] = {metadata.keypoints->count, metadata.keypoints->values};
   for (const auto& [label, list] : metadata.keypoint_names) map["kpt_names"][std::to_string(label)] = list;
   if (const Json preprocess = preprocess_of(metadata); !preprocess.empty()) map["preprocess"] = preprocess;
+  if (metadata.transforms) map["transforms"] = transforms_of(*metadata.transforms);
+  // A checkpoint's head would otherwise make it pass for a model with the usual transforms.
+  if (!metadata.obstacle.empty() && !metadata.head.empty()) map["transforms"]["obstacle"] = metadata.obstacle;
   if (const Json postprocess = postprocess_of(metadata); !postprocess.empty()) map["postprocess"] = postprocess;
   if (!metadata.dictionary.empty()) map["character"] = fmt::format("{}", fmt::join(metadata.dictionary, "\n"));
   return map;

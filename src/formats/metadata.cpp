@@ -97,6 +97,22 @@ void read_preprocess(const Value& map, Metadata& metadata) {
   read_key(map, "std", [&](const Value& value) { metadata.levels.deviation = read_levels(value, 1e-12); });
   read_key(map, "crop_fraction", [&](const Value& value) { resampling.crop_fraction = value.number(0.1, 1); });
   read_key(map, "longest_ratio", [&](const Value& value) { resampling.longest_ratio = value.number(1, 16); });
+  read_key(map, "filter", [&](const Value& value) { resampling.filter = read_choice<Filter>(value, kFilterNames); });
+  read_key(map, "before_crop", [&](const Value& value) { resampling.before_crop = value.size(limits::kInputSide); });
+}
+
+void read_transforms(const Value& map, Metadata& metadata) {
+  read_key(map, "obstacle", [&](const Value& value) { metadata.obstacle = value.text(); });
+  read_key(map, "size", [&](const Value& size) {
+    Metadata own;
+    read_preprocess(map, own);
+    Transforms transforms{.fit = own.fit.value_or(Fit::center_crop),
+                          .size = size.size(limits::kInputSide),
+                          .resampling = own.resampling,
+                          .levels = own.levels};
+    read_key(map, "only_at", [&](const Value& value) { transforms.only_at = value.size(limits::kInputSide); });
+    metadata.transforms = transforms;
+  });
 }
 
 /// Only exports need them, so those of another form are passed over.
@@ -126,6 +142,7 @@ Metadata read_metadata(const Value& map) {
     read_key(map, "batch", [&](const Value& value) { metadata.batch = value.integer(1, limits::kBatch); });
     read_key(map, "end2end", [&](const Value& value) { metadata.end2end = value.boolean(); });
     read_key(map, "preprocess", [&](const Value& value) { read_preprocess(unpacked(value), metadata); });
+    read_key(map, "transforms", [&](const Value& value) { read_transforms(unpacked(value), metadata); });
     read_key(map, "postprocess", [&](const Value& packed) {
       const Value rules = unpacked(packed);
       read_key(rules, "conf", [&](const Value& value) { metadata.conf = value.number(0, 1); });

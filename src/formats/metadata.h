@@ -32,10 +32,12 @@ Metadata read_metadata_file(const std::optional<fs::path>& yaml);
 
 /// The spellings of Tercel's own key, `preprocess`, in the order of their enumerations.
 inline constexpr auto kFitNames =
-    std::to_array<std::string_view>({"letterbox", "rect", "stretch", "center_crop", "shorter_side", "inside",
-                                     "original", "at_most", "at_least", "line", "short_line"});
+    std::to_array<std::string_view>({"letterbox", "rect", "stretch", "center_crop", "square_crop", "shorter_side",
+                                     "inside", "original", "at_most", "at_least", "line", "short_line"});
 inline constexpr auto kInterpolationNames =
     std::to_array<std::string_view>({"nearest", "bilinear", "bilinear_antialiased", "bicubic", "area"});
+inline constexpr auto kFilterNames =
+    std::to_array<std::string_view>({"nearest", "box", "bilinear", "hamming", "bicubic", "lanczos"});
 inline constexpr auto kLibraryNames =
     std::to_array<std::string_view>({"ultralytics", "transformers", "paddle", "paddle_with_pillow"});
 

@@ -3,6 +3,7 @@
 
 #include "geometry/shapes.h"
 #include "preprocess/preprocess.h"
+#include "preprocess/rules.h"
 
 namespace tercel {
 namespace {
@@ -26,15 +27,25 @@ ImageInfo cropped(const ImageInfo& resized, const Recipe& recipe) {
   return resized.crop({(resized.size().width - width) / 2, (resized.size().height - height) / 2, width, height});
 }
 
-int before_crop(int side, const Recipe& recipe) { return round_half_even(side / recipe.resampling.crop_fraction); }
+Size before_crop(const Recipe& recipe) {
+  const auto larger = [&](int side) { return round_half_even(side / recipe.resampling.crop_fraction); };
+  return recipe.resampling.before_crop.value_or(Size{larger(recipe.size.width), larger(recipe.size.height)});
+}
+
+/// ImageInfo has no words for most of Pillow's filters, and counts those as antialiased.
+Interpolation interpolation_of(const Recipe& recipe, Interpolation usual) {
+  const std::optional<Filter> filter = recipe.resampling.filter;
+  if (!filter) return recipe.resampling.interpolation.value_or(usual);
+  if (filter == Filter::nearest) return Interpolation::nearest;
+  return filter == Filter::bicubic ? Interpolation::bicubic : Interpolation::bilinear_antialiased;
+}
 
 ImageInfo stretch(const ImageInfo& start, const Recipe& recipe, Interpolation usual) {
-  const Size size{before_crop(recipe.size.width, recipe), before_crop(recipe.size.height, recipe)};
-  return cropped(start.resize(size, recipe.resampling.interpolation.value_or(usual)), recipe);
+  return cropped(start.resize(before_crop(recipe), interpolation_of(recipe, usual)), recipe);
 }
 
 ImageInfo resize(const ImageInfo& start, Size size, const Recipe& recipe) {
-  return start.resize(size, recipe.resampling.interpolation.value_or(Interpolation::bilinear));
+  return start.resize(size, interpolation_of(recipe, Interpolation::bilinear));
 }
 
 Size scaled(Size size, double ratio) {
@@ -48,11 +59,11 @@ double longer_of(Size size) { return std::max(size.width, size.height); }
 
 ImageInfo center_crop(const ImageInfo& start, const Recipe& recipe) {
   constexpr Interpolation kUsual = Interpolation::bilinear_antialiased;
-  if (recipe.size.width != recipe.size.height) return stretch(start, recipe, kUsual);
-  const int side = before_crop(recipe.size.width, recipe);
+  const auto [side, other_side] = before_crop(recipe);
+  if (side != other_side) return stretch(start, recipe, kUsual);
   if (is_paddle(recipe.resampling.library))
     return cropped(resize(start, scaled(start.size(), side / shorter_of(start.size())), recipe), recipe);
-  return cropped(start.resize_shorter(side, std::nullopt, recipe.resampling.interpolation.value_or(kUsual)), recipe);
+  return cropped(start.resize_shorter(side, std::nullopt, interpolation_of(recipe, kUsual)), recipe);
 }
 
 /// Transformers' sizes: where the longer side is the limit, the shorter one is rounded and the longer one truncated.
@@ -111,6 +122,7 @@ ImageInfo fitted(const ImageInfo& start, const Recipe& recipe) {
   switch (recipe.fit) {
     case Fit::stretch: return stretch(start, recipe, Interpolation::bilinear);
     case Fit::center_crop: return center_crop(start, recipe);
+    case Fit::square_crop: return resize(start.crop(middle_square(start.size())), recipe.size, recipe);
     case Fit::shorter_side: return shorter_side(start, recipe);
     case Fit::inside: return inside(start, recipe);
     case Fit::original: return start;

@@ -35,12 +35,14 @@ class Unscaled final : public Resampler {
 std::unique_ptr<Resampler> make_resampler(const Image& image, Size resized, Rect window, const Recipe& recipe,
                                           const ImageInfo& geometry) {
   if (resized == image.size()) return std::make_unique<Unscaled>(image, window);
+  if (recipe.resampling.filter) return antialiased_resampler(image, resized, window, {*recipe.resampling.filter});
   const Interpolation filter = geometry.interpolation().value_or(Interpolation::bilinear);
   const Library library = recipe.resampling.library;
   if (filter == Interpolation::bilinear) return bilinear_resampler(image, resized, window);
   const bool cubic = filter == Interpolation::bicubic && library != Library::paddle;
   if (cubic || filter == Interpolation::bilinear_antialiased) {
-    return antialiased_resampler(image, resized, window, {cubic, library == Library::transformers});
+    return antialiased_resampler(image, resized, window,
+                                 {cubic ? Filter::bicubic : Filter::bilinear, library == Library::transformers});
   }
   return std::make_unique<Unscaled>(resized_by_opencv(image, resized, filter), window);
 }
@@ -115,6 +117,12 @@ void write_input(const Image& image, const Recipe& recipe, const ImageInfo& geom
   }
 }
 
+Image square_view(const Image& image) {
+  const Rect square = middle_square(image.size());
+  return Image::view(image.row(square.y) + std::ptrdiff_t{square.x} * image.channels(), square.size(), image.format(),
+                     image.row_stride());
+}
+
 /// Each band is a grey picture to its own plane.
 void write_bands(const Image& image, Recipe recipe, const ImageInfo& geometry, const Tensor& target) {
   recipe.colors = PixelFormat::gray;
@@ -135,6 +143,10 @@ void check_channels(const Image& image, const Recipe& recipe) {
 void preprocess(const Image& image, const Recipe& recipe, const ImageInfo& geometry, const Tensor& target) {
   check_channels(image, recipe);
   if (recipe.colors == PixelFormat::bands) return write_bands(image, recipe, geometry, target);
+  if (recipe.fit == Fit::square_crop && image.width() != image.height()) {
+    const Image square = square_view(image);  // The resize must not see the pixels around it.
+    return preprocess(square, recipe, plan_input(recipe, square.size()), target);
+  }
   const Image source = recipe.colors == PixelFormat::gray ? to_gray(image, Luma::as_libpng) : image;
   switch (recipe.type) {
     case ElementType::float32: write_input<float>(source, recipe, geometry, target); break;

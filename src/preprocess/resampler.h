@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "preprocess/kernels.h"
+#include "spec/recipe.h"
 #include "tercel/image_info.h"
 
 namespace tercel {
@@ -25,9 +26,9 @@ class Resampler {
 /// Bit for bit OpenCV's INTER_LINEAR on bytes.
 std::unique_ptr<Resampler> bilinear_resampler(const Image& image, Size resized, Rect window);
 
-/// Averages over all the pixels that one covers when it shrinks.
+/// All but `nearest` average over the pixels that one covers when it shrinks.
 struct AntialiasedFilter {
-  bool cubic = false;
+  Filter shape = Filter::bilinear;
   bool short_weights = false;  ///< Bit for bit PyTorch's resize of bytes, where it is otherwise Pillow's.
 };
 

@@ -24,6 +24,12 @@ struct Footprint {
   Rect window() const { return {shown.x - placed.x, shown.y - placed.y, shown.width, shown.height}; }
 };
 
+/// What Fit::square_crop keeps of a picture.
+inline Rect middle_square(Size picture) {
+  const int side = std::min(picture.width, picture.height);
+  return {(picture.width - side) / 2, (picture.height - side) / 2, side, side};
+}
+
 /// A position between two source pixels, as OpenCV's bilinear resize of bytes has it.
 struct LinearTap {
   static constexpr int kOne = 2048;  ///< Weights have 11 bits.

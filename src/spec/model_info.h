@@ -77,6 +77,9 @@ struct Metadata {
   std::optional<Fit> fit;      ///< Where it is not that of Ultralytics for this task.
   Resampling resampling;
   Levels levels;
+  std::optional<Transforms> transforms;
+  std::string data;         ///< The dataset that a checkpoint was trained on, as its path was written then.
+  bool single_cls = false;  ///< A checkpoint was trained with all classes as one.
   bool takes_bgr = false;
   std::optional<float> conf;  ///< Its usual threshold.
   TextRules text_rules;
@@ -108,6 +111,7 @@ struct Layer {
 struct ModelInfo {
   std::vector<std::string> names;
   Recipe recipe;
+  std::optional<Transforms> transforms;
   HeadLayout head;
   std::optional<float> conf;
   TextRules text_rules;

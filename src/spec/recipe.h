@@ -16,6 +16,7 @@ enum class Fit : std::uint8_t {
   rect,          ///< Scaled to fit inside, and padded only to a multiple of the stride.
   stretch,       ///< Each axis scaled on its own.
   center_crop,   ///< Scaled with antialiasing to cover, and cut; stretched if the size is not square.
+  square_crop,   ///< The largest square is cut from its middle, and then stretched.
   shorter_side,  ///< Scaled until its shorter side has the size, with no padding.
   inside,        ///< Scaled to fit inside, upright or turned, and stretched up to a multiple of the stride.
   original,      ///< Left at its own size.
@@ -38,6 +39,9 @@ enum class Library : std::uint8_t {
 
 constexpr bool is_paddle(Library library) { return library >= Library::paddle; }
 
+/// The filters of Pillow's resize.
+enum class Filter : std::uint8_t { nearest, box, bilinear, hamming, bicubic, lanczos };
+
 /// How a model's own library resizes, where that is not what Ultralytics does for its task.
 struct Resampling {
   /// By default antialiased for `center_crop`, and plain bilinear otherwise. Bicubic is antialiased, except Paddle's.
@@ -47,6 +51,11 @@ struct Resampling {
   double crop_fraction = 1;
   /// For `shorter_side`: the picture is made smaller if its longer side would pass this many times the size.
   double longest_ratio = 4;
+  /// In place of `interpolation`.
+  std::optional<Filter> filter;
+  /// In place of `crop_fraction`: the size before the crop. If it is square, `center_crop` gives it to the shorter
+  /// side.
+  std::optional<Size> before_crop;
 };
 
 /// A float element is (byte - mean) / deviation, for each channel of the input, or the first for all bands. A uint8
@@ -78,6 +87,29 @@ struct Recipe {
   Shape input_shape(std::int64_t batch, Size canvas) const {
     if (layout == TensorLayout::nhwc) return {batch, canvas.height, canvas.width, channels()};
     return {batch, channels(), canvas.height, canvas.width};
+  }
+};
+
+/// The transforms that a classifier was saved with. Ultralytics follows them in predict, and never in val.
+struct Transforms {
+  std::optional<Size> only_at;  ///< At any other imgsz, the usual recipe holds.
+  Fit fit = Fit::center_crop;
+  Size size;  ///< Of the input that they make, whatever imgsz is.
+  Resampling resampling;
+  Levels levels;
+
+  bool hold_at(Size imgsz) const { return only_at.value_or(imgsz) == imgsz; }
+
+  /// `usual` is the recipe that the model would have without them.
+  Recipe applied_to(Recipe usual) const {
+    if (!hold_at(usual.size)) return usual;
+    usual.fit = fit;
+    usual.size = size;
+    usual.stride = Recipe().stride;
+    if (resampling.before_crop) usual.pad_value = 0;  // For a crop that is larger than the picture.
+    usual.resampling = resampling;
+    usual.levels = levels;
+    return usual;
   }
 };
 

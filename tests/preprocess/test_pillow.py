@@ -30,6 +30,21 @@ def test_a_size_that_is_not_square_stretches():
     assert np.array_equal(probe("tensor", "center_crop", 64, 256, "a.png")[0][1], expected)
 
 
+@pytest.mark.parametrize("name", ["nearest", "box", "bilinear", "hamming", "bicubic", "lanczos"])
+def test_each_of_pillows_filters(name):
+    for size in [(768, 576), (100, 37), (96, 1001), (240, 96), (1, 1)]:
+        expected = striped(size).resize((96, 64), Image.Resampling[name.upper()])
+        assert np.array_equal(probe("tensor", "stretch", 96, 64, "a.png", name)[0][1], expected), size
+
+
+@pytest.mark.parametrize("size", [*SIZES, (448, 451)])
+def test_a_square_is_cut_before_the_resize(size):
+    side = min(size)
+    left, top = ((length - side) // 2 for length in size)
+    expected = cv2.resize(np.asarray(striped(size))[top : top + side, left : left + side], (224, 224))
+    assert np.array_equal(probe("tensor", "square_crop", 224, 224, "a.png")[0][1], expected)
+
+
 @pytest.mark.parametrize("size", SIZES)
 def test_letterbox(size):
     width, height = (round(side * (640 / max(size))) for side in size)

@@ -1,5 +1,5 @@
 // tercel_probe pixels bgr|gray SOURCE
-// tercel_probe tensor letterbox|center_crop WIDTH HEIGHT SOURCE
+// tercel_probe tensor FIT WIDTH HEIGHT SOURCE [FILTER]
 // tercel_probe masks MODEL BACKEND usual|square plain|retina SOURCE
 // tercel_probe forward MODEL BACKEND FLOATS SIZE...
 // tercel_probe shapes FILE...
@@ -15,6 +15,7 @@
 #include "base/limits.h"
 #include "base/pixels.h"
 #include "base/text.h"
+#include "formats/metadata.h"
 #include "media/frames.h"
 #include "pipeline/compiler.h"
 #include "preprocess/preprocess.h"
@@ -42,8 +43,13 @@ void write_each(const std::string& source, PixelFormat format, auto transform) {
   }
 }
 
-Image model_input(const Image& image, Fit fit, Size size) {
-  const Recipe recipe{.fit = fit, .size = size, .layout = TensorLayout::nhwc, .type = ElementType::uint8};
+template <class Enum>
+Enum named(std::string_view name, std::span<const std::string_view> names) {
+  return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
+}
+
+Image model_input(const Image& image, const Recipe& recipe) {
+  const Size size = recipe.size;
   Image input(size, PixelFormat::rgb);
   preprocess(image, recipe, plan_input(recipe, image.size()),
              Tensor(recipe.type, {size.height, size.width, 3}, input.mutable_row(0)));
@@ -91,9 +97,12 @@ void run(const std::vector<std::string>& words) {
   } else if (words.at(0) == "pixels") {
     write_each(words.at(2), words.at(1) == "gray" ? PixelFormat::gray : PixelFormat::bgr, std::identity());
   } else if (words.at(0) == "tensor") {
-    const Fit fit = words.at(1) == "letterbox" ? Fit::letterbox : Fit::center_crop;
-    const Size size{std::stoi(words.at(2)), std::stoi(words.at(3))};
-    write_each(words.at(4), PixelFormat::bgr, [&](const Image& image) { return model_input(image, fit, size); });
+    Recipe recipe{.fit = named<Fit>(words.at(1), kFitNames),
+                  .size = {std::stoi(words.at(2)), std::stoi(words.at(3))},
+                  .layout = TensorLayout::nhwc,
+                  .type = ElementType::uint8};
+    if (words.size() > 5) recipe.resampling.filter = named<Filter>(words[5], kFilterNames);
+    write_each(words.at(4), PixelFormat::bgr, [&](const Image& image) { return model_input(image, recipe); });
   } else {
     const Model model = Model::load(words.at(1), {.backend = words.at(2), .performance = Performance::throughput});
     PredictOptions options{.retina_masks = words.at(4) == "retina"};
