@@ -21,7 +21,7 @@ tercel_layer(formats
     mnn/arithmetic.cpp mnn/call.cpp mnn/converters.cpp mnn/mnn.cpp mnn/weights.cpp
     native/executorch.cpp native/litert.cpp native/native.cpp native/ncnn.cpp native/rknn.cpp native/tensorflow.cpp native/tensorrt.cpp
     native/torchscript.cpp
-    network/layers.cpp network/network.cpp
+    network/exported_transforms.cpp network/layers.cpp network/network.cpp network/windows.cpp
     onnx/onnx.cpp
     openvino/openvino.cpp
     paddle/amount.cpp paddle/call.cpp paddle/legacy.cpp paddle/legacy_names.cpp paddle/lower.cpp paddle/paddle.cpp
@@ -34,7 +34,9 @@ tercel_layer(formats
     paddle/converters/resampling.cpp
     pytorch/anchor_head.cpp pytorch/attention_blocks.cpp pytorch/checkpoint.cpp pytorch/convolution_blocks.cpp
     pytorch/description.cpp pytorch/heads.cpp pytorch/modules.cpp pytorch/numpy_scalar.cpp pytorch/part.cpp
-    pytorch/pickle.cpp pytorch/rtdetr_head.cpp pytorch/torch_file.cpp pytorch/torch_modules.cpp
+    pytorch/pickle.cpp pytorch/rtdetr_head.cpp pytorch/torch_activations.cpp pytorch/torch_file.cpp
+    pytorch/torch_modules.cpp pytorch/torch_norms.cpp pytorch/torch_resampling.cpp pytorch/torchvision_blocks.cpp
+    pytorch/transformer_blocks.cpp pytorch/transforms.cpp
     transformers/detr.cpp transformers/processor.cpp transformers/resnet.cpp
     transformers/safetensors.cpp transformers/transformers.cpp transformers/vit.cpp
   LIBRARIES nlohmann_json::nlohmann_json PkgConfig::zip protozero)

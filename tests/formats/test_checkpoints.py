@@ -10,6 +10,7 @@ from PIL import Image
 
 from support import checkpoints as pt
 from support.checkpoints import FOUND, boxes
+from support.exports import export, run
 from support.programs import predict, tercel
 
 SCORE = 1 / (1 + np.exp(-2))
@@ -82,10 +83,104 @@ def test_numpy_scalars_are_numbers_and_text(scene, protocol):
     assert boxes(predict(model=file, source=scene)[0]) == [("röd", FOUND[0][1]), ("青", FOUND[1][1])]
 
 
+@pytest.mark.parametrize("names", [[True, None], {"1": 2.0, "0": 7}])
+def test_a_name_is_spelled_as_python_spells_it(scene, names):
+    model = pt.model()
+    model.state["names"] = names
+    found = boxes(predict(model=pt.save("a.pt", {"model": model}), source=scene, imgsz=128)[0])
+    assert [name for name, _ in found] == (["True", "None"] if isinstance(names, list) else ["7", "2.0"])
+
+
+def test_the_size_is_that_of_the_training_arguments(scene):
+    node = pt.Call("omegaconf.nodes.AnyNode", state={"_val": 96})
+    model = pt.model()
+    model.state["args"] = {"imgsz": 32}
+    for arguments, size in [
+        ({"imgsz": [64, 64]}, "64x64"),
+        ({"imgsz": "90"}, "96x96"),
+        (pt.Call("omegaconf.dictconfig.DictConfig", state={"_content": {"imgsz": node}}), "96x96"),
+        ({}, "640x640"),
+    ]:
+        file = pt.save("a.pt", {"model": model, "train_args": arguments})
+        assert f": {size} " in tercel("predict", model=file, source=scene, save=False).stdout
+
+
+def with_transforms(*steps, task="classify"):
+    model = pt.model(task)
+    model.state["transforms"] = pt.transform("Compose", transforms=list(steps))
+    return pt.save("a.pt", {"model": model, "train_args": {"imgsz": 128}})
+
+
+def redness(model, source, **keys):
+    """The mean of the input's first channel less that of its last, from the two classes' scores."""
+    scores = {row["name"]: row["confidence"] for row in predict(model=model, source=source, **keys)[0]["results"]}
+    return np.log(scores["red"] / scores["blue"]) / 4
+
+
+@pytest.mark.parametrize(("auto", "share"), [(True, 40 / 64), (False, 40 / 128)])
+def test_a_classifiers_letterbox(auto, share):
+    """Release 8.4 fails on these, so they run as in the releases that saved them."""
+    Image.new("RGB", (256, 80), "red").save("wide.png")
+    settings = {"h": 128, "w": 128, "auto": auto, "stride": 32}
+    letterbox = pt.Call("ultralytics.data.augment.ClassifyLetterBox", state=settings)
+    model = with_transforms(letterbox, pt.Call("ultralytics.yolo.data.augment.ToTensor", state={"half": False}))
+    assert redness(model, "wide.png") == pytest.approx(share, abs=1e-3)
+    assert redness(export(model, dynamic=True), "wide.png") == pytest.approx(share, abs=1e-3)
+    assert redness(export(model), "wide.png") == pytest.approx(40 / 128, abs=1e-3)
+    assert "make its input 128,128" in tercel("predict", model=model, source="wide.png", imgsz=64).stderr
+
+
+@pytest.mark.parametrize(
+    "nearest",
+    [
+        0,
+        pt.Call("PIL.Image.Resampling", 0),
+        pt.Call("torchvision.transforms.functional.InterpolationMode", "nearest"),
+        pt.Call("__builtin__.getattr", pt.Global("torchvision.transforms.functional.InterpolationMode"), "NEAREST"),
+    ],
+)
+def test_each_way_to_pickle_a_filter(nearest):
+    stripes = np.zeros((256, 256, 3), np.uint8)
+    stripes[:, 1::2, 0] = 255
+    Image.fromarray(stripes).save("stripes.png")
+    model = with_transforms(pt.transform("Resize", size=(128, 128), interpolation=nearest), pt.transform("ToTensor"))
+    assert redness(model, "stripes.png") == pytest.approx(1, abs=1e-3)
+
+
+def test_an_export_takes_pictures_from_0_to_1_and_normalises_them():
+    resize = pt.transform("Resize", size=(128, 128), interpolation=2)
+    model = with_transforms(resize, pt.transform("ToTensor"), pt.transform("Normalize", mean=[0.5, 0, 1], std=2))
+    red, blue = run(export(model), np.ones((1, 3, 128, 128), np.float32))[0][0]
+    assert np.log(red / blue) / 4 == pytest.approx(0.25, abs=1e-3)
+
+
+def test_an_unknown_transform_is_named(scene):
+    resize, to_tensor = pt.transform("Resize", size=128, interpolation=2), pt.transform("ToTensor")
+    crop = pt.transform("CenterCrop", size=(128, 128))
+    for steps, cause in [
+        (
+            [resize, crop, pt.transform("Grayscale"), to_tensor],
+            "torchvision.transforms.transforms.Grayscale is unknown",
+        ),
+        ([resize, crop, to_tensor, pt.Call("mine.Normalize")], "mine.Normalize is unknown"),
+        ([resize, to_tensor], "no CenterCrop follows"),
+        ([resize, crop], "end without ToTensor"),
+        ([resize, crop, to_tensor, pt.transform("Normalize", mean=0, std=[1, 0, 1])], "std of Normalize"),
+    ]:
+        assert cause in refusal(with_transforms(*steps), scene)
+    assert "std of Normalize" in refusal(export("a.pt"), scene)
+    assert boxes(predict(model=with_transforms(pt.transform("Grayscale"), task="detect"), source=scene)[0]) == FOUND
+
+
 def test_a_head_from_changed_code_is_refused(scene):
     model = pt.model()
     model.state["_modules"]["model"].state["_modules"]["1"].state["_modules"]["stem"] = pt.pointwise(np.eye(3))
     assert "(Detect): its module 'stem' has no place" in refusal(pt.save("a.pt", {"model": model}), scene)
+
+    model = pt.model()
+    scores = model.state["_modules"]["model"].state["_modules"]["1"].state["_modules"]["cv3"].state["_modules"]["0"]
+    scores.state["_modules"]["gate"] = pt.module("torch.nn.Sigmoid")
+    assert "its module 'model.1.cv3.0.gate' has no place" in refusal(pt.save("a.pt", {"model": model}), scene)
 
 
 def test_strides_and_offsets_are_honoured(scene):
@@ -95,6 +190,14 @@ def test_strides_and_offsets_are_honoured(scene):
         "blue",
         "red",
     ]
+
+
+def test_an_activation_overwrites_the_layer_before_it(scene):
+    """The last layer here reads the first, and so gets what the one between has made of that."""
+    for attributes, found in [({}, FOUND), ({"inplace": False}, [])]:
+        dimmer = pt.module("torch.nn.Hardtanh", min_val=0, max_val=0.1, **attributes)
+        model = pt.checkpoint(between=[dimmer, pt.module("torch.nn.Identity", f=0)])
+        assert boxes(predict(model=model, source=scene)[0]) == found
 
 
 def test_grey_and_multispectral_models(scene):
@@ -187,10 +290,16 @@ def test_each_kind_of_bad_layer_is_named(scene):
     forked.state["_modules"]["attention"] = pt.pointwise(np.eye(3))
     gated = pt.conv(np.ones((3, 3, 1, 1)))
     gated.state["_modules"]["gate"] = pt.module("SimAM")
+    pooled = pt.conv(np.ones((3, 3, 1, 1)))
+    pooled.state["_modules"]["pool"] = pt.module("torch.nn.AdaptiveMaxPool2d", output_size=1)
     for layer, cause in [
         (gated, "its module 'model.1.gate' has no place"),
         (pt.module("my.blocks.Fancy"), "layer model.1 (Fancy): Tercel does not know the module my.blocks.Fancy"),
-        (pt.sequence(pt.module("CBAM")), "layer model.1.0 (CBAM)"),
+        (pt.sequence(pt.module("C2fAttn")), "layer model.1.0 (C2fAttn)"),
+        (pooled, "its module 'model.1.pool' has no place"),
+        (pt.module("ultralytics.nn.modules.mine.Silence"), "does not know the module ultralytics.nn.modules.mine"),
+        (pt.module("torch.nn.BatchNorm2d", eps=1.0), "it has no running statistics"),
+        (pt.module("Index", index=1), "a piece that is not there"),
         (forked, "layer model.1.attention (Conv2d): its parameter 'weight' has no place"),
         (outside(1, (3, 3, 1, 1), (3, 1, 1, 1)), "weight: a tensor of shape [3, 3, 1, 1] lies outside its storage"),
         (outside(0, (3, 3, 1, 1), (-3, 1, 1, 1)), "outside its storage"),

@@ -77,6 +77,10 @@ def sequence(*steps):
     return module("torch.nn.Sequential", {str(i): step for i, step in enumerate(steps)})
 
 
+def transform(name, **attributes):
+    return Call(f"torchvision.transforms.transforms.{name}", state=attributes)
+
+
 def conv2d(weights, bias=None, stride=1, **geometry):
     weights = weights if isinstance(weights, Call) else tensor(weights)
     parameters = {"weight": weights} | ({} if bias is None else {"bias": tensor(bias)})

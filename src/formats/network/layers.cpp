@@ -48,12 +48,6 @@ Tensor transposed(const Tensor& matrix) {
   return result;
 }
 
-std::vector<Attribute> pool_attributes(const PoolWindow& window) {
-  return {integers_attribute("kernel_shape", window.size), integers_attribute("strides", window.strides),
-          integers_attribute("pads", on_both_sides(window.padding)),
-          integer_attribute("ceil_mode", window.ceil_mode ? 1 : 0)};
-}
-
 }  // namespace
 
 Expr BatchNorm::operator()(const Expr& x) const {
@@ -95,7 +89,7 @@ void Convolution::absorb(const Convolution& parallel) {
            spare / 2 * dilations[axis] == padding[axis] - parallel.padding[axis];
   };
   if (large[0] != small[0] || large[1] != small[1] || groups != parallel.groups || strides != parallel.strides ||
-      !is_centered(0) || !is_centered(1)) {
+      margins || parallel.margins || !is_centered(0) || !is_centered(1)) {
     fail(ErrorKind::model, "its branches of shapes {} and {} cannot be added", to_string(large), to_string(small));
   }
 
@@ -115,7 +109,7 @@ void Convolution::absorb(const Convolution& parallel) {
 
 Expr Convolution::operator()(const Expr& x) const {
   const Shape& shape = shape_of_rank(weights, 4);
-  Operands inputs{x, x.constant(weights)};
+  Operands inputs{margins ? padded(x, *margins) : x, x.constant(weights)};
   if (bias) inputs.emplace_back(x.constant(bias->reshaped({shape[0]})));
   return op("Conv", inputs,
             {integers_attribute("kernel_shape", {shape[2], shape[3]}), integers_attribute("strides", strides),
@@ -145,15 +139,20 @@ Expr gelu_by_tanh(const Expr& x) {
   return x * gate * 0.5F;
 }
 
-Expr max_pool(const Expr& x, const PoolWindow& window) { return op("MaxPool", {x}, pool_attributes(window)); }
-
-Expr average_pool(const Expr& x, const PoolWindow& window) {
-  std::vector<Attribute> attributes = pool_attributes(window);
-  attributes.push_back(integer_attribute("count_include_pad", 1));
-  return op("AveragePool", {x}, std::move(attributes));
+Expr mean_along(const Expr& x, Index axes) {
+  return op("ReduceMean", {x}, {integers_attribute("axes", std::move(axes))});
 }
 
 Expr global_average(const Expr& map) { return op("Flatten", {op("GlobalAveragePool", {map})}); }
+
+Expr for_each_channel(const Expr& map, const Tensor& values) {
+  return map.constant(values.reshaped({1, static_cast<std::int64_t>(values.count()), 1, 1}));
+}
+
+Expr shuffle_channels(const Expr& map, std::int64_t groups) {
+  const Expr grouped = reshape(map, {0, groups, size_of(map, 1) / groups, size_of(map, 2), size_of(map, 3)});
+  return reshape(transpose(grouped, {0, 2, 1, 3, 4}), {op("Shape", {map})});
+}
 
 Expr normalized(const Expr& map, std::span<const float> mean, std::span<const float> deviation) {
   const auto for_channels = [&](std::span<const float> values) {

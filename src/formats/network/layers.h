@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "formats/network/windows.h"
 #include "graph/expr.h"
 
 // The layers that networks are made of, built once for every importer. Weights are float32 and in PyTorch's order of
@@ -27,6 +28,7 @@ struct Convolution {
   Index padding{0, 0};  ///< On both sides of each axis.
   Index dilations{1, 1};
   std::int64_t groups = 1;
+  std::optional<Margins> margins;  ///< Padding that is uneven, or not zeros.
 
   /// A 1x1 convolution that changes nothing.
   static Convolution identity(std::int64_t channels, std::int64_t groups);
@@ -59,17 +61,15 @@ inline Expr silu(const Expr& x) { return x * sigmoid(x); }
 Expr gelu(const Expr& x);
 Expr gelu_by_tanh(const Expr& x);
 
-struct PoolWindow {
-  Index size;
-  Index strides;
-  Index padding{0, 0};
-  bool ceil_mode = false;
-};
-
-Expr max_pool(const Expr& x, const PoolWindow& window);
-Expr average_pool(const Expr& x, const PoolWindow& window);
+/// Keeps the axes, with size 1.
+Expr mean_along(const Expr& x, Index axes);
 /// From [batch, channels, height, width] to [batch, channels].
 Expr global_average(const Expr& map);
+
+/// A constant beside `map` that gives each of its channels one of these values.
+Expr for_each_channel(const Expr& map, const Tensor& values);
+/// Takes the first channel of each group, then the second of each, and so on.
+Expr shuffle_channels(const Expr& map, std::int64_t groups);
 
 /// (x - mean) / deviation, with a value for each channel or one for all.
 Expr normalized(const Expr& map, std::span<const float> mean, std::span<const float> deviation);

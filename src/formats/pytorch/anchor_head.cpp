@@ -25,7 +25,7 @@ Expr prototypes(const Part& m, const Exprs& maps) {
   } else if (m.type() != "Proto") {
     m.refuse("Tercel does not know this module. Export the model to ONNX, and give that file");
   }
-  return m["cv3"](m["cv2"](m["upsample"](m["cv1"](merged))));
+  return proto(m, merged);
 }
 
 class AnchorHead {
@@ -93,8 +93,11 @@ class AnchorHead {
     Exprs levels;
     for (std::size_t level = 0; level < maps_.size(); ++level) {
       Expr map = maps_[level];
-      for (const std::string_view list : lists)
-        map = m_[std::string(one_to_one_ ? "one2one_" : "").append(list)].at(level)(map);
+      for (const std::string_view list : lists) {
+        const Part step = m_[std::string(one_to_one_ ? "one2one_" : "").append(list)].at(level);
+        map = step(map);
+        step.check_all_weights_are_read();
+      }
       levels.push_back(reshape(map, {0, channels, size_of(map, 2) * size_of(map, 3)}));
     }
     return concat(levels, 2);

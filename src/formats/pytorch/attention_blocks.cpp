@@ -1,9 +1,8 @@
-// Ultralytics' blocks in which pixels attend to each other.
+// Ultralytics' blocks in which pixels attend to each other, or are weighted.
 
 #include <array>
 #include <cmath>
 
-#include "base/limits.h"
 #include "formats/pytorch/modules.h"
 
 namespace tercel {
@@ -48,8 +47,6 @@ Expr area_attention(const Part& m, const Expr& x) {
       m, x, {m.integer("num_heads", 1), width, width, 1 / std::sqrt(static_cast<float>(width)), m.integer("area", 1)});
 }
 
-Expr plus_own(const Part& step, const Expr& x) { return x + step(x); }
-
 Expr psa_block(const Part& m, const Expr& x) {
   const Expr attended = with_shortcut(m, x, m["attn"](x));
   return with_shortcut(m, attended, m["ffn"](attended));
@@ -68,29 +65,13 @@ Expr c2_psa(const Part& m, const Expr& x) {
 Expr a2c2f(const Part& m, const Expr& x) {
   const Expr y = m["cv2"](join(chained({m["cv1"](x)}, m["m"].children())));
   const std::optional<Tensor> gamma = m.find_tensor("gamma");
-  return gamma ? x + y * x.constant(gamma->reshaped({1, static_cast<std::int64_t>(gamma->count()), 1, 1})) : y;
+  return gamma ? x + y * for_each_channel(x, *gamma) : y;
 }
 
-/// [pixels, width]: the sines and cosines of the row at `width` / 4 frequencies, then those of the column.
-Expr position_code(const Expr& map, std::int64_t width) {
-  std::vector<float> frequencies(width / 4);
-  for (std::size_t i = 0; i < frequencies.size(); ++i) {
-    frequencies[i] = 1 / std::pow(10000.0F, static_cast<float>(i) / static_cast<float>(frequencies.size()));
-  }
-  const Expr omega = map.constant(Tensor::of({std::ssize(frequencies)}, frequencies));
-  const Grid grid = grid_of(map);
-  const Expr down = reshape(grid.rows, {-1, 1}) * omega;
-  const Expr across = reshape(grid.columns, {-1, 1}) * omega;
-  return concat({op("Sin", {down}), op("Cos", {down}), op("Sin", {across}), op("Cos", {across})}, 1);
-}
+Expr channel_attention(const Part& m, const Expr& x) { return x * m["act"](m["fc"](m["pool"](x))); }
 
-Expr aifi(const Part& m, const Expr& x) {
-  const std::int64_t width = m["ma"].integer("embed_dim", 4);
-  if (m.flag("normalize_before") || width > limits::kInputSide) m.refuse("this form of it is not supported");
-  Expr tokens = tokens_of(x);
-  tokens = m["norm1"](tokens + self_attention(m["ma"], tokens, position_code(x, width)));
-  tokens = m["norm2"](tokens + m["fc2"](m["act"](m["fc1"](tokens))));
-  return as_map(transpose(tokens, {0, 2, 1}), x);
+Expr spatial_attention(const Part& m, const Expr& x) {
+  return x * m["act"](m["cv1"](join({mean_along(x, {1}), max_along(x, 1)})));
 }
 
 constexpr auto kModules = std::to_array<ModuleClass>({
@@ -101,7 +82,9 @@ constexpr auto kModules = std::to_array<ModuleClass>({
     {"PSA", psa},
     {"C2PSA", c2_psa},
     {"A2C2f", a2c2f},
-    {"AIFI", aifi},
+    {"ChannelAttention", channel_attention},
+    {"SpatialAttention", spatial_attention},
+    {"CBAM", [](const Part& m, const Expr& x) { return m["spatial_attention"](m["channel_attention"](x)); }},
 });
 
 }  // namespace

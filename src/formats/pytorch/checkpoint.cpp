@@ -1,13 +1,13 @@
 #include "formats/pytorch/checkpoint.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/error.h"
 #include "formats/network/network.h"
 #include "formats/pytorch/description.h"
 #include "formats/pytorch/heads.h"
 #include "formats/pytorch/modules.h"
+#include "formats/pytorch/transforms.h"
 
 namespace tercel {
 namespace {
@@ -59,10 +59,16 @@ const Object& find_model(const Object& root) {
   return *model;
 }
 
+/// What a layer gives: one map, or a list of them.
+struct Output {
+  Expr map;     ///< For a list, the map that stands for it in `embed` and `visualize`.
+  Exprs items;  ///< Empty unless it is a list.
+};
+
 /// The layers so far, and their outputs.
 class Layers {
  public:
-  Layers(std::vector<Part> parts, Expr input) : parts_(std::move(parts)), input_(std::move(input)) {}
+  Layers(std::vector<Part> parts, Expr input) : parts_(std::move(parts)), input_{std::move(input)} {}
 
   /// Builds all but the head.
   void build() {
@@ -74,60 +80,80 @@ class Layers {
 
   const Part& next() const { return parts_[outputs_.size()]; }
 
+  /// From several layers, or from one that gives a list.
   Exprs inputs_of_next() const {
+    const std::vector<Output> sources = sources_of_next();
     Exprs maps;
-    for (const std::int64_t source : sources_of_next()) maps.push_back(source < 0 ? input_ : outputs_[source]);
+    for (const Output& source : sources) {
+      if (!source.items.empty() && sources.size() > 1) next().refuse("one of its inputs is a list of maps");
+      if (!source.items.empty()) return source.items;
+      maps.push_back(source.map);
+    }
     return maps;
   }
 
   std::vector<Layer> described() const {
     std::vector<Layer> layers;
-    for (const Expr& output : outputs_) layers.push_back({std::string(parts_[layers.size()].type()), output.name()});
+    layers.reserve(outputs_.size());
+    for (const Output& output : outputs_)
+      layers.push_back({std::string(parts_[layers.size()].type()), output.map.name()});
     return layers;
   }
 
  private:
-  /// -1 is the model's input.
-  Index sources_of_next() const {
-    Index sources = next().integers("f");
-    for (std::int64_t& source : sources) {
-      if (source < 0) source += std::ssize(outputs_);
+  std::vector<Output> sources_of_next() const {
+    std::vector<Output> sources;
+    for (std::int64_t source : next().integers("f")) {
+      if (source < 0) source += std::ssize(outputs_);  // Then -1 is the model's input.
       if (source >= std::ssize(outputs_) || source < (outputs_.empty() ? -1 : 0))
         next().refuse("it reads a layer that does not precede it");
+      Output& output = sources.emplace_back(source < 0 ? input_ : outputs_[source]);
+      output.map = next().latest(output.map);
+      for (Expr& item : output.items) item = next().latest(item);
     }
     if (sources.empty()) next().refuse("it has no input");
     return sources;
   }
 
-  Expr build_next() const {
+  Output build_next() const {
+    const Part& m = next();
+    input_.map.builder().set_scope(m.path());
+    if (m.type() == "CBFuse") return {fuse_pieces()};
     const Exprs maps = inputs_of_next();
-    input_.builder().set_scope(next().path());
-    if (next().type() == "Concat") return concat(maps, next().integer("d", -4));
-    if (next().type() == "CBFuse") return fuse_pieces(maps);
-    if (maps.size() > 1 && find_module_rule(next().type()) != nullptr) next().refuse("it has several inputs");
-    return next()(maps.front());
+    if (m.type() == "Concat") return {concat(maps, m.integer("d", -4))};
+    if (m.type() == "Index") return {item_of(maps, m.integer("index", -std::ssize(maps)))};
+    if (maps.size() > 1 && m.has_rule()) m.refuse("it has several inputs");
+    if (m.type() == "TorchVision" && m.flag("split")) {
+      const Exprs stages = chained(maps, m["m"].children());
+      return {stages.back(), stages};
+    }
+    const Expr map = m(maps.front());
+    return {map, m.type() == "CBLinear" ? split_into(map, 1, m.integers("c2s")) : Exprs()};
+  }
+
+  /// A negative index counts from the end.
+  Expr item_of(const Exprs& list, std::int64_t index) const {
+    if (index < -std::ssize(list) || index >= std::ssize(list)) next().refuse("it takes a piece that is not there");
+    return list[index < 0 ? index + std::ssize(list) : index];
   }
 
   /// Adds one piece of each CBLinear to the last input.
-  Expr fuse_pieces(const Exprs& maps) const {
-    const Index sources = sources_of_next();
+  Expr fuse_pieces() const {
+    const std::vector<Output> sources = sources_of_next();
     const Index pieces = next().integers("idx");
-    Expr sum = maps.back();
-    for (std::size_t i = 0; i + 1 < maps.size(); ++i) {
-      const Index sizes = parts_[std::max<std::int64_t>(sources[i], 0)].integers("c2s");
-      if (i >= pieces.size() || pieces[i] < 0 || pieces[i] >= std::ssize(sizes))
-        next().refuse("it takes a piece that is not there");
-      const std::int64_t start = std::accumulate(sizes.begin(), sizes.begin() + pieces[i], std::int64_t{0});
-      const Expr piece = slice(maps[i], 1, start, start + sizes[pieces[i]]);
-      const Expr height = size_of(maps.back(), 2);
-      sum = sum + resize_to(piece, height, size_of(maps.back(), 3), "nearest");
+    if (pieces.size() + 1 < sources.size()) next().refuse("it takes a piece that is not there");
+    const Expr& last = sources.back().map;
+    Expr sum = last;
+    for (std::size_t i = 0; i + 1 < sources.size(); ++i) {
+      const Expr height = size_of(last, 2);
+      sum = sum + resize_to(item_of(sources[i].items, pieces[i]), height, size_of(last, 3), "nearest");
     }
     return sum;
   }
 
   std::vector<Part> parts_;
-  Expr input_;
-  Exprs outputs_;
+  Output input_;
+  std::vector<Output> outputs_;
 };
 
 }  // namespace
@@ -143,7 +169,7 @@ ModelFile open_checkpoint(const ModelSource& source, const OpenOptions& options)
 
   ModelFile file{.format = kCheckpointFormat, .metadata = describe_checkpoint(torch.root(), model)};
   Network network(file.metadata.channels.value_or(3));
-  Layers layers(std::move(parts), apply_transforms(torch, model, network.input(), file.metadata));
+  Layers layers(std::move(parts), network.input());
   layers.build();
   const Head head = import_head(layers.next(), {layers.inputs_of_next(), options.nms_free});
 
@@ -151,6 +177,7 @@ ModelFile open_checkpoint(const ModelSource& source, const OpenOptions& options)
   file.levels = static_cast<int>(layers.inputs_of_next().size());
   file.metadata.head = layers.next().type();
   file.metadata.set_layout(head.layout);
+  if (head.layout.task == Task::classify) read_transforms(torch, model.attribute("transforms"), file.metadata);
   std::move(network).finish(head.outputs, file);
   return file;
 }

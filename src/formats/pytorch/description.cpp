@@ -19,9 +19,12 @@ class Settings {
     limits::kValues.check(++values_, "its description");
     limits::kUnpackedBytes.check(text_bytes_, "its description");
     limits::kNesting.check(depth, "its description");
-    if (object.kind == Object::Kind::text) return Value::scalar(std::string(object.text));
+    // Scalars are spelled as Python's `str` spells them, since any of them can be the name of a class.
+    if (object.is_none()) return Value::none("None");
+    if (object.kind == Object::Kind::text || (object.kind == Object::Kind::integer && !object.text.empty()))
+      return Value::scalar(std::string(object.text));
     if (object.kind == Object::Kind::integer) return Value::scalar(std::to_string(object.integer));
-    if (object.kind == Object::Kind::real) return Value::scalar(fmt::format("{}", object.real));
+    if (object.kind == Object::Kind::real) return Value::scalar(fmt::format("{:#}", object.real));
     if (object.items.empty() && object.entries.empty()) return Value::none();
 
     Value container = object.entries.empty() ? Value::list() : Value::map();
@@ -42,18 +45,23 @@ const Object& first_given(std::initializer_list<const Object*> choices) {
   return found == choices.end() ? **choices.begin() : **found;
 }
 
-std::vector<float> numbers_in(TorchFile& file, const Object& object) {
-  std::vector<float> numbers;
-  if (TorchFile::is_tensor(object)) {
-    const Tensor tensor = file.tensor(object);
-    numbers.assign(tensor.elements<const float>().begin(), tensor.elements<const float>().end());
+/// The first releases kept their arguments in OmegaConf's wrappers until training ended.
+const Object& training_argument(const Object& root, std::string_view key) {
+  const Object& arguments = root["train_args"];
+  return first_given({&arguments[key], &arguments["_content"][key]["_val"]});
+}
+
+/// Of a string, or of a `pathlib` path, which is pickled as its parts. Empty for anything else.
+std::string path_in(const Object& object) {
+  if (object.kind == Object::Kind::text) return std::string(object.text);
+  if (!object.class_module().starts_with("pathlib")) return {};
+  constexpr std::size_t kLongest = 4096;
+  fs::path path;
+  for (const Object* part : object.arguments->items) {
+    if (path.native().size() + part->text.size() > kLongest) return {};
+    path /= part->text;
   }
-  for (const Object* item : object.items) {
-    constexpr double kLargest = 1e9;
-    numbers.push_back(
-        static_cast<float>(std::clamp(item->real + static_cast<double>(item->integer), -kLargest, kLargest)));
-  }
-  return numbers;
+  return path.string();
 }
 
 }  // namespace
@@ -64,10 +72,12 @@ Metadata describe_checkpoint(const Object& root, const Part& model) {
   Value map = Value::map();
   map.append("names", settings.convert(model.attribute("names")));
   map.append("kpt_names", settings.convert(model.attribute("kpt_names")));
-  map.append("imgsz", settings.convert(first_given({&root["train_args"]["imgsz"], &model.attribute("args")["imgsz"]})));
+  map.append("imgsz", settings.convert(training_argument(root, "imgsz")));
   map.append("channels", settings.convert(first_given({&yaml["channels"], &yaml["ch"]})));
   map.append("license", settings.convert(root["license"]));
   Metadata metadata = read_metadata(map);
+  metadata.data = path_in(training_argument(root, "data"));
+  metadata.single_cls = training_argument(root, "single_cls").integer != 0;
 
   float stride = 32;
   if (TorchFile::is_tensor(model.attribute("stride"))) {
@@ -77,22 +87,6 @@ Metadata describe_checkpoint(const Object& root, const Part& model) {
   if (stride > limits::kInputSide) fail(ErrorKind::model, "its stride is {}", stride);
   metadata.stride = static_cast<int>(stride);
   return metadata;
-}
-
-Expr apply_transforms(TorchFile& file, const Part& model, const Expr& input, Metadata& metadata) {
-  constexpr std::size_t kMostTransforms = 16;
-  const std::vector<const Object*>& transforms = model.attribute("transforms")["transforms"].items;
-  Expr x = input;
-  for (const Object* transform : std::span(transforms).first(std::min(transforms.size(), kMostTransforms))) {
-    if (transform->class_name() == "Resize" && (*transform)["interpolation"].argument(0).text == "bicubic") {
-      metadata.resampling.interpolation = Interpolation::bicubic;
-    }
-    if (transform->class_name() == "Normalize") {
-      const std::vector<float> mean = numbers_in(file, (*transform)["mean"]);
-      x = normalized(x, mean, numbers_in(file, (*transform)["std"]));
-    }
-  }
-  return x;
 }
 
 }  // namespace tercel

@@ -7,11 +7,7 @@
 
 namespace tercel {
 
-/// Its names, stride, channels, training size and licence.
+/// Its names, stride, channels and licence, and the arguments of its training that outlast it.
 Metadata describe_checkpoint(const pickle::Object& root, const Part& model);
-
-/// A classifier keeps the transforms that it was validated with. Their filter goes into `metadata`, and their
-/// normalisation is applied to `input`.
-Expr apply_transforms(TorchFile& file, const Part& model, const Expr& input, Metadata& metadata);
 
 }  // namespace tercel

@@ -1,22 +1,39 @@
 #include "formats/pytorch/modules.h"
 
-#include <unordered_map>
+#include <map>
 
 #include "base/text.h"
 
 namespace tercel {
 
-ModuleRule find_module_rule(std::string_view class_name) {
+std::optional<Package> package_of(std::string_view python_module) {
+  if (python_module.starts_with("torch.nn")) return Package::torch;
+  if (python_module.starts_with("torchvision.")) return Package::torchvision;
+  // Its first releases had one file for all modules. A copy of the package may have another name.
+  constexpr std::string_view kFolder = ".nn.modules";
+  const std::size_t folder = python_module.find(kFolder);
+  if (folder == std::string_view::npos) return std::nullopt;
+  const std::string_view file = python_module.substr(folder + kFolder.size());
+  if (file.empty() || is_one_of(file, ".activation .block .conv .head .transformer")) return Package::ultralytics;
+  return std::nullopt;
+}
+
+ModuleRule find_module_rule(Package package, std::string_view class_name) {
   static const auto rules = [] {
-    std::unordered_map<std::string_view, ModuleRule> by_name;
-    for (const std::span<const ModuleClass> family : {torch_modules(), convolution_blocks(), attention_blocks()}) {
-      for (const ModuleClass& each : family) {
-        for (const std::string_view name : split(each.names, ' ')) by_name.emplace(name, each.rule);
+    std::map<std::pair<Package, std::string_view>, ModuleRule> by_name;
+    const auto add = [&](Package owner, std::initializer_list<std::span<const ModuleClass>> families) {
+      for (const std::span<const ModuleClass> family : families) {
+        for (const ModuleClass& each : family) {
+          for (const std::string_view name : split(each.names, ' ')) by_name[{owner, name}] = each.rule;
+        }
       }
-    }
+    };
+    add(Package::torch, {torch_modules(), torch_activations(), torch_norms(), torch_resampling()});
+    add(Package::torchvision, {torchvision_blocks()});
+    add(Package::ultralytics, {convolution_blocks(), attention_blocks(), transformer_blocks()});
     return by_name;
   }();
-  const auto found = rules.find(class_name);
+  const auto found = rules.find({package, class_name});
   return found == rules.end() ? nullptr : found->second;
 }
 

@@ -23,6 +23,16 @@ bool is_small_integer(const Object& object) {
   return object.kind == Object::Kind::integer && std::in_range<int>(object.integer);
 }
 
+ModuleRule rule_for(const Object& module) {
+  const std::optional<Package> package = package_of(module.class_module());
+  return package ? find_module_rule(*package, module.class_name()) : nullptr;
+}
+
+/// Whether leaving it out changes nothing.
+bool is_idle(const Object& module) {
+  return rule_for(module) == unchanged || (rule_for(module) == sequence && module["_modules"].entries.empty());
+}
+
 }  // namespace
 
 Part::Part(TorchImport& import, const Object& object, std::string path, int depth)
@@ -58,28 +68,45 @@ auto Part::blamed(auto action) const {
 }
 
 Expr Part::operator()(const Expr& x) const {
-  const ModuleRule rule = find_module_rule(type());
-  if (rule == nullptr) {
-    refuse(fmt::format("Tercel does not know the module {}.{}. Export the model to ONNX, and give that file",
-                       object_->class_module(), type()));
-  }
+  const ModuleRule rule = rule_for(*object_);
+  if (rule == nullptr) refuse_as_unknown();
   limits::kNodes.check(x.builder().node_count(), "its network");
   x.builder().set_scope(path_);
-  return blamed([&] { return rule(*this, x); });
+  Expr y = blamed([&] { return rule(*this, x); });
+  // Ultralytics switches `inplace` on wherever it finds it.
+  if (!attribute("inplace").is_none() && y.name() != x.name()) import_->overwritten.insert_or_assign(x.name(), y);
+  return y;
 }
 
-Part Part::operator[](std::string_view child) const {
-  if (!has(child)) refuse(fmt::format("it has no module '{}'. Export the model to ONNX, and give that file", child));
-  return {*import_, (*object_)["_modules"][child],
-          path_.empty() ? std::string(child) : fmt::format("{}.{}", path_, child), depth_ + 1};
+Expr Part::latest(Expr value) const {
+  while (import_->overwritten.contains(value.name())) value = import_->overwritten.at(value.name());
+  return value;
+}
+
+bool Part::has_rule() const { return rule_for(*object_) != nullptr; }
+
+Part Part::child(std::string_view name, const Object& object) const {
+  constexpr std::size_t kLongestName = 100;
+  return {*import_, object, fmt::format("{}{}{}", path_, path_.empty() ? "" : ".", name.substr(0, kLongestName)),
+          depth_ + 1};
+}
+
+Part Part::used_child(std::string_view name, const Object& object) const {
+  Part part = child(name, object);
+  if (!package_of(object.class_module())) part.refuse_as_unknown();
+  import_->modules_read.insert(&object);
+  return part;
+}
+
+Part Part::operator[](std::string_view name) const {
+  if (!has(name)) refuse(fmt::format("it has no module '{}'. Export the model to ONNX, and give that file", name));
+  return used_child(name, (*object_)["_modules"][name]);
 }
 
 std::vector<Part> Part::children() const {
-  constexpr std::size_t kLongestName = 100;
   std::vector<Part> parts;
-  for (const auto& [name, child] : (*object_)["_modules"].entries) {
-    if (!child->is_none())
-      parts.emplace_back(*import_, *child, fmt::format("{}.{}", path_, name->text.substr(0, kLongestName)), depth_ + 1);
+  for (const auto& [name, module] : (*object_)["_modules"].entries) {
+    if (!module->is_none()) parts.push_back(used_child(name->text, *module));
   }
   return parts;
 }
@@ -108,12 +135,23 @@ std::int64_t Part::integer(std::string_view name, std::int64_t lowest, std::opti
   return value.integer;
 }
 
-float Part::real(std::string_view name) const {
-  const Object& value = attribute(name);
-  if (is_small_integer(value)) return static_cast<float>(value.integer);
-  const bool is_number = value.kind == Object::Kind::real && std::abs(value.real) <= std::numeric_limits<float>::max();
-  if (!is_number) refuse(fmt::format("'{}' is not a number", name));
-  return static_cast<float>(value.real);
+float Part::real_in(const Object& value, std::string_view name) const {
+  const double number = value.number().value_or(NAN);
+  if (std::isnan(number) || std::abs(number) > std::numeric_limits<float>::max())
+    refuse(fmt::format("'{}' is not a number", name));
+  return static_cast<float>(number);
+}
+
+float Part::real(std::string_view name) const { return real_in(attribute(name), name); }
+
+std::array<float, 2> Part::real_pair(std::string_view name) const {
+  const std::vector<const Object*>& items = attribute(name).items;
+  if (items.size() != 2) return {real(name), real(name)};
+  return {real_in(*items[0], name), real_in(*items[1], name)};
+}
+
+std::string_view Part::text(std::string_view name) const {
+  return attribute(name).kind == Object::Kind::text ? attribute(name).text : "";
 }
 
 Index Part::integers(std::string_view name) const {
@@ -137,18 +175,23 @@ void Part::check_all_weights_are_read() const {
   for (const auto& [name, value] : (*object_)["_parameters"].entries) {
     if (!value->is_none() && !import_->tensors_read.contains(value)) refuse_as_changed("parameter", name->text);
   }
-  constexpr std::string_view kReadByTheirParents = "ModuleList MultiheadAttention SyncBatchNorm";
-  for (const Part& child : children()) {
-    child.check_all_weights_are_read();
-    if (find_module_rule(child.type()) == nullptr && !is_one_of(child.type(), kReadByTheirParents))
-      refuse_as_changed("module", child.path());
+  for (const auto& [name, module] : (*object_)["_modules"].entries) {
+    if (module->is_none()) continue;
+    const Part part = child(name->text, *module);
+    part.check_all_weights_are_read();
+    if (!import_->modules_read.contains(module) && !is_idle(*module)) refuse_as_changed("module", part.path());
   }
 }
 
 void Part::check_children_are_among(std::string_view names) const {
-  for (const auto& [name, child] : (*object_)["_modules"].entries) {
-    if (!child->is_none() && !is_one_of(name->text, names)) refuse_as_changed("module", name->text);
+  for (const auto& [name, module] : (*object_)["_modules"].entries) {
+    if (!module->is_none() && !is_one_of(name->text, names)) refuse_as_changed("module", name->text);
   }
+}
+
+void Part::refuse_as_unknown() const {
+  refuse(fmt::format("Tercel does not know the module {}.{}. Export the model to ONNX, and give that file",
+                     object_->class_module(), type()));
 }
 
 void Part::refuse_as_changed(std::string_view kind, std::string_view name) const {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -14,7 +16,9 @@ namespace tercel {
 struct TorchImport {
   TorchFile& file;
   std::unordered_set<const pickle::Object*> tensors_read;
+  std::unordered_set<const pickle::Object*> modules_read;
   std::size_t parts = 0;
+  std::unordered_map<std::string, Expr> overwritten;  ///< By name: the values that an activation changed in place.
 };
 
 /// One pickled `torch.nn.Module`. What it lacks, or has in another type, is an Error that names it and its place.
@@ -29,10 +33,15 @@ class Part {
 
   /// Builds what it computes.
   Expr operator()(const Expr& x) const;
+  /// What this module finds if it reads `value` now, which an activation may have changed in place since it was made.
+  Expr latest(Expr value) const;
+  /// Whether it is of a class that makes one value of one input.
+  bool has_rule() const;
 
   /// Whether it has this child, and that is not None.
-  bool has(std::string_view child) const { return !(*object_)["_modules"][child].is_none(); }
-  Part operator[](std::string_view child) const;
+  bool has(std::string_view name) const { return !(*object_)["_modules"][name].is_none(); }
+  /// A child whose class comes from someone's own code is an Error.
+  Part operator[](std::string_view name) const;
   /// The child of a Sequential or ModuleList.
   Part at(std::size_t index) const { return (*this)[std::to_string(index)]; }
   std::vector<Part> children() const;
@@ -47,12 +56,15 @@ class Part {
   std::int64_t integer(std::string_view name, std::int64_t lowest,
                        std::optional<std::int64_t> fallback = std::nullopt) const;
   float real(std::string_view name) const;
+  /// Empty if it is missing, or no text.
+  std::string_view text(std::string_view name) const;
   /// A number, or a list of them.
   Index integers(std::string_view name) const;
   /// For the two axes of a map, from one number or two.
   Index pair(std::string_view name) const;
+  std::array<float, 2> real_pair(std::string_view name) const;
 
-  /// A fork can change a class and keep its name. Weights that nothing has read give that away, as do unknown modules.
+  /// A fork can change a class and keep its name. Weights and modules that nothing has read give that away.
   void check_all_weights_are_read() const;
   /// The same check for a head, which has weights that only training reads. `names` are separated by spaces.
   void check_children_are_among(std::string_view names) const;
@@ -62,6 +74,11 @@ class Part {
  private:
   /// Names this part in a failure of `action`, unless a part inside it has been named.
   auto blamed(auto action) const;
+  Part child(std::string_view name, const pickle::Object& object) const;
+  /// The same, for one that takes part in the network.
+  Part used_child(std::string_view name, const pickle::Object& object) const;
+  float real_in(const pickle::Object& value, std::string_view name) const;
+  [[noreturn]] void refuse_as_unknown() const;
   [[noreturn]] void refuse_as_changed(std::string_view kind, std::string_view name) const;
 
   TorchImport* import_;

@@ -48,8 +48,8 @@ class Machine {
   bool scalar(unsigned char opcode) {
     switch (opcode) {
       case 'N':  push({}); break;                                                       // NONE
-      case 0x88: push_integer(1); break;                                                // NEWTRUE
-      case 0x89: push_integer(0); break;                                                // NEWFALSE
+      case 0x88: push_integer(1, "True"); break;                                        // NEWTRUE
+      case 0x89: push_integer(0, "False"); break;                                       // NEWFALSE
       case 'K':  push_integer(static_cast<std::int64_t>(number(1))); break;             // BININT1
       case 'M':  push_integer(static_cast<std::int64_t>(number(2))); break;             // BININT2
       case 'J':  push_signed(4); break;                                                 // BININT
@@ -136,7 +136,9 @@ class Machine {
   }
 
   void push(Object object) { stack_.push_back(&objects_.emplace_back(std::move(object))); }
-  void push_integer(std::int64_t value) { push({.kind = Kind::integer, .integer = value}); }
+  void push_integer(std::int64_t value, std::string_view word = {}) {
+    push({.kind = Kind::integer, .integer = value, .text = word});
+  }
   void push_text(std::size_t length) { push({.kind = Kind::text, .text = take(length)}); }
   void push_list(Objects items) { push({.kind = Kind::list, .items = std::move(items)}); }
   void push_global(const Objects& parts) {
@@ -229,6 +231,11 @@ class Machine {
 };
 
 }  // namespace
+
+std::optional<double> Object::number() const {
+  if (kind == Kind::integer) return static_cast<double>(integer);
+  return kind == Kind::real ? std::optional(real) : std::nullopt;
+}
 
 const Object& Object::operator[](std::string_view key) const {
   const Object* found = find_entry(*this, key);

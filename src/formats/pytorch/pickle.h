@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,7 +16,7 @@ namespace tercel::pickle {
 struct Object {
   enum class Kind : std::uint8_t {
     none,
-    integer,  ///< True and False too.
+    integer,  ///< True and False too, with those words as `text`.
     real,     ///< An integer past 64 bits too, as a NaN.
     text,     ///< Bytes too.
     list,     ///< Tuples and sets too.
@@ -37,6 +38,8 @@ struct Object {
   const Object* state = nullptr;
 
   bool is_none() const { return kind == Kind::none; }
+  /// Of an integer or a real.
+  std::optional<double> number() const;
   /// The entry under a text key, or else the attribute in its state. None if it has neither.
   const Object& operator[](std::string_view key) const;
   /// None if it has no such argument.

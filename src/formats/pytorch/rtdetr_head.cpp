@@ -9,22 +9,6 @@
 namespace tercel {
 namespace {
 
-/// Linear layers with ReLU between them.
-class Perceptron {
- public:
-  Perceptron(const Part& m, GraphBuilder& builder) {
-    for (const Part& layer : m["layers"].children()) layers_.push_back(read_linear(layer, builder));
-  }
-
-  Expr operator()(Expr x) const {
-    for (std::size_t i = 0; i < layers_.size(); ++i) x = layers_[i](i == 0 ? x : relu(x));
-    return x;
-  }
-
- private:
-  std::vector<Linear> layers_;
-};
-
 Expr logit(const Expr& x) {
   constexpr float kNearest = 1e-5F;
   return op("Log", {clip(x, kNearest, 1) / clip(1.0F - x, kNearest, 1)});
@@ -103,7 +87,6 @@ Expr best_rows(const Expr& boxes, const Expr& scores, std::int64_t classes) {
 }  // namespace
 
 Head rtdetr_head(const Part& m, const HeadInputs& inputs) {
-  if (m.flag("learnt_init_query")) m.refuse("learnt queries are not supported");
   GraphBuilder& builder = inputs.maps.front().builder();
   Exprs maps;
   Exprs tokens;
@@ -118,6 +101,10 @@ Head rtdetr_head(const Part& m, const HeadInputs& inputs) {
   const Expr chosen = top(best_scores, smaller(size_of(best_scores, 1), m.integer("num_queries", 1))).indices;
   Expr queries = take_rows(features, chosen);
   Expr boxes = sigmoid(Perceptron(m["enc_bbox_head"], builder)(queries) + op("Gather", {anchors.logits, chosen}));
+  if (m.flag("learnt_init_query")) {
+    const Expr learnt = slice(queries.constant(m["tgt_embed"].tensor("weight")), 0, 0, size_of(queries, 1));
+    queries = expand(learnt, {op("Shape", {queries})});
+  }
 
   const Perceptron position(m["query_pos_head"], builder);
   const auto last = static_cast<std::size_t>(m["decoder"].integer("eval_idx", 0));
