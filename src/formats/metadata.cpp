@@ -85,6 +85,20 @@ void read_text_rules(const Value& map, TextRules& rules) {
   read_key(map, "keeps_size", [&](const Value& value) { rules.keeps_size = value.boolean(); });
 }
 
+void read_transforms(const Value& map, Metadata& metadata) {
+  read_key(map, "obstacle", [&](const Value& value) { metadata.obstacle = value.text(); });
+  read_key(map, "size", [&](const Value& size) {
+    Metadata own;
+    read_preprocess(map, own);
+    Transforms transforms{.fit = own.fit.value_or(Fit::center_crop),
+                          .size = size.size(limits::kInputSide),
+                          .resampling = own.resampling,
+                          .levels = own.levels};
+    read_key(map, "only_at", [&](const Value& value) { transforms.only_at = value.size(limits::kInputSide); });
+    metadata.transforms = transforms;
+  });
+}
+
 /// Only exports need them, so those of another form are passed over.
 std::map<int, std::vector<std::string>> read_keypoint_names(const Value& map) {
   std::map<int, std::vector<std::string>> by_label;
@@ -100,7 +114,7 @@ std::map<int, std::vector<std::string>> read_keypoint_names(const Value& map) {
 }  // namespace
 
 std::vector<std::string> preprocess_fields() {
-  return {"fit", "interpolation", "library", "bgr", "mean", "std", "crop_fraction", "longest_ratio"};
+  return {"fit", "interpolation", "library", "bgr", "mean", "std", "crop_fraction", "longest_ratio", "filter", "before_crop"};
 }
 
 void read_preprocess(const Value& map, Metadata& metadata) {
@@ -117,6 +131,8 @@ void read_preprocess(const Value& map, Metadata& metadata) {
   read_key(map, "std", [&](const Value& value) { metadata.levels.deviation = read_levels(value, 1e-12); });
   read_key(map, "crop_fraction", [&](const Value& value) { resampling.crop_fraction = value.number(0.1, 1); });
   read_key(map, "longest_ratio", [&](const Value& value) { resampling.longest_ratio = value.number(1, 16); });
+  read_key(map, "filter", [&](const Value& value) { resampling.filter = read_choice<Filter>(value, kFilterNames); });
+  read_key(map, "before_crop", [&](const Value& value) { resampling.before_crop = value.size(limits::kInputSide); });
 }
 
 Metadata read_metadata(const Value& map) {
@@ -132,6 +148,7 @@ Metadata read_metadata(const Value& map) {
     read_key(map, "batch", [&](const Value& value) { metadata.batch = value.integer(1, limits::kBatch); });
     read_key(map, "end2end", [&](const Value& value) { metadata.end2end = value.boolean(); });
     read_key(map, "preprocess", [&](const Value& value) { read_preprocess(unpacked(value), metadata); });
+    read_key(map, "transforms", [&](const Value& value) { read_transforms(unpacked(value), metadata); });
     read_key(map, "postprocess", [&](const Value& packed) {
       const Value rules = unpacked(packed);
       read_key(rules, "conf", [&](const Value& value) { metadata.conf = value.number(0, 1); });
