@@ -114,7 +114,8 @@ std::map<int, std::vector<std::string>> read_keypoint_names(const Value& map) {
 }  // namespace
 
 std::vector<std::string> preprocess_fields() {
-  return {"fit", "interpolation", "library", "bgr", "mean", "std", "crop_fraction", "longest_ratio", "filter", "before_crop"};
+  return {"fit", "interpolation", "library",       "bgr",    "mean",
+          "std", "crop_fraction", "longest_ratio", "filter", "before_crop"};
 }
 
 void read_preprocess(const Value& map, Metadata& metadata) {

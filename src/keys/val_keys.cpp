@@ -30,8 +30,8 @@ constexpr auto kValKeys = std::to_array<Key<Settings>>({
      [](Settings& s, const Value& v) { s.common.predict.max_det = v.integer(1, INT32_MAX); }},
     {"classes", "", "Score only these labels, such as 0,2",
      [](Settings& s, const Value& v) { s.scoring.classes = v.integers(0, limits::kClasses); }},
-    {"single_cls", "False", "Count all classes as one",
-     [](Settings& s, const Value& v) { s.scoring.single_cls = v.boolean(); }},
+    {"single_cls", "False", "Count all classes as one; True for a checkpoint that was trained so",
+     [](Settings& s, const Value& v) { s.single_cls = v.boolean(); }},
     {"overlap_mask", "True", "A pixel that two labels share belongs to the smaller",
      [](Settings& s, const Value& v) { s.scoring.overlap_mask = v.boolean(); }},
     {"mask_ratio", "4", "By which the labels' masks are shrunk",
@@ -51,10 +51,8 @@ constexpr auto kValKeys = std::to_array<Key<Settings>>({
 
 ValSettings read_val_settings(const Arguments& arguments) {
   // There are no loaders to count, and scripts for Ultralytics often set `workers`.
-  ValSettings settings = read_keys(
-      kValKeys, arguments, {read_shared_settings(arguments, "val", kSharedKeys, names_of(kValKeys) + " workers")});
-  if (settings.data.empty()) fail(ErrorKind::argument, "val needs a dataset, as in data=data.yaml");
-  return settings;
+  return read_keys(kValKeys, arguments,
+                   {read_shared_settings(arguments, "val", kSharedKeys, names_of(kValKeys) + " workers")});
 }
 
 std::string describe_val_keys() { return describe_shared_keys(kSharedKeys) + describe_keys(kValKeys); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "evaluation/scorer.h"
@@ -17,6 +18,7 @@ struct ValSettings {
   ScoreOptions scoring;
   bool plots = true;
   bool save_json = false;
+  std::optional<bool> single_cls;  ///< For `scoring`. By default, and like `data`, that of a checkpoint's training.
 };
 
 /// Throws an Error of kind `argument` that names the key. Warns of every key that has no effect.

@@ -174,7 +174,8 @@ Subject prepare(const Arguments& arguments, Settings& settings, Console& console
 
   const Predictor predictor =
       concerning(name, ErrorKind::model, [&] { return Predictor(model.file, options, name, true); });
-  const Dataset dataset = read_dataset(settings.data, settings.split, predictor.info(), /*single_cls=*/false, stop);
+  const Dataset dataset =
+      read_dataset(settings.data, settings.split, predictor.info(), model.file.metadata.single_cls, stop);
   for (const std::string& cause : dataset.skipped) console.error("skipped " + cause);
   if (common.sources.empty()) common.sources = {dataset.samples[dataset.samples.size() / 2].picture.string()};
   subject.dataset = dataset.unpacked;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "formats/network/exported_transforms.h"
 #include "formats/paddle/recipe.h"
 #include "graph/edit.h"
 #include "graph/expr.h"
@@ -91,6 +92,7 @@ void choose_shape(const Dims& shape, const ExportSettings& settings, ExportedGra
   const Dims now = picture_input(exported.graph.graph);
   const bool has_one_size = fixed(now[2]) && fixed(now[3]);
   metadata.imgsz = export_size(shape, metadata, settings.imgsz);
+  settle_transforms(exported.graph, metadata, settings.imgsz.has_value());
   exported.record.batch = settings.batch.value_or(fixed(shape[0]).value_or(1));
   exported.record.dynamic = settings.dynamic;
 

@@ -22,6 +22,15 @@ std::shared_ptr<const Predictor> load(const ValSettings& settings, Console& cons
   return predictor;
 }
 
+/// Completes the settings from those that the model was trained with, and reads the dataset.
+Dataset open_dataset(ValSettings& settings, const Predictor& predictor, const std::stop_token& stop) {
+  const Metadata& trained = predictor.stated();
+  settings.scoring.single_cls = settings.single_cls.value_or(trained.single_cls);
+  if (settings.data.empty() && FileIdentity::of(trained.data)) settings.data = trained.data;
+  if (settings.data.empty()) fail(ErrorKind::argument, "val needs a dataset, as in data=data.yaml");
+  return read_dataset(settings.data, settings.split, predictor.info(), settings.scoring.single_cls, stop);
+}
+
 /// Fills in what depends on the model and the dataset.
 void complete(ValSettings& settings, Task task, const Dataset& dataset) {
   constexpr int kUsualMaxDet = 300;
@@ -42,7 +51,7 @@ Validation::Validation(ValSettings settings, Console& console, std::stop_token s
     : settings_(std::move(settings)),
       console_(console),
       predictor_(load(settings_, console, stop, locate)),
-      dataset_(read_dataset(settings_.data, settings_.split, predictor_->info(), settings_.scoring.single_cls, stop)) {
+      dataset_(open_dataset(settings_, *predictor_, stop)) {
   complete(settings_, predictor_->info().head.task, dataset_);
   settings_.common.predict.batch = settings_.batch;
   settings_.common.predict.stop = std::move(stop);

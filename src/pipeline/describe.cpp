@@ -68,6 +68,7 @@ ModelInfo describe_input(const Signature& signature, const Metadata& metadata) {
 void describe_head(ModelInfo& info, const HeadLayout& head, const Metadata& metadata) {
   info.head = head;
   info.conf = metadata.conf;
+  info.transforms = metadata.transforms;
   info.text_rules = metadata.text_rules;
   info.names = head.task == Task::ocr ? std::vector<std::string>{"text"} : metadata.names;
   while (std::ssize(info.names) < head.classes) info.names.push_back(fmt::format("class{}", info.names.size()));

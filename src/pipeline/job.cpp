@@ -149,6 +149,16 @@ std::vector<std::string> unmet_options(const ModelInfo& info, const PredictOptio
   return unmet;
 }
 
+void follow_transforms(const ModelInfo& info, const PredictOptions& options, Job& job) {
+  const Size asked = job.recipe.size;
+  job.recipe = info.transforms->applied_to(job.recipe);
+  if (job.recipe.fit == Fit::rect && (info.fixed_width || info.fixed_height)) job.recipe.fit = Fit::letterbox;
+  if (options.imgsz && job.recipe.size != asked) {
+    job.unmet.push_back(fmt::format("the transforms that the model was saved with make its input {},{}",
+                                    job.recipe.size.height, job.recipe.size.width));
+  }
+}
+
 }  // namespace
 
 FreeAxes axes_to_free(const ModelInfo& info, const PredictOptions& options) {
@@ -158,7 +168,7 @@ FreeAxes axes_to_free(const ModelInfo& info, const PredictOptions& options) {
           .size = (info.fixed_width || info.fixed_height) && (wants_rect || wants_size)};
 }
 
-Job plan_job(const ModelInfo& info, const PredictOptions& options) {
+Job plan_job(const ModelInfo& info, const PredictOptions& options, Preparation preparation) {
   in_range("vid_stride", options.vid_stride, 1, std::numeric_limits<int>::max());
   Job job{plan_recipe(info, options), plan_selection(info, options), plan_variant(info, options)};
   job.batch = in_range("batch", options.batch, 1, limits::kBatch);
@@ -170,6 +180,7 @@ Job plan_job(const ModelInfo& info, const PredictOptions& options) {
   job.rect_is_given = options.rect.has_value();
   job.stop = options.stop;
   job.unmet = unmet_options(info, options, job.recipe);
+  if (info.transforms && preparation == Preparation::as_saved) follow_transforms(info, options, job);
   return job;
 }
 

@@ -32,10 +32,13 @@ struct Job {
   std::vector<std::string> unmet;  ///< A sentence for each option that this model cannot honour.
 };
 
+/// Whether a classifier's own transforms prepare its pictures. Validation and tensors go without them.
+enum class Preparation : std::uint8_t { as_saved, as_usual };
+
 /// The axes of a fixed-size export that these options want changed.
 FreeAxes axes_to_free(const ModelInfo& info, const PredictOptions& options);
 
 /// Throws an Error of kind `argument` for an option that is out of range.
-Job plan_job(const ModelInfo& info, const PredictOptions& options);
+Job plan_job(const ModelInfo& info, const PredictOptions& options, Preparation preparation = Preparation::as_saved);
 
 }  // namespace tercel

@@ -82,7 +82,7 @@ void Predictor::require_recipe() const {
   if (refusal_) throw Error(*refusal_);
 }
 
-Job Predictor::plan_freed(Job job, const PredictOptions& options) const {
+Job Predictor::plan_freed(Job job, const PredictOptions& options, Preparation preparation) const {
   const FreeAxes wanted = axes_to_free(info(), options);
   Attempt<Variants::Shared> freed = variants_->get({.free = wanted});
   if (!freed.value)
@@ -92,17 +92,17 @@ Job Predictor::plan_freed(Job job, const PredictOptions& options) const {
 
   PredictOptions square_unless_asked = options;  // As Ultralytics runs this file.
   square_unless_asked.rect = options.rect.value_or(false);
-  job = plan_job((*freed.value)->info(), square_unless_asked);
+  job = plan_job((*freed.value)->info(), square_unless_asked, preparation);
   job.runner = *freed.value;
   return job;
 }
 
-Job Predictor::plan(const PredictOptions& options) const {
+Job Predictor::plan(const PredictOptions& options, Preparation preparation) const {
   constexpr std::size_t kMostRemembered = 100;
   require_recipe();
-  Job job = plan_job(info(), options);
+  Job job = plan_job(info(), options, preparation);
   job.runner = job.variant == Variant() ? plain_ : variants_->get(job.variant).value.value();
-  if (axes_to_free(info(), options) != FreeAxes()) job = plan_freed(std::move(job), options);
+  if (axes_to_free(info(), options) != FreeAxes()) job = plan_freed(std::move(job), options, preparation);
 
   std::unique_lock lock(mutex_);
   std::vector<std::string> unsaid = job.unmet;
@@ -129,7 +129,7 @@ Job Predictor::plan_planes(const Tensor& planes, PredictOptions options) const {
 
   options.imgsz = size;
   options.tile.reset();
-  Job job = plan(options);
+  Job job = plan(options, Preparation::as_usual);
   if (job.recipe.size != size) refuse(fmt::format("only {} x {}", job.recipe.size.height, job.recipe.size.width));
   job.recipe.fit = Fit::stretch;  // To the size that they have.
   job.recipe.resampling = {};

@@ -27,6 +27,8 @@ class Predictor {
                                                const Locator& locate = locate_model);
 
   const ModelInfo& info() const { return plain_->info(); }
+  /// What its file says.
+  const Metadata& stated() const { return plain_->executable().file().metadata; }
   std::string runtime() const { return plain_->executable().runtime(); }
   Placement placement() const { return plain_->executable().placement(); }
 
@@ -34,7 +36,7 @@ class Predictor {
   void require_recipe() const;
 
   /// Checks a call's options, compiles the variant that they need, and warns once for each that cannot be honoured.
-  Job plan(const PredictOptions& options) const;
+  Job plan(const PredictOptions& options, Preparation preparation = Preparation::as_saved) const;
 
   /// The same for pictures that go into the network as they are: float32, NCHW. Throws an Error of kind `argument`
   /// that says what the model takes, if it cannot take their shape.
@@ -46,7 +48,7 @@ class Predictor {
   static void warm_up(std::span<const Size> pictures, const Job& job);
 
  private:
-  Job plan_freed(Job job, const PredictOptions& options) const;
+  Job plan_freed(Job job, const PredictOptions& options, Preparation preparation) const;
   void suggest_rect(const ImageInfo& square, const Job& job) const;
 
   std::shared_ptr<const Runner> plain_;

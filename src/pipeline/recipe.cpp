@@ -67,6 +67,7 @@ bool comes_from_linear_layer(const Flow& flow, const std::string& value, int ste
 }  // namespace
 
 void apply_recipe(std::string_view recipe, Metadata& metadata) {
+  metadata.transforms.reset();
   metadata.levels = {};
   metadata.takes_bgr = false;
   concerning("recipe", ErrorKind::argument, [&] {

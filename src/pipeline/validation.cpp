@@ -71,7 +71,7 @@ Work plan_validation(std::shared_ptr<const Predictor> predictor, PredictOptions 
                      Scoring scoring) {
   // The batch decides only the padding: single pictures side by side are faster.
   const int batch = in_range("batch", std::exchange(options.batch, 1), 1, limits::kBatch);
-  Job job = predictor->plan(options);
+  Job job = predictor->plan(options, Preparation::as_usual);
   job.selection.scoring = scoring;
   const double spare = predictor->info().head.task == Task::semantic ? 0 : 0.5;
   std::vector<Size> canvases = plan_canvases(job.recipe, pictures, batch, spare);

@@ -279,3 +279,13 @@ def test_a_yaml_is_read_as_python_reads_it(yaml):
 def test_a_split_may_go_by_its_folders_name(key, folder):
     data = scenes(BOTH, yaml=f"{key}: ../{folder}/images\n{NAMES}", folder=f"set/{folder}")
     assert val(data, split=folder)[MAP] == PERFECT
+
+
+def test_a_checkpoint_brings_the_dataset_and_single_cls_of_its_training():
+    data = scenes("7" + RED[1:] + "\n3" + BLUE[1:], yaml="val: images\nnc: 8")
+    trained = {"imgsz": 128, "data": str(data.resolve()), "single_cls": True}
+    model = checkpoints.save("best.pt", {"model": checkpoints.model(), "train_args": trained})
+    assert datasets.val(model, None, rect=False, conf=0.1)[MAP] == PERFECT
+    assert datasets.val(model, None, rect=False, conf=0.1, single_cls=False)["instances"] == 0
+    data.unlink()
+    assert "val needs a dataset" in tercel("val", model=model, status=2).stderr
