@@ -1,6 +1,7 @@
 """Pictures decode as OpenCV or Pillow decodes them."""
 
 import contextlib
+import itertools
 import struct
 import zlib
 from pathlib import Path
@@ -11,6 +12,7 @@ import pillow_heif
 import pytest
 from PIL import Image, ImageOps
 
+from support import tiffs
 from support.programs import decode, probe
 from support.stubs import noise
 
@@ -93,13 +95,63 @@ def test_all_eight_orientations_come_upright(suffix):
         assert np.abs(ours.astype(int) - expected).mean() < 6, tag
 
 
-@pytest.mark.parametrize("suffix", ["png", "tif", "webp", "bmp", "jp2"])
+@pytest.mark.parametrize("suffix", ["png", "webp", "bmp", "jp2"])
 def test_alpha_is_dropped_and_not_blended(suffix):
     opaque = noise(32, 24)
     translucent = opaque.convert("RGBA")
     translucent.putalpha(60)
     translucent.save(f"a.{suffix}", lossless=True)
     assert np.array_equal(decode(f"a.{suffix}"), np.asarray(opaque)[..., ::-1])
+
+
+@pytest.mark.parametrize("suffix", ["avif", "heic", "gif"])
+def test_the_colours_under_transparency_are_a_peers(suffix):
+    picture = noise(64, 48).convert("RGBA")
+    picture.putalpha(Image.linear_gradient("L").resize(picture.size).point(lambda level: max(2 * level - 255, 0)))
+    picture.save(f"a.{suffix}")
+    if suffix == "gif":  # Ultralytics reads it as a video.
+        assert np.array_equal(decode("a.gif"), cv2.VideoCapture("a.gif").read()[1])
+    else:
+        assert_as_peers(f"a.{suffix}")
+
+
+def tiffs_with_alpha():
+    """Each file's samples. OpenCV scrambles those that are left out."""
+    files = {}
+    kinds = (tiffs.UNSPECIFIED, tiffs.ASSOCIATED, tiffs.UNASSOCIATED)
+    for colors, kind, bits, planar, tiled in itertools.product((1, 3), kinds, (8, 16), (False, True), (False, True)):
+        if (colors, bits, planar) != (3, 16, True) and (colors, bits, planar, tiled) != (1, 8, False, True):
+            name = f"{colors}_{kind}_{bits}_{planar}_{tiled}.tif"
+            files[name] = np.random.default_rng(0).integers(0, 1 << bits, (21, 37, colors + 1), f"uint{bits}")
+            photometric = tiffs.RGB if colors == 3 else tiffs.GRAY
+            tiffs.write(name, tiffs.directory(files[name], photometric, [kind], planar, tiled))
+    return files
+
+
+def test_a_tiff_with_alpha_has_the_pixels_that_ultralytics_sees():
+    files = tiffs_with_alpha()
+    decoded = {
+        form: {Path(path).name: each for path, each in probe("pixels", form, ".")} for form in ("bgr", "gray", "bands")
+    }
+    for name, samples in files.items():
+        expected = cv2.imread(name)
+        if samples.shape[2] == 4:
+            bands = cv2.imread(name, cv2.IMREAD_UNCHANGED) >> 8 * (samples.itemsize - 1)
+            assert np.array_equal(decoded["bands"][name], bands), name
+            expected = bands[..., :3]
+        assert np.array_equal(decoded["bgr"][name], expected), name
+        assert np.abs(decoded["gray"][name][..., 0].astype(int) - cv2.imread(name, cv2.IMREAD_GRAYSCALE)).max() <= 1, (
+            name
+        )
+
+
+@pytest.mark.parametrize(("colors", "bits", "planar"), [(1, 8, False), (1, 16, False), (3, 8, False), (3, 16, True)])
+def test_a_text_model_gets_a_tiled_tiffs_colours_and_alpha_as_stored(colors, bits, planar):
+    samples = np.random.default_rng(0).integers(0, 1 << bits, (21, 37, colors + 1), f"uint{bits}")
+    photometric = tiffs.RGB if colors == 3 else tiffs.GRAY
+    tiffs.write("a.tif", tiffs.directory(samples, photometric, [tiffs.UNASSOCIATED], planar, tiled=True))
+    ((_, rgba),) = probe("pages", "bgra", "a.tif")
+    assert np.array_equal(rgba, samples[..., [0, 1, 2, 3] if colors == 3 else [0, 0, 0, 1]] >> bits - 8)
 
 
 @pytest.mark.parametrize("suffix", ["png", "tif", "jp2"])

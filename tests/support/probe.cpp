@@ -1,4 +1,5 @@
-// tercel_probe pixels bgr|gray SOURCE
+// tercel_probe pixels bgr|gray|bands SOURCE
+// tercel_probe pages bgr|bgra FILE...
 // tercel_probe tensor letterbox|center_crop WIDTH HEIGHT SOURCE
 // tercel_probe masks MODEL BACKEND usual|square plain|retina SOURCE
 // tercel_probe forward MODEL BACKEND FLOATS SIZE...
@@ -16,6 +17,7 @@
 #include "base/pixels.h"
 #include "base/text.h"
 #include "media/frames.h"
+#include "media/picture.h"
 #include "pipeline/compiler.h"
 #include "preprocess/preprocess.h"
 #include "tercel/model.h"
@@ -38,6 +40,24 @@ void write_each(const std::string& source, PixelFormat format, auto transform) {
       write(transform(frame->decode()), frame->path);
     } catch (const Error& error) {
       std::cout << "0 0 0 " << frame->path << '\t' << error.what() << '\n';
+    }
+  }
+}
+
+PixelFormat format_named(const std::string& name) {
+  if (name == "gray") return PixelFormat::gray;
+  if (name == "bands") return PixelFormat::bands;
+  return name == "bgra" ? PixelFormat::bgra : PixelFormat::bgr;
+}
+
+void write_pages(const std::string& file, PixelFormat format) {
+  const Bytes bytes = File::open(file, ErrorKind::input).read(limits::kPictureBytes);
+  const int count = pages_of(bytes).count;
+  for (int page = 0; page < count; ++page) {
+    try {
+      write(decode_page(bytes, format, page), file);
+    } catch (const Error& error) {
+      std::cout << "0 0 0 " << file << '\t' << error.what() << '\n';
     }
   }
 }
@@ -89,7 +109,9 @@ void run(const std::vector<std::string>& words) {
   } else if (words.at(0) == "forward") {
     forward(words);
   } else if (words.at(0) == "pixels") {
-    write_each(words.at(2), words.at(1) == "gray" ? PixelFormat::gray : PixelFormat::bgr, std::identity());
+    write_each(words.at(2), format_named(words.at(1)), std::identity());
+  } else if (words.at(0) == "pages") {
+    for (const std::string& file : std::span(words).subspan(2)) write_pages(file, format_named(words.at(1)));
   } else if (words.at(0) == "tensor") {
     const Fit fit = words.at(1) == "letterbox" ? Fit::letterbox : Fit::center_crop;
     const Size size{std::stoi(words.at(2)), std::stoi(words.at(3))};

@@ -66,12 +66,34 @@ struct MemoryFile {
   [[noreturn]] void refuse() const { fail(ErrorKind::input, "{}", error[0] != '\0' ? error.data() : "it is damaged"); }
 };
 
-/// libtiff would round 16-bit samples and darken colours by their alpha. It does both by table.
-void keep_high_byte_and_ignore_alpha(TIFFRGBAImage& reader) {
-  for (unsigned index = 0; index <= 0xFFFF; ++index) {
+// NOLINTBEGIN(readability-non-const-parameter): libtiff sets the signature.
+/// In place of libtiff's own, which loses its place in a tile that reaches past the picture, and drops 16-bit alpha.
+void put_gray(TIFFRGBAImage* reader, std::uint32_t* to, std::uint32_t /*x*/, std::uint32_t /*y*/, std::uint32_t width,
+              std::uint32_t height, std::int32_t from_gap, std::int32_t to_gap, unsigned char* from) {
+  const std::ptrdiff_t sample_bytes = reader->bitspersample / 8;
+  const std::ptrdiff_t pixel_bytes = sample_bytes * reader->samplesperpixel;
+  const bool has_alpha = reader->alpha != 0 && reader->samplesperpixel == 2;
+  for (std::uint32_t row = 0; row < height; ++row, from += from_gap * pixel_bytes, to += to_gap) {
+    for (std::uint32_t column = 0; column < width; ++column, from += pixel_bytes) {
+      const std::uint32_t alpha = has_alpha ? from[pixel_bytes - 1] : 0xFF;
+      *to++ = (*reader->BWmap[from[sample_bytes - 1]] & 0xFFFFFFU) | alpha << 24U;
+    }
+  }
+}
+// NOLINTEND(readability-non-const-parameter)
+
+/// Ultralytics sees libtiff's pixels, which are darkened by their alpha, except that a colour model gets the high bytes
+/// of 16-bit RGB as they are. libtiff rounds and darkens by table.
+void adjust(TIFFRGBAImage& reader, PixelFormat wanted) {
+  const bool is_as_stored =
+      wanted == PixelFormat::bgra ||
+      (wanted != PixelFormat::gray && reader.photometric == PHOTOMETRIC_RGB && reader.bitspersample == 16);
+  for (unsigned index = 0; is_as_stored && index <= 0xFFFF; ++index) {
     if (reader.Bitdepth16To8 != nullptr) reader.Bitdepth16To8[index] = static_cast<std::uint8_t>(index >> 8U);
     if (reader.UaToAa != nullptr) reader.UaToAa[index] = static_cast<std::uint8_t>(index);  // Alpha is the high byte.
   }
+  const bool is_gray = reader.photometric == PHOTOMETRIC_MINISBLACK || reader.photometric == PHOTOMETRIC_MINISWHITE;
+  if (is_gray && reader.isContig != 0 && reader.bitspersample >= 8) reader.put.contig = put_gray;
 }
 
 /// Whether the current directory is more than a thumbnail, a level of a pyramid or a mask.
@@ -84,11 +106,11 @@ bool is_page(TIFF* tiff) {
 }
 
 /// The current one.
-StoredPicture decode_directory(TIFF* tiff, MemoryFile& file) {
+StoredPicture decode_directory(TIFF* tiff, MemoryFile& file, PixelFormat wanted) {
   TIFFRGBAImage reader{};
   if (TIFFRGBAImageBegin(&reader, tiff, /*stop_on_error=*/1, file.error.data()) == 0) file.refuse();
   const Handle<TIFFRGBAImage, TIFFRGBAImageEnd> release(&reader);
-  keep_high_byte_and_ignore_alpha(reader);
+  adjust(reader, wanted);
   reader.req_orientation = reader.orientation;  // As stored: libtiff can mirror, but not turn.
 
   static_assert(std::endian::native == std::endian::little, "libtiff packs red into a word's low byte");
@@ -112,6 +134,13 @@ class Page {
 
   Size size() const { return size_; }
   int samples() const { return field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL); }
+
+  bool has_straight_alpha_in_8_bits() const {
+    std::uint16_t count = 0;
+    const std::uint16_t* kinds = nullptr;
+    TIFFGetFieldDefaulted(tiff_, TIFFTAG_EXTRASAMPLES, &count, &kinds);
+    return count == 1 && kinds[0] == EXTRASAMPLE_UNASSALPHA && field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE) == 8;
+  }
 
   /// Into the bands from `first` on. False if it is damaged.
   bool read(Image& image, int first) const {
@@ -166,6 +195,17 @@ class Page {
   Size size_;
 };
 
+/// OpenCV gives four samples as blue, green, red and alpha, and may darken the colours by it. So they were in training.
+void arrange_as_opencv(Image& image, bool darkens) {
+  for (int y = 0; y < image.height(); ++y) {
+    std::uint8_t* pixel = image.mutable_row(y);
+    for (int x = 0; x < image.width(); ++x, pixel += 4) {
+      std::swap(pixel[0], pixel[2]);
+      for (int color = 0; darkens && color < 3; ++color) pixel[color] = (pixel[color] * pixel[3] + 127) / 255;
+    }
+  }
+}
+
 class TiffCodec final : public PictureCodec {
  public:
   std::string version() const override {
@@ -173,9 +213,9 @@ class TiffCodec final : public PictureCodec {
     return fmt::format("libtiff {}", split(first_line, ' ').back());
   }
 
-  StoredPicture decode(std::span<const std::uint8_t> bytes, PixelFormat /*wanted*/) const override {
+  StoredPicture decode(std::span<const std::uint8_t> bytes, PixelFormat wanted) const override {
     MemoryFile file{bytes};
-    return decode_directory(file.open().get(), file);
+    return decode_directory(file.open().get(), file, wanted);
   }
 
   int count_pages(std::span<const std::uint8_t> bytes) const override {
@@ -201,7 +241,7 @@ class TiffCodec final : public PictureCodec {
       }
       if (TIFFReadDirectory(tiff.get()) == 0) file.refuse();
     }
-    return decode_directory(tiff.get(), file);
+    return decode_directory(tiff.get(), file, wanted);
   }
 
   /// The samples of its first page, or a band for each grey page of the first one's size.
@@ -223,11 +263,7 @@ class TiffCodec final : public PictureCodec {
         fail(ErrorKind::input, "its pages differ in their channels");
       if (!page.read(image, index)) file.refuse();
     }
-    // OpenCV gives a page of four samples as blue, green, red and alpha, and so they were in training.
-    for (int y = 0; samples == 4 && y < image.height(); ++y) {
-      for (std::ptrdiff_t at = 0; at < image.row_stride(); at += samples)
-        std::swap(image.mutable_row(y)[at], image.mutable_row(y)[at + 2]);
-    }
+    if (samples == 4) arrange_as_opencv(image, first.has_straight_alpha_in_8_bits());
     return image;
   }
 };
