@@ -11,7 +11,10 @@ tercel_module(jpeg2000 SOURCES codecs/jpeg2000.cpp LIBRARIES PkgConfig::openjpeg
 tercel_module(tiff SOURCES codecs/tiff.cpp LIBRARIES PkgConfig::tiff)
 tercel_module(webp SOURCES codecs/webp.cpp LIBRARIES PkgConfig::webp)
 tercel_module(ffmpeg
-  SOURCES ffmpeg/common.cpp ffmpeg/module.cpp ffmpeg/reader.cpp ffmpeg/still.cpp ffmpeg/stream.cpp ffmpeg/writer.cpp
+  SOURCES
+    ffmpeg/block_marks.cpp ffmpeg/color_map.cpp ffmpeg/common.cpp ffmpeg/convert.cpp ffmpeg/decoder.cpp ffmpeg/gamut.cpp
+    ffmpeg/log.cpp ffmpeg/mapped_field.cpp ffmpeg/mastering_display.cpp ffmpeg/module.cpp ffmpeg/nal_units.cpp
+    ffmpeg/network.cpp ffmpeg/reader.cpp ffmpeg/scaler.cpp ffmpeg/still.cpp ffmpeg/stream.cpp ffmpeg/writer.cpp
   LIBRARIES PkgConfig::ffmpeg)
 tercel_module(camera SOURCES ffmpeg/camera.cpp LIBRARIES PkgConfig::avdevice)
 tercel_module(display SOURCES sdl_display.cpp LIBRARIES PkgConfig::sdl)

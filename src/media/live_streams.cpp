@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "fetch/url.h"
 
 namespace tercel {
@@ -47,6 +48,7 @@ void LiveStreams::keep_reading(Stream& stream) {
         receive(stream, std::move(*picture));
         pause = kFirstPause;
       }
+      report_damaged_end(stream);
       break;
     } catch (const std::exception&) {
       stream.reader.reset();
@@ -95,6 +97,19 @@ void LiveStreams::enqueue(Stream& stream, Frame frame) {
   changed_.notify_all();
 }
 
+void LiveStreams::report_damaged_end(Stream& stream) {
+  if (stream.damaged == 0) return;
+  const Error error(ErrorKind::input, fmt::format("it ends with {}", plural(stream.damaged, "damaged frame")));
+  const std::scoped_lock lock(mutex_);
+  report(stream, error);
+}
+
+void LiveStreams::report(Stream& stream, const Error& error) {
+  stream.waiting.push_back(
+      {.path = stream.path, .input = stream.input, .decode = [error]() -> Image { throw Error(error); }});
+  changed_.notify_all();
+}
+
 bool LiveStreams::report_outage(Stream& stream) {
   const Error cause = current_error("the stream is down", ErrorKind::input);
   const std::scoped_lock lock(mutex_);
@@ -102,12 +117,8 @@ bool LiveStreams::report_outage(Stream& stream) {
   const bool gives_up =
       !any_frame_came_ && (is_mistake || Clock::now() - start_ >= kTimeoutsToStart * options_.stream_timeout);
   const bool is_news = !std::exchange(stream.is_down, true) && std::ranges::none_of(stream.waiting, is_outage);
-  if (is_news || gives_up) {
-    const Error error(cause.kind(), fmt::format("{}; {}", cause.what(), gives_up ? "giving up" : "trying again"));
-    stream.waiting.push_back(
-        {.path = stream.path, .input = stream.input, .decode = [error]() -> Image { throw Error(error); }});
-    changed_.notify_all();
-  }
+  if (is_news || gives_up)
+    report(stream, {cause.kind(), fmt::format("{}; {}", cause.what(), gives_up ? "giving up" : "trying again")});
   return !gives_up;
 }
 

@@ -51,6 +51,10 @@ class LiveStreams {
   void keep_reading(Stream& stream);
   void receive(Stream& stream, VideoPicture picture);
   void enqueue(Stream& stream, Frame frame);
+  /// No later frame can carry the count of those that were dropped last.
+  void report_damaged_end(Stream& stream);
+  /// Under the lock.
+  void report(Stream& stream, const Error& error);
   /// Of the exception being handled. False if there is no point in trying again.
   bool report_outage(Stream& stream);
   Stream* next_with_frame();

@@ -46,7 +46,8 @@ class StreamReader {
   virtual FrameRate rate() const = 0;
   /// Whether it is a file after all, which waits for its reader.
   virtual bool is_recording() const = 0;
-  /// Nothing at the end of one that has a length. A damaged frame has no `convert`.
+  /// Nothing at the end of one that has a length. A frame that is damaged, or may depend on one that is damaged or
+  /// lost, has no `convert`.
   virtual std::optional<VideoPicture> next() = 0;
 };
 

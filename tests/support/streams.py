@@ -2,8 +2,10 @@
 
 import contextlib
 import json
+import select
 import signal
 import socket
+import socketserver
 import subprocess
 import threading
 from pathlib import Path
@@ -41,6 +43,32 @@ def ffmpeg_camera(url, container, rate=30, *options):
     source = ["-re", "-f", "lavfi", "-i", f"testsrc2=size=64x48:rate={rate}"]
     codec = ["-q:v", 5] if container == "mpjpeg" else ["-c:v", "libx264", "-tune", "zerolatency", "-g", 10]
     return running("ffmpeg", "-v", "quiet", "-nostdin", *source, *codec, *options, "-f", container, "-listen", 1, url)
+
+
+@contextlib.contextmanager
+def tcp_server(answer):
+    """The port of a server that calls `answer` with each connection, and then closes that."""
+
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self):
+            with contextlib.suppress(OSError):
+                answer(self.request)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server.server_address[1]
+        finally:
+            server.shutdown()
+
+
+def relay(one, other):
+    while True:
+        source = select.select([one, other], [], [])[0][0]
+        if not (content := source.recv(1 << 16)):
+            return
+        (other if source is one else one).sendall(content)
 
 
 class Watch:

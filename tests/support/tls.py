@@ -8,8 +8,8 @@ import subprocess
 import threading
 
 
-def make_certificate():
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+def make_certificate(host="IP:127.0.0.1"):
+    request = f"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName={host}"
     subprocess.run([*request.split(), "-keyout", "key.pem", "-out", "cert.pem"], check=True, capture_output=True)
 
 

@@ -1,57 +1,17 @@
 #include "media/ffmpeg/common.h"
 
-extern "C" {
-#include <libavutil/pixdesc.h>
-#include <libswscale/swscale.h>
-}
-
 #include <array>
 #include <cstdlib>
 #include <vector>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/limits.h"
 #include "base/pixels.h"
 #include "base/text.h"
 
 namespace tercel::ffmpeg {
 namespace {
-
-/// One thread's converter, which is made again only when the frames change.
-class Converter {
- public:
-  SwsContext* prepare(const AVFrame& frame) {
-    const std::array<int, 5> wanted{frame.width, frame.height, frame.format, frame.colorspace, frame.color_range};
-    if (context_ && wanted == prepared_for_) return context_.get();
-
-    const auto format = static_cast<AVPixelFormat>(frame.format);
-    context_.reset(sws_getContext(frame.width, frame.height, format, frame.width, frame.height, AV_PIX_FMT_BGR24,
-                                  SWS_BICUBIC, nullptr, nullptr, nullptr));
-    if (!context_) fail(ErrorKind::input, "its pixel format, {}, cannot be converted", av_get_pix_fmt_name(format));
-    if (frame.color_range != AVCOL_RANGE_UNSPECIFIED || frame.colorspace != AVCOL_SPC_UNSPECIFIED) {
-      constexpr int kUnchanged = 1 << 16;  // Of contrast and saturation.
-      const int* matrix = sws_getCoefficients(frame.colorspace);
-      sws_setColorspaceDetails(context_.get(), matrix, frame.color_range == AVCOL_RANGE_JPEG ? 1 : 0, matrix, 1, 0,
-                               kUnchanged, kUnchanged);
-    }
-    prepared_for_ = wanted;
-    return context_.get();
-  }
-
- private:
-  Handle<SwsContext, sws_freeContext> context_;
-  std::array<int, 5> prepared_for_{};
-};
-
-const std::int32_t* display_matrix(const AVStream& stream) {
-#if LIBAVFORMAT_VERSION_MAJOR >= 61
-  const AVPacketSideData* data = av_packet_side_data_get(
-      stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
-  return data != nullptr ? reinterpret_cast<const std::int32_t*>(data->data) : nullptr;
-#else
-  return reinterpret_cast<const std::int32_t*>(av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, nullptr));
-#endif
-}
 
 AVStream* first_video(AVFormatContext& container) {
   for (AVStream* stream : std::span(container.streams, container.nb_streams)) {
@@ -81,6 +41,21 @@ int check(int status, ErrorKind kind) {
 
 std::string file_url(const std::filesystem::path& file) { return "file:" + file.string(); }
 
+const AVInputFormat* format_to_force(const std::filesystem::path& file) {
+  std::error_code ignored;
+  const bool is_jpeg =
+      fs::is_regular_file(file, ignored) && as_text(File::open(file, ErrorKind::input).head(2)) == "\xFF\xD8";
+  return is_jpeg ? av_find_input_format("mjpeg") : nullptr;
+}
+
+int read_packet(AVFormatContext& container, AVPacket& packet) {
+  const int status = av_read_frame(&container, &packet);
+  // FFmpeg takes the boundary that closes multipart JPEG for a faulty header.
+  const bool is_closing = status == AVERROR_INVALIDDATA && container.iformat->name == std::string_view("mpjpeg") &&
+                          avio_feof(container.pb) != 0;
+  return is_closing ? AVERROR_EOF : status;
+}
+
 int probe_streams(AVFormatContext& container) {
   if (const AVStream* stream = first_video(container)) check_stated_size(*stream->codecpar);
   const auto most_pixels = static_cast<std::int64_t>(limits::kPixels.value());
@@ -97,38 +72,40 @@ AVStream* video_stream(AVFormatContext& container) {
   return stream;
 }
 
+const std::uint8_t* side_data_of(const AVStream& stream, AVPacketSideDataType type) {
+#if LIBAVFORMAT_VERSION_MAJOR >= 61
+  const AVPacketSideData* found =
+      av_packet_side_data_get(stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data, type);
+  return found != nullptr ? found->data : nullptr;
+#else
+  return av_stream_get_side_data(&stream, type, nullptr);
+#endif
+}
+
 /// The matrix shows the stored point (p, q) at (m[0] p + m[3] q, m[1] p + m[4] q). The nearest quarter turn counts.
 Orientation orientation_of(const AVStream& stream) {
-  const std::int32_t* m = display_matrix(stream);
+  const auto* m = reinterpret_cast<const std::int32_t*>(side_data_of(stream, AV_PKT_DATA_DISPLAYMATRIX));
   if (m == nullptr) return {};
   const bool transpose = std::abs(std::int64_t{m[1]}) > std::abs(std::int64_t{m[0]});
   return {(transpose ? m[1] : m[0]) < 0, (transpose ? m[3] : m[4]) < 0, transpose};
 }
 
-Decoder open_decoder(const AVCodecParameters& stream, int threads) {
+Decoder create_decoder(const AVCodecParameters& stream) {
   check_stated_size(stream);
   const AVCodec* codec = avcodec_find_decoder(stream.codec_id);
   if (codec == nullptr) fail(ErrorKind::input, "FFmpeg has no decoder for {}", avcodec_get_name(stream.codec_id));
   Decoder decoder(allocated(avcodec_alloc_context3(codec)));
   check(avcodec_parameters_to_context(decoder.get(), &stream), ErrorKind::input);
   decoder->max_pixels = static_cast<std::int64_t>(limits::kPixels.value());
-  decoder->thread_count = threads;
-  check(avcodec_open2(decoder.get(), codec, nullptr), ErrorKind::input);
   return decoder;
 }
 
-Image to_bgr(const AVFrame& frame) {
-  // swscale writes whole vectors. Given rows with no room for the last one, it overruns them or skips their ends.
-  constexpr int kVectorPixels = 32;
-  static thread_local Converter converter;
-  const Size size = checked_size(frame.width, frame.height);
-  Image padded({(size.width + kVectorPixels - 1) / kVectorPixels * kVectorPixels, size.height}, PixelFormat::bgr);
-  const std::array<std::uint8_t*, 4> planes{padded.mutable_row(0)};
-  const std::array<int, 4> strides{static_cast<int>(padded.row_stride())};
-  check(sws_scale(converter.prepare(frame), frame.data, frame.linesize, 0, frame.height, planes.data(), strides.data()),
-        ErrorKind::input);
-  return padded.size() == size ? padded
-                               : Image::view(padded.row(0), size, PixelFormat::bgr, padded.row_stride()).clone();
+bool is_interlaced(const AVFrame& frame) {
+#ifdef AV_FRAME_FLAG_INTERLACED
+  return (frame.flags & AV_FRAME_FLAG_INTERLACED) != 0;
+#else
+  return frame.interlaced_frame != 0;
+#endif
 }
 
 }  // namespace tercel::ffmpeg

@@ -30,17 +30,28 @@ T* allocated(T* object) {
 /// FFmpeg's name for a local file, whatever characters the path holds.
 std::string file_url(const std::filesystem::path& file);
 
+/// Raw Motion JPEG, which FFmpeg would take for one picture. Null for any other file.
+const AVInputFormat* format_to_force(const std::filesystem::path& file);
+
+/// As av_read_frame.
+int read_packet(AVFormatContext& container, AVPacket& packet);
+
 /// Learns what the header left unsaid, by decoding frames within the limit of pixels. Returns FFmpeg's status.
 int probe_streams(AVFormatContext& container);
 
 /// The first, not counting cover art. Throws if there is none.
 AVStream* video_stream(AVFormatContext& container);
+/// Null if it has none of this type.
+const std::uint8_t* side_data_of(const AVStream& stream, AVPacketSideDataType type);
 Orientation orientation_of(const AVStream& stream);
 
-/// `threads` of 0 lets FFmpeg choose.
-Decoder open_decoder(const AVCodecParameters& stream, int threads);
+/// Not yet open. It keeps to the limit of pixels.
+Decoder create_decoder(const AVCodecParameters& stream);
 
-/// From any thread.
+bool is_interlaced(const AVFrame& frame);
+/// Refuses a frame that `to_bgr` would give the wrong colours.
+void check_colors(const AVFrame& frame);
+/// As an ordinary display shows it. From any thread.
 Image to_bgr(const AVFrame& frame);
 
 std::unique_ptr<VideoReader> open_reader(const std::filesystem::path& file);

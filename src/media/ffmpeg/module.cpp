@@ -1,15 +1,15 @@
 #include <fmt/core.h>
 
 #include "media/ffmpeg/common.h"
+#include "media/ffmpeg/decoder.h"
 
 namespace tercel::ffmpeg {
 namespace {
 
 class FfmpegModule final : public VideoModule {
  public:
-  // Failures are reported with their file's name, and FFmpeg would print them again without, or with a password.
   FfmpegModule() {
-    av_log_set_level(AV_LOG_QUIET);
+    take_over_log(VideoDecoder::hear);
     avformat_network_init();
   }
 

@@ -4,9 +4,8 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/file.h"
-#include "base/text.h"
 #include "media/ffmpeg/common.h"
+#include "media/ffmpeg/decoder.h"
 
 namespace tercel::ffmpeg {
 namespace {
@@ -16,18 +15,14 @@ constexpr const char* kContainers =
     "asf,avi,flv,gif,h264,hevc,ivf,m4v,matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,mpjpeg,ogg,yuv4mpegpipe";
 
 Container open_container(const std::filesystem::path& file) {
-  // FFmpeg would go by the name, and take a.jpg for one picture.
-  const bool is_jpeg = as_text(File::open(file, ErrorKind::input).head(2)) == "\xFF\xD8";
-  const AVInputFormat* format = is_jpeg ? av_find_input_format("mjpeg") : nullptr;
   AVFormatContext* context = allocated(avformat_alloc_context());
   context->format_whitelist = av_strdup(kContainers);
   context->protocol_whitelist = av_strdup("file");
-  if (avformat_open_input(&context, file_url(file).c_str(), format, nullptr) < 0) {  // Frees it on failure.
+  if (avformat_open_input(&context, file_url(file).c_str(), format_to_force(file), nullptr) <
+      0) {  // Frees it on failure.
     fail(ErrorKind::input, "this is not a picture or video that Tercel reads, or it is damaged or cut short");
   }
-  Container container(context);
-  check(probe_streams(*container), ErrorKind::input);
-  return container;
+  return Container(context);
 }
 
 /// The share of the header's frames that are pictures. An AVI keeps time with empty chunks, which its index leaves out.
@@ -45,8 +40,8 @@ class FfmpegReader final : public VideoReader {
  public:
   explicit FfmpegReader(const std::filesystem::path& file)
       : container_(open_container(file)),
-        stream_(video_stream(*container_)),
-        decoder_(open_decoder(*stream_->codecpar, 0)),
+        stream_(probe()),
+        decoder_(*stream_, /*threads=*/0, /*is_live=*/false),
         orientation_(orientation_of(*stream_)),
         real_share_(real_share(*container_, *stream_)) {}
 
@@ -69,7 +64,8 @@ class FfmpegReader final : public VideoReader {
   std::optional<VideoPicture> next() override {
     const std::shared_ptr<AVFrame> frame = Frame(allocated(av_frame_alloc()));
     while (true) {
-      const int status = avcodec_receive_frame(decoder_.get(), frame.get());
+      const int status = decoder_.receive(*frame);
+      if (decoder_.take_withheld() > 0) note_damage("frames could not be decoded");
       if (status >= 0) break;
       if (status != AVERROR(EAGAIN) && status != AVERROR_EOF) note_damage(describe(status));
       if (status == AVERROR_EOF || (drained_ && ++failures_at_end_ > kMostDelayed)) {
@@ -78,7 +74,8 @@ class FfmpegReader final : public VideoReader {
       }
       if (status == AVERROR(EAGAIN) && !drained_) feed_decoder();
     }
-    if (frame->decode_error_flags != 0) note_damage("a frame could not be decoded in full");
+    if (!decoder_.is_sound()) note_damage("a frame is incomplete, or depends on one that is lost");
+    check_colors(*frame);
     time_ = time_of(*frame);
     return VideoPicture{time_, [frame, turn = orientation_] { return upright(to_bgr(*frame), turn); }};
   }
@@ -109,21 +106,42 @@ class FfmpegReader final : public VideoReader {
     if (damage_.empty()) damage_ = fmt::format("the video is damaged after {:.2f} s: {}", time_, cause);
   }
 
+  Listening listen_for_loss() {
+    return Listening([this](const LogEntry& entry) { has_skipped_ |= tells_of_loss(entry); });
+  }
+
+  AVStream* probe() {
+    const Listening listening = listen_for_loss();
+    check(probe_streams(*container_), ErrorKind::input);
+    return video_stream(*container_);
+  }
+
+  /// MPEG-TS flags the packets around a gap in its count. One just before a key frame is where two recordings join.
+  void note_if_interrupted(const AVPacket& packet) {
+    constexpr int kPacketsAtJoint = 2;
+    if ((packet.flags & AV_PKT_FLAG_KEY) != 0) packets_since_gap_ = 0;
+    if (packets_since_gap_ > 0 || (packet.flags & AV_PKT_FLAG_CORRUPT) != 0) ++packets_since_gap_;
+    if (packets_since_gap_ > kPacketsAtJoint) note_damage("part of it is missing");
+  }
+
   /// Sends the decoder the next packet of the video, or tells it that there are no more.
   void feed_decoder() {
     int status = 0;
     do {
+      const Listening listening = listen_for_loss();
       av_packet_unref(packet_.get());
-      status = av_read_frame(container_.get(), packet_.get());
+      status = read_packet(*container_, *packet_);
       if (status >= 0) note_progress(*packet_);
     } while (status >= 0 && (packet_->stream_index != stream_->index || packet_->size == 0));
 
+    if (has_skipped_) note_damage("part of it could not be read");
+    if (status >= 0) note_if_interrupted(*packet_);
     if (status < 0) {
       if (status != AVERROR_EOF) note_damage(describe(status));
       note_if_cut_short();
       drained_ = true;
     }
-    status = avcodec_send_packet(decoder_.get(), drained_ ? nullptr : packet_.get());
+    status = decoder_.send(drained_ ? nullptr : packet_.get());
     // A decoder has no status of its own for a frame that is too large.
     if (status == AVERROR(EINVAL)) return note_damage("a frame is invalid, or has more pixels than TERCEL_MAX_PIXELS");
     if (status < 0) note_damage(describe(status));
@@ -149,9 +167,10 @@ class FfmpegReader final : public VideoReader {
     }
   }
 
+  bool has_skipped_ = false;  // First, since probing sets it.
   Container container_;
   AVStream* stream_;
-  Decoder decoder_;
+  VideoDecoder decoder_;
   Orientation orientation_;
   AVRational real_share_;
   Packet packet_{allocated(av_packet_alloc())};
@@ -162,6 +181,7 @@ class FfmpegReader final : public VideoReader {
   double read_until_ = 0;  // The end of the latest packet of any stream: the sound may outlast the picture.
   double longest_gap_ = 0;
   std::int64_t packets_ = 0;
+  std::int64_t packets_since_gap_ = 0;
   std::string damage_;
 };
 

@@ -105,7 +105,8 @@ Image decode_still(std::span<const std::uint8_t> bytes) {
   const Handle<AVCodecParameters, avcodec_parameters_free> stream(allocated(avcodec_parameters_alloc()));
   stream->codec_type = AVMEDIA_TYPE_VIDEO;
   stream->codec_id = codec_for(bytes.front());
-  const Decoder decoder = open_decoder(*stream, 1);
+  const Decoder decoder = create_decoder(*stream);
+  check(avcodec_open2(decoder.get(), nullptr, nullptr), ErrorKind::input);
 
   const Packet packet(allocated(av_packet_alloc()));
   check(av_new_packet(packet.get(), static_cast<int>(bytes.size())), ErrorKind::input);  // With the padding it needs.

@@ -1,24 +1,24 @@
-#include <mutex>
 #include <span>
 #include <thread>
 #include <utility>
 
 #include "base/error.h"
-#include "base/log.h"
 #include "base/on_exit.h"
 #include "base/text.h"
 #include "fetch/url.h"
 #include "media/ffmpeg/common.h"
+#include "media/ffmpeg/decoder.h"
+#include "media/ffmpeg/network.h"
 
 namespace tercel::ffmpeg {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// What a server may lead to. None of these protocols reads this machine's files, and no format is a picture.
-constexpr const char* kProtocols = "crypto,http,httpproxy,https,rtmp,rtmps,rtp,srt,tcp,tls,udp";
+// What a server may send. None of these is a picture.
 constexpr const char* kContainers =
-    "asf,avi,flv,h264,hevc,hls,ivf,live_flv,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mpjpeg,ogg,rtp,rtsp,yuv4mpegpipe,"
+    "asf,avi,flv,h264,hevc,hls,ivf,live_flv,m4v,matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,mpjpeg,ogg,rtp,rtsp,"
+    "yuv4mpegpipe,"
     "aac,ac3,eac3,mp3";  // HLS opens a stream's sound too, before it can be told not to.
 
 /// Empty if it is not a camera.
@@ -33,21 +33,12 @@ std::string as_url(const std::string& location) {
   return is_url(location) ? lowercase(location.substr(0, colon)) + location.substr(colon) : file_url(location);
 }
 
-/// HLS opens its playlists and segments without passing `tls_verify` on.
-void check_certificates_of_parts(AVFormatContext& context) {
-  static const auto usual = context.io_open;
-  context.io_open = [](AVFormatContext* owner, AVIOContext** part, const char* url, int flags, AVDictionary** given) {
-    AVDictionary* own = nullptr;
-    const OnExit free_own([&] { av_dict_free(&own); });
-    AVDictionary** options = given != nullptr ? given : &own;
-    av_dict_set(options, "tls_verify", "1", 0);
-    return usual(owner, part, url, flags, options);
-  };
-}
-
 class FfmpegStream final : public StreamReader {
  public:
-  explicit FfmpegStream(Connection connection) : connection_(std::move(connection)) { open(); }
+  explicit FfmpegStream(Connection connection)
+      : connection_(std::move(connection)), guard_(as_url(connection_.location)) {
+    open();
+  }
   FfmpegStream(const FfmpegStream&) = delete;
   FfmpegStream& operator=(const FfmpegStream&) = delete;
 
@@ -62,6 +53,7 @@ class FfmpegStream final : public StreamReader {
   /// Apart from the constructor, since a file need not be read this far.
   void start_decoding() {
     constexpr int kFullHd = 1920 * 1088;
+    const Listening listening = listen();
     expect(probe_streams(*container_));
     stream_ = video_stream(*container_);
     for (AVStream* other : std::span(container_->streams, container_->nb_streams)) {
@@ -70,7 +62,7 @@ class FfmpegStream final : public StreamReader {
     orientation_ = orientation_of(*stream_);
     // Each further thread holds a frame back.
     const std::int64_t pixels = std::int64_t{stream_->codecpar->width} * stream_->codecpar->height;
-    decoder_ = open_decoder(*stream_->codecpar, pixels > kFullHd ? 0 : 1);
+    decoder_.emplace(*stream_, pixels > kFullHd ? 0 : 1, /*is_live=*/true);
   }
 
   FrameRate rate() const override {
@@ -80,43 +72,56 @@ class FfmpegStream final : public StreamReader {
   }
 
   std::optional<VideoPicture> next() override {
-    renew_deadline();
-    const std::shared_ptr<AVFrame> frame = Frame(allocated(av_frame_alloc()));
-    int status = 0;
-    while ((status = avcodec_receive_frame(decoder_.get(), frame.get())) == AVERROR(EAGAIN)) {
-      if (!feed_decoder()) return VideoPicture();
+    const Listening listening = listen();
+    if (std::exchange(gave_frame_, false)) renew_deadline();
+    while (unsound_ == 0 && !sound_ && !is_drained_) decode();
+    if (unsound_ > 0) {
+      --unsound_;
+      return VideoPicture();
     }
-    if (status < 0 && ending_ != 0) {
+    if (!sound_) {
       if (ending_ != AVERROR_EOF || !is_whole()) expect(ending_);
       return std::nullopt;
     }
-    if (status < 0 || frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0)
-      return VideoPicture();
-    return VideoPicture{.convert = [frame, turn = orientation_] { return upright(to_bgr(*frame), turn); }};
+    check_colors(*sound_);
+    gave_frame_ = true;
+    return VideoPicture{.convert = [frame = std::shared_ptr<AVFrame>(std::move(sound_)), turn = orientation_] {
+      return upright(to_bgr(*frame), turn);
+    }};
   }
 
  private:
+  Listening listen() {
+    return Listening([this](const LogEntry& entry) {
+      guard_.hear(entry);
+      has_lost_data_ |= tells_of_loss(entry);
+    });
+  }
+
   void open() {
+    const Listening listening = listen();
     const std::string device = camera_device(connection_.location);
     if (!device.empty()) load_any_module(kCameraModule);
     AVDictionary* options = nullptr;
     const OnExit free_options([&] { av_dict_free(&options); });
-    av_dict_set(&options, "protocol_whitelist", is_url(connection_.location) ? kProtocols : "file", 0);
     if (device.empty()) av_dict_set(&options, "format_whitelist", kContainers, 0);
     av_dict_set(&options, "rtsp_flags", "prefer_tcp", 0);  // UDP loses packets whenever the machine is busy.
     av_dict_set(&options, "allowed_media_types", "video", 0);
-    av_dict_set(&options, "tls_verify", "1", 0);
     av_dict_set(&options, "fpsprobesize", "3", 0);           // Frames that are held back to measure the rate.
     av_dict_set(&options, "analyzeduration", "1000000", 0);  // Microseconds.
 
+    const AVInputFormat* format = is_url(connection_.location) ? nullptr : format_to_force(connection_.location);
     renew_deadline();
     AVFormatContext* context = allocated(avformat_alloc_context());
-    context->interrupt_callback = {[](void* self) { return static_cast<FfmpegStream*>(self)->is_late() ? 1 : 0; },
-                                   this};
-    check_certificates_of_parts(*context);
+    context->interrupt_callback = {must_stop, this};
+    if (is_url(connection_.location)) {
+      guard_.watch(*context, options);
+    } else {
+      av_dict_set(&options, "protocol_whitelist", "file", 0);
+    }
     if (!device.empty()) context->flags |= AVFMT_FLAG_NONBLOCK;  // A camera's read cannot be interrupted.
     const int status = device.empty()
-                           ? avformat_open_input(&context, as_url(connection_.location).c_str(), nullptr, &options)
+                           ? avformat_open_input(&context, as_url(connection_.location).c_str(), format, &options)
                            : avformat_open_input(&context, device.c_str(), av_find_input_format("v4l2"), &options);
     container_.reset(context);  // Null after a failure.
     if (status < 0 && !device.empty())
@@ -129,12 +134,20 @@ class FfmpegStream final : public StreamReader {
         context->pb != nullptr && avio_size(context->pb) > 0 && context->iformat->name != std::string_view("hls");
   }
 
+  static int must_stop(void* self) {
+    FfmpegStream& stream = *static_cast<FfmpegStream*>(self);
+    return stream.is_late() || stream.guard_.objects() ? 1 : 0;
+  }
+
   void renew_deadline() { deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(connection_.timeout); }
   bool is_late() const { return connection_.stop.stop_requested() || Clock::now() > deadline_; }
 
   void expect(int status) const {
+    if (!guard_.objection().empty()) fail(ErrorKind::argument, "{}", guard_.objection());
     if (status >= 0) return;
-    if (is_late()) fail(ErrorKind::input, "no frame came for {:g} s", connection_.timeout.count());
+    if (is_late())
+      fail(ErrorKind::input, "no {}frame came for {:g} s", awaits_key_ ? "undamaged " : "",
+           connection_.timeout.count());
     if (status == AVERROR_EOF) fail(ErrorKind::input, "the connection was closed");
     if (status == AVERROR_DEMUXER_NOT_FOUND) fail(ErrorKind::input, "it sends no video that Tercel reads");
     const bool is_mistake = status == AVERROR_HTTP_UNAUTHORIZED || status == AVERROR_HTTP_FORBIDDEN ||
@@ -145,47 +158,78 @@ class FfmpegStream final : public StreamReader {
   /// Whether the stream has a length, and has been read to it.
   bool is_whole() const {
     const double length = static_cast<double>(container_->duration) / AV_TIME_BASE;
-    return !is_late() && (is_recording_ || (length > 0 && seconds_read_ + 1 >= length));
+    return !is_late() && guard_.objection().empty() && (is_recording_ || (length > 0 && seconds_read_ + 1 >= length));
   }
 
-  /// Sends the decoder the next packet, or tells it that there are no more. False if that packet was damaged.
-  bool feed_decoder() {
+  /// Takes a frame from the decoder, or else feeds it.
+  void decode() {
+    constexpr int kMostDelayed = 64;  // Frames inside a decoder, each of which can fail once as it drains.
+    Frame frame(allocated(av_frame_alloc()));
+    const int status = decoder_->receive(*frame);
+    unsound_ += decoder_->take_withheld();
+    if (status >= 0) {
+      awaits_key_ = !decoder_->is_sound();
+      if (awaits_key_) ++unsound_;
+      if (!awaits_key_) sound_ = std::move(frame);
+    } else if (ending_ != 0) {
+      is_drained_ = status == AVERROR_EOF || ++failures_at_end_ > kMostDelayed;
+    } else if (status == AVERROR(EAGAIN) || is_late()) {
+      feed_decoder();
+    }
+  }
+
+  /// A parser gives a frame only once the next has begun, so a loss may belong to either.
+  bool is_suspect(const AVPacket& packet) {
+    const bool is_flagged = std::exchange(has_lost_data_, false) || (packet.flags & AV_PKT_FLAG_CORRUPT) != 0;
+    const bool is_parsed = av_stream_get_parser(stream_) != nullptr && stream_->codecpar->codec_id != AV_CODEC_ID_MJPEG;
+    return std::exchange(was_flagged_, is_flagged && is_parsed) || is_flagged;
+  }
+
+  /// Sends the decoder the next packet, or tells it that there are no more.
+  void feed_decoder() {
     int status = 0;
     do {
       if (status == AVERROR(EAGAIN)) std::this_thread::sleep_for(std::chrono::milliseconds(1));
       av_packet_unref(packet_.get());
-      status = is_late() ? AVERROR_EXIT : av_read_frame(container_.get(), packet_.get());
+      status = is_late() ? AVERROR_EXIT : read_packet(*container_, *packet_);
     } while (status == AVERROR(EAGAIN) ||
              (status >= 0 && (packet_->stream_index != stream_->index || packet_->size == 0)));
     if (status < 0) {
       ending_ = status;
-      avcodec_send_packet(decoder_.get(), nullptr);
-      return true;
+      decoder_->send(nullptr);
+      return;
     }
     if (packet_->pts != AV_NOPTS_VALUE && stream_->start_time != AV_NOPTS_VALUE)
       seconds_read_ =
           (static_cast<double>(packet_->pts) - static_cast<double>(stream_->start_time)) * av_q2d(stream_->time_base);
-    return (packet_->flags & AV_PKT_FLAG_CORRUPT) == 0 && avcodec_send_packet(decoder_.get(), packet_.get()) >= 0;
+    decoder_->send(packet_.get(), is_suspect(*packet_));
   }
 
-  Connection connection_;  // These two first: closing the container asks whether it is late.
+  Connection connection_;  // These three first: closing the container asks whether it must stop.
+  NetworkGuard guard_;
   Clock::time_point deadline_;
   Container container_;
   AVStream* stream_ = nullptr;
-  Decoder decoder_;
+  std::optional<VideoDecoder> decoder_;
   Orientation orientation_;
   Packet packet_{allocated(av_packet_alloc())};
   bool is_recording_ = false;
   double seconds_read_ = 0;
   int ending_ = 0;  // Why no more packets come.
+  int failures_at_end_ = 0;
+  bool is_drained_ = false;
+  bool has_lost_data_ = false;  // Since the latest packet.
+  bool was_flagged_ = false;
+  // What `next` has yet to give, in this order.
+  std::int64_t unsound_ = 0;
+  Frame sound_;
+  bool gave_frame_ = true;  // Only a sound one renews the deadline.
+  bool awaits_key_ = false;
 };
 
 }  // namespace
 
 std::unique_ptr<StreamReader> open_stream(const Connection& connection, bool unless_file) {
-  static std::once_flag warned;
-  if (as_url(connection.location).starts_with("rtsps:"))
-    std::call_once(warned, [] { warn("FFmpeg does not check the certificate of an rtsps server"); });
   auto stream = std::make_unique<FfmpegStream>(connection);
   if (unless_file && stream->is_recording()) return nullptr;
   stream->start_decoding();
