@@ -63,10 +63,15 @@ std::function<Image()> FrameReader::open_file(const fs::path& file) {
   const Bytes head = opened.head(kSignatureBytes);
   if (head.empty()) fail(ErrorKind::input, "the file is empty");
   const PictureFormat* picture = find_picture_format(head);
-  if (picture != nullptr && picture->name != "GIF") {
-    return [bytes = opened.read(limits::kPictureBytes), format = options_.format] {
-      return decode_picture(bytes, format);
-    };
+  if (picture != nullptr) {
+    constexpr std::size_t kFirstFrames =
+        64 * limits::kMebi;  // A video may be longer than any picture is allowed to be.
+    const bool is_short = opened.size() <= std::min(kFirstFrames, limits::kPictureBytes.value());
+    Bytes bytes = is_short ? opened.read(limits::kPictureBytes) : opened.head(kFirstFrames);
+    if (!is_moving_picture(bytes)) {
+      if (!is_short) bytes = opened.read(limits::kPictureBytes);
+      return [bytes = std::move(bytes), format = options_.format] { return decode_picture(bytes, format); };
+    }
   }
 
   std::unique_ptr<VideoReader> reader = video_module().open(file);
