@@ -90,8 +90,14 @@ std::function<Image()> FrameReader::open_file(const fs::path& file) {
   const File opened = File::open(file, ErrorKind::input);
   const Bytes head = opened.head(kSignatureBytes);
   if (head.empty()) fail(ErrorKind::input, "the file is empty");
-  if (find_picture_format(head) != nullptr && !is_moving_picture(MappedFile(opened).bytes()))
-    return open_picture(std::make_shared<const Bytes>(opened.read(limits::kPictureBytes)));
+  if (find_picture_format(head) != nullptr) {
+    constexpr std::size_t kFirstFrames = 64 * limits::kMebi;  // A video may be longer than any picture may be.
+    const bool is_short = opened.size() <= std::min(kFirstFrames, limits::kPictureBytes.value());
+    Bytes bytes = is_short ? opened.read(limits::kPictureBytes) : opened.head(kFirstFrames);
+    if (!is_moving_picture(bytes))
+      return open_picture(
+          std::make_shared<const Bytes>(is_short ? std::move(bytes) : opened.read(limits::kPictureBytes)));
+  }
 
   std::unique_ptr<VideoReader> reader = video_module().open(file);
   const VideoFrame start{.count = reader->frame_count() / options_.vid_stride,

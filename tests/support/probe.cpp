@@ -1,4 +1,5 @@
-// tercel_probe pixels bgr|gray SOURCE
+// tercel_probe pixels bgr|gray|bands SOURCE
+// tercel_probe pages bgr|bgra FILE...
 // tercel_probe tensor FIT WIDTH HEIGHT SOURCE [FILTER]
 // tercel_probe masks MODEL BACKEND usual|square plain|retina SOURCE
 // tercel_probe forward MODEL BACKEND FLOATS SIZE...
@@ -17,6 +18,7 @@
 #include "base/text.h"
 #include "formats/metadata.h"
 #include "media/frames.h"
+#include "media/picture.h"
 #include "pipeline/compiler.h"
 #include "preprocess/preprocess.h"
 #include "tercel/model.h"
@@ -46,6 +48,24 @@ void write_each(const std::string& source, PixelFormat format, auto transform) {
 template <class Enum>
 Enum named(std::string_view name, std::span<const std::string_view> names) {
   return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
+}
+
+PixelFormat format_named(const std::string& name) {
+  if (name == "gray") return PixelFormat::gray;
+  if (name == "bands") return PixelFormat::bands;
+  return name == "bgra" ? PixelFormat::bgra : PixelFormat::bgr;
+}
+
+void write_pages(const std::string& file, PixelFormat format) {
+  const Bytes bytes = File::open(file, ErrorKind::input).read(limits::kPictureBytes);
+  const int count = pages_of(bytes).count;
+  for (int page = 0; page < count; ++page) {
+    try {
+      write(decode_page(bytes, format, page), file);
+    } catch (const Error& error) {
+      std::cout << "0 0 0 " << file << '\t' << error.what() << '\n';
+    }
+  }
 }
 
 Image model_input(const Image& image, const Recipe& recipe) {
@@ -94,7 +114,9 @@ void run(const std::vector<std::string>& words) {
   } else if (words.at(0) == "forward") {
     forward(words);
   } else if (words.at(0) == "pixels") {
-    write_each(words.at(2), words.at(1) == "gray" ? PixelFormat::gray : PixelFormat::bgr, std::identity());
+    write_each(words.at(2), format_named(words.at(1)), std::identity());
+  } else if (words.at(0) == "pages") {
+    for (const std::string& file : std::span(words).subspan(2)) write_pages(file, format_named(words.at(1)));
   } else if (words.at(0) == "tensor") {
     Recipe recipe{.fit = named<Fit>(words.at(1), kFitNames),
                   .size = {std::stoi(words.at(2)), std::stoi(words.at(3))},
