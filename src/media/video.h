@@ -67,8 +67,6 @@ class VideoModule : public PictureCodec {
   /// Reads only this one file: a playlist that names other files or URLs is refused.
   virtual std::unique_ptr<VideoReader> open(const std::filesystem::path& file) const = 0;
   virtual std::unique_ptr<StreamReader> connect(const Connection& connection) const = 0;
-  /// Null if the URL answers with a file, or not at all.
-  virtual std::unique_ptr<StreamReader> connect_unless_file(const Connection& connection) const = 0;
   virtual std::unique_ptr<VideoWriter> create(const std::filesystem::path& file, Size size, FrameRate rate) const = 0;
 };
 

@@ -55,8 +55,7 @@ void check_colors(const AVFrame& frame);
 Image to_bgr(const AVFrame& frame);
 
 std::unique_ptr<VideoReader> open_reader(const std::filesystem::path& file);
-/// With `unless_file`, null for a file.
-std::unique_ptr<StreamReader> open_stream(const Connection& connection, bool unless_file);
+std::unique_ptr<StreamReader> open_stream(const Connection& connection);
 std::unique_ptr<VideoWriter> create_writer(const std::filesystem::path& file, Size size, FrameRate rate);
 Image decode_still(std::span<const std::uint8_t> bytes);
 /// Of a GIF. Any other still has one.

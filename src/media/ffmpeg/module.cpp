@@ -23,17 +23,7 @@ class FfmpegModule final : public VideoModule {
 
   std::unique_ptr<VideoReader> open(const std::filesystem::path& file) const override { return open_reader(file); }
 
-  std::unique_ptr<StreamReader> connect(const Connection& connection) const override {
-    return open_stream(connection, false);
-  }
-
-  std::unique_ptr<StreamReader> connect_unless_file(const Connection& connection) const override {
-    try {
-      return open_stream(connection, true);
-    } catch (const Error&) {
-      return nullptr;  // The download fails too, and says why.
-    }
-  }
+  std::unique_ptr<StreamReader> connect(const Connection& connection) const override { return open_stream(connection); }
 
   std::unique_ptr<VideoWriter> create(const std::filesystem::path& file, Size size, FrameRate rate) const override {
     return create_writer(file, size, rate);

@@ -88,12 +88,9 @@ std::string proxy_for(std::string_view url) {
   return is_url(proxy) ? scheme_of(proxy) + proxy.substr(proxy.find(':')) : "http://" + proxy;
 }
 
-/// "" for the system's.
-std::string authorities_file() { return first_set({"CURL_CA_BUNDLE", "SSL_CERT_FILE"}); }
-
 void ask_for_certificate(AVDictionary*& options) {
   av_dict_set(&options, "tls_verify", "1", 0);
-  if (const std::string file = authorities_file(); !file.empty()) av_dict_set(&options, "ca_file", file.c_str(), 0);
+  if (const std::string file = certificates_file(); !file.empty()) av_dict_set(&options, "ca_file", file.c_str(), 0);
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ class FfmpegStream final : public StreamReader {
 
   bool is_recording() const override { return is_recording_; }
 
-  /// Apart from the constructor, since a file need not be read this far.
+  /// Apart from the constructor, so that a failure here still ends the session through the destructor.
   void start_decoding() {
     constexpr int kFullHd = 1920 * 1088;
     const Listening listening = listen();
@@ -229,9 +229,8 @@ class FfmpegStream final : public StreamReader {
 
 }  // namespace
 
-std::unique_ptr<StreamReader> open_stream(const Connection& connection, bool unless_file) {
+std::unique_ptr<StreamReader> open_stream(const Connection& connection) {
   auto stream = std::make_unique<FfmpegStream>(connection);
-  if (unless_file && stream->is_recording()) return nullptr;
   stream->start_decoding();
   return stream;
 }
