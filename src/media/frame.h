@@ -29,6 +29,7 @@ struct ReadOptions {
   bool stream_buffer = false;
   std::chrono::duration<double> stream_timeout{10};
   bool reads_pages = false;  ///< Each page of a scan is a frame. Otherwise only the first is read.
+  bool reads_videos = true;  ///< False gives one frame for each file, which must then be a picture.
 };
 
 /// Whether it is the page of a scan, and not a frame of a video or stream.

@@ -90,6 +90,7 @@ std::function<Image()> FrameReader::open_file(const fs::path& file) {
   const File opened = File::open(file, ErrorKind::input);
   const Bytes head = opened.head(kSignatureBytes);
   if (head.empty()) fail(ErrorKind::input, "the file is empty");
+  if (!options_.reads_videos) return open_picture(std::make_shared<const Bytes>(opened.read(limits::kPictureBytes)));
   if (find_picture_format(head) != nullptr) {
     constexpr std::size_t kFirstFrames = 64 * limits::kMebi;  // A video may be longer than any picture may be.
     const bool is_short = opened.size() <= std::min(kFirstFrames, limits::kPictureBytes.value());

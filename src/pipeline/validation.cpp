@@ -77,6 +77,7 @@ Work plan_validation(std::shared_ptr<const Predictor> predictor, PredictOptions 
   std::vector<Size> canvases = plan_canvases(job.recipe, pictures, batch, spare);
 
   Work work = plan_decoding(job, options);
+  work.reading.reads_videos = false;  // Each file has one set of labels.
   work.predict = [decode = std::move(work.predict), predictor = std::move(predictor), job = std::move(job),
                   canvases = std::move(canvases)](std::vector<Frame> frames) {
     const bool pads = job.recipe.fit == Fit::rect || job.recipe.fit == Fit::letterbox;

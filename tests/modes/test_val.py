@@ -289,3 +289,12 @@ def test_a_checkpoint_brings_the_dataset_and_single_cls_of_its_training():
     assert datasets.val(model, None, rect=False, conf=0.1, single_cls=False)["instances"] == 0
     data.unlink()
     assert "val needs a dataset" in tercel("val", model=model, status=2).stderr
+
+
+def test_a_file_of_several_pictures_counts_once():
+    data = scenes(BOTH)
+    scene = Image.open("set/images/0.png")
+    scene.save("set/images/0.png", "JPEG", quality=100)
+    write("set/images/0.png", Path("set/images/0.png").read_bytes() * 2)
+    found = val(data)
+    assert (found[MAP], found["images"]) == (PERFECT, 1)
