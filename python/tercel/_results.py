@@ -1,6 +1,7 @@
 """The answer for one picture."""
 
 import copy
+import itertools
 import json
 import os
 import sys
@@ -225,8 +226,12 @@ class Results(Table):
         return drawn
 
     def _file_name(self) -> str:
-        name = Path(f"results_{Path(self.path).name}")
-        return str(name if name.suffix.lower() in (".jpg", ".jpeg", ".png") else name.with_suffix(".jpg"))
+        shown, is_masked, _ = str(self.path).partition("***")
+        name = Path(f"results_{Path(shown.partition('?')[0] if is_masked else shown).name}")
+        name = name if name.suffix.lower() in (".jpg", ".jpeg", ".png") else name.with_suffix(".jpg")
+        # Two URLs may differ only in what is hidden, so such a one never takes the name of an earlier file.
+        numbered = (name.with_stem(f"{name.stem}-{number}") for number in itertools.count(2))
+        return str(next(file for file in itertools.chain([name], numbered) if not (is_masked and file.exists())))
 
     def _show(self, drawn: Pixels) -> None:
         if "ipykernel" in sys.modules:

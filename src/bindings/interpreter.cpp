@@ -132,7 +132,6 @@ void without_gil(const std::function<void(const Unlocked&)>& work, Threads threa
   }
   leave_if_ending();
   now.has_started_threads |= threads != Threads::none;
-  now.has_run_pictures |= threads == Threads::in_use;
   const auto entry = now.running.insert(now.running.end(), stop);
   const OnExit leave([&] {
     if (!now.was_forked_in_a_call) now.running.erase(entry);  // A signal's handler may have forked.
@@ -144,10 +143,13 @@ void without_gil(const std::function<void(const Unlocked&)>& work, Threads threa
   } catch (const std::exception&) {
     failure = std::current_exception();
   }
+  if (threads == Threads::in_use && !failure) note_that_pictures_ran();
   leave_if_ending();
   report_messages();
   if (failure) std::rethrow_exception(failure);
 }
+
+void note_that_pictures_ran() { state().has_run_pictures = true; }
 
 bool has_lost_threads() { return state().has_lost_threads; }
 

@@ -53,6 +53,9 @@ auto run_long(Work work, Threads threads = Threads::in_use) {
   return *std::move(outcome);
 }
 
+/// As work with `Threads::in_use` does, once it has succeeded. It needs the GIL.
+void note_that_pictures_ran();
+
 /// Whether this process is the fork of one that had started threads.
 bool has_lost_threads();
 /// Whether it is the fork of one that had run pictures, so that it can run none.
@@ -62,8 +65,10 @@ bool was_forked_after_pictures();
 struct DeleteUnlessForked {
   pid_t maker = getpid();
 
+  bool is_inherited() const { return has_lost_threads() && maker != getpid(); }
+
   void operator()(const auto* object) const {
-    if (!has_lost_threads() || maker == getpid()) delete object;
+    if (!is_inherited()) delete object;
   }
 };
 

@@ -58,7 +58,7 @@ class PythonCall {
           };
           is_in_memory&& session.has_compiled() ? start() : unlocked.interruptibly(start);
         },
-        Threads::in_use, stop_);
+        Threads::may_start, stop_);
   }
 
   /// What a `Results` is made from. None at the end. One that `waits` is saved and printed only by `publish`.
@@ -75,7 +75,8 @@ class PythonCall {
             result = waiting_ ? call_->preview(*std::move(result)) : call_->publish(*std::move(result));
           }
         },
-        Threads::in_use, stop_);
+        Threads::may_start, stop_);
+    if (result) note_that_pictures_ran();
     if (result) return describe(*std::move(result));
     call_.reset();
     return nb::none();
@@ -91,9 +92,9 @@ class PythonCall {
   }
 
   void close() {
-    if (!call_ || was_forked_after_pictures()) return;
+    if (!call_ || call_.get_deleter().is_inherited()) return;
     stop_.request_stop();
-    without_gil([&](const Unlocked& /*unlocked*/) { std::exchange(call_, nullptr)->close(); });
+    without_gil([&](const Unlocked& /*unlocked*/) { std::exchange(call_, nullptr)->close(); }, Threads::may_start);
   }
 
   nb::str folder() const { return to_path(folder_.native()); }

@@ -40,7 +40,11 @@ std::vector<double> read_sigmas(const Value& keys, KeypointShape shape) {
 /// Also for a detector, since a box with keypoints cannot be told from a polygon by its length.
 KeypointShape read_keypoints(const Value& keys, const HeadLayout& head) {
   KeypointShape shape;
-  read_key(keys, "kpt_shape", [&](const Value& value) { shape = read_keypoint_shape(value); });
+  try {
+    read_key(keys, "kpt_shape", [&](const Value& value) { shape = read_keypoint_shape(value); });
+  } catch (const Error&) {
+    if (head.task == Task::pose) throw;  // Otherwise it stands for no keypoints, as [0, 0] does.
+  }
   if (head.task != Task::pose) return shape;
   if (shape.count == 0) fail(ErrorKind::input, "it has no 'kpt_shape', so it is not a dataset for pose");
   if (shape.count != head.keypoints.count)

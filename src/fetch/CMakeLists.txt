@@ -1,3 +1,3 @@
 tercel_layer(fetch
-  SOURCES download.cpp hub.cpp hub_version.cpp official.cpp url.cpp
+  SOURCES download.cpp hub.cpp hub_version.cpp official.cpp transfer.cpp url.cpp
   LIBRARIES PkgConfig::curl nlohmann_json::nlohmann_json)

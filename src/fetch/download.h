@@ -34,9 +34,9 @@ struct Download {
   std::string name;    ///< For `on_progress`.
   std::function<void(const DownloadProgress&)> on_progress;
   std::stop_token stop;
-  bool is_head = false;  ///< Asks only for the headers, and follows no redirect.
-  /// If it is set, it sees the start of the body as that grows. True ends the transfer, and the reply has no body.
-  std::function<bool(const Response& response, std::string_view start)> is_unwanted;
+  bool is_head = false;  ///< Asks only for the headers.
+  bool follows_redirects = true;
+  bool may_be_camera = false;  ///< So the server may ask for the URL's password as a digest.
 };
 
 inline constexpr int kModelAttempts = 4;
@@ -56,7 +56,11 @@ struct Reply {
 /// A status that says what is wrong with the request is a reply. One that says the server is failing is an Error.
 Reply request(const Download& download);
 
-/// The body of a success, and otherwise an Error. Null if it `is_unwanted`.
+class Transfer;
+/// Writes the `start` that has been received, and then the rest of the body.
+std::unique_ptr<TemporaryFile> save_body(Transfer& transfer, std::string start, const Download& download);
+
+/// The body, or an Error for any other status.
 std::unique_ptr<TemporaryFile> download(const Download& download);
 
 }  // namespace tercel

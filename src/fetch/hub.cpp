@@ -25,7 +25,11 @@ constexpr int kUnauthorized = 401;
 constexpr int kForbidden = 403;
 constexpr int kMethodNotAllowed = 405;
 
-bool denies_access(int status) { return status == kUnauthorized || status == kForbidden; }
+/// To a valid token, the Hub does not even admit that another's private repository exists.
+bool denies_access(const Reply& reply) {
+  return reply.status == kUnauthorized || reply.status == kForbidden ||
+         (reply.status == kNotFound && reply.responses.back().header("x-error-code") == "RepoNotFound");
+}
 
 /// Names become paths in the cache, so none may lead out of its folder.
 bool is_plain_path(std::string_view path) {
@@ -146,9 +150,12 @@ HubRepository::Answer HubRepository::ask(const Item& item) {
 
   // Some mirrors name the version only in answer to HEAD.
   if (takes_head_ && !item.file.empty()) {
+    download.follows_redirects = false;  // The Hub's own redirect to its storage says all.
     const int status = learn_from(true);
+    download.follows_redirects = true;
     takes_head_ = status != kMethodNotAllowed && status != kNotImplemented;
     if (takes_head_ && status >= 400) return answer;
+    if (status / 100 == 3 && answer.version.tag.empty()) learn_from(true);
     if (!tag.empty() && answer.version.tag == tag) return {{kNotModified}};
   }
   if (answer.version.tag.empty()) download.etag = tag;
@@ -212,7 +219,7 @@ bool HubRepository::refresh(const Item& item) {
     answer = ask(item);
     // Only the Hub's own word removes a copy, and not the 404 of a proxy.
     const bool is_understood =
-        reply.body || reply.status == kNotModified || denies_access(reply.status) ||
+        reply.body || reply.status == kNotModified || denies_access(reply) ||
         is_one_of(reply.responses.back().header("x-error-code"), "EntryNotFound RevisionNotFound");
     if (!is_understood && (reply.status != kNotFound || fs::is_regular_file(folder_ / copy)))
       fail(ErrorKind::model, "it answered with status {}", reply.status);
@@ -225,7 +232,7 @@ bool HubRepository::refresh(const Item& item) {
     return true;
   }
 
-  if (denies_access(reply.status)) refuse_access(reply.status);
+  if (denies_access(reply)) refuse_access(reply.status);
   if (reply.status != kNotModified) store(copy, answer);
   if (!fs::is_regular_file(folder_ / copy)) return false;
   mark_current(copy);

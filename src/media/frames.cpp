@@ -50,16 +50,16 @@ std::function<Image()> FrameReader::open(Input input) {
     return open_picture({owner, owner->bytes()});
   }
   const std::string& location = input.name();
+  WebInput web;
   if (!input.is_stream() && !is_stream_url(location)) {
     if (!is_url(location)) return open_file(location);
-    // The download is removed at once, and lasts for as long as it is open.
-    const auto file = may_be_stream_url(location)
-                          ? download_unless_stream(location, options_.stop)
-                          : download({.url = location, .kind = ErrorKind::input, .stop = options_.stop});
-    if (file) return open_file(file->path());
+    web = may_be_stream_url(location)
+              ? open_web_input(location, options_.stop)
+              : WebInput{download({.url = location, .kind = ErrorKind::input, .stop = options_.stop})};
+    if (web.file) return open_file(web.file->path());  // It is removed at once, and lasts for as long as it is open.
   }
   if (!streams_) streams_ = std::make_unique<LiveStreams>(options_);
-  streams_->add(location, path_, inputs_taken_ - 1);
+  streams_->add(location, path_, inputs_taken_ - 1, std::move(web.stream));
   return {};
 }
 

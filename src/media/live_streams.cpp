@@ -27,17 +27,20 @@ LiveStreams::LiveStreams(ReadOptions options)
 
 LiveStreams::~LiveStreams() { stop_.request_stop(); }
 
-void LiveStreams::add(const std::string& location, std::string path, std::size_t input) {
+void LiveStreams::add(const std::string& location, std::string path, std::size_t input, ReadBytes reply) {
   if (streams_.size() == limits::kStreams)
     fail(ErrorKind::limit, "more than {} streams cannot be read at once", limits::kStreams);
   video_module();  // Now, so that its absence is no outage.
-  streams_.push_back({{location, options_.stream_timeout, stop_.get_token()}, std::move(path), input});
+  streams_.push_back(
+      {{location, options_.stream_timeout, stop_.get_token(), std::move(reply)}, std::move(path), input});
 }
 
 void LiveStreams::keep_reading(Stream& stream) {
   for (Seconds pause = kFirstPause; !stop_.stop_requested(); pause = std::min(2 * pause, kLongestPause)) {
     try {
-      if (!stream.reader) stream.reader = video_module().connect(stream.connection);
+      Connection connection = stream.connection;
+      stream.connection.reply = nullptr;  // Only the first connection has one.
+      stream.reader = video_module().connect(std::move(connection));
       while (std::optional<VideoPicture> picture = stream.reader->next()) {
         receive(stream, std::move(*picture));
         pause = kFirstPause;

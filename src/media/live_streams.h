@@ -22,8 +22,8 @@ class LiveStreams {
   LiveStreams& operator=(const LiveStreams&) = delete;
   ~LiveStreams();
 
-  /// `path` is for its results. Reading starts with the first `take`.
-  void add(const std::string& location, std::string path, std::size_t input);
+  /// `path` is for its results, and `reply` as in a Connection. Reading starts with the first `take`.
+  void add(const std::string& location, std::string path, std::size_t input, ReadBytes reply);
 
   /// Nothing once they `have_ended`, or without `may_wait` if none has a frame.
   std::optional<Frame> take(bool may_wait);

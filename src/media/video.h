@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -32,10 +33,14 @@ class VideoReader {
   virtual std::optional<VideoPicture> next() = 0;
 };
 
+/// Fills some of the room, and gives the count. It waits only briefly, and so may give 0. Nothing at the end.
+using ReadBytes = std::function<std::optional<std::size_t>(std::span<std::uint8_t> room)>;
+
 struct Connection {
   std::string location;                   ///< A URL, a camera's number or device, or a file.
   std::chrono::duration<double> timeout;  ///< For connecting, and for each frame.
   std::stop_token stop;
+  ReadBytes reply;  ///< If it is set, the URL has been requested already, and this is what it answers.
 };
 
 /// One connection to a live stream. It throws when that breaks: an Error of kind `input` if the cause may pass.
@@ -66,7 +71,7 @@ class VideoModule : public PictureCodec {
  public:
   /// Reads only this one file: a playlist that names other files or URLs is refused.
   virtual std::unique_ptr<VideoReader> open(const std::filesystem::path& file) const = 0;
-  virtual std::unique_ptr<StreamReader> connect(const Connection& connection) const = 0;
+  virtual std::unique_ptr<StreamReader> connect(Connection connection) const = 0;
   virtual std::unique_ptr<VideoWriter> create(const std::filesystem::path& file, Size size, FrameRate rate) const = 0;
 };
 

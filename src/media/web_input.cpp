@@ -1,7 +1,13 @@
 #include "media/web_input.h"
 
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/stopwatch.h"
 #include "base/text.h"
-#include "fetch/download.h"
+#include "fetch/transfer.h"
 #include "media/picture.h"
 
 namespace tercel {
@@ -30,17 +36,57 @@ bool is_open_ended(std::string_view start) {
          trim(start).starts_with("--");  // The boundary of a multipart reply that does not say so.
 }
 
-bool is_stream(const Response& response, std::string_view start) {
-  if (lowercase(response.header("content-type")).starts_with("multipart/") || start.starts_with("#EXTM3U")) return true;
-  const bool is_file = !response.header("content-length").empty() ||
-                       lowercase(response.header("content-disposition")).starts_with("attachment");
-  return !is_file && is_open_ended(start);
+bool is_multipart(const Response& response) {
+  return lowercase(response.header("content-type")).starts_with("multipart/");
+}
+
+bool is_declared_file(const Response& response) {
+  return !response.header("content-length").empty() ||
+         lowercase(response.header("content-disposition")).starts_with("attachment");
+}
+
+/// A reply of no stated length is live if it is in a stream's form and takes its time. A recording comes at once.
+bool is_live(Transfer& transfer, std::string& start) {
+  constexpr double kMillisecondsForRecording = 1000;
+  constexpr std::size_t kMoreThanAnyCamera = 16 * limits::kMebi;  // In that time.
+  const Stopwatch watch;
+  while (!transfer.has_ended() && start.size() < kMoreThanAnyCamera) {
+    if (watch.elapsed() > kMillisecondsForRecording) return is_open_ended(start);
+    start += transfer.receive();
+  }
+  return false;
+}
+
+ReadBytes reader_of(std::shared_ptr<Transfer> transfer, std::string start) {
+  transfer->stop_timing();
+  return [transfer = std::move(transfer), waiting = std::move(start),
+          taken = std::size_t{0}](std::span<std::uint8_t> room) mutable -> std::optional<std::size_t> {
+    if (taken == waiting.size()) {
+      if (transfer->has_ended()) return std::nullopt;
+      waiting = transfer->receive();
+      taken = 0;
+    }
+    const std::size_t count = std::min(room.size(), waiting.size() - taken);
+    std::ranges::copy(as_bytes(waiting).subspan(std::exchange(taken, taken + count), count), room.begin());
+    return count;
+  };
 }
 
 }  // namespace
 
-std::unique_ptr<TemporaryFile> download_unless_stream(const std::string& url, const std::stop_token& stop) {
-  return download({.url = url, .kind = ErrorKind::input, .stop = stop, .is_unwanted = is_stream});
+WebInput open_web_input(const std::string& url, const std::stop_token& stop) {
+  constexpr std::string_view kPlaylist = "#EXTM3U";
+  const Download wanted{.url = url, .kind = ErrorKind::input, .stop = stop, .may_be_camera = true};
+  auto transfer = std::make_shared<Transfer>(wanted);
+  std::string start;
+  while (start.size() < kPlaylist.size() && !transfer->has_ended()) start += transfer->receive();
+  if (transfer->status() / 100 != 2) fail(ErrorKind::input, "the server answered with status {}", transfer->status());
+  if (start.starts_with(kPlaylist)) return {};
+
+  const Response response = transfer->responses().back();
+  if (is_multipart(response) || (!is_declared_file(response) && is_live(*transfer, start)))
+    return {.stream = reader_of(std::move(transfer), std::move(start))};
+  return {save_body(*transfer, std::move(start), wanted)};
 }
 
 }  // namespace tercel

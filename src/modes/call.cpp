@@ -72,7 +72,9 @@ void Call::add(std::size_t item, const std::string& location) {
     found = {location};  // It fails in its turn.
   }
   for (Input& input : found) {
-    origins_.push_back({item, found.size() == 1 && !input.is_stream()});
+    const bool is_named =
+        found.size() == 1 && (input.name() == location || FileIdentity::of(input.name()) == FileIdentity::of(location));
+    origins_.push_back({item, is_named && !input.is_stream()});
     inputs_.push_back(std::move(input));
   }
   settings_.sources.push_back(location);

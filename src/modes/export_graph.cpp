@@ -128,7 +128,7 @@ void choose_interface(const ModelFile& file, const ExportSettings& settings, Exp
 bool may_be_classifier(const ExportedGraph& exported) {
   if (exported.metadata.task) return exported.metadata.task == Task::classify;
   const std::vector<ValueInfo>& outputs = exported.graph.graph.outputs;
-  return outputs.size() == 1 && outputs.front().type.shape.value_or(Dims(2)).size() == 2;
+  return outputs.size() == 1 && outputs.front().type.shape.value_or(Dims()).size() == 2;
 }
 
 /// Tercel's keys replace those of the same name, and a file's others stay.
@@ -150,6 +150,8 @@ ExportedGraph prepare_export(const ModelFile& file, const ExportSettings& settin
   // The task and the names that an export states must not make an unknown classifier pass for Ultralytics'.
   exported.metadata.lacks_recipe = settings.load.recipe.empty() && may_be_classifier(exported) &&
                                    !has_known_recipe(file, ends_in_logits(exported.graph));
+  if (may_be_classifier(exported) && !exported.metadata.lacks_recipe && exported.metadata.head.empty())
+    exported.metadata.fit = exported.metadata.fit.value_or(Fit::center_crop);  // Which says that the recipe is known.
   // One that Ultralytics wrote has a head, and is exported as its other files are.
   const bool is_paddles = (paddle::is_from_paddle(exported.graph) || is_paddle(exported.metadata.resampling.library)) &&
                           exported.metadata.head.empty();

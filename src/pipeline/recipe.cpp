@@ -84,9 +84,14 @@ void apply_recipe(std::string_view recipe, Metadata& metadata) {
 bool has_known_recipe(const ModelFile& file, bool gives_logits) {
   const Metadata& stated = file.metadata;
   if (stated.lacks_recipe) return false;
-  if (stated.task || stated.fit || stated.levels != Levels()) return true;
-  // The legacy YOLOv5 repository writes the same names, but its classifiers are normalised and end without a softmax.
-  return !gives_logits && (!stated.names.empty() || (file.graph && has_ultralytics_head(*file.graph)));
+  if (stated.layout || stated.fit || stated.levels != Levels()) return true;
+  // Tercel's first release wrote the task and names that it was given into the export of any ONNX file.
+  const bool may_be_foreign = stated.head.empty() && stated.description.starts_with("Exported by Tercel") &&
+                              lowercase(stated.description).ends_with(".onnx");
+  if (stated.task && !may_be_foreign) return true;
+  // Ultralytics' classifiers end in a softmax. Those of the legacy YOLOv5 repository have its names, and do not.
+  if (gives_logits) return false;
+  return (file.graph && has_ultralytics_head(*file.graph)) || (!stated.names.empty() && !may_be_foreign);
 }
 
 bool ends_in_logits(const GraphModel& model) {

@@ -85,6 +85,10 @@ void JobRecord::write(const fs::path& path) const {
              [&] { write_atomically(path, json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'); });
 }
 
+void JobRecord::note_assumed_recipe(const JobKeys& given, std::string_view assumed) {
+  if (has_lines_of_version_1 && given.contains("recipe")) keys.emplace("recipe", assumed);
+}
+
 std::string JobRecord::difference(const JobRecord& now, const JobKeys& given) const {
   JobKeys all = keys;
   all.insert(now.keys.begin(), now.keys.end());

@@ -24,6 +24,9 @@ struct JobRecord {
   static JobRecord read(const fs::path& path);
   void write(const fs::path& path) const;
 
+  /// Version 1 had no `recipe`, and took this one for a classifier that states none.
+  void note_assumed_recipe(const JobKeys& given, std::string_view assumed);
+
   /// Says how the first key that differs does so. Empty if none does. `given` are the keys that `now` was made of.
   std::string difference(const JobRecord& now, const JobKeys& given) const;
 };

@@ -37,7 +37,7 @@ void JsonlFile::start_anew() {
   }
 }
 
-JsonlFile::Resumed JsonlFile::resume(std::span<const Input> inputs) {
+JsonlFile::Resumed JsonlFile::resume(std::span<const Input> inputs, bool is_from_paddle) {
   return concerning(name(), ErrorKind::output, [&] {
     if (path_.empty()) fail(ErrorKind::argument, "skip_done needs a file that it can read again");
     if (file_.value().size() == 0) {
@@ -50,6 +50,7 @@ JsonlFile::Resumed JsonlFile::resume(std::span<const Input> inputs) {
            record.filename().string());
     }
     JobRecord earlier = JobRecord::read(record);
+    earlier.note_assumed_recipe(given_, is_from_paddle ? "imagenet" : "ultralytics");
     if (const std::string difference = earlier.difference(job_, given_); !difference.empty())
       fail(ErrorKind::argument, "its lines were made with {}. Undo that change, or write to another file", difference);
     return continue_from(std::move(earlier), inputs);

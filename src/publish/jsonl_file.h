@@ -25,7 +25,7 @@ class JsonlFile {
     std::vector<EarlierInput> kept;  ///< Those whose lines stay, without their `text`.
   };
   /// Goes on from earlier runs. Only the lines of an input that is to be tried again go.
-  Resumed resume(std::span<const Input> inputs);
+  Resumed resume(std::span<const Input> inputs, bool is_from_paddle);
 
   /// Goes on after the lines that it has, whatever they were made with.
   void append();

@@ -36,7 +36,7 @@ LineName line_name(const std::string& location, std::string_view salt) {
   LineName name{as_in_json(public_name(location))};
   if (name.path == whole) return name;
   name.id = fingerprint({salt, whole}).substr(0, kIdDigits);
-  if (is_masked(location)) name.path += '#' + name.id;
+  if (is_masked(location)) name.path.append("#").append(name.id);
   return name;
 }
 

@@ -64,7 +64,8 @@ std::vector<bool> Publisher::open_outputs(std::span<const Input> inputs) {
   if (!settings_.jsonl.empty()) {
     jsonl_.emplace(settings_.jsonl, settings_.job, predictors_.fingerprints());
     if (jsonl_->is_standard_output()) console_.leave_standard_output();
-    if (settings_.skip_done) resumed = jsonl_->resume(inputs);
+    if (settings_.skip_done)
+      resumed = jsonl_->resume(inputs, is_paddle(predictors_.first().info().recipe.resampling.library));
     if (writes_jsonl_file) protected_.add(settings_.jsonl);
   }
   if (settings_.save.anything()) {

@@ -219,3 +219,19 @@ def test_ultralytics_offline_switch_holds_for_the_hub_too(site, scene, monkeypat
     monkeypatch.setenv("YOLO_OFFLINE", "1")
     assert "YOLO_OFFLINE asks for offline mode" in refusal("hf://me/model/best.pt", scene)
     assert site.requests == []
+
+
+def test_a_repository_that_the_token_no_longer_sees_does_not_run_from_the_cache(site, scene):
+    site.files["/me/model/resolve/main/best.pt"] = pt.checkpoint().read_bytes()
+    assert names("hf://me/model/best.pt", scene) == ["red", "blue"]
+    site.head_answers = {"/me/model/resolve/main/best.pt": (404, {"X-Error-Code": "RepoNotFound"})}
+    assert "does not exist, or it is private" in refusal("hf://me/model/best.pt", scene)
+
+
+def test_a_renamed_repository_is_fetched_once(site, scene):
+    old, new = "/me/model/resolve/main/best.pt", "/me/renamed/resolve/main/best.pt"
+    site.files[new] = pt.checkpoint().read_bytes()
+    site.redirects[old] = new
+    site.head_answers = {old: (307, {"Location": new}), new: (200, {"ETag": '"first"'})}
+    assert names("hf://me/model/best.pt", scene) == names("hf://me/model/best.pt", scene) == ["red", "blue"]
+    assert site.sent == [new]

@@ -34,7 +34,7 @@ def test_no_value_is_shown_and_each_line_names_its_entry(site, small_model, phot
 @pytest.mark.parametrize("has_length", [True, False])
 def test_a_link_without_a_suffix_is_asked_for_once(site, small_model, photo, has_length):
     site.states_length = has_length
-    site.files = {"/photo": photo, **{f"/{kind}": make_video(f"a.{kind}", 9).read_bytes() for kind in ("mp4", "mkv")}}
+    site.files = {"/photo": photo, **{f"/{kind}": make_video(f"a.{kind}", 9).read_bytes() for kind in ("mp4", "ts")}}
     lines = predict(model=small_model, source=[site.url + path for path in site.files])
     assert [line.get("frame") for line in lines] == [None, *range(1, 10), *range(1, 10)]
     assert not any("arrival" in line for line in lines)

@@ -88,9 +88,10 @@ def test_small_logits_are_not_taken_for_probabilities_nor_sigmoids_for_logits(ph
         {},
         {"end": "Softmax"},
         {"end": "Softmax", "output": "output0"},
-        {"names": "['a', 'b', 'c', 'd']", "stride": "32"},
+        {"names": "['a', 'b', 'c', 'd']", "stride": "32"},  # As the legacy YOLOv5 repository writes.
+        {"end": "Softmax", "task": "classify", "description": "Exported by Tercel 0.1.0 from other.onnx"},
     ],
-    ids=["logits", "softmax", "the name of Ultralytics' output", "legacy YOLOv5"],
+    ids=str,
 )
 def test_without_one_it_is_refused_and_so_is_its_export(photo, options):
     model = classifier(**options)
@@ -105,7 +106,8 @@ def test_without_one_it_is_refused_and_so_is_its_export(photo, options):
 )
 def test_one_of_ultralytics_is_recognised_without_its_task(photo, options):
     model = classifier("Softmax", **options)
-    np.testing.assert_allclose(confidences(model), outputs(model, prepared(photo, "ultralytics")), atol=2e-5)
+    for file in (model, export(model)):
+        np.testing.assert_allclose(confidences(file), outputs(model, prepared(photo, "ultralytics")), atol=2e-5)
 
 
 @pytest.mark.parametrize(

@@ -199,3 +199,12 @@ def test_a_job_of_version_1_is_continued(job, server, small_model, is_remote):
     assert OUT.read_text().startswith(done)
     assert [name.partition("?")[0] for name in names()[3:]] == ["get", "c.png", "d.mp4", "d.mp4"]
     assert json.loads(Path(".out.jsonl.job").read_text())["version"] == 2
+
+
+def test_a_job_of_version_1_goes_on_with_the_recipe_that_was_assumed_then(job):
+    model = stubs.model("plain.onnx", [0.7, 0.3], shape=(1, 3, 32, 32))
+    OUT.write_text(json.dumps({"path": str(Path("in/a.png").resolve()), "results": []}) + "\n")
+    keys = {"mode": "predict", "model": "sha256:" + fingerprint(fingerprint(model.read_bytes()).encode())}
+    Path(".out.jsonl.job").write_text(json.dumps({"version": 1, "keys": keys}))
+    assert "made with recipe=ultralytics" in job(model=model, recipe="imagenet", status=2).stderr
+    assert "Skipped 1 input" in job(model=model, recipe="ultralytics").stdout

@@ -191,7 +191,7 @@ def test_classes_that_do_not_fit_the_model():
 
 
 def test_what_cannot_be_validated():
-    assert "val needs a dataset" in tercel("val", model="best.pt", status=2).stderr
+    assert "val needs a dataset" in tercel("val", model=checkpoints.checkpoint(), status=2).stderr
     assert "it is a box, and segment needs a polygon" in refusal(scenes(BOTH), "segment")
     assert "no 'kpt_shape'" in refusal(scenes(BOTH), "pose")
     assert "have 17 keypoints, and the model's 1" in refusal(

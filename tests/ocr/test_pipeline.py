@@ -185,3 +185,16 @@ def test_characters_stay_as_typed(characters, expected):
     text.line("rgb").save("line.png")
     (found,) = read("line.png", model=model, characters=characters, conf=0)
     assert set(found) == set(expected)
+
+
+@pytest.mark.parametrize(
+    ("rows", "scale", "degrees"), [(2, 1, 3), (5, 4, 0.4)], ids=["short", "large and all but level"]
+)
+def test_any_receipt_keeps_each_price_with_its_item(stages, rows, scale, degrees):
+    lines = [
+        (word, 20 + 600 * column, 40 + 44 * row, 0) for row in range(rows) for column, word in enumerate(RECEIPT[row])
+    ]
+    page = Image.open(text.page(lines)).crop((0, 0, 800, 320)).resize((800 * scale, 320 * scale), Image.NEAREST)
+    page.rotate(degrees, expand=True, fillcolor="white").save("turned.png")
+    rows = predict("ocr", source="turned.png", **stages)[0]["results"]
+    assert [row["box"]["x1"] > 400 * scale for row in rows] == [False, True] * (len(lines) // 2)

@@ -73,6 +73,18 @@ def test_a_fork_before_the_first_picture_works(run):
     assert run("\n    model.names, model.to('cpu').fuse()" + FORK).stdout == "{(2, 3)} (2, 3)\n"
 
 
+def test_a_fork_after_calls_that_ran_no_picture_works(detector):
+    calls = """
+model([]), model(picture, stream=True)
+for call in (lambda: model("missing.jpg"), lambda: model(picture, conf=7), lambda: model.val(data="missing.yaml")):
+    try:
+        call()
+    except tercel.Error:
+        pass
+"""
+    assert python.script(f"{START}{calls}if True:{FORK}", timeout=60).stdout == "{(2, 3)} (2, 3)\n"
+
+
 def test_a_fork_after_calls_that_compile_works():
     stubs.model("model.onnx", stubs.raw([[320, 320, 100, 100, 0.9, 0], [100, 200, 40, 40, 0, 0.5]]))
     calls = "model.names, model.info(verbose=False), model.export(format='openvino'), tercel.AutoBackend('model.onnx')"

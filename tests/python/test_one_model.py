@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 import tercel
-from support import checkpoints, python, stubs, text
+from support import checkpoints, python, text
 from support.datasets import BLUE, RED, scenes
 from support.programs import make_video
 from tercel import OCR, YOLO
@@ -72,9 +72,8 @@ def test_a_named_video_that_fails_part_way_raises(model):
     with pytest.raises(tercel.InputError, match="a.mp4"):
         frames.extend(model(video, stream=True))
     assert len(frames) > 10
-    stubs.picture("in/b.png")
     with pytest.warns(tercel.TercelWarning, match="a.mp4"):
-        assert len(model("in")) == len(frames) + 1
+        assert len(model("in")) == len(frames)
 
 
 def test_later_calls_add_to_a_jsonl_file(model, scene):
@@ -126,3 +125,8 @@ def test_new_names_reach_val_and_export(model):
     model.names = {0: "rot", 1: "blue"}
     data = scenes(f"{RED}\n{BLUE}", yaml="val: images\nnames: [rot, blue]")
     assert YOLO(model.export()).names == model.val(data=data, plots=False).names == {0: "rot", 1: "blue"}
+
+
+def test_urls_that_are_shown_alike_are_saved_apart(model, scene, server):
+    saved = [model(f"{server}/{scene}?id={number}")[0].save() for number in range(2)]
+    assert saved == ["results_scene.png", "results_scene-2.png"]

@@ -16,19 +16,17 @@ def entries():
 
 @pytest.fixture
 def keys(tmp_path):
-    """One shape recurs, and another comes once."""
+    """Pictures of two shapes."""
     source = pyramid.pictures(tmp_path / "pictures", [(160, 96)] * 12 + [(96, 160)])
     return {"model": pyramid.checkpoint(), "source": source, "backend": "openvino", "conf": 0.5, "threads": 1}
 
 
-def test_a_shape_that_recurs_is_compiled_once_and_kept(keys):
+def test_one_entry_serves_every_shape_and_is_kept(keys):
     expected = predict(speedups=False, **keys)
     assert entries() == {}
     predict(**keys | {"source": keys["source"] / "000.png"})
-    assert len(entries()) == 1
-    assert pyramid.assert_same(predict(**keys), expected) > 5
     kept = entries()
-    assert len(kept) == 2
+    assert len(kept) == 1
     assert pyramid.assert_same(predict(**keys), expected) > 5
     assert entries() == kept
 
@@ -63,7 +61,7 @@ def test_processes_share_the_folder(keys):
     for run in runs:
         assert pyramid.assert_same(list(map(json.loads, run.communicate()[0].splitlines())), expected) > 5
         assert run.returncode == 0
-    assert len(entries()) == 2
+    assert len(entries()) == 1
 
 
 def test_a_cache_that_cannot_be_written_is_done_without(keys, monkeypatch):

@@ -1,4 +1,7 @@
-"""One tiny classifier in each format. Its three scores are MIX times the mean red, green and blue of its input."""
+"""One tiny classifier in each format. Its three scores are MIX times the mean red, green and blue of its input.
+
+Those whose graph Tercel reads have a ReLU6, which changes no score, so that their scores are not taken for logits.
+"""
 
 import io
 import json
@@ -14,6 +17,7 @@ from support.encodings import entries, flatbuffer, protobuf
 
 SIDE = 32
 MIX = np.float32([[2, 1, 1], [0, 3, 1], [1, 0, 3]]) / 4
+RELU6 = {"zero": np.float32(0), "six": np.float32(6)}
 NAMES = ["warm", "green", "cold"]
 METADATA = {"task": "classify", "names": dict(enumerate(NAMES)), "imgsz": [SIDE, SIDE], "stride": 1, "batch": 1}
 AS_TEXT = {key: str(value) for key, value in METADATA.items()}
@@ -52,10 +56,11 @@ def onnx_model(path, nodes, constants, outputs, opsets, side=SIDE, metadata=AS_T
 def twin(path="twin.onnx"):
     nodes = [
         helper.make_node("Conv", ["images", "mix"], ["mixed"], kernel_shape=[1, 1]),
-        helper.make_node("GlobalAveragePool", ["mixed"], ["mean"]),
+        helper.make_node("Clip", ["mixed", "zero", "six"], ["clipped"]),
+        helper.make_node("GlobalAveragePool", ["clipped"], ["mean"]),
         helper.make_node("Flatten", ["mean"], ["output0"]),
     ]
-    return onnx_model(path, nodes, {"mix": MIX[..., None, None]}, {"output0": (1, [1, 3])}, {"": 17})
+    return onnx_model(path, nodes, {"mix": MIX[..., None, None]} | RELU6, {"output0": (1, [1, 3])}, {"": 17})
 
 
 def imx(path="m_imx_model/model_imx.onnx"):
@@ -65,10 +70,11 @@ def imx(path="m_imx_model/model_imx.onnx"):
         helper.make_node("WeightsPOTQuantizer", ["rough", "limit"], ["mix"], num_bits=2, per_channel=0, **quantizer),
         helper.make_node("Conv", ["images", "mix"], ["mixed"]),
         helper.make_node("ActivationPOTQuantizer", ["mixed"], ["rounded"], threshold=2.0, num_bits=20, **quantizer),
-        helper.make_node("GlobalAveragePool", ["rounded"], ["mean"]),
+        helper.make_node("Clip", ["rounded", "zero", "six"], ["clipped"]),
+        helper.make_node("GlobalAveragePool", ["clipped"], ["mean"]),
         helper.make_node("Flatten", ["mean"], ["output0"]),
     ]
-    constants = {"rough": MIX[..., None, None] + 0.1, "limit": np.float32([1])}
+    constants = {"rough": MIX[..., None, None] + 0.1, "limit": np.float32([1])} | RELU6
     return onnx_model(path, nodes, constants, {"output0": (1, [1, 3])}, {"": 17, "mct_quantizers": 1}).parent
 
 
@@ -175,7 +181,7 @@ def mnn(path="m.mnn", weights="fp32", mean=68):
     }[weights]
     layers = [
         (34, {0: ints(1, 3, SIDE, SIDE), 2: np.int8(0)}),
-        (12, {0: {10: np.int32(3), 11: np.int32(3)}, 2: np.zeros(3, np.float32)} | stored),
+        (12, {0: {10: np.int32(3), 11: np.int32(3), 13: np.bool_(True)}, 2: np.zeros(3, np.float32)} | stored),
         (mean, {0: np.int8(3), 1: ints(2, 3)}),
     ]
     operators = [
@@ -227,7 +233,8 @@ def coreml(folder="m.mlpackage", weights="fp16", mean="reduce_mean"):
         operation("mul", "scaled", picture, x="image", y=np.float32([1 / 255])),
         operation(kind, "mix", levels.shape, **arguments),
         operation("conv", "mixed", picture, x="scaled", weight="mix"),
-        operation(mean, "scores", (1, 3), x="mixed", axes=ints(2, 3)),
+        operation("relu6", "clipped", picture, x="mixed"),
+        operation(mean, "scores", (1, 3), x="clipped", axes=ints(2, 3)),
     ]
     main = {
         1: {1: "image", 2: tensor_type(11, picture)},

@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "backends/backend.h"
+#include "base/address_space.h"
 #include "base/cores.h"
 #include "base/error.h"
 #include "base/file.h"
@@ -194,6 +195,9 @@ void refuse_addresses(std::string_view onnx) {
     fail(ErrorKind::model, "it names an address in memory as the place of its weights");
 }
 
+/// OpenVINO maps a device's plug-in only when it first compiles, on top of what any runtime needs for that.
+void require_room_for_plugin(const CompileOptions& options) { require_room(128 * kMebibyte, 2 * options.threads); }
+
 class OpenVinoBackend final : public Backend {
  public:
   std::string version() const override {
@@ -208,6 +212,7 @@ class OpenVinoBackend final : public Backend {
   }
 
   std::unique_ptr<Program> compile(const ModelContent& content, const CompileOptions& options) const override {
+    require_room_for_plugin(options);
     const std::string device = resolve(options.device);
     if (device.starts_with("NPU") && !options.allow_half) warn("an NPU computes in fp16, so its scores will differ");
     const std::shared_ptr<ov::Model> model = read(content);
@@ -221,6 +226,7 @@ class OpenVinoBackend final : public Backend {
   }
 
   std::unique_ptr<Program> restore(std::string&& saved, const CompileOptions& options) const override {
+    require_room_for_plugin(options);
     const std::string device = resolve(options.device);
     std::istringstream stream(std::move(saved));
     try {

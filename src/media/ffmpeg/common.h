@@ -55,7 +55,7 @@ void check_colors(const AVFrame& frame);
 Image to_bgr(const AVFrame& frame);
 
 std::unique_ptr<VideoReader> open_reader(const std::filesystem::path& file);
-std::unique_ptr<StreamReader> open_stream(const Connection& connection);
+std::unique_ptr<StreamReader> open_stream(Connection connection);
 std::unique_ptr<VideoWriter> create_writer(const std::filesystem::path& file, Size size, FrameRate rate);
 Image decode_still(std::span<const std::uint8_t> bytes);
 /// Of a GIF. Any other still has one.

@@ -23,7 +23,9 @@ class FfmpegModule final : public VideoModule {
 
   std::unique_ptr<VideoReader> open(const std::filesystem::path& file) const override { return open_reader(file); }
 
-  std::unique_ptr<StreamReader> connect(const Connection& connection) const override { return open_stream(connection); }
+  std::unique_ptr<StreamReader> connect(Connection connection) const override {
+    return open_stream(std::move(connection));
+  }
 
   std::unique_ptr<VideoWriter> create(const std::filesystem::path& file, Size size, FrameRate rate) const override {
     return create_writer(file, size, rate);

@@ -33,6 +33,11 @@ std::string as_url(const std::string& location) {
   return is_url(location) ? lowercase(location.substr(0, colon)) + location.substr(colon) : file_url(location);
 }
 
+void free_reply(AVIOContext* reply) {
+  av_free(reply->buffer);
+  avio_context_free(&reply);
+}
+
 class FfmpegStream final : public StreamReader {
  public:
   explicit FfmpegStream(Connection connection)
@@ -119,6 +124,7 @@ class FfmpegStream final : public StreamReader {
     } else {
       av_dict_set(&options, "protocol_whitelist", "file", 0);
     }
+    if (connection_.reply) context->pb = open_reply();
     if (!device.empty()) context->flags |= AVFMT_FLAG_NONBLOCK;  // A camera's read cannot be interrupted.
     const int status = device.empty()
                            ? avformat_open_input(&context, as_url(connection_.location).c_str(), format, &options)
@@ -132,6 +138,26 @@ class FfmpegStream final : public StreamReader {
     // The size of an HLS stream is that of its playlist.
     is_recording_ =
         context->pb != nullptr && avio_size(context->pb) > 0 && context->iformat->name != std::string_view("hls");
+  }
+
+  AVIOContext* open_reply() {
+    constexpr int kBufferBytes = 32 << 10;
+    auto* buffer = static_cast<std::uint8_t*>(allocated(av_malloc(kBufferBytes)));
+    reply_.reset(avio_alloc_context(buffer, kBufferBytes, 0, this, read_reply, nullptr, nullptr));
+    if (!reply_) av_free(buffer);
+    return allocated(reply_.get());
+  }
+
+  static int read_reply(void* self, std::uint8_t* room, int size) {
+    try {
+      while (must_stop(self) == 0) {
+        const auto count = static_cast<FfmpegStream*>(self)->connection_.reply({room, static_cast<std::size_t>(size)});
+        if (count != 0) return count ? static_cast<int>(*count) : AVERROR_EOF;
+      }
+      return AVERROR_EXIT;
+    } catch (const std::exception&) {
+      return AVERROR_EOF;  // The connection broke, and no exception may pass through FFmpeg.
+    }
   }
 
   static int must_stop(void* self) {
@@ -208,6 +234,7 @@ class FfmpegStream final : public StreamReader {
   Connection connection_;  // These three first: closing the container asks whether it must stop.
   NetworkGuard guard_;
   Clock::time_point deadline_;
+  Handle<AVIOContext, free_reply> reply_;
   Container container_;
   AVStream* stream_ = nullptr;
   std::optional<VideoDecoder> decoder_;
@@ -229,8 +256,8 @@ class FfmpegStream final : public StreamReader {
 
 }  // namespace
 
-std::unique_ptr<StreamReader> open_stream(const Connection& connection) {
-  auto stream = std::make_unique<FfmpegStream>(connection);
+std::unique_ptr<StreamReader> open_stream(Connection connection) {
+  auto stream = std::make_unique<FfmpegStream>(std::move(connection));
   stream->start_decoding();
   return stream;
 }

@@ -12,6 +12,8 @@ namespace {
 
 using Vector = std::complex<double>;  // Pixels: x to the right, and y downwards.
 
+constexpr double kPaddlesSameRow = 10;  // Pixels between the tops of two lines.
+
 struct Line {
   Vector center;
   Vector run;  // From its first letter to its last.
@@ -61,23 +63,22 @@ Vector direction_of(std::span<const Line> lines) {
   return support(typical) >= kShareOfPage * total && runs_along(sum, axis) ? sum / std::abs(sum) : axis;
 }
 
-/// Whether a row's ends are level, to within a quarter of a typical line's height.
+/// Whether a row's ends are level, to within a quarter of a typical line's height and half of PaddleOCR's tolerance.
 bool is_level(std::span<const Line> lines, Vector direction) {
   std::vector<double> heights;
   for (const Line& line : lines) heights.push_back(line.height);
   std::ranges::sort(heights);
   const auto [left, right] = std::ranges::minmax(lines, {}, [](const Line& line) { return line.center.real(); });
   const double drop = std::abs(direction.imag()) * (right.center - left.center).real();
-  return drop < heights[heights.size() / 2] / 4;
+  return drop < std::min(heights[heights.size() / 2] / 4, kPaddlesSameRow / 2);
 }
 
 /// PaddleOCR's order.
 void order_level_page(std::vector<Detection>& lines) {
-  constexpr double kSameRow = 10;  // Pixels.
   const auto start = [](const Detection& line) { return line.corners.value().front(); };
   std::ranges::stable_sort(lines, {}, [&](const Detection& line) { return std::pair(start(line).y, start(line).x); });
   const auto comes_before = [&](const Detection& a, const Detection& b) {
-    return std::abs(start(a).y - start(b).y) < kSameRow && start(a).x < start(b).x;
+    return std::abs(start(a).y - start(b).y) < kPaddlesSameRow && start(a).x < start(b).x;
   };
   for (std::size_t next = 1; next < lines.size(); ++next) {
     for (std::size_t i = next; i > 0 && comes_before(lines[i], lines[i - 1]); --i) std::swap(lines[i], lines[i - 1]);
@@ -109,8 +110,9 @@ std::vector<std::vector<std::size_t>> rows_along(std::span<const Line> lines, Ve
 bool is_page(std::span<const std::vector<std::size_t>> rows, std::size_t lines) {
   constexpr std::size_t kManyLines = 10;
   constexpr int kRowsOfTable = 3;
-  return lines >= kManyLines ||
-         std::ranges::count_if(rows, [](const auto& row) { return row.size() > 1; }) >= kRowsOfTable;
+  const auto has_columns = [](const auto& row) { return row.size() > 1; };
+  const bool is_grid = rows.size() == 2 && has_columns(rows[0]) && rows[0].size() == rows[1].size();
+  return lines >= kManyLines || is_grid || std::ranges::count_if(rows, has_columns) >= kRowsOfTable;
 }
 
 }  // namespace
