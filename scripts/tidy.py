@@ -55,24 +55,30 @@ def main(build: Path, cache: Path) -> int:
     version = output_of(CLANG_TIDY, "--version").partition("Host CPU")[0]
     includes = included_files(build)
 
-    def is_clean(entry: dict[str, str]) -> bool:
+    def stamp_of(entry: dict[str, str]) -> Path:
         target = entry["command"].partition(" -o ")[2].split()[0]
-        stamp = cache / fingerprint(entry["command"], includes[target], version)
-        if stamp.exists():
-            return True
+        return cache / fingerprint(entry["command"], includes[target], version)
+
+    def is_clean(entry: dict[str, str]) -> bool:
         result = subprocess.run([CLANG_TIDY, "--quiet", "-p", build, entry["file"]], capture_output=True, text=True)
         if result.returncode == 0:
-            stamp.touch()
+            stamp_of(entry).touch()
         else:
             print(result.stdout or result.stderr, flush=True)
         return result.returncode == 0
 
     entries = json.loads((build / "compile_commands.json").read_text())
-    headers = [entry for entry in entries if entry["file"].endswith("cmake_pch.hxx.cxx")]
     sources = [entry for entry in entries if not Path(entry["file"]).is_relative_to(build.resolve())]
+    changed = [entry for entry in sources if not stamp_of(entry).exists()]
+    headers = [
+        entry
+        for entry in entries
+        if entry["file"].endswith("cmake_pch.hxx.cxx")
+        and any(entry["file"].removesuffix(".cxx") in source["command"] for source in changed)
+    ]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         list(pool.map(precompile, headers))
-        failed = list(pool.map(is_clean, sources)).count(False)
+        failed = list(pool.map(is_clean, changed)).count(False)
     print(f"clang-tidy: {len(sources) - failed} of {len(sources)} files are clean")
     return 1 if failed else 0
 

@@ -11,7 +11,7 @@ import pytest
 
 from support import checkpoints as pt
 from support import pyramid, samples, stubs, text
-from support.programs import BIN, predict, tercel
+from support.programs import BIN, predict, skip_or_fail, tercel
 
 FP16, GPU_FALLBACK, TF32 = "flag_0", "flag_3", "flag_6"
 
@@ -68,7 +68,7 @@ def test_other_tasks_are_finished_on_the_host(scene, task):
 
 def test_only_pixels_go_up_and_only_results_come_down(detector):
     if not (BIN.parent / "lib/tercel/kernels.fatbin").exists():
-        pytest.skip("the build found no nvcc")
+        skip_or_fail("the build found no nvcc")
 
     def copied_for_a_picture(**keys):
         predict(model=detector, device=0, source="a/0.png", **keys)

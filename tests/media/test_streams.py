@@ -166,7 +166,7 @@ def test_memory_is_flat_with_a_slow_consumer(small_model, buffered):
     assert (
         any("dropped" in line for line in run.lines)
         == (not buffered)
-        == ("0 dropped" not in run.stderr and "dropped" in run.stderr)
+        == (" 0 dropped" not in run.stderr and "dropped" in run.stderr)
     )
 
 

@@ -67,7 +67,9 @@ def shaken(pictures, name, frames=60):
 
 @pytest.fixture
 def video(data):
-    return data / "video/one-by-one-person-detection.mp4"
+    """Its first 40 seconds, in which two people come and go."""
+    ffmpeg("-i", data / "video/one-by-one-person-detection.mp4", "-frames:v", 400, "-c", "copy", "-an", "people.mp4")
+    return "people.mp4"
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """One tiny classifier in each format. Its three scores are MIX times the mean red, green and blue of its input.
 
-Those whose graph Tercel reads have a ReLU6, which changes no score, so that their scores are not taken for logits.
+Those whose graph Tercel reads have an activation. It changes no score, and shows that the scores are not logits.
 """
 
 import io
@@ -17,7 +17,6 @@ from support.encodings import entries, flatbuffer, protobuf
 
 SIDE = 32
 MIX = np.float32([[2, 1, 1], [0, 3, 1], [1, 0, 3]]) / 4
-RELU6 = {"zero": np.float32(0), "six": np.float32(6)}
 NAMES = ["warm", "green", "cold"]
 METADATA = {"task": "classify", "names": dict(enumerate(NAMES)), "imgsz": [SIDE, SIDE], "stride": 1, "batch": 1}
 AS_TEXT = {key: str(value) for key, value in METADATA.items()}
@@ -56,11 +55,11 @@ def onnx_model(path, nodes, constants, outputs, opsets, side=SIDE, metadata=AS_T
 def twin(path="twin.onnx"):
     nodes = [
         helper.make_node("Conv", ["images", "mix"], ["mixed"], kernel_shape=[1, 1]),
-        helper.make_node("Clip", ["mixed", "zero", "six"], ["clipped"]),
-        helper.make_node("GlobalAveragePool", ["clipped"], ["mean"]),
+        helper.make_node("Abs", ["mixed"], ["activated"]),
+        helper.make_node("GlobalAveragePool", ["activated"], ["mean"]),
         helper.make_node("Flatten", ["mean"], ["output0"]),
     ]
-    return onnx_model(path, nodes, {"mix": MIX[..., None, None]} | RELU6, {"output0": (1, [1, 3])}, {"": 17})
+    return onnx_model(path, nodes, {"mix": MIX[..., None, None]}, {"output0": (1, [1, 3])}, {"": 17})
 
 
 def imx(path="m_imx_model/model_imx.onnx"):
@@ -70,11 +69,11 @@ def imx(path="m_imx_model/model_imx.onnx"):
         helper.make_node("WeightsPOTQuantizer", ["rough", "limit"], ["mix"], num_bits=2, per_channel=0, **quantizer),
         helper.make_node("Conv", ["images", "mix"], ["mixed"]),
         helper.make_node("ActivationPOTQuantizer", ["mixed"], ["rounded"], threshold=2.0, num_bits=20, **quantizer),
-        helper.make_node("Clip", ["rounded", "zero", "six"], ["clipped"]),
-        helper.make_node("GlobalAveragePool", ["clipped"], ["mean"]),
+        helper.make_node("Abs", ["rounded"], ["activated"]),
+        helper.make_node("GlobalAveragePool", ["activated"], ["mean"]),
         helper.make_node("Flatten", ["mean"], ["output0"]),
     ]
-    constants = {"rough": MIX[..., None, None] + 0.1, "limit": np.float32([1])} | RELU6
+    constants = {"rough": MIX[..., None, None] + 0.1, "limit": np.float32([1])}
     return onnx_model(path, nodes, constants, {"output0": (1, [1, 3])}, {"": 17, "mct_quantizers": 1}).parent
 
 
@@ -233,8 +232,8 @@ def coreml(folder="m.mlpackage", weights="fp16", mean="reduce_mean"):
         operation("mul", "scaled", picture, x="image", y=np.float32([1 / 255])),
         operation(kind, "mix", levels.shape, **arguments),
         operation("conv", "mixed", picture, x="scaled", weight="mix"),
-        operation("relu6", "clipped", picture, x="mixed"),
-        operation(mean, "scores", (1, 3), x="clipped", axes=ints(2, 3)),
+        operation("relu6", "activated", picture, x="mixed"),
+        operation(mean, "scores", (1, 3), x="activated", axes=ints(2, 3)),
     ]
     main = {
         1: {1: "image", 2: tensor_type(11, picture)},

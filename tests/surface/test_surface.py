@@ -79,7 +79,8 @@ def python_names(name, value):
             is_special = member.startswith("__") and callable(getattr(value, member)) and member not in MACHINERY
             if is_special or not member.startswith("_"):
                 yield from python_names(f"{name}.{member}", getattr(value, member))
-        for constructor in filter(inspect.isfunction, (vars(base).get("__init__") for base in ours)):
+        setters = (vars(base).get(method) for base in ours for method in ("__init__", "_take"))
+        for constructor in filter(inspect.isfunction, setters):
             stored = (each.argval for each in dis.get_instructions(constructor) if each.opname == "STORE_ATTR")
             yield from (f"{name}.{member}" for member in stored if not member.startswith("_"))
     elif inspect.isfunction(value):

@@ -196,7 +196,7 @@ void refuse_addresses(std::string_view onnx) {
 }
 
 /// OpenVINO maps a device's plug-in only when it first compiles, on top of what any runtime needs for that.
-void require_room_for_plugin(const CompileOptions& options) { require_room(128 * kMebibyte, 2 * options.threads); }
+void require_room_for_plugin(const CompileOptions& options) { require_room(192 * kMebibyte, 2 * options.threads); }
 
 class OpenVinoBackend final : public Backend {
  public:
