@@ -79,7 +79,7 @@ std::string whole_revision(std::string revision, std::string& file) {
     file.erase(0, parts[0].size() + parts[1].size() + 2);
   }
   for (std::size_t slash = 0; (slash = lowercase(revision).find("%2f")) != std::string::npos;)
-    revision.replace(slash, 3, "/");
+    revision = fmt::format("{}/{}", revision.substr(0, slash), revision.substr(slash + 3));
   return revision;
 }
 

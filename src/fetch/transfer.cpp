@@ -141,7 +141,8 @@ struct Transfer::Curl {
     curl_easy_getinfo(easy.get(), CURLINFO_RETRY_AFTER, &retry_after);
     const std::optional<std::size_t> renewal =
         status == 429 ? seconds_until_renewal(responses().back().header("ratelimit")) : std::nullopt;
-    const std::size_t seconds = std::max<std::size_t>(std::max<curl_off_t>(retry_after, 0), renewal.value_or(0));
+    const std::size_t asked = retry_after > 0 ? retry_after : 0;
+    const std::size_t seconds = std::max(asked, renewal.value_or(0));
     const std::string message =
         fmt::format("the server answered with status {}{}", status,
                     seconds > 0 ? ", and asks for a pause of " + plural(seconds, "second") : "");

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "formats/network/exported_transforms.h"
+#include "formats/onnx/onnx.h"
 #include "formats/paddle/recipe.h"
 #include "graph/edit.h"
 #include "graph/expr.h"
@@ -18,6 +19,9 @@ namespace tercel {
 namespace {
 
 constexpr std::int64_t kUsualOpset = 18;
+
+/// Not `is_graph_only`, which an ONNX file also is once a program holds it.
+bool is_imported(const ModelFile& file) { return file.format != kOnnxFormat; }
 
 /// Its batch, channels, height and width, if it takes a batch of pictures.
 std::optional<Dims> picture_shape(const GraphModel& model) {
@@ -114,7 +118,7 @@ void keep_interface(const ExportSettings& settings, ExportedGraph& exported) {
 }
 
 void choose_interface(const ModelFile& file, const ExportSettings& settings, ExportedGraph& exported) {
-  if (file.is_graph_only() && exported.metadata.task == Task::classify) exported.metadata.stride = 1;
+  if (is_imported(file) && exported.metadata.task == Task::classify) exported.metadata.stride = 1;
   const std::optional<Dims> shape = picture_shape(exported.graph);
   if (shape) free_if_needed(*shape, settings, exported);
   choose_head(file, settings, exported);
@@ -155,7 +159,7 @@ ExportedGraph prepare_export(const ModelFile& file, const ExportSettings& settin
   // One that Ultralytics wrote has a head, and is exported as its other files are.
   const bool is_paddles = (paddle::is_from_paddle(exported.graph) || is_paddle(exported.metadata.resampling.library)) &&
                           exported.metadata.head.empty();
-  const std::int64_t own_opset = file.is_graph_only() && !is_paddles ? kUsualOpset : exported.graph.opset();
+  const std::int64_t own_opset = is_imported(file) && !is_paddles ? kUsualOpset : exported.graph.opset();
   const bool has_recipe =
       is_paddles ? exported.metadata.task && exported.metadata.guess.empty() && !exported.metadata.lacks_recipe
                  : picture_shape(exported.graph).has_value();

@@ -7,11 +7,12 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from PIL import Image
 
 import tercel
-from support import checkpoints, python, text
+from support import checkpoints, python, stubs, text
 from support.datasets import BLUE, RED, scenes
 from support.programs import make_video
 from tercel import OCR, YOLO
@@ -130,3 +131,8 @@ def test_new_names_reach_val_and_export(model):
 def test_urls_that_are_shown_alike_are_saved_apart(model, scene, server):
     saved = [model(f"{server}/{scene}?id={number}")[0].save() for number in range(2)]
     assert saved == ["results_scene.png", "results_scene-2.png"]
+
+
+def test_an_onnx_file_keeps_its_opset_in_an_export():
+    model = stubs.detector("a.onnx")
+    assert onnx.load(YOLO(model).export(output="b.onnx")).opset_import == onnx.load(model).opset_import
