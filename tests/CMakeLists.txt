@@ -30,7 +30,7 @@ target_include_directories(tercel_tests PRIVATE .)
 target_link_libraries(tercel_tests PRIVATE
   tercel tercel_settings GTest::gmock_main opencv PkgConfig::highway)
 target_precompile_headers(tercel_tests PRIVATE ${TERCEL_COMMON_HEADERS} <gmock/gmock.h>)
-add_dependencies(tercel_tests tercel_module_onnxruntime tercel_module_openvino)
+add_dependencies(tercel_tests tercel_module_motion tercel_module_onnxruntime tercel_module_openvino)
 foreach(shard RANGE 3)
   add_test(NAME unit_${shard} COMMAND tercel_tests --gtest_brief=1)
   set_tests_properties(unit_${shard} PROPERTIES ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}")

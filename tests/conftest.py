@@ -13,6 +13,13 @@ from support.programs import ROOT, skip_or_fail
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Before any test imports onnxruntime.
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "data" in item.fixturenames:
+            item.add_marker(pytest.mark.thorough)
+
+
 @pytest.fixture(autouse=True)
 def _in_scratch_folder(request, tmp_path, tmp_path_factory, monkeypatch):
     """Each test has a cache of its own. Only the peer tests may reach the Hub, and they share what they download."""

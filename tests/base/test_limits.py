@@ -121,6 +121,7 @@ def test_a_picture_of_200_megapixels(small_model):
 
 
 @pytest.mark.unsanitized
+@pytest.mark.thorough
 def test_a_model_too_large_for_one_onnx_file():
     """Its bottlenecks of zeros add nothing, so a red picture has the logits 1 and 0."""
     width = 5800

@@ -110,6 +110,7 @@ def test_external_data_has_one_location():
 
 
 @pytest.mark.unsanitized
+@pytest.mark.thorough
 def test_weights_over_2_gb_are_mapped_and_stay_outside():
     model = parsed("g (float[N, 1024] x) => (float[N, ?] y) { y = MatMul(x, w) }")
     weights = model.graph.initializer.add(name="w", data_type=1, dims=[1024, 540_000], data_location=1)
