@@ -155,7 +155,9 @@ def test_files_in_a_list_of_streams_take_turns_and_lose_nothing(small_model):
 @pytest.mark.parametrize("buffered", [False, True])
 def test_memory_is_flat_with_a_slow_consumer(small_model, buffered):
     url = f"tcp://127.0.0.1:{free_port()}"
-    with ffmpeg_camera(url, "mpegts", 2000), Watch(model=small_model, source=url, stream_buffer=buffered) as run:
+    # FFmpeg keeps a stream's first 5 MB, to seek back in. Padded to 6 kB a frame, they pass before the first sample.
+    camera = ffmpeg_camera(url, "mpegts", 2000, "-muxrate", "100M")
+    with camera, Watch(model=small_model, source=url, stream_buffer=buffered) as run:
         sizes = []
         while len(sizes) < 3 or run.lines[-1]["frame"] < 5000:
             run.next(count=1000)
