@@ -9,7 +9,7 @@
 #include <random>
 
 #include "base/stopwatch.h"
-#include "cuda/stages.h"
+#include "cuda/processor.h"
 #include "preprocess/preprocess.h"
 #include "tasks/postprocess.h"
 
@@ -54,7 +54,7 @@ void measure(const gpu::Device& device) {
   const Tensor input = Tensor(recipe.type, recipe.input_shape(1, geometry.size()))[0];
   const Tensor output = head_output();
 
-  cuda::Stages stages(device);
+  cuda::Processor stages(device);
   const gpu::Stream stream(device);
   gpu::Buffer input_memory(device, gpu::Place::device);
   gpu::Mirror output_memory(device);

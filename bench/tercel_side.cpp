@@ -20,21 +20,22 @@
 #include "backends/registry.h"
 #include "base/cores.h"
 #include "base/stopwatch.h"
-#include "keys/keys.h"
-#include "pipeline/speedups.h"
-#include "publish/predictors.h"
+#include "keys/settings.h"
+#include "load/sparse_head.h"
+#include "tercel/model.h"
 
 namespace tercel {
 namespace {
 
-/// A program with a filled input for each of its streams.
+/// A program with a filled input for each of its requests.
 class BarePass {
  public:
-  BarePass(const std::string& model, const std::string& backend, int streams) {
+  BarePass(const std::string& model, const std::string& backend, int concurrency) {
     const ModelFile file = open_model(model);
-    const CompileOptions options{.device = "cpu", .threads = available_cores(), .streams = streams};
+    const CompileOptions options{
+        .device = DeviceName::parse("cpu"), .threads = available_cores(), .concurrency = concurrency};
     program_ = named_backend(backend).load().compile({file.path}, options);
-    for (int stream = 0; stream < program_->streams(); ++stream) {
+    while (std::ssize(requests_) < program_->concurrency()) {
       requests_.push_back(program_->create_request());
       std::ranges::fill(requests_.back()->input(0, program_->signature().inputs[0].shape).elements<float>(), 0.5F);
     }
@@ -62,7 +63,7 @@ class BarePass {
 
 class Side {
  public:
-  explicit Side(PredictSettings settings) : settings_(std::move(settings)) {}
+  explicit Side(Settings settings) : settings_(std::move(settings)) {}
 
   std::string answer(const std::string& line) {
     const std::string question = line.substr(0, line.find(' '));
@@ -75,29 +76,30 @@ class Side {
   }
 
  private:
-  const Predictors& model(Performance performance) {
+  const Model& model(Performance performance) {
     settings_.load.performance = performance;
-    return models_.try_emplace(performance, settings_, settings_.load).first->second;
+    if (!models_.contains(performance)) models_.emplace(performance, Model::load(settings_.model, settings_.load));
+    return models_.at(performance);
   }
 
   std::string through_pipeline(const std::string& source) {
-    const Predictors& loaded = model(Performance::throughput);
+    const Model& loaded = model(Performance::throughput);
     const Stopwatch watch;
     int count = 0;
-    for (Run run(loaded.plan(settings_.predict), source); const std::optional<Result> result = run.next();) {
-      if (result->error) throw Error(*result->error);
+    for (const Result& result : loaded.predict(source, settings_.predict)) {
+      if (result.error) throw Error(*result.error);
       ++count;
     }
-    return fmt::format(R"({{"total": {}, "runtime": "{}"}})", watch.elapsed() / count, loaded.first().runtime());
+    return fmt::format(R"({{"total": {}, "runtime": "{}"}})", watch.elapsed() / count, loaded.runtime());
   }
 
   std::string one_at_a_time(const std::string& location) {
-    const Predictors& loaded = model(Performance::latency);
+    const Model& loaded = model(Performance::latency);
     std::vector<double> times;
     Speed sum;
     for (Source source(location); const std::optional<Input> input = source.next();) {
       const Stopwatch watch;
-      const Speed speed = run_one(loaded.plan(settings_.predict), *input).speed;
+      const Speed speed = loaded.predict_one(*input, settings_.predict).speed;
       times.push_back(watch.elapsed());
       sum.preprocess += speed.preprocess;
       sum.postprocess += speed.postprocess;
@@ -105,8 +107,7 @@ class Side {
     std::ranges::sort(times);
     const auto count = static_cast<double>(times.size());
     return fmt::format(R"({{"total": {}, "preprocess": {}, "postprocess": {}, "runtime": "{}"}})",
-                       times.at(times.size() / 2), sum.preprocess / count, sum.postprocess / count,
-                       loaded.first().runtime());
+                       times.at(times.size() / 2), sum.preprocess / count, sum.postprocess / count, loaded.runtime());
   }
 
   std::string work(const std::string& source) {
@@ -114,16 +115,15 @@ class Side {
     const GraphModel trunk = make_sparse(file, file.metadata).value.value().split.trunk;
     double sum = 0;
     int count = 0;
-    const Work work = model(Performance::throughput).plan(settings_.predict);
-    for (Run run(work, source); const std::optional<Result> result = run.next();) {
-      sum += count_multiply_adds(trunk, result->geometry.size());
+    for (const Result& result : model(Performance::throughput).predict(source, settings_.predict)) {
+      sum += count_multiply_adds(trunk, result.geometry.size());
       ++count;
     }
     return fmt::format(R"({{"work": {}, "peak": {}}})", sum / count, measure_peak());
   }
 
-  PredictSettings settings_;
-  std::map<Performance, Predictors> models_;
+  Settings settings_;
+  std::map<Performance, Model> models_;
   std::map<std::string, BarePass> bare_;
 };
 
@@ -132,7 +132,7 @@ class Side {
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> words(argv + 1, argv + argc);
-  tercel::Side side(tercel::read_predict_settings(tercel::parse_arguments(words)));
+  tercel::Side side(tercel::read_settings(tercel::parse_arguments(words), tercel::Mode::predict));
   for (std::string line; std::getline(std::cin, line);) std::cout << side.answer(line) << '\n' << std::flush;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -17,19 +17,17 @@ add_library(tercel_precompiled OBJECT "${PROJECT_BINARY_DIR}/empty.cpp")
 target_link_libraries(tercel_precompiled PRIVATE tercel_settings)
 target_precompile_headers(tercel_precompiled PRIVATE ${TERCEL_COMMON_HEADERS})
 
-# tercel_layer(<folder> SOURCES <file>... [USES <folder>...] [LIBRARIES <target>...])
+# tercel_check_includes(<target> <folder> [USES <folder>...])
 #
-# Makes the object library tercel_<folder>. Its files may include `base`, the folders in USES and what those use.
-function(tercel_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LIBRARIES")
-  set(visible base ${name})
+# Fails the target's build if a file of this folder includes any other than `base` and those in USES.
+function(tercel_check_includes target name)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "USES")
   foreach(used IN LISTS arg_USES)
-    get_target_property(inherited tercel_${used} VISIBLE_LAYERS)
-    list(APPEND visible ${inherited})
+    if(NOT TARGET tercel_${used})
+      message(FATAL_ERROR "${name} uses ${used}, which does not come before it in src/CMakeLists.txt")
+    endif()
   endforeach()
-  list(REMOVE_DUPLICATES visible)
-  list(JOIN visible "|" pattern)
-
+  string(JOIN "|" pattern base ${name} ${arg_USES})
   add_custom_command(
     OUTPUT includes.checked
     COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}" "-DVISIBLE=${pattern}"
@@ -37,9 +35,16 @@ function(tercel_layer name)
     DEPFILE includes.d
     COMMENT "Checking the includes of ${name}"
     VERBATIM)
+  target_sources(${target} PRIVATE includes.checked)
+endfunction()
 
-  add_library(tercel_${name} OBJECT ${arg_SOURCES} includes.checked)
-  set_target_properties(tercel_${name} PROPERTIES VISIBLE_LAYERS "${visible}")
+# tercel_layer(<folder> SOURCES <file>... [USES <folder>...] [LIBRARIES <target>...])
+#
+# Makes the object library tercel_<folder>.
+function(tercel_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LIBRARIES")
+  add_library(tercel_${name} OBJECT ${arg_SOURCES})
+  tercel_check_includes(tercel_${name} ${name} USES ${arg_USES})
   target_link_libraries(tercel_${name} PRIVATE tercel_settings ${arg_LIBRARIES})
   target_precompile_headers(tercel_${name} REUSE_FROM tercel_precompiled)
 endfunction()

@@ -1,6 +1,6 @@
 add_executable(tercel_fuzz models.cpp targets.cpp texts.cpp)
 target_include_directories(tercel_fuzz PRIVATE .)
-target_link_libraries(tercel_fuzz PRIVATE tercel_front tercel_settings PkgConfig::zip)
+target_link_libraries(tercel_fuzz PRIVATE tercel_open tercel_settings PkgConfig::zip)
 if(TERCEL_FUZZER)
   target_link_options(tercel_fuzz PRIVATE -fsanitize=fuzzer)
 else()

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "graph/inference/inference.h"
 #include "graph/onnx/onnx.h"
-#include "pipeline/speedups.h"
+#include "load/sparse_head.h"
 #include "targets.h"
 
 namespace tercel::fuzz {
@@ -31,7 +31,8 @@ void examine(const ModelFile& file) {
   annotate(graph, inference);
   write_onnx(graph);
   make_sparse(file, file.metadata);
-  make_free(file, {.batch = true, .size = true});
+  Metadata metadata = file.metadata;
+  attempt(file, [&] { return rewritten(file, {.free = {.batch = true, .size = true}}, metadata); });
 }
 
 void examine_folder(std::string_view input, const std::vector<fs::path>& names) {

@@ -5,9 +5,7 @@
 #include "evaluation/labels.h"
 #include "formats/exported_metadata.h"
 #include "formats/metadata.h"
-#include "keys/export_keys.h"
-#include "keys/keys.h"
-#include "keys/val_keys.h"
+#include "keys/settings.h"
 #include "media/list_file.h"
 #include "symbolic/constraint.h"
 #include "targets.h"
@@ -68,9 +66,8 @@ void arguments(std::string_view text) {
     return;  // They would open whichever of this machine's files the input names.
   const std::vector<std::string_view> lines = split(text, '\n');
   const Arguments parsed = parse_arguments(std::vector<std::string>(lines.begin(), lines.end()));
-  attempt([&] { read_track_settings(parsed); });
-  attempt([&] { read_val_settings(parsed); });
-  read_export_settings(parsed);
+  for (const Mode mode : {Mode::track, Mode::val, Mode::benchmark, Mode::export_model})
+    attempt([&] { read_settings(parsed, mode); });
 }
 
 }  // namespace tercel::fuzz

@@ -2,26 +2,33 @@
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
 # Lowest first: a folder can use only those before it.
-set(library_layers base values geometry spec fetch symbolic graph formats passes gpu backends media preprocess
-    tasks sparse cuda tracking pipeline ocr)
-set(front_layers evaluation output keys publish modes)
-
-foreach(layer IN LISTS library_layers front_layers)
+set(layers base values geometry spec fetch symbolic graph passes formats gpu backends media preprocess tasks sparse cuda
+    tracking evaluation load predict sinks export keys modes)
+foreach(layer IN LISTS layers)
   add_subdirectory(${layer})
 endforeach()
+list(TRANSFORM layers PREPEND tercel_)
 
-list(TRANSFORM library_layers PREPEND tercel_)
-add_library(tercel SHARED)
+function(tercel_library target)
+  add_library(${target} SHARED ${ARGN})
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME tercel SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  target_link_libraries(${target} PRIVATE ${layers})
+  target_include_directories(${target} INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+  target_compile_features(${target} INTERFACE cxx_std_20)
+endfunction()
+
+tercel_library(tercel)
 add_library(Tercel::tercel ALIAS tercel)
-target_link_libraries(tercel PRIVATE ${library_layers})
-target_include_directories(tercel INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
-set_target_properties(tercel PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-target_compile_features(tercel INTERFACE cxx_std_20)
+set_target_properties(tercel PROPERTIES LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+target_link_options(tercel PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
-# Drawing needs fonts, which a program that only predicts should not have to load.
-list(TRANSFORM front_layers PREPEND tercel_)
-add_library(tercel_front STATIC)
-target_link_libraries(tercel_front PRIVATE ${front_layers} PUBLIC tercel)
+# The same objects with every symbol exported, for the tests, fuzzers and benchmarks that reach inside. It has the same
+# name, so that the modules take it too, and it is never installed.
+tercel_library(tercel_open EXCLUDE_FROM_ALL)
+set_target_properties(tercel_open PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/open")
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/open")
+file(CREATE_LINK ../lib/tercel "${PROJECT_BINARY_DIR}/open/tercel" SYMBOLIC)
 
 add_subdirectory(cli)
 if(NOT SKBUILD)

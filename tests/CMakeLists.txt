@@ -10,6 +10,7 @@ add_executable(tercel_tests
   symbolic/dim_test.cpp
   graph/graph_test.cpp
   graph/inference_test.cpp
+  formats/family_test.cpp
   formats/layers_test.cpp
   formats/metadata_test.cpp
   formats/pickle_test.cpp
@@ -23,12 +24,14 @@ add_executable(tercel_tests
   tasks/recognise_test.cpp
   sparse/kernels_test.cpp
   tracking/tracker_test.cpp
-  pipeline/executable_test.cpp
-  pipeline/model_test.cpp
-  pipeline/regions_test.cpp)
+  backends/shared_program_test.cpp
+  predict/model_test.cpp
+  predict/regions_test.cpp
+  keys/table_test.cpp
+  modes/driver_test.cpp)
 target_include_directories(tercel_tests PRIVATE .)
 target_link_libraries(tercel_tests PRIVATE
-  tercel tercel_settings GTest::gmock_main opencv PkgConfig::highway)
+  tercel_open tercel_settings GTest::gmock_main opencv PkgConfig::highway)
 target_precompile_headers(tercel_tests PRIVATE ${TERCEL_COMMON_HEADERS} <gmock/gmock.h>)
 add_dependencies(tercel_tests tercel_module_motion tercel_module_onnxruntime tercel_module_openvino)
 foreach(shard RANGE 3)
@@ -38,14 +41,14 @@ endforeach()
 
 # Shows the Python tests what the command line does not print: pixels, tensors and masks.
 add_executable(tercel_probe support/probe.cpp)
-target_link_libraries(tercel_probe PRIVATE tercel tercel_settings)
+target_link_libraries(tercel_probe PRIVATE tercel_open tercel_settings)
 
-add_executable(tercel_convert_opsets graph/convert_opsets.cpp)
-target_link_libraries(tercel_convert_opsets PRIVATE tercel tercel_settings)
+add_executable(tercel_convert_opsets passes/convert_opsets.cpp)
+target_link_libraries(tercel_convert_opsets PRIVATE tercel_open tercel_settings)
 
 # The Python tests run it on each back end, since they make the models and start the servers.
 add_executable(tercel_conformance backends/conformance.cpp)
-target_link_libraries(tercel_conformance PRIVATE tercel tercel_settings GTest::gmock)
+target_link_libraries(tercel_conformance PRIVATE tercel_open tercel_settings GTest::gmock)
 
 # In place of vendors' libraries that need their hardware.
 foreach(name IN ITEMS cuda edgetpu nvinfer rknnrt)
@@ -64,7 +67,7 @@ endforeach()
 
 if(TARGET libtorch)
   add_executable(tercel_libtorch_tests backends/libtorch_test.cpp ../src/backends/libtorch/whole_floats.cpp)
-  target_link_libraries(tercel_libtorch_tests PRIVATE tercel tercel_settings GTest::gtest_main libtorch)
+  target_link_libraries(tercel_libtorch_tests PRIVATE tercel_open tercel_settings GTest::gtest_main libtorch)
   add_test(NAME libtorch COMMAND tercel_libtorch_tests --gtest_brief=1)
   # The wheel's libraries find CUDA's only when they are installed side by side.
   file(GLOB folders "${TERCEL_WHEELS}/nvidia-cuda-*/nvidia/*/lib")
@@ -74,9 +77,9 @@ if(TARGET libtorch)
 endif()
 
 # On the machine's GPU, and here also on the stand-in for its driver.
-add_executable(tercel_gpu_tests cuda/stages_test.cpp)
+add_executable(tercel_gpu_tests cuda/processor_test.cpp)
 target_include_directories(tercel_gpu_tests PRIVATE .)
-target_link_libraries(tercel_gpu_tests PRIVATE tercel tercel_settings GTest::gmock_main)
+target_link_libraries(tercel_gpu_tests PRIVATE tercel_open tercel_settings GTest::gmock_main)
 add_test(NAME kernels_on_the_host COMMAND tercel_gpu_tests --gtest_brief=1)
 set_tests_properties(kernels_on_the_host PROPERTIES
   ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/stand_ins"

@@ -3,17 +3,13 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "tercel/options.h"
-#include "tercel/result.h"
+#include "tercel/model.h"
 
 namespace tercel {
-
-class Predictor;
 
 /// Batch, channels, height and width.
 using InputShape = std::array<std::int64_t, 4>;
@@ -40,6 +36,9 @@ class AutoBackend {
   /// As `Model::load`.
   static AutoBackend load(const std::filesystem::path& location, const LoadOptions& options = {});
 
+  /// The network of a model that is already open.
+  explicit AutoBackend(Model model);
+
   /// Takes NCHW floats, for Ultralytics' models RGB from 0 to 1, in a batch of any size. The outputs have one form for
   /// every format: dequantised, with coordinates in the input's pixels (a DETR's stay in 0..1), maps as NCHW, and the
   /// prototypes of masks last. Throws an Error of kind `argument` for a shape that the model cannot take.
@@ -60,10 +59,7 @@ class AutoBackend {
   bool nhwc() const;
 
  private:
-  friend struct AutoBackendLoader;
-  explicit AutoBackend(std::shared_ptr<const Predictor> predictor) : predictor_(std::move(predictor)) {}
-
-  std::shared_ptr<const Predictor> predictor_;
+  Model model_;
 };
 
 }  // namespace tercel

@@ -29,6 +29,7 @@ typedef enum tercel_error_kind {
   TERCEL_ERROR_UNAVAILABLE = 4,
   TERCEL_ERROR_LIMIT = 5,
   TERCEL_ERROR_STOPPED = 6,
+  TERCEL_ERROR_INTERNAL = 7,
 } tercel_error_kind;
 
 typedef enum tercel_pixel_format {

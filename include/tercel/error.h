@@ -17,6 +17,7 @@ enum class ErrorKind : std::uint8_t {
   unavailable,  ///< A runtime, module or device is not on this machine.
   limit,        ///< A file asks for more than Tercel allows.
   stopped,      ///< A stop token ended a call that has no range to end.
+  internal,     ///< A bug in Tercel. Nothing that the caller gave is to blame.
 };
 
 /// The one exception that Tercel throws. `what()` names the file, where there is one, and the cause.
@@ -36,8 +37,8 @@ class Error : public std::runtime_error {
 
 using WarningHandler = std::function<void(std::string_view message)>;
 
-/// Sends this process's warnings to `handler`, one at a time and from any thread. An empty handler restores the
-/// default, which prints to stderr.
+/// Sends warnings to `handler`, one at a time and from any thread, unless a call's options have a handler of their own.
+/// An empty handler restores the default, which prints to stderr.
 void set_warning_handler(WarningHandler handler);
 
 }  // namespace tercel

@@ -58,6 +58,8 @@ class ImageInfo {
  public:
   ImageInfo() = default;
   explicit ImageInfo(Size original, PixelFormat color_order = PixelFormat::rgb);
+  /// One whose steps are already composed: from what the accessors of these names gave, as when it was stored.
+  ImageInfo(Size original_size, Size size, const Transform& transform, const Box& content);
 
   // Steps.
 

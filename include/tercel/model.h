@@ -18,8 +18,8 @@
 
 namespace tercel {
 
-class Predictor;
-class Run;
+class Dispatcher;
+struct ModelParts;
 
 /// The results of one call, in the source's order: a lazy range that can be read once. A few pictures are worked on
 /// ahead of the reader. It keeps its Model alive, and destroying it ends the work.
@@ -56,14 +56,13 @@ class Results {
 
  private:
   friend class Model;
-  friend class Ocr;
-  explicit Results(std::unique_ptr<Run> run);
+  explicit Results(std::unique_ptr<Dispatcher> dispatcher);
 
-  std::unique_ptr<Run> run_;
+  std::unique_ptr<Dispatcher> dispatcher_;
   Result current_;
 };
 
-/// A trained model, ready to run. It is immutable and cheap to copy, and any number of threads may use it at once.
+/// A trained model, with its weights. It is immutable and cheap to copy, and any number of threads may use it at once.
 class Model {
  public:
   /// Opens a model's file or folder, an http(s) URL, "hf://OWNER/NAME[/FILE]", or an official name such as
@@ -72,6 +71,13 @@ class Model {
 
   /// Opens the content of an ONNX file or a checkpoint. The bytes are not needed afterwards.
   static Model load(std::span<const std::uint8_t> bytes, const LoadOptions& options = {});
+
+  /// As `load`, but it is compiled only when something needs that. Until then it starts no thread.
+  static Model open(const std::filesystem::path& location, const LoadOptions& options = {});
+
+  /// The same weights under other options, such as another device, as `open` would give them. Only a model that is too
+  /// large to hold, or whose runtime opens it by name, is read again, and that throws if its file has changed.
+  Model with(const LoadOptions& options) const;
 
   /// Throws for options that are out of range. An input that fails gives a Result with an `error`, and the rest go on.
   Results predict(Source source, const PredictOptions& options = {}) const;
@@ -102,11 +108,13 @@ class Model {
   /// The runtime, its version, the device and the precision, for people to read.
   std::string runtime() const;
 
- private:
-  friend class Ocr;
-  explicit Model(std::shared_ptr<const Predictor> predictor) : predictor_(std::move(predictor)) {}
+ protected:
+  explicit Model(ModelParts parts);
 
-  std::shared_ptr<const Predictor> predictor_;
+ private:
+  friend const ModelParts& parts_of(const Model& model);
+
+  std::shared_ptr<const ModelParts> parts_;
 };
 
 }  // namespace tercel

@@ -1,16 +1,15 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 
 #include "tercel/model.h"
 
 namespace tercel {
 
-struct OcrStages;
-
-/// Finds, straightens and reads lines of text. Like a Model it is immutable, and any number of threads may use it.
-class Ocr {
+/// A Model that finds, straightens and reads lines of text, from stages that were each loaded with their own options.
+/// Each detection has `corners` and `text`, in reading order. `conf` and `text.characters` apply to the reading, and
+/// the other options to the detector.
+class Ocr : public Model {
  public:
   // NOLINTBEGIN(readability-redundant-member-init): as in options.h.
 
@@ -27,14 +26,6 @@ class Ocr {
 
   /// Throws an Error of kind `argument` for a model that does not fit its stage.
   explicit Ocr(const Stages& stages);
-
-  /// As Model's. Each detection has `corners` and `text`, in reading order. `conf` and `text.characters` apply to the
-  /// reading, and the other options to the detector.
-  Results predict(Source source, const PredictOptions& options = {}) const;
-  Result predict_one(Input picture, const PredictOptions& options = {}) const;
-
- private:
-  std::shared_ptr<const OcrStages> stages_;
 };
 
 }  // namespace tercel

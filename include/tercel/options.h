@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tercel/error.h"
 #include "tercel/size.h"
 
 namespace tercel {
@@ -74,6 +75,14 @@ struct LoadOptions {
   /// such as "{fit: stretch, mean: [127.5, 127.5, 127.5], std: [127.5, 127.5, 127.5]}". A classifier whose file says
   /// nothing needs it.
   std::string recipe{};
+  /// For OCR: the model that reads the lines which this one finds. Without a detector, leave the location empty.
+  std::filesystem::path recognizer{};
+  /// For OCR: a classifier whose second class means that a line is upside down.
+  std::filesystem::path orientation{};
+  /// The class names, by label, in place of the model's own.
+  std::vector<std::string> names{};
+  /// Gets the warnings of this load, in place of the handler of `set_warning_handler`.
+  WarningHandler on_warning{};
 };
 
 /// For the stages of OCR. The names are PaddleOCR's, and what is left out is the model's own.
@@ -110,7 +119,7 @@ struct PredictOptions {
   std::optional<Size> imgsz{};
   /// Pads only up to the stride, and not to `imgsz`. By default on, but off for a fixed-size export.
   std::optional<bool> rect{};
-  /// Pictures for each forward pass. Like `imgsz` and `rect`, it is a warning if a fixed-size export cannot be freed.
+  /// Pictures for each inference. Like `imgsz` and `rect`, it is a warning if a fixed-size export cannot be freed.
   int batch = 1;
   /// Takes frames n, 2n, 3n... of a video.
   int vid_stride = 1;
@@ -136,6 +145,11 @@ struct PredictOptions {
   bool keep_suppressed = false;
   /// Ends the call early, from any thread: the range then has no more results, and `predict_one` throws.
   std::stop_token stop{};
+  /// In place of the model's, for this call. The first call that asks for the other one compiles the model again.
+  std::optional<Performance> performance{};
+  /// Gets the warnings of this call, one at a time and from any thread, in place of the handler of
+  /// `set_warning_handler`.
+  WarningHandler on_warning{};
 };
 
 // NOLINTEND(readability-redundant-member-init)

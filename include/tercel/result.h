@@ -61,6 +61,11 @@ struct Speed {
   double preprocess = 0;
   double inference = 0;
   double postprocess = 0;
+
+  Speed& operator+=(const Speed& other) {
+    return *this = {decode + other.decode, preprocess + other.preprocess, inference + other.inference,
+                    postprocess + other.postprocess};
+  }
 };
 
 /// The answer for one picture, or one frame of a video.

@@ -33,5 +33,9 @@ class LimitError(Error, ValueError):
     """A file or an array asks for more than Tercel allows."""
 
 
+class InternalError(Error, RuntimeError):
+    """A bug in Tercel. Nothing that the caller gave is to blame."""
+
+
 class TercelWarning(UserWarning):
     """An option has no effect, or one input of several was passed over."""

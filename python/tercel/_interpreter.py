@@ -20,6 +20,7 @@ _ERRORS = (
     _errors.UnavailableError,
     _errors.LimitError,
     _errors.Error,
+    _errors.InternalError,
 )
 _LINE, _NOTICE, _ERROR = range(3)  # Console::Level.
 

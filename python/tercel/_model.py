@@ -3,10 +3,10 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from functools import cached_property
 from types import SimpleNamespace
-from typing import Any, Literal, NoReturn, Self, overload
+from typing import Any, Literal, NoReturn, Self, Unpack, overload
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from ._auto_backend import AutoBackend
 from ._errors import ArgumentError, ModelError
 from ._interpreter import flush_output, open_calls, warn
 from ._keys import one_device, spell
+from ._keywords import BenchmarkKeys, ExportKeys, ModelKeys, PredictKeys, TrackKeys, ValKeys
 from ._metrics import Metrics
 from ._parts import Lines
 from ._results import PathLike, Results, by_label, encoded
@@ -26,6 +27,7 @@ _EVENTS = [
     *(f"on_{mode}_{moment}" for mode in ("predict", "predict_batch", "val", "export") for moment in ("start", "end")),
     "on_predict_postprocess_end",
 ]
+_KEPT_KEYS = {"tracker", *(name for name, _, _, stays in _core.keys_of(b"predict") if stays)}
 
 
 def _to_results(facts: dict[str, Any], source: _sources.Source, names: dict[int, str]) -> Any:
@@ -42,6 +44,7 @@ def _to_results(facts: dict[str, Any], source: _sources.Source, names: dict[int,
         picture = source.arrays[facts["item"]] if facts["picture"] is None else facts["picture"]
         result = Results(picture, facts["path"], names, speed=facts["speed"], **arrays)
         result.truncated = facts["truncated"]
+        result._keep_geometry(facts["geometry"])
         if corners is not None:
             result.lines = Lines(corners, result.orig_shape, texts)
     result.error, result.frame, result.time = facts["error"], facts["frame"], facts["time"]
@@ -70,27 +73,26 @@ class YOLO:
     """
 
     def __init__(
-        self, model: PathLike = "yolo26n.pt", task: str | None = None, verbose: bool = False, **keys: Any
+        self, model: PathLike = "yolo26n.pt", task: str | None = None, verbose: bool = False, **keys: Unpack[ModelKeys]
     ) -> None:
         self.model_name = self.ckpt_path = os.fspath(model)
-        kept = {*_core.kept_keys.split(), "half", "end2end"}
-        self.overrides: dict[str, Any] = {key: value for key, value in keys.items() if key not in kept}
+        self.overrides: dict[str, Any] = {key: value for key, value in keys.items() if key not in _KEPT_KEYS}
         """Keys for every `predict` and `track`, under the call's own."""
         self.callbacks: dict[str, list[Callback]] = defaultdict(list)
         self._predictor: Any = None
         self.metrics: Metrics | None = None
         """Of the latest `val`."""
-        self._session = _core.Session(self._spell(keys | {"model": model or None, "task": task}))
+        self._model = _core.Model(self._spell({**keys, "model": model or None, "task": task}))
         if verbose:
             self.info()
 
     @staticmethod
-    def _spell(keys: dict[str, Any]) -> "_core.Keys":
-        return spell(keys | {"device": one_device(keys["device"])} if "device" in keys else keys)
+    def _spell(keys: Mapping[str, Any]) -> "_core.Keys":
+        return spell({**keys, "device": one_device(keys["device"])} if "device" in keys else keys)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process opens the model again, and raises if the file has other weights by then."""
-        state = self._session.kept(), self.overrides, self._new_names(), self._session.fingerprint()
+        state = self._model.kept(), self.overrides, self._new_names(), self._model.fingerprint()
         return _reopen, (type(self), *state)
 
     def __repr__(self) -> str:
@@ -98,7 +100,7 @@ class YOLO:
 
     @cached_property
     def _facts(self) -> tuple[str, list[str], int]:
-        return self._session.facts()
+        return self._model.facts()
 
     @cached_property
     def _names(self) -> dict[int, str]:
@@ -133,7 +135,7 @@ class YOLO:
     @predictor.setter
     def predictor(self, _: None) -> None:
         self._predictor = None
-        self._session.forget_tracks()
+        self._model.forget_tracks()
 
     @property
     def task(self) -> str:
@@ -146,7 +148,7 @@ class YOLO:
     @property
     def device(self) -> str | None:
         """None for an export, as in Ultralytics."""
-        device = self._session.kept().get("device", "cpu")
+        device = self._model.kept().get("device", "cpu")
         return (f"cuda:{device}" if device.isdigit() else device) if self._is_checkpoint else None
 
     @cached_property
@@ -154,14 +156,13 @@ class YOLO:
         """A checkpoint's network, or an export's path."""
         if not self._is_checkpoint:
             return self.model_name
-        keys: dict[str, Any] = {key: value for key, value in self._session.kept().items() if key != "tracker"}
-        network = AutoBackend._of(self._session.network(spell(keys)))
+        network = AutoBackend._of(self._model.network())
         network.names = self.names
         return network
 
     def to(self, device: Any) -> Self:
         """Moves it to a device, such as "cpu", 0 or "cuda:0"."""
-        self._session.load(self._spell({"device": device}))
+        self._model.load(self._spell({"device": device}))
         self._names = self.names
         self._forget("model")
         return self
@@ -172,7 +173,7 @@ class YOLO:
 
     def _facts_have_changed(self) -> bool:
         """Classes that the user has renamed stay so until they have."""
-        return self._facts != self._session.facts()
+        return self._facts != self._model.facts()
 
     def cpu(self) -> Self:
         return self.to("cpu")
@@ -191,8 +192,8 @@ class YOLO:
     def info(self, detailed: bool = False, verbose: bool = True, imgsz: Any = None) -> tuple[int, int, int, float]:
         """Prints what `tercel inspect` does. Returns the layers, the parameters, 0 gradients, and the GFLOPs."""
         if verbose:
-            print(self._session.inspect(spell({"imgsz": imgsz})), end="")
-        report = json.loads(self._session.inspect(spell({"imgsz": imgsz, "json": True})))
+            print(self._model.inspect(spell({"imgsz": imgsz})), end="")
+        report = json.loads(self._model.inspect(spell({"imgsz": imgsz, "json": True})))
         flops = (report["flops"] or {}).get("value")
         layers = self._facts[2] + self._is_checkpoint
         return layers, report["parameters"] or 0, 0, flops / 1e9 if isinstance(flops, int | float) else 0.0
@@ -218,7 +219,7 @@ class YOLO:
         try:
             state = self._predictor = SimpleNamespace(args=SimpleNamespace(**keys), save_dir=call.folder(), results=[])
             if "persist" in keys:
-                state.trackers = [SimpleNamespace(reset=self._session.forget_tracks)]
+                state.trackers = [SimpleNamespace(reset=self._model.forget_tracks)]
             self._fire(state, "on_predict_start")
             while facts := _next(call, may_change := bool(self.callbacks.get("on_predict_postprocess_end"))):
                 self._fire(state, "on_predict_batch_start")
@@ -236,8 +237,8 @@ class YOLO:
         finally:
             call.close()
 
-    def _run(self, tracks: bool, given: Any, stream: bool, keys: dict[str, Any]) -> Any:
-        keys = self.overrides | keys
+    def _run(self, tracks: bool, given: Any, stream: bool, given_keys: Mapping[str, Any]) -> Any:
+        keys = {**self.overrides, **given_keys}
         if "model" in keys:
             raise ArgumentError("model= belongs to YOLO(...), and not to a call")
         if given is None:
@@ -245,7 +246,7 @@ class YOLO:
         keeps_errors = bool(keys.pop("keep_errors", False))
         source = _sources.read(given)
         new_names = self._encoded_new_names()
-        call = self._session.start(tracks, self._spell(keys), source.items, source.planes, keeps_errors, new_names)
+        call = self._model.start(tracks, self._spell(keys), source.items, source.planes, keeps_errors, new_names)
         open_calls.add(call)
         if keys.keys() & {"cfg", "data", "task", "recognizer"} and self._facts_have_changed():
             self._forget("_facts", "_names", "model")
@@ -253,12 +254,18 @@ class YOLO:
         return results if stream else list(results)
 
     @overload
-    def predict(self, source: Any = None, stream: Literal[False] = False, **keys: Any) -> list[Results]: ...
+    def predict(
+        self, source: Any = None, stream: Literal[False] = False, **keys: Unpack[PredictKeys]
+    ) -> list[Results]: ...
     @overload
-    def predict(self, source: Any = None, *, stream: Literal[True], **keys: Any) -> Iterator[Results]: ...
+    def predict(
+        self, source: Any = None, *, stream: Literal[True], **keys: Unpack[PredictKeys]
+    ) -> Iterator[Results]: ...
     @overload
-    def predict(self, source: Any, stream: bool, **keys: Any) -> list[Results] | Iterator[Results]: ...
-    def predict(self, source: Any = None, stream: bool = False, **keys: Any) -> list[Results] | Iterator[Results]:
+    def predict(self, source: Any, stream: bool, **keys: Unpack[PredictKeys]) -> list[Results] | Iterator[Results]: ...
+    def predict(
+        self, source: Any = None, stream: bool = False, **keys: Unpack[PredictKeys]
+    ) -> list[Results] | Iterator[Results]:
         """A result for each picture or frame, in order: a list, or with `stream` a generator.
 
         `source` is a file, folder, glob, list file, URL or camera's number; a BGR array; a PIL image; a file's bytes;
@@ -270,61 +277,67 @@ class YOLO:
         return results
 
     @overload
-    def __call__(self, source: Any = None, stream: Literal[False] = False, **keys: Any) -> list[Results]: ...
+    def __call__(
+        self, source: Any = None, stream: Literal[False] = False, **keys: Unpack[PredictKeys]
+    ) -> list[Results]: ...
     @overload
-    def __call__(self, source: Any = None, *, stream: Literal[True], **keys: Any) -> Iterator[Results]: ...
+    def __call__(
+        self, source: Any = None, *, stream: Literal[True], **keys: Unpack[PredictKeys]
+    ) -> Iterator[Results]: ...
     @overload
-    def __call__(self, source: Any, stream: bool, **keys: Any) -> list[Results] | Iterator[Results]: ...
-    def __call__(self, source: Any = None, stream: bool = False, **keys: Any) -> list[Results] | Iterator[Results]:
+    def __call__(self, source: Any, stream: bool, **keys: Unpack[PredictKeys]) -> list[Results] | Iterator[Results]: ...
+    def __call__(
+        self, source: Any = None, stream: bool = False, **keys: Unpack[PredictKeys]
+    ) -> list[Results] | Iterator[Results]:
         """Calls `predict`, also where a subclass has its own."""
         return self.predict(source, stream, **keys)
 
     @overload
     def track(
-        self, source: Any = None, stream: Literal[False] = False, persist: bool = False, **keys: Any
+        self, source: Any = None, stream: Literal[False] = False, persist: bool = False, **keys: Unpack[TrackKeys]
     ) -> list[Results]: ...
     @overload
     def track(
-        self, source: Any = None, *, stream: Literal[True], persist: bool = False, **keys: Any
+        self, source: Any = None, *, stream: Literal[True], persist: bool = False, **keys: Unpack[TrackKeys]
     ) -> Iterator[Results]: ...
     @overload
     def track(
-        self, source: Any, stream: bool, persist: bool = False, **keys: Any
+        self, source: Any, stream: bool, persist: bool = False, **keys: Unpack[TrackKeys]
     ) -> list[Results] | Iterator[Results]: ...
     def track(
-        self, source: Any = None, stream: bool = False, persist: bool = False, **keys: Any
+        self, source: Any = None, stream: bool = False, persist: bool = False, **keys: Unpack[TrackKeys]
     ) -> list[Results] | Iterator[Results]:
         """As `predict`, with an `id` for each box. With `persist`, tracks go on from the call or file before."""
-        results: list[Results] | Iterator[Results] = self._run(True, source, stream, keys | {"persist": bool(persist)})
+        results: list[Results] | Iterator[Results] = self._run(True, source, stream, {**keys, "persist": bool(persist)})
         return results
 
-    def embed(self, source: Any = None, stream: bool = False, **keys: Any) -> Any:
+    def embed(self, source: Any = None, stream: bool = False, **keys: Unpack[PredictKeys]) -> Any:
         """A checkpoint's feature vector for each picture: of the layers in `embed`, or the last before the head."""
         layers = keys.get("embed")
-        return self._run(False, source, stream, keys | {"embed": True if layers is None or layers is False else layers})
+        return self._run(
+            False, source, stream, {**keys, "embed": True if layers is None or layers is False else layers}
+        )
 
-    def val(self, **keys: Any) -> Metrics:
+    def val(self, **keys: Unpack[ValKeys]) -> Metrics:
         """Measures its accuracy on the dataset that `data` names."""
         state = SimpleNamespace(args=SimpleNamespace(**keys))
         self._fire(state, "on_val_start")
-        metrics = state.metrics = self.metrics = Metrics(
-            self._session.val(self._spell(keys), self._encoded_new_names())
-        )
+        metrics = state.metrics = self.metrics = Metrics(self._model.val(self._spell(keys), self._encoded_new_names()))
         self._fire(state, "on_val_end")
         return metrics
 
-    def export(self, **keys: Any) -> str:
+    def export(self, **keys: Unpack[ExportKeys]) -> str:
         """Writes it in the `format` onnx, openvino, engine or triton. Returns the file or folder."""
         state = SimpleNamespace(args=SimpleNamespace(**keys))
         self._fire(state, "on_export_start")
-        written = state.file = self._session.export(self._spell(keys), self._encoded_new_names())
+        written = state.file = self._model.export(self._spell(keys), self._encoded_new_names())
         self._fire(state, "on_export_end")
         return written
 
-    def benchmark(self, **keys: Any) -> list[dict[str, Any]]:
+    def benchmark(self, **keys: Unpack[BenchmarkKeys]) -> list[dict[str, Any]]:
         """Measures it with each back end and precision that runs it here. Returns a row for each."""
         flush_output()
-        rows: list[dict[str, Any]] = json.loads(self._session.benchmark(self._spell(keys)))["results"]
+        rows: list[dict[str, Any]] = json.loads(self._model.benchmark(self._spell(keys)))["results"]
         return rows
 
     def train(self, *_: Any, **__: Any) -> NoReturn:
@@ -365,7 +378,7 @@ def _reopen(
 ) -> YOLO:
     model = kind.__new__(kind)
     YOLO.__init__(model, keys.pop("model", ""), **keys)
-    if fingerprint and model._session.fingerprint() != fingerprint:
+    if fingerprint and model._model.fingerprint() != fingerprint:
         raise ModelError(f"{model.model_name}: its file has changed since the pickled model was opened")
     model.overrides = overrides
     if new_names:

@@ -156,6 +156,12 @@ class Masks(Part):
     """[N, height, width] of 0 and 1, over the model's input with its padding; with `retina_masks`, over the picture."""
 
     _rank = 3
+    _geometry: _core.ImageInfo | None = None
+
+    def _with(self, data: Any) -> Self:
+        masks = super()._with(data)
+        masks._geometry = self._geometry
+        return masks
 
     def _bits(self) -> NDArray[np.uint8]:
         return np.ascontiguousarray(np.asarray(self.data) > 0.5).view(np.uint8)
@@ -163,7 +169,7 @@ class Masks(Part):
     @cached_property
     def xy(self) -> list[NDArray[np.float32]]:
         """[points, 2] for each: its outline."""
-        return _core.outlines(self._bits(), self.orig_shape)
+        return _core.outlines(self._bits(), self.orig_shape, self._geometry)
 
     @cached_property
     def xyn(self) -> list[NDArray[np.float32]]:

@@ -17,6 +17,7 @@ from ._errors import ArgumentError, Error
 from ._parts import OBB, Boxes, DepthMap, Keypoints, Lines, Masks, Part, Probs, SemanticMask
 from ._sources import Pixels, to_pixels
 from ._table import Table
+from .geometry import ImageInfo
 
 PathLike = str | os.PathLike[str]
 
@@ -64,6 +65,7 @@ class Results(Table):
     """`max_det` cut detections off."""
     error: Error | None = None
     """With `keep_errors=True`, why this input failed. It then has no picture and no parts."""
+    _geometry: _core.ImageInfo | None = None
 
     def __init__(
         self,
@@ -93,6 +95,17 @@ class Results(Table):
             if array is not None:
                 data = array.data if isinstance(array, Part) else array
                 setattr(self, name, Probs(data) if kind is Probs else kind(data, self.orig_shape))
+        self._keep_geometry(self._geometry)
+
+    def _keep_geometry(self, geometry: _core.ImageInfo | None) -> None:
+        self._geometry = geometry
+        if self.masks is not None:
+            self.masks._geometry = geometry
+
+    @property
+    def geometry(self) -> ImageInfo | None:
+        """From the picture to the model's input. None for a result that a program made itself."""
+        return None if self._geometry is None else ImageInfo._of(self._geometry)
 
     def _parts(self) -> dict[str, Part]:
         return {name: part for name in (*_KINDS, "lines") if (part := getattr(self, name)) is not None}
@@ -118,7 +131,8 @@ class Results(Table):
         known = by_label(self.names)
         labels = range(min(max(known, default=-1) + 1, _MOST_CLASSES))
         names = [encoded(known.get(label, label)) for label in labels]
-        return _core.Snapshot(parts, self.orig_shape, names, None if picture is None else to_pixels(picture))
+        pixels = None if picture is None else to_pixels(picture)
+        return _core.Snapshot(parts, self.orig_shape, names, pixels, self._geometry)
 
     def __len__(self) -> int:
         return next(map(len, self._parts().values()), 0)

@@ -41,7 +41,7 @@ class Tracker:
         unlabelled[..., -1] = 0  # So that any class passes, with no list of names.
         pixels = None if img is None else to_pixels(img)
         shape = (1, 1) if pixels is None else (pixels.shape[0], pixels.shape[1])
-        parts, indices = self._tracker.update(_core.Snapshot({"boxes": unlabelled}, shape, [b""], pixels), False)
+        parts, indices = self._tracker.update(_core.Snapshot({"boxes": unlabelled}, shape, [b""], pixels, None), False)
         tracks = parts["boxes"].reshape(-1, 7)[:, :6]
         return np.column_stack([tracks, classes[indices], indices]).astype(np.float32)
 

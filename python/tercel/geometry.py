@@ -4,6 +4,7 @@ Sizes are (height, width) and points (x, y). Coordinates are pixel edges, and st
 classes are immutable: each step returns a new one.
 """
 
+import copy
 from collections.abc import Sequence
 from typing import Any, Literal, Self
 
@@ -53,23 +54,17 @@ class ImageInfo:
         self.image_color_channel = image_color_channel
         self.ignored_labels = tuple(ignored_labels)
         self._info = _core.ImageInfo(self.ori_shape)
-        self._steps: tuple[tuple[str, tuple[Any, ...]], ...] = ()
+
+    @classmethod
+    def _of(cls, info: _core.ImageInfo) -> Self:
+        made = cls(info.state()["original"])
+        made._info = info
+        return made
 
     def _after(self, step: str, *arguments: Any) -> Self:
-        after = object.__new__(type(self))
-        vars(after).update(
-            vars(self), _info=getattr(self._info, step)(*arguments), _steps=(*self._steps, (step, arguments))
-        )
+        after = copy.copy(self)
+        after._info = getattr(self._info, step)(*arguments)
         return after
-
-    def __getstate__(self) -> dict[str, Any]:
-        """It is pickled as its steps."""
-        return vars(self) | {"_info": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _info=_core.ImageInfo(state["ori_shape"]))
-        for step, arguments in self._steps:
-            self._info = getattr(self._info, step)(*arguments)
 
     def __repr__(self) -> str:
         return f"ImageInfo(ori_shape={self.ori_shape}, img_shape={self.img_shape}, padding={self.padding})"

@@ -119,7 +119,7 @@ class AdaptedProgram final : public Program {
   }
 
   const Signature& signature() const override { return signature_; }
-  int streams() const override { return inner_->streams(); }
+  int concurrency() const override { return inner_->concurrency(); }
   Placement placement() const override { return inner_->placement(); }
   std::optional<ShapeRange> range() const override { return inner_->range(); }
   std::string save() const override { return inner_->save(); }

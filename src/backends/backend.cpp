@@ -17,10 +17,6 @@ const Tensor& TensorBuffer::resize(ElementType type, const Shape& shape) {
   return tensor_ = Tensor(type, shape, memory_.data());
 }
 
-int CompileOptions::device_index() const {
-  return parse_number<int>(std::string_view(device).substr(device.find(':') + 1)).value_or(0);
-}
-
 NativeModel Backend::convert(const ModelContent& /*model*/, const CompileOptions& /*options*/) const {
   fail(ErrorKind::argument, "{} has no format of its own", version());
 }

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backends/device_name.h"
 #include "backends/engine_options.h"
 #include "base/module.h"
 #include "base/tensor.h"
@@ -50,7 +51,7 @@ class Request {
   virtual std::vector<Tensor> run() = 0;
 };
 
-/// The memory for a tensor that is filled again for each pass. It only grows.
+/// The memory for a tensor that is filled again for each inference. It only grows.
 class TensorBuffer {
  public:
   const Tensor& resize(ElementType type, const Shape& shape);
@@ -69,7 +70,7 @@ class Program {
   virtual const Signature& signature() const = 0;
 
   /// How many requests it takes to keep the device busy.
-  virtual int streams() const = 0;
+  virtual int concurrency() const = 0;
 
   virtual Placement placement() const = 0;
 
@@ -100,21 +101,15 @@ struct NativeModel {
 };
 
 struct CompileOptions {
-  std::string device;        ///< As `parse_device` gives it, and one that the back end's registry entry accepts.
+  DeviceName device;         ///< One that the back end's registry entry accepts.
   bool allow_half = false;   ///< May compute in bf16 or fp16.
   bool keep_layout = false;  ///< Must not block its channels, which changes the order of each sum.
   int threads = 1;
-  int streams = 1;  ///< Passes side by side, which share the threads. Off the CPU, 1 or more than that.
+  int concurrency =
+      1;  ///< Inferences that run at once and share the threads. Off the CPU, any number over 1 is a hint.
   EngineOptions engine;
 
-  int threads_per_stream() const { return std::max(threads / streams, 1); }
-  /// The N of a device such as "tpu:N".
-  int device_index() const;
-  /// Whether the device is "cuda:N", or "dla:N", the accelerator of a Jetson.
-  bool is_on_nvidia() const { return device.starts_with("cuda:") || is_on_dla(); }
-  bool is_on_dla() const { return device.starts_with("dla:"); }
-  /// What a DLA cannot do falls to the first GPU.
-  int gpu_index() const { return is_on_dla() ? 0 : device_index(); }
+  int threads_per_request() const { return std::max(threads / concurrency, 1); }
 };
 
 /// A runtime has no kernel for an operator of a model that is otherwise sound, so another runtime may take it.

@@ -14,9 +14,9 @@ namespace tercel {
 /// The further wheels with which a runtime can use an NVIDIA GPU.
 struct CudaSupport {
   std::string_view runtime;
-  std::string_view option;     ///< Of `./run --with`, and the extra of Tercel's wheel.
-  std::string_view sign;       ///< A library that only they have.
-  std::string_view libraries;  ///< To load after CUDA's own.
+  std::string_view option;  ///< Of `./run --with`, and the extra of Tercel's wheel.
+  std::string_view sign;    ///< A library that only they have.
+  Words libraries;          ///< To load after CUDA's own.
 
   void load() const {
     if (!find_runtime(sign)) {

@@ -16,15 +16,15 @@ class Interpreter : public Request {
 class InterpretedProgram final : public Program {
  public:
   /// `load` must own what it loads from. It is called once here, so that a bad model fails at once.
-  InterpretedProgram(std::function<std::unique_ptr<Interpreter>()> load, int streams, Placement placement)
+  InterpretedProgram(std::function<std::unique_ptr<Interpreter>()> load, int concurrency, Placement placement)
       : load_(std::move(load)),
-        streams_(streams),
+        concurrency_(concurrency),
         placement_(std::move(placement)),
         first_(load_()),
         signature_(first_->signature()) {}
 
   const Signature& signature() const override { return signature_; }
-  int streams() const override { return streams_; }
+  int concurrency() const override { return concurrency_; }
   Placement placement() const override { return placement_; }
 
   std::unique_ptr<Request> create_request() const override {
@@ -34,7 +34,7 @@ class InterpretedProgram final : public Program {
 
  private:
   std::function<std::unique_ptr<Interpreter>()> load_;
-  int streams_;
+  int concurrency_;
   Placement placement_;
   mutable std::mutex mutex_;
   mutable std::unique_ptr<Interpreter> first_;

@@ -4,8 +4,6 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include <system_error>
-
 #include "base/error.h"
 
 namespace tercel {
@@ -31,12 +29,6 @@ void require_room(std::size_t bytes, int threads) {
   if (room == MAP_FAILED)
     fail(ErrorKind::limit, "out of memory: the cap on this process leaves less than {} MiB", size / kMebibyte);
   munmap(room, size);
-}
-
-bool is_out_of_memory(const std::exception& error) {
-  const auto* from_system = dynamic_cast<const std::system_error*>(&error);
-  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
-         (from_system != nullptr && from_system->code() == std::errc::resource_unavailable_try_again);
 }
 
 }  // namespace tercel

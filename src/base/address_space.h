@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <exception>
 
 namespace tercel {
 
@@ -11,8 +10,5 @@ inline constexpr std::size_t kMebibyte = 1 << 20;
 /// bytes and the stacks of this many threads are still to be had. Call it before code that crashes or hangs when an
 /// allocation fails, as Pango's and the runtimes' does. Without a cap it costs two system calls.
 void require_room(std::size_t bytes, int threads = 0);
-
-/// Whether it is the standard library's word for that: a failed allocation, or a thread that could not get its stack.
-bool is_out_of_memory(const std::exception& error);
 
 }  // namespace tercel

@@ -31,7 +31,7 @@ const std::string& cpu_identity() {
     std::string lines;
     std::ifstream info("/proc/cpuinfo");
     for (std::string line; std::getline(info, line) && !line.empty();) {  // The first core's.
-      if (is_one_of(line.substr(0, line.find_first_of(" \t")), "vendor_id model flags Features CPU"))
+      if (is_one_of(line.substr(0, line.find_first_of(" \t")), {"vendor_id", "model", "flags", "Features", "CPU"}))
         lines += line + '\n';
     }
     return lines;

@@ -16,7 +16,9 @@ std::optional<std::string> environment(const char* name) {
   return value;
 }
 
-bool is_switched_on(const char* name) { return is_one_of(lowercase(environment(name).value_or("")), "1 true yes on"); }
+bool is_switched_on(const char* name) {
+  return is_one_of(lowercase(environment(name).value_or("")), {"1", "true", "yes", "on"});
+}
 
 std::optional<fs::path> user_folder(const char* variable, const char* fallback) {
   if (const auto folder = environment(variable)) return *folder;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <exception>
+#include <limits>
 #include <new>
 #include <string_view>
 #include <utility>
@@ -21,25 +22,23 @@ template <class... Args>
   throw Error(kind, fmt::format(format, std::forward<Args>(args)...), /*is_missing_file=*/true);
 }
 
-/// The value of an option, once it is known to be in range.
+/// The values that an option may have, both ends included.
 template <class T>
-T in_range(std::string_view name, T value, T lowest, T highest) {
-  if (value >= lowest && value <= highest) return value;
-  fail(ErrorKind::argument, "{} is {}, and must be from {} to {}", name, value, lowest, highest);
+struct Range {
+  T lowest;
+  T highest = std::numeric_limits<T>::max();
+};
+
+/// Returns the value of an option, or throws if it is out of range.
+template <class T>
+T in_range(std::string_view name, T value, Range<std::type_identity_t<T>> range) {
+  if (value >= range.lowest && value <= range.highest) return value;
+  fail(ErrorKind::argument, "{} is {}, and must be from {} to {}", name, value, range.lowest, range.highest);
 }
 
-/// The exception being handled, as an Error that starts with "subject: ". One from a library gets `kind`.
-inline Error current_error(std::string_view subject, ErrorKind kind) {
-  try {
-    throw;
-  } catch (const Error& error) {
-    return {error.kind(), fmt::format("{}: {}", subject, error.what()), error.is_missing_file()};
-  } catch (const std::bad_alloc&) {
-    return {ErrorKind::limit, fmt::format("{}: out of memory", subject)};
-  } catch (const std::exception& error) {
-    return {kind, fmt::format("{}: {}", subject, error.what())};
-  }
-}
+/// The exception being handled, as an Error that starts with "subject: " unless that is empty. An exception from a
+/// library gets `kind`. A broken precondition is our bug, except in a model, whose readers check it with `at`.
+Error current_error(std::string_view subject, ErrorKind kind = ErrorKind::internal);
 
 /// The kind for an error in a part of a model, whose parser does not know what it reads.
 inline ErrorKind kind_in_model(const Error& error) {

@@ -26,12 +26,11 @@ const std::filesystem::path kModuleFolder = find_module_folder();  // NOLINT(bug
 
 const Module& open_module(const ModuleName& name) {
   const std::filesystem::path file = kModuleFolder / fmt::format("{}.so", name.file);
-  const std::string_view main_library = name.libraries.substr(name.libraries.rfind(' ') + 1);
   if (name.is_optional && !std::filesystem::exists(file)) {
     fail(ErrorKind::unavailable, "the {0} module is not installed. './run --with {0}' builds it, from {1}", name.file,
          name.needs);
   }
-  if (!name.release.empty() && !find_runtime(main_library, name.release)) {
+  if (!name.release.empty() && !find_runtime(*std::rbegin(name.libraries), name.release)) {
     fail(ErrorKind::unavailable, "{1} is not installed. './run --with {0}' adds it, or pip install 'tercel[{0}]'",
          name.file, name.release);
   }

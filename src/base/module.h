@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include "base/words.h"
 
 namespace tercel {
 
@@ -17,11 +18,11 @@ class Module {
 };
 
 struct ModuleName {
-  std::string_view file;       ///< In `module_folder()`, without its suffix.
-  std::string_view needs;      ///< What to install if it does not load.
-  bool is_optional = false;    ///< `./run --with` or an extra of the wheel adds it, under the name of its file.
-  std::string_view libraries;  ///< Of a runtime's wheel, as `load_runtimes` takes them. The last is the main one.
-  std::string_view release;    ///< Of that wheel, if the module fits no other.
+  std::string_view file;     ///< In `module_folder()`, without its suffix.
+  std::string_view needs;    ///< What to install if it does not load.
+  bool is_optional = false;  ///< `./run --with` or an extra of the wheel adds it, under the name of its file.
+  Words libraries;           ///< Of a runtime's wheel, as `load_runtimes` takes them. The last is the main one.
+  std::string_view release;  ///< Of that wheel, if the module fits no other.
 };
 
 /// The folder `tercel` beside the library.

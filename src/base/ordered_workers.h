@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -15,12 +14,14 @@
 
 namespace tercel {
 
-/// Runs jobs side by side and hands their results back in the order of submission. One thread submits and takes; it
-/// bounds memory by taking whenever `full()`. Destruction waits for the jobs that have started and drops the rest.
+/// Runs functions side by side and hands their results back in the order of submission. One thread submits and takes;
+/// it bounds memory by taking whenever `full()`. Destruction waits for the functions that have started and drops the
+/// rest.
 template <class Value>
 class OrderedWorkers {
  public:
-  /// Threads start as jobs arrive, up to `threads`. At most `capacity` jobs are waiting, running or not yet taken.
+  /// Threads start as functions arrive, up to `threads`. At most `capacity` functions are waiting, running or not yet
+  /// taken.
   OrderedWorkers(std::size_t threads, std::size_t capacity) : thread_limit_(threads), capacity_(capacity) {}
 
   OrderedWorkers(const OrderedWorkers&) = delete;
@@ -32,20 +33,18 @@ class OrderedWorkers {
 
   // Only the owner's thread changes the number of slots, so it needs no lock to read it.
   bool empty() const { return slots_.empty(); }
-  std::size_t size() const { return slots_.size(); }
   bool full() const { return slots_.size() >= capacity_; }
 
-  /// Whether `take` would return at once, now or after waiting for up to `patience`.
-  bool ready(std::chrono::milliseconds patience = {}) const {
-    std::unique_lock lock(mutex_);
-    const auto is_done = [this] { return !slots_.empty() && slots_.front().done(); };
-    return patience.count() == 0 ? is_done() : finished_.wait_for(lock, patience, is_done);
+  /// Whether `take` would return at once.
+  bool ready() const {
+    const std::scoped_lock lock(mutex_);
+    return !slots_.empty() && slots_.front().done();
   }
 
-  void submit(std::function<Value()> job) {
+  void submit(std::function<Value()> function) {
     {
       const std::scoped_lock lock(mutex_);
-      slots_.emplace_back().job = std::move(job);
+      slots_.emplace_back().function = std::move(function);
     }
     if (threads_.size() < std::min(thread_limit_, slots_.size())) {
       threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
@@ -53,7 +52,7 @@ class OrderedWorkers {
     submitted_.notify_one();
   }
 
-  /// Waits for the oldest job, and returns its result or throws its exception. There must be one.
+  /// Waits for the oldest function, and returns its result or throws its exception. There must be one.
   Value take() {
     std::unique_lock lock(mutex_);
     finished_.wait(lock, [this] { return slots_.front().done(); });
@@ -67,7 +66,7 @@ class OrderedWorkers {
 
  private:
   struct Slot {
-    std::function<Value()> job;
+    std::function<Value()> function;
     std::optional<Value> value;
     std::exception_ptr failure;
 
@@ -81,7 +80,7 @@ class OrderedWorkers {
       lock.unlock();
       Slot outcome;
       try {
-        outcome.value.emplace(std::exchange(slot.job, nullptr)());
+        outcome.value.emplace(std::exchange(slot.function, nullptr)());
       } catch (...) {
         outcome.failure = std::current_exception();
       }
@@ -96,7 +95,7 @@ class OrderedWorkers {
   const std::size_t capacity_;
   mutable std::mutex mutex_;
   std::condition_variable_any submitted_;
-  mutable std::condition_variable finished_;
+  std::condition_variable finished_;
   std::deque<Slot> slots_;
   std::size_t started_ = 0;            // Slots, from the front, that a worker has picked up.
   std::vector<std::jthread> threads_;  // Last, so that they are joined while the rest still exists.

@@ -49,9 +49,9 @@ std::optional<fs::path> find_runtime(std::string_view library, std::string_view 
   return std::nullopt;
 }
 
-void load_runtimes(std::string_view libraries) {
-  for (const std::string_view library : split(libraries, ' ')) {
-    if (const std::optional<fs::path> file = library.empty() ? std::nullopt : find_runtime(library))
+void load_runtimes(Words libraries) {
+  for (const std::string_view library : libraries) {
+    if (const std::optional<fs::path> file = find_runtime(library))
       const SharedLibrary loaded(*file, "Install its wheel again");
   }
 }

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 #include <string_view>
+#include "base/words.h"
 
 // The libraries of the runtime makers' wheels. They are looked for in each folder under `runtimes` beside the modules,
 // and then in those of TERCEL_RUNTIME_PATH, such as Python's site-packages.
@@ -13,8 +14,8 @@ namespace tercel {
 /// `release` such as "torch-2.16.0", only that one is taken.
 std::optional<std::filesystem::path> find_runtime(std::string_view library, std::string_view release = {});
 
-/// Loads those of these libraries that are found, in order, so that whatever links them finds them loaded. They are
-/// separated by spaces. Throws an Error of kind `unavailable` for one that does not load.
-void load_runtimes(std::string_view libraries);
+/// Loads those of these libraries that are found, in order, so that whatever links them finds them loaded.
+/// Throws an Error of kind `unavailable` for one that does not load.
+void load_runtimes(Words libraries);
 
 }  // namespace tercel

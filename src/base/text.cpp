@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <numeric>
 
 namespace tercel {
@@ -54,12 +55,14 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return pieces;
 }
 
-bool is_one_of(std::string_view word, std::string_view words) {
-  for (std::size_t start = 0, end = 0; end != std::string_view::npos; start = end + 1) {
-    end = words.find(' ', start);
-    if (words.substr(start, end - start) == word) return true;
+std::vector<std::string_view> split_lines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  for (std::size_t end = 0; (end = text.find_first_of("\r\n")) != std::string_view::npos;) {
+    lines.push_back(text.substr(0, end));
+    text.remove_prefix(end + (text.substr(end, 2) == "\r\n" ? 2 : 1));
   }
-  return false;
+  lines.push_back(text);
+  return lines;
 }
 
 std::string printable(std::string_view text) {
@@ -99,14 +102,6 @@ std::string did_you_mean(std::string_view word, std::span<const std::string> cho
   return nearest.empty() ? "" : fmt::format(" Did you mean '{}'?", fmt::join(nearest, "' or '"));
 }
 
-void append_utf8(char32_t code, std::string& text) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
-  }
-  const unsigned following = 1 + static_cast<unsigned>(code >= 0x800) + static_cast<unsigned>(code >= 0x10000);
-  text += static_cast<char>((0xFF80U >> following) | (code >> (6 * following)));
-  for (unsigned i = following; i-- > 0;) text += static_cast<char>(0x80U | ((code >> (6 * i)) & 0x3FU));
-}
+std::string to_utf8(std::u32string_view characters) { return std::filesystem::path(characters).string(); }
 
 }  // namespace tercel

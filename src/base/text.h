@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "base/words.h"
 
 namespace tercel {
 
@@ -18,10 +19,8 @@ std::string_view trim(std::string_view text);
 /// Keeps empty pieces. The views point into `text`.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
-/// At line feeds or, if there is none, at carriage returns.
-inline std::vector<std::string_view> split_lines(std::string_view text) {
-  return split(text, text.find('\n') != std::string_view::npos ? '\n' : '\r');
-}
+/// A line ends with LF, CRLF or CR.
+std::vector<std::string_view> split_lines(std::string_view text);
 
 /// Writes control characters as \xNN, so that a name from a file cannot steer a terminal or forge a line.
 std::string printable(std::string_view text);
@@ -33,9 +32,6 @@ std::string did_you_mean(std::string_view word, std::span<const std::string> cho
 inline std::string plural(std::size_t count, std::string_view noun) {
   return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
 }
-
-/// Whether `word` is one of these, which are separated by spaces.
-bool is_one_of(std::string_view word, std::string_view words);
 
 /// The number, if it is all of `text`.
 template <class Number>
@@ -54,6 +50,7 @@ inline std::span<const std::uint8_t> as_bytes(std::string_view text) {
   return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
 }
 
-void append_utf8(char32_t code, std::string& text);
+/// Throws for a number that is no character.
+std::string to_utf8(std::u32string_view characters);
 
 }  // namespace tercel

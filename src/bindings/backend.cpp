@@ -1,5 +1,3 @@
-#include "bindings/backend.h"
-
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
@@ -9,11 +7,11 @@
 #include "bindings/bindings.h"
 #include "bindings/convert.h"
 #include "bindings/interpreter.h"
-#include "keys/keys.h"
 #include "media/picture.h"
-#include "output/pixel_maps.h"
-#include "pipeline/auto_backend_loader.h"
-#include "publish/run_folder.h"
+#include "modes/modes.h"
+#include "sinks/render/pixel_maps.h"
+#include "sinks/run_folder.h"
+#include "tercel/auto_backend.h"
 
 namespace tercel::python {
 namespace {
@@ -30,15 +28,17 @@ void save_feature_maps(const std::vector<FeatureMap>& maps, const fs::path& fold
 
 class PythonBackend {
  public:
-  explicit PythonBackend(const nb::dict& keys, const Locator& locate = locate_model) {
-    Console console(queue_message);
-    const auto load = [&, arguments = to_arguments(keys)](const std::stop_token& stop) {
-      PredictSettings settings = read_shared_settings(arguments, "AutoBackend", kLoadKeys, "");
-      settings.load.performance = settings.performance.value_or(Performance::latency);
-      return AutoBackendLoader::load(settings.model, console.watching(settings.load, stop), locate);
+  explicit PythonBackend(const nb::dict& keys) {
+    const auto load = [given = to_arguments(keys)](Console& console) {
+      const Settings settings = read_settings(checked_arguments(given), Mode::predict, console, Caller::loader);
+      return AutoBackend::load(settings.model, settings.load);
     };
     backend_.reset(new AutoBackend(run_long(load, Threads::may_start)));
   }
+
+  explicit PythonBackend(const Model& model)
+      : backend_(
+            new AutoBackend(run_long([&](Console& /*console*/) { return AutoBackend(model); }, Threads::may_start))) {}
 
   nb::dict facts() const {
     nb::dict facts;
@@ -56,20 +56,22 @@ class PythonBackend {
   nb::list forward(const Dense<float, 4>& input, bool augment, const std::vector<int>& embed,
                    const nb::bytes& maps_folder) const {
     std::vector<DenseOutput> outputs;
-    without_gil([&, folder = to_string(maps_folder)](const Unlocked& /*unlocked*/) {
-      const std::int64_t* shape = input.shape_ptr();
-      std::vector<FeatureMap> maps;
-      outputs = backend_->forward({input.data(), input.size()}, {shape[0], shape[1], shape[2], shape[3]},
-                                  {augment, embed, folder.empty() ? nullptr : &maps});
-      if (!maps.empty()) save_feature_maps(maps, folder);
-    });
+    without_gil(
+        [&, folder = to_string(maps_folder)] {
+          const std::int64_t* shape = input.shape_ptr();
+          std::vector<FeatureMap> maps;
+          outputs = backend_->forward({input.data(), input.size()}, {shape[0], shape[1], shape[2], shape[3]},
+                                      {augment, embed, folder.empty() ? nullptr : &maps});
+          if (!maps.empty()) save_feature_maps(maps, folder);
+        },
+        Threads::in_use);
     nb::list arrays;
     for (auto& [shape, values] : outputs) arrays.append(to_array(std::move(values), {shape.begin(), shape.end()}));
     return arrays;
   }
 
   void warmup(const InputShape& shape) const {
-    without_gil([&](const Unlocked& /*unlocked*/) { backend_->warmup(shape); }, Threads::may_start);
+    without_gil([&] { backend_->warmup(shape); }, Threads::may_start);
   }
 
  private:
@@ -78,9 +80,7 @@ class PythonBackend {
 
 }  // namespace
 
-nb::object load_network(const nb::dict& keys, const Locator& locate) {
-  return nb::cast(new PythonBackend(keys, locate), nb::rv_policy::take_ownership);
-}
+nb::object network_of(const Model& model) { return nb::cast(new PythonBackend(model), nb::rv_policy::take_ownership); }
 
 void bind_backend(nb::module_& module) {
   nb::class_<PythonBackend>(module, "Backend")

@@ -43,7 +43,15 @@ Value to_value(nb::handle value) {
 Arguments to_arguments(const nb::dict& keys) {
   Arguments arguments;
   for (const auto [key, value] : keys) arguments.emplace(to_string(nb::cast<nb::bytes>(key)), to_value(value));
-  return checked_arguments(std::move(arguments));
+  return arguments;
+}
+
+nb::dict to_speeds(const Speed& speed) {
+  nb::dict speeds;
+  speeds["preprocess"] = speed.preprocess;
+  speeds["inference"] = speed.inference;
+  speeds["postprocess"] = speed.postprocess;
+  return speeds;
 }
 
 Size size_of(std::size_t height, std::size_t width) {

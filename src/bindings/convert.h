@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "keys/arguments.h"
-#include "tercel/image.h"
+#include "tercel/result.h"
 
 // Values between Python and C++. Text comes from Python as bytes, since a path need not be UTF-8.
 
@@ -32,9 +32,12 @@ nb::list to_texts(std::span<const std::string> texts);
 /// As `os.fsdecode`.
 nb::str to_path(std::string_view path);
 
-/// From keys whose values are None, bytes or lists of bytes. They are checked, and in today's spellings.
+/// From keys whose values are None, bytes or lists of bytes. They still need `checked_arguments`.
 Arguments to_arguments(const nb::dict& keys);
 Value to_value(nb::handle value);
+
+/// Milliseconds, under Ultralytics' names.
+nb::dict to_speeds(const Speed& speed);
 
 /// An array's height and width, once they are known to be within the limit.
 Size size_of(std::size_t height, std::size_t width);

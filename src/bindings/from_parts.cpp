@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "bindings/parts.h"
-#include "output/pixel_maps.h"
 #include "preprocess/preprocess.h"
+#include "sinks/render/pixel_maps.h"
 
 namespace tercel::python {
 namespace {
@@ -108,16 +108,19 @@ Mask to_mask(const std::uint8_t* plane, Size canvas) {
 
 }  // namespace
 
-Result from_masks(const Dense<std::uint8_t, 3>& masks, Size size) {
+Result from_masks(const Dense<std::uint8_t, 3>& masks, Size size, const ImageInfo* geometry) {
   const Size canvas = size_of(masks.shape(1), masks.shape(2));
-  Result result{.geometry = plan_input({.size = canvas, .stride = 1}, size), .retina_masks = canvas == size};
+  const bool fits =
+      geometry != nullptr && geometry->original_size() == size && (geometry->size() == canvas || canvas == size);
+  Result result{.geometry = fits ? *geometry : plan_input({.size = canvas, .stride = 1}, size),
+                .retina_masks = canvas == size};
   for (std::size_t i = 0; i < masks.shape(0); ++i)
     result.detections.push_back({.mask = to_mask(masks.data() + i * masks.shape(1) * masks.shape(2), canvas)});
   return result;
 }
 
-Result from_parts(const nb::dict& parts, Size size, std::size_t classes) {
-  Result result{.geometry = ImageInfo(size)};
+Result from_parts(const nb::dict& parts, Size size, std::size_t classes, const ImageInfo* geometry) {
+  Result result{.geometry = geometry != nullptr && geometry->original_size() == size ? *geometry : ImageInfo(size)};
   if (const Part<float, 2> obb(parts, "obb"); obb) {
     add_boxes(obb, true, classes, result);
   } else if (const Part<float, 2> boxes(parts, "boxes"); boxes) {
@@ -128,7 +131,7 @@ Result from_parts(const nb::dict& parts, Size size, std::size_t classes) {
     add_lines(corners, nb::cast<nb::list>(parts["texts"]), result);
   if (const Part<std::uint8_t, 3> masks(parts, "masks"); masks) {
     masks.require_rows(result.detections.size());
-    Result masked = from_masks(masks.array(), size);
+    Result masked = from_masks(masks.array(), size, geometry);
     for (std::size_t i = 0; Detection& found : result.detections) found.mask = std::move(masked.detections[i++].mask);
     result.geometry = masked.geometry;
     result.retina_masks = masked.retina_masks;

@@ -2,7 +2,9 @@
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+#include <bit>
 
 #include "base/error.h"
 #include "bindings/bindings.h"
@@ -61,6 +63,7 @@ nb::dict state_of(const ImageInfo& info) {
   const auto [x1, y1, x2, y2] = info.content();
   const auto [xx, xy, dx, yx, yy, dy] = info.transform();
   nb::dict state;
+  state["original"] = to_sides(info.original_size());
   state["size"] = to_sides(info.size());
   state["padding"] = nb::make_tuple(left, top, right, bottom);
   state["scale"] = nb::make_tuple(info.scale_factor().y, info.scale_factor().x);
@@ -70,6 +73,26 @@ nb::dict state_of(const ImageInfo& info) {
   state["mean"] = info.norm_mean();
   state["std"] = info.norm_std();
   return state;
+}
+
+/// For pickling: the original's sides, the canvas's, the transform, the content, and any mean and deviation.
+using Stored =
+    std::tuple<Sides, Sides, std::array<double, 6>, std::array<double, 4>, std::vector<double>, std::vector<double>>;
+
+Stored store(const ImageInfo& info) {
+  return {to_sides(info.original_size()),
+          to_sides(info.size()),
+          std::bit_cast<std::array<double, 6>>(info.transform()),
+          std::bit_cast<std::array<double, 4>>(info.content()),
+          info.normalized() ? info.norm_mean() : std::vector<double>(),
+          info.norm_std()};
+}
+
+void restore(ImageInfo* self, const Stored& stored) {
+  const auto& [original, size, transform, content, mean, deviation] = stored;
+  const ImageInfo info(to_size(original), to_size(size), std::bit_cast<Transform>(transform),
+                       std::bit_cast<Box>(content));
+  new (self) ImageInfo(mean.empty() ? info : info.normalize(mean, deviation));
 }
 
 nb::tuple state_of_points(const Points& points) {
@@ -99,6 +122,8 @@ void bind_geometry(nb::module_& module) {
 
   nb::class_<ImageInfo>(module, "ImageInfo")
       .def("__init__", [](ImageInfo* self, Sides size) { new (self) ImageInfo(to_size(size)); })
+      .def("__getstate__", store)
+      .def("__setstate__", restore)
       .def("state", state_of)
       .def("resize", [](Info info, Sides size) { return info.resize(to_size(size)); })
       .def(

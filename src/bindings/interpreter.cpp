@@ -12,21 +12,35 @@
 #include <utility>
 #include <vector>
 
-#include "base/address_space.h"
+#include "base/error.h"
+#include "base/log.h"
 #include "base/on_exit.h"
 #include "base/text.h"
 #include "bindings/bindings.h"
 #include "bindings/convert.h"
 
 namespace tercel::python {
+
+struct Channel::Messages {
+  std::mutex mutex;
+  std::vector<std::pair<Console::Level, std::string>> waiting;
+
+  void add(Console::Level level, std::string text) {
+    const std::scoped_lock lock(mutex);
+    waiting.emplace_back(level, std::move(text));
+  }
+
+  auto take() {
+    const std::scoped_lock lock(mutex);
+    return std::exchange(waiting, {});
+  }
+};
+
 namespace {
 
 using namespace std::chrono_literals;
 
-struct Messages {
-  std::mutex mutex;
-  std::vector<std::pair<Console::Level, std::string>> waiting;
-};
+using Messages = Channel::Messages;
 
 /// The GIL guards all but `messages`, since a lock of our own could be held at the moment of a fork.
 struct State {
@@ -40,7 +54,7 @@ struct State {
   bool was_forked_after_pictures = false;
   bool was_forked_in_a_call = false;  // So any lock may be held for ever.
   bool is_ending = false;
-  Messages messages;
+  Messages messages;  // Warnings from threads that work for no one call, such as a runtime's.
 };
 
 /// Never destroyed: it holds Python's objects, and would outlive the interpreter.
@@ -88,32 +102,41 @@ void recover_from_fork() {
       nullptr);
 }
 
-void raise(const Error& error) {
-  const nb::object raised = to_exception(error);
-  PyErr_SetObject(raised.type().ptr(), raised.ptr());
-}
-
 void translate(const std::exception_ptr& thrown, void* /*unused*/) {
   try {
     std::rethrow_exception(thrown);
-  } catch (const Error& error) {
-    raise(error);
-  } catch (const std::exception& error) {
-    if (!is_out_of_memory(error)) throw;
-    raise({ErrorKind::limit, "out of memory"});
+  } catch (const nb::cast_error&) {
+    throw;  // An argument of the wrong type.
+  } catch (const std::exception&) {
+    const nb::object raised = to_exception(current_error(""));
+    PyErr_SetObject(raised.type().ptr(), raised.ptr());
   }
 }
 
 }  // namespace
 
-void Unlocked::interruptibly(const std::function<void()>& part) const {
+Channel::Channel()
+    : messages_(std::make_shared<Messages>()),
+      console_(stop_.get_token(), [messages = messages_](Console::Level level, std::string text) {
+        messages->add(level, std::move(text));
+      }) {}
+
+WarningHandler Channel::on_warning() const {
+  return [messages = messages_](std::string_view text) { messages->add(Console::Level::error, printable(text)); };
+}
+
+void Channel::interruptibly(const std::function<void()>& part) const {
   if (!is_main_thread()) return part();
-  std::future<void> done = std::async(std::launch::async, part);  // Its destructor waits.
+  // Its destructor waits.
+  std::future<void> done = std::async(std::launch::async, [&] {
+    const WarningScope scope(on_warning());
+    part();
+  });
   try {
     while (done.wait_for(50ms) == std::future_status::timeout) {
       const nb::gil_scoped_acquire gil;
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
-      report_messages();
+      report();
     }
   } catch (const nb::python_error&) {
     stop_.request_stop();
@@ -122,7 +145,13 @@ void Unlocked::interruptibly(const std::function<void()>& part) const {
   done.get();
 }
 
-void without_gil(const std::function<void(const Unlocked&)>& work, Threads threads, const std::stop_source& stop) {
+void Channel::report() const {
+  for (Messages* messages : {&state().messages, messages_.get()}) {
+    for (const auto& [level, message] : messages->take()) state().report(static_cast<int>(level), to_text(message));
+  }
+}
+
+void without_gil(const std::function<void()>& work, Threads threads, const Channel& channel) {
   State& now = state();
   if (now.was_forked_in_a_call || (now.was_forked_after_pictures && threads != Threads::none)) {
     throw Error(
@@ -132,20 +161,21 @@ void without_gil(const std::function<void(const Unlocked&)>& work, Threads threa
   }
   leave_if_ending();
   now.has_started_threads |= threads != Threads::none;
-  const auto entry = now.running.insert(now.running.end(), stop);
+  const auto entry = now.running.insert(now.running.end(), channel.stop());
   const OnExit leave([&] {
     if (!now.was_forked_in_a_call) now.running.erase(entry);  // A signal's handler may have forked.
   });
   std::exception_ptr failure;
   try {
     const nb::gil_scoped_release release;
-    work(Unlocked(stop));
+    const WarningScope scope(channel.on_warning());
+    work();
   } catch (const std::exception&) {
     failure = std::current_exception();
   }
   if (threads == Threads::in_use && !failure) note_that_pictures_ran();
   leave_if_ending();
-  report_messages();
+  channel.report();
   if (failure) std::rethrow_exception(failure);
 }
 
@@ -154,20 +184,6 @@ void note_that_pictures_ran() { state().has_run_pictures = true; }
 bool has_lost_threads() { return state().has_lost_threads; }
 
 bool was_forked_after_pictures() { return state().was_forked_after_pictures || state().was_forked_in_a_call; }
-
-void queue_message(Console::Level level, std::string text) {
-  Messages& messages = state().messages;
-  const std::scoped_lock lock(messages.mutex);
-  messages.waiting.emplace_back(level, std::move(text));
-}
-
-void report_messages() {
-  Messages& messages = state().messages;
-  std::unique_lock lock(messages.mutex);
-  const auto taken = std::exchange(messages.waiting, {});
-  lock.unlock();
-  for (const auto& [level, message] : taken) state().report(static_cast<int>(level), to_text(message));
-}
 
 nb::object to_exception(const Error& error) {
   return state().make_error(static_cast<int>(error.kind()), to_text(printable(error.what())), error.is_missing_file());
@@ -178,7 +194,7 @@ void bind_interpreter(nb::module_& module) {
     state().report = std::move(report);
     state().make_error = std::move(make_error);
     state().main_thread = main_thread;
-    set_warning_handler([](std::string_view text) { queue_message(Console::Level::error, printable(text)); });
+    set_warning_handler([](std::string_view text) { state().messages.add(Console::Level::error, printable(text)); });
   });
   module.def("prepare_for_exit", prepare_for_exit);
   module.def("recover_from_fork", recover_from_fork);

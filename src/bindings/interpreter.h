@@ -8,7 +8,7 @@
 #include <optional>
 #include <stop_token>
 
-#include "publish/console.h"
+#include "sinks/console.h"
 
 // How native work and the interpreter get along: the GIL, signals, messages, forks and the exit.
 
@@ -23,37 +23,45 @@ enum class Threads : std::uint8_t {
   in_use,     ///< It runs pictures, and may leave queues and workers that a forked process cannot take over.
 };
 
-/// Lent to work that runs without the GIL.
-class Unlocked {
+/// Links native work to the Python call that it is for. Its lines and warnings wait here, whichever thread they come
+/// from, until that call passes them to Python. Worker threads so never need the GIL.
+class Channel {
  public:
-  explicit Unlocked(std::stop_source stop) : stop_(std::move(stop)) {}
+  Channel();
 
-  std::stop_token stop() const { return stop_.get_token(); }
+  Console& console() { return console_; }
+  const std::stop_source& stop() const { return stop_; }
+  /// For a WarningScope. It may outlive the channel.
+  WarningHandler on_warning() const;
 
-  /// For a part that can take long. On the main thread Python's signal handlers run meanwhile, and if one raises, the
-  /// part is asked to stop and that exception is thrown.
+  /// For a part that can take long, without the GIL. On the main thread Python's signal handlers run meanwhile, and if
+  /// one raises, the part is asked to stop and that exception is thrown.
   void interruptibly(const std::function<void()>& part) const;
+  /// Passes the messages so far to Python. It needs the GIL.
+  void report() const;
+
+  struct Messages;
 
  private:
+  std::shared_ptr<Messages> messages_;
   std::stop_source stop_;
+  Console console_;
 };
 
-/// Releases the GIL for `work`, and then reports its messages. Raises if this process was forked at a
-/// moment that rules the work out, or if the interpreter is ending and this is not its main thread.
-void without_gil(const std::function<void(const Unlocked&)>& work, Threads threads = Threads::in_use,
-                 const std::stop_source& stop = {});
+/// Releases the GIL for `work`, and then reports its messages. Raises if this process was forked at a moment that rules
+/// the work out, or if the interpreter is ending and this is not its main thread.
+void without_gil(const std::function<void()>& work, Threads threads, const Channel& channel = Channel());
 
-/// All of `work(stop)`, interruptibly.
+/// All of `work(console)`, interruptibly.
 template <class Work>
-auto run_long(Work work, Threads threads = Threads::in_use) {
-  std::optional<std::invoke_result_t<Work, std::stop_token>> outcome;
-  without_gil(
-      [&](const Unlocked& unlocked) { unlocked.interruptibly([&] { outcome.emplace(work(unlocked.stop())); }); },
-      threads);
+auto run_long(Work work, Threads threads) {
+  Channel channel;
+  std::optional<std::invoke_result_t<Work, Console&>> outcome;
+  without_gil([&] { channel.interruptibly([&] { outcome.emplace(work(channel.console())); }); }, threads, channel);
   return *std::move(outcome);
 }
 
-/// As work with `Threads::in_use` does, once it has succeeded. It needs the GIL.
+/// Notes that a forked process could no longer run pictures. It needs the GIL.
 void note_that_pictures_ran();
 
 /// Whether this process is the fork of one that had started threads.
@@ -74,11 +82,5 @@ struct DeleteUnlessForked {
 
 template <class T>
 using Owned = std::unique_ptr<T, DeleteUnlessForked>;
-
-/// For a Console whose lines reach Python's streams.
-void queue_message(Console::Level level, std::string text);
-
-/// Passes the messages so far to Python. It needs the GIL.
-void report_messages();
 
 }  // namespace tercel::python

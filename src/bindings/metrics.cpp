@@ -1,13 +1,16 @@
-#include "bindings/metrics.h"
-
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
+
+#include "bindings/bindings.h"
+#include "bindings/convert.h"
+#include "modes/modes.h"
 
 namespace tercel::python {
 
-nb::dict to_metrics(const Validated& outcome) {
+nb::dict to_metrics(const Validated& outcome, const Model& model) {
   const Report& report = outcome.report;
   nb::list rows;
   for (const Report::Row& row : std::span(report.rows).subspan(1))
@@ -26,17 +29,12 @@ nb::dict to_metrics(const Validated& outcome) {
   metrics["rows"] = rows;
   metrics["areas"] = areas;
   metrics["confusion"] = report.confusion;
-  metrics["speed"] = to_speeds(outcome.speed);
+  metrics["speed"] = to_speeds(outcome.totals.mean);
   metrics["skipped"] = to_texts(outcome.skipped);
+  metrics["task"] = to_string(model.task());
+  metrics["names"] = to_texts(model.names());
+  metrics["save_dir"] = to_path(outcome.folder.native());
   return metrics;
-}
-
-nb::dict to_speeds(const Speed& speed) {
-  nb::dict speeds;
-  speeds["preprocess"] = speed.preprocess;
-  speeds["inference"] = speed.inference;
-  speeds["postprocess"] = speed.postprocess;
-  return speeds;
 }
 
 }  // namespace tercel::python

@@ -12,9 +12,9 @@
 #include "bindings/snapshot.h"
 #include "media/display.h"
 #include "media/picture.h"
-#include "output/crop.h"
-#include "output/draw.h"
-#include "publish/run_folder.h"
+#include "sinks/render/crop.h"
+#include "sinks/render/draw.h"
+#include "sinks/run_folder.h"
 
 namespace tercel::python {
 namespace {
@@ -23,17 +23,17 @@ using namespace nb::literals;
 
 nb::object plot(const Snapshot& self, const DrawOptions& options) {
   constexpr int kLargestMark = 2000;
-  in_range("line_width", options.line_width.value_or(1), 1, kWidestLine);
-  in_range("font_size", options.font_size.value_or(1), 1, kLargestMark);
-  in_range("kpt_radius", options.keypoint_radius.value_or(0), 0, kLargestMark);
+  in_range("line_width", options.line_width.value_or(1), {1, kWidestLine});
+  in_range("font_size", options.font_size.value_or(1), {1, kLargestMark});
+  in_range("kpt_radius", options.keypoint_radius.value_or(0), {0, kLargestMark});
   Image drawn;
-  without_gil([&](const Unlocked& /*unlocked*/) { drawn = draw(self.result, self.names, options); }, Threads::none);
+  without_gil([&] { drawn = draw(self.result, self.names, options); }, Threads::none);
   return to_array(drawn);
 }
 
 void save_picture(const Image& picture, const fs::path& file, JpegQuality quality) {
   const std::string suffix = lowercase(file.extension().string());
-  if (!is_one_of(suffix, ".jpg .jpeg .png"))
+  if (!is_one_of(suffix, {".jpg", ".jpeg", ".png"}))
     fail(ErrorKind::argument, "{}: a picture is saved as .jpg or .png", file.string());
   const std::string bytes = suffix == ".png" ? encode_png(picture) : encode_jpeg(picture, quality);
   make_folders(fs::absolute(file).parent_path());
@@ -43,7 +43,7 @@ void save_picture(const Image& picture, const fs::path& file, JpegQuality qualit
 /// A name that is taken gets -2, -3 and so on.
 void save_crops(const Snapshot& self, const nb::bytes& folder, const nb::bytes& stem) {
   without_gil(
-      [&, root = fs::path(to_string(folder)), name = to_string(stem)](const Unlocked& /*unlocked*/) {
+      [&, root = fs::path(to_string(folder)), name = to_string(stem)] {
         for (const Detection& found : self.result.detections) {
           const Image part = crop(self.result.image, found);
           if (!part.empty())
@@ -59,18 +59,20 @@ void show(const PixelArray& picture, const nb::bytes& title) {
   constexpr std::chrono::milliseconds kBetweenSignals{50};
   const Image image = copy_as_bgr(view_of(picture));
   Owned<Display> display;
-  without_gil([&, text = to_string(title)](const Unlocked& /*unlocked*/) {
-    display.reset(open_display().release());
-    if (display) display->show(0, text, image);
-  });
+  without_gil(
+      [&, text = to_string(title)] {
+        display.reset(open_display().release());
+        if (display) display->show(0, text, image);
+      },
+      Threads::in_use);
   for (bool is_closed = !display; !is_closed;) {
-    without_gil([&](const Unlocked& /*unlocked*/) { is_closed = display->wants_to_quit(kBetweenSignals); });
+    without_gil([&] { is_closed = display->wants_to_quit(kBetweenSignals); }, Threads::in_use);
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
   }
 }
 
-nb::list outlines(const Dense<std::uint8_t, 3>& masks, Sides shape) {
-  const Result result = from_masks(masks, size_of(shape.first, shape.second));
+nb::list outlines(const Dense<std::uint8_t, 3>& masks, Sides shape, const ImageInfo* geometry) {
+  const Result result = from_masks(masks, size_of(shape.first, shape.second), geometry);
   nb::list rings;
   for (const Detection& found : result.detections) {
     std::vector<float> values;
@@ -86,12 +88,12 @@ nb::list outlines(const Dense<std::uint8_t, 3>& masks, Sides shape) {
 
 void bind_results(nb::module_& module) {
   nb::class_<Snapshot>(module, "Snapshot")
-      .def(nb::init<const nb::dict&, Sides, const nb::list&, std::optional<PixelArray>>(), "parts"_a, "shape"_a,
-           "names"_a, "picture"_a.noconvert().none())
+      .def(nb::init<const nb::dict&, Sides, const nb::list&, std::optional<PixelArray>, const ImageInfo*>(), "parts"_a,
+           "shape"_a, "names"_a, "picture"_a.noconvert().none(), "geometry"_a.none())
       .def("summary", [](const Snapshot& self) { return to_text(summary(self.result, self.names)); })
       .def("json",
            [](const Snapshot& self, bool normalize, int decimals) {
-             return to_text(json_rows(self.result, self.names, {normalize, in_range("decimals", decimals, 0, 17)}));
+             return to_text(json_rows(self.result, self.names, {normalize, in_range("decimals", decimals, {0, 17})}));
            })
       .def("labels", [](const Snapshot& self,
                         bool with_confidence) { return to_text(label_file(self.result, self.names, with_confidence)); })
@@ -107,7 +109,7 @@ void bind_results(nb::module_& module) {
           "kpt_radius"_a.none(), "font_size"_a.none(), "font"_a, "ink"_a.none())
       .def("save_crops", save_crops);
 
-  module.def("outlines", outlines);
+  module.def("outlines", outlines, "masks"_a, "shape"_a, "geometry"_a.none());
   module.def("show", show);
   module.def("encode_jpeg", [](const PixelArray& picture) {
     const std::string bytes = encode_jpeg(view_of(picture));
@@ -118,8 +120,7 @@ void bind_results(nb::module_& module) {
     concerning(path, ErrorKind::output, [&] { File::append_to(path).append_whole({text.c_str(), text.size()}); });
   });
   module.def("save_picture", [](const PixelArray& picture, const nb::bytes& file) {
-    without_gil([&, path = to_string(file)](const Unlocked& /*unlocked*/) { save_picture(view_of(picture), path, {}); },
-                Threads::none);
+    without_gil([&, path = to_string(file)] { save_picture(view_of(picture), path, {}); }, Threads::none);
   });
 }
 

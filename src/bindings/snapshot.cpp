@@ -11,8 +11,10 @@ Image view_of(const PixelArray& pixels) {
                            {pixels.stride(0), pixels.stride(1), pixels.stride(2)});
 }
 
-Snapshot::Snapshot(const nb::dict& parts, Sides shape, const nb::list& class_names, std::optional<PixelArray> picture)
-    : pixels(std::move(picture)), result(from_parts(parts, size_of(shape.first, shape.second), class_names.size())) {
+Snapshot::Snapshot(const nb::dict& parts, Sides shape, const nb::list& class_names, std::optional<PixelArray> picture,
+                   const ImageInfo* geometry)
+    : pixels(std::move(picture)),
+      result(from_parts(parts, size_of(shape.first, shape.second), class_names.size(), geometry)) {
   for (const nb::handle name : class_names) {
     const auto bytes = nb::cast<nb::bytes>(name);
     names.emplace_back(bytes.c_str(), bytes.size());
@@ -32,9 +34,6 @@ Result Snapshot::in_place_of(const Result& original) const {
   changed.feature_maps = original.feature_maps;
   changed.truncated = original.truncated;
   changed.speed = original.speed;
-  const bool has_masks = !changed.detections.empty() && changed.detections.front().mask;
-  const bool fits = !has_masks || changed.retina_masks || changed.geometry.size() == original.geometry.size();
-  if (fits && changed.size() == original.size()) changed.geometry = original.geometry;
   return changed;
 }
 

@@ -17,9 +17,10 @@ Image view_of(const PixelArray& pixels);
 
 /// A Python result as it is now, after any indexing or update.
 struct Snapshot {
-  Snapshot(const nb::dict& parts, Sides shape, const nb::list& class_names, std::optional<PixelArray> picture);
+  Snapshot(const nb::dict& parts, Sides shape, const nb::list& class_names, std::optional<PixelArray> picture,
+           const ImageInfo* geometry);
 
-  /// This, with what Python does not hold of the result that it was made from: its source, geometry and times.
+  /// This, with what Python does not hold of the result that it was made from: its source and its times.
   Result in_place_of(const Result& original) const;
 
   std::optional<PixelArray> pixels;  ///< That the result's image may borrow.

@@ -2,7 +2,7 @@
 #include <cstdlib>
 
 #include "bindings/parts.h"
-#include "output/pixel_maps.h"
+#include "sinks/render/pixel_maps.h"
 
 namespace tercel::python {
 namespace {

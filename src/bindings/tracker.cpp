@@ -14,17 +14,19 @@ namespace {
 /// A Tracker that Python's threads may share.
 class SharedTracker {
  public:
-  SharedTracker(const nb::bytes& yaml, const nb::dict& keys) : tracker_(read(yaml, keys)) { report_messages(); }
+  SharedTracker(const nb::bytes& yaml, const nb::dict& keys) : tracker_(read(yaml, keys)) {}
 
   /// The rows of the tracks' boxes, and the index of each one's detection.
   nb::tuple update(const Snapshot& frame, bool rotated) {
     Result result = frame.result;
     for (int index = 0; Detection& found : result.detections) found.label = index++;  // A tracker only carries it.
-    without_gil([&](const Unlocked& /*unlocked*/) {
-      const std::scoped_lock lock(mutex_);
-      if (frame.pixels) return tracker_.update(result);
-      result.detections = tracker_.update(std::move(result.detections));
-    });
+    without_gil(
+        [&] {
+          const std::scoped_lock lock(mutex_);
+          if (frame.pixels) return tracker_.update(result);
+          result.detections = tracker_.update(std::move(result.detections));
+        },
+        Threads::in_use);
     nb::list indices;
     for (Detection& found : result.detections) {
       indices.append(found.label);
@@ -35,7 +37,7 @@ class SharedTracker {
 
   void reset() {
     without_gil(
-        [&](const Unlocked& /*unlocked*/) {
+        [&] {
           const std::scoped_lock lock(mutex_);
           tracker_.reset();
         },
@@ -46,7 +48,9 @@ class SharedTracker {
   static TrackerOptions read(const nb::bytes& yaml, const nb::dict& keys) {
     Value map = Value::map();
     for (const auto [key, value] : keys) map.append(to_string(nb::cast<nb::bytes>(key)), to_value(value));
-    return with_keys(TrackerOptions::load(to_string(yaml)), map);
+    return run_long(
+        [&, file = to_string(yaml)](Console& /*console*/) { return with_keys(TrackerOptions::load(file), map); },
+        Threads::none);
   }
 
   std::mutex mutex_;

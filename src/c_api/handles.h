@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "publish/predictors.h"
 #include "tercel/c_api.h"
+#include "tercel/model.h"
 
 // NOLINTBEGIN(readability-identifier-naming): the names of the C API.
 
@@ -14,19 +14,20 @@ struct tercel_error {
 };
 
 struct tercel_model {
-  std::shared_ptr<const tercel::Predictors> predictors;
+  tercel::Model model;
+  std::optional<tercel::Performance> performance;  // If its options gave one. Otherwise each source decides.
 };
 
 struct tercel_results {
-  std::shared_ptr<const tercel::Predictors> predictors;
+  tercel::Model model;
   std::stop_source stop;
-  std::optional<tercel::Run> run;
+  tercel::Results results;
 };
 
 struct tercel_result {
-  tercel_result(std::shared_ptr<const tercel::Predictors> source, tercel::Result found);
+  tercel_result(tercel::Model source, tercel::Result found);
 
-  std::shared_ptr<const tercel::Predictors> predictors;  // For the names.
+  tercel::Model model;  // For the names.
   tercel::Result result;
   std::vector<tercel_detection> detections;
   std::vector<std::vector<double>> numbers;  // That the detections point into.

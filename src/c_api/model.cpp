@@ -1,13 +1,14 @@
 #include "base/error.h"
 #include "c_api/handles.h"
-#include "keys/keys.h"
+#include "media/files.h"
+#include "modes/modes.h"
 
 namespace tercel {
 namespace {
 
 // The enums are cast to each other.
 static_assert(TERCEL_RGBA == static_cast<int>(PixelFormat::rgba));
-static_assert(TERCEL_ERROR_STOPPED == static_cast<int>(ErrorKind::stopped));
+static_assert(TERCEL_ERROR_INTERNAL == static_cast<int>(ErrorKind::internal));
 
 /// The one error that needs no memory when it is needed.
 tercel_error out_of_memory{{ErrorKind::limit, "out of memory"}};  // NOLINT(bugprone-throwing-static-initialization)
@@ -26,12 +27,8 @@ tercel_error* give(Handle** place, auto make) noexcept {
       *required(place, "the place for the answer") = nullptr;
       *place = make().release();
       return nullptr;
-    } catch (const Error& error) {
-      return new tercel_error{error};
-    } catch (const std::bad_alloc&) {
-      throw;
-    } catch (const std::exception& error) {
-      return new tercel_error{{ErrorKind::input, error.what()}};
+    } catch (const std::exception&) {
+      return new tercel_error{current_error("")};
     }
   } catch (const std::bad_alloc&) {
     return &out_of_memory;
@@ -44,27 +41,27 @@ Arguments read_options(const char* const* options) {
   return parse_arguments(words);
 }
 
-PredictSettings call_settings(Arguments arguments, bool tracks) {
-  arguments.insert_or_assign("model", Value::scalar("loaded"));  // Or a default one would be announced.
-  const std::string keys = fmt::format("model {}", kCallKeys);
-  PredictSettings settings = read_shared_settings(arguments, "a call", keys, tracks ? " tracker persist" : "");
-  return tracks ? with_tracker(std::move(settings), arguments) : settings;
+Settings call_settings(const tercel_model* model, const char* const* options, Mode mode) {
+  Settings settings = read_settings(read_options(options), mode, Caller::loaded_model);
+  settings.predict.performance = required(model, "model")->performance;
+  return settings;
 }
 
 std::unique_ptr<tercel_result> predict_one(const tercel_model* model, Input picture, const char* const* options) {
-  const std::shared_ptr<const Predictors>& predictors = required(model, "model")->predictors;
-  const Work work = predictors->plan(call_settings(read_options(options), false).predict);
-  return std::make_unique<tercel_result>(predictors, run_one(work, std::move(picture)));
+  const Settings settings = call_settings(model, options, Mode::predict);
+  return std::make_unique<tercel_result>(model->model, model->model.predict_one(std::move(picture), settings.predict));
 }
 
 std::unique_ptr<tercel_results> start(const tercel_model* model, const char* source, const char* const* options,
-                                      bool tracks) {
-  auto results = std::make_unique<tercel_results>();
-  const Predictors& predictors = *(results->predictors = required(model, "model")->predictors);
-  PredictSettings settings = call_settings(read_options(options), tracks);
-  settings.predict.stop = results->stop.get_token();
-  results->run.emplace(predictors.plan(settings.predict, settings.tracker), Source(required(source, "source")));
-  return results;
+                                      Mode mode) {
+  Settings settings = call_settings(model, options, mode);
+  std::vector<Input> inputs = find_inputs(required(source, "source"));
+  const std::stop_source stop;
+  settings.predict.stop = stop.get_token();
+  settings.predict.performance = performance_for(inputs, settings.predict);
+  Results results = settings.tracker ? model->model.track(std::move(inputs), settings.predict, *settings.tracker)
+                                     : model->model.predict(std::move(inputs), settings.predict);
+  return std::make_unique<tercel_results>(tercel_results{model->model, stop, std::move(results)});
 }
 
 }  // namespace
@@ -85,23 +82,21 @@ tercel_error* tercel_model_load(const char* location, const char* const* options
     Arguments arguments = read_options(options);
     arguments.insert_or_assign("model", Value::scalar(required(location, "location")));
     if (*location == '\0' && !arguments.contains("recognizer")) fail(ErrorKind::argument, "the location is empty");
-    PredictSettings settings = read_shared_settings(arguments, "loading", kLoadKeys, "");
-    settings.load.performance = settings.performance.value_or(Performance::latency);
-    const auto predictors = std::make_shared<Predictors>(settings, settings.load);
-    predictors->first().require_recipe();
-    return std::make_unique<tercel_model>(tercel_model{predictors});
+    const Settings settings = read_settings(arguments, Mode::predict, Caller::loader);
+    return std::make_unique<tercel_model>(
+        tercel_model{Model::load(settings.model, settings.load), settings.predict.performance});
   });
 }
 
 // The names of the tasks are literals, and so end with a NUL.
 const char* tercel_model_task(const tercel_model* model) {
-  return to_string(model->predictors->task()).data();  // NOLINT(bugprone-suspicious-stringview-data-usage)
+  return to_string(model->model.task()).data();  // NOLINT(bugprone-suspicious-stringview-data-usage)
 }
 
-size_t tercel_model_class_count(const tercel_model* model) { return model->predictors->names().size(); }
+size_t tercel_model_class_count(const tercel_model* model) { return model->model.names().size(); }
 
 const char* tercel_model_class_name(const tercel_model* model, int label) {
-  const Names names = model->predictors->names();
+  const Names names = model->model.names();
   return label >= 0 && label < std::ssize(names) ? names[label].c_str() : nullptr;
 }
 
@@ -109,7 +104,7 @@ tercel_error* tercel_predict_pixels(const tercel_model* model, const uint8_t* pi
                                     tercel_pixel_format format, ptrdiff_t row_stride, const char* const* options,
                                     tercel_result** result) {
   return give(result, [&] {
-    const auto known = static_cast<PixelFormat>(in_range<int>("format", format, TERCEL_GRAY, TERCEL_RGBA));
+    const auto known = static_cast<PixelFormat>(in_range<int>("format", format, {TERCEL_GRAY, TERCEL_RGBA}));
     return predict_one(model, Image::view(pixels, {width, height}, known, row_stride), options);
   });
 }
@@ -124,19 +119,19 @@ tercel_error* tercel_predict_encoded(const tercel_model* model, const void* byte
 
 tercel_error* tercel_predict(const tercel_model* model, const char* source, const char* const* options,
                              tercel_results** results) {
-  return give(results, [&] { return start(model, source, options, false); });
+  return give(results, [&] { return start(model, source, options, Mode::predict); });
 }
 
 tercel_error* tercel_track(const tercel_model* model, const char* source, const char* const* options,
                            tercel_results** results) {
-  return give(results, [&] { return start(model, source, options, true); });
+  return give(results, [&] { return start(model, source, options, Mode::track); });
 }
 
 tercel_error* tercel_results_next(tercel_results* results, tercel_result** result) {
   return give(result, [&]() -> std::unique_ptr<tercel_result> {
-    std::optional<Result> next = required(results, "results")->run->next();
+    std::optional<Result> next = required(results, "results")->results.next();
     if (next && next->error) throw Error(*next->error);
-    return next ? std::make_unique<tercel_result>(results->predictors, *std::move(next)) : nullptr;
+    return next ? std::make_unique<tercel_result>(results->model, *std::move(next)) : nullptr;
   });
 }
 

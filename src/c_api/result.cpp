@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "c_api/handles.h"
-#include "output/text_forms.h"
+#include "sinks/render/text_forms.h"
 
 using namespace tercel;
 
@@ -26,8 +26,7 @@ const T* data_or_null(const std::vector<T>& values) {
 
 }  // namespace
 
-tercel_result::tercel_result(std::shared_ptr<const Predictors> source, Result found)
-    : predictors(std::move(source)), result(std::move(found)) {
+tercel_result::tercel_result(Model source, Result found) : model(std::move(source)), result(std::move(found)) {
   const auto keep = [&](std::vector<double> values) { return data_or_null(numbers.emplace_back(std::move(values))); };
   for (const Detection& each : result.detections) {
     const std::optional<Quad> corners = four_corners(each);
@@ -70,7 +69,7 @@ const uint16_t* tercel_result_semantic(const tercel_result* result) {
 const float* tercel_result_depth(const tercel_result* result) { return data_or_null(result->result.depth.values); }
 
 const char* tercel_result_json(tercel_result* result) try {
-  if (result->json.empty()) result->json = trim(json_line(result->result, result->predictors->names()));
+  if (result->json.empty()) result->json = trim(json_line(result->result, result->model.names()));
   return result->json.c_str();
 } catch (const std::exception&) {
   return nullptr;

@@ -1,5 +1,5 @@
-tercel_layer(cli USES modes SOURCES interrupts.cpp main.cpp)
+tercel_layer(cli USES keys modes SOURCES interrupts.cpp main.cpp)
 
 add_executable(tercel_command)
 set_target_properties(tercel_command PROPERTIES OUTPUT_NAME tercel)
-target_link_libraries(tercel_command PRIVATE tercel_cli tercel_front)
+target_link_libraries(tercel_command PRIVATE tercel_cli tercel)

@@ -4,19 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "base/address_space.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/interrupts.h"
-#include "keys/export_keys.h"
-#include "keys/keys.h"
-#include "modes/benchmark.h"
-#include "modes/checks.h"
-#include "modes/export.h"
-#include "modes/inspect.h"
-#include "modes/predict.h"
-#include "modes/shapes.h"
-#include "modes/val.h"
+#include "keys/table.h"
+#include "modes/modes.h"
 #include "tercel/version.h"
 
 namespace tercel {
@@ -55,35 +47,37 @@ Examples:
 Exit status: 0 all done; 1 finished, but an input or output failed; 2 could not start.
 )";
 
-constexpr std::string_view kPredictUsage = R"(Usage: tercel [TASK] predict model=FILE source=PATH [key=value ...]
+/// In the order of Mode. The mode's keys follow.
+constexpr auto kModeUsages = std::to_array<std::string_view>({
+    "[TASK] predict model=FILE source=PATH [key=value ...]\n\n"
+    "Runs a model on pictures, videos and live streams. A switch on its own, such as save_txt, means True.",
+    "[TASK] track model=FILE source=PATH [key=value ...]\n\n"
+    "Follows objects from frame to frame. It has the keys of predict, with name=track, and these.",
+    "[TASK] val model=FILE data=YAML [key=value ...]\n\nMeasures a model's accuracy on a dataset.",
+    "benchmark model=FILE [data=YAML] [key=value ...]\n\n"
+    "Measures a model with each back end and precision that runs it here.",
+    "export model=FILE format=onnx|openvino|engine|triton [key=value ...]\n\n"
+    "Writes a model in a format that other programs run, Ultralytics included.",
+    "inspect model=FILE [key=value ...]\n\n"
+    "Describes a model: its format, task, class names, inputs and outputs, what the inputs' sizes must satisfy, its\n"
+    "parameters, its FLOPs at imgsz, and which back ends can run it.",
+});
 
-Runs a model on pictures, videos and live streams. A switch on its own, such as save_txt, means True.
+constexpr std::string_view kShapesUsage =
+    R"(Usage: tercel shapes --input MODEL.onnx [--output ANNOTATED.onnx] [flags]
 
-)";
+Infers the type and symbolic shape of every value, and prints the outputs and what the inputs' sizes must satisfy.
 
-constexpr std::string_view kTrackUsage = R"(Usage: tercel [TASK] track model=FILE source=PATH [key=value ...]
-
-Follows objects from frame to frame. It has the keys of predict, with conf=0.1 and name=track, and these.
-
-)";
-
-constexpr std::string_view kValUsage = R"(Usage: tercel [TASK] val model=FILE data=YAML [key=value ...]
-
-Measures a model's accuracy on a dataset.
-
-)";
-
-constexpr std::string_view kBenchmarkUsage = R"(Usage: tercel benchmark model=FILE [data=YAML] [key=value ...]
-
-Measures a model with each back end and precision that runs it here.
-
-)";
-
-constexpr std::string_view kExportUsage =
-    R"(Usage: tercel export model=FILE format=onnx|openvino|engine|triton [key=value ...]
-
-Writes a model in a format that other programs run, Ultralytics included.
-
+  --input PATH                        The ONNX model. Its weights need not be there
+  --output PATH                       Where to write it with the shapes. Without this nothing is saved
+  --auto_merge                        Take sizes that meet for equal, and rename the inputs' sizes to match
+  --int_max N                         A Slice bound this large means "to the end"; by default 2147483647
+  --guess_output_rank                 Give an unknown operator its first input's type and rank
+  --verbose N                         1: merges and guesses; 3: also each node's inputs and outputs
+  --save_as_external_data             Write the weights beside the model
+  --all_tensors_to_one_file           ...into one file, and not one for each
+  --external_data_location PATH       That file, relative to the output; by default the output's name and .data
+  --external_data_size_threshold N    Smaller weights stay inside; by default 1024 bytes
 )";
 
 int print(std::string_view text) {
@@ -105,39 +99,40 @@ bool asks_for(const std::vector<std::string>& words, std::string_view command) {
 std::string help_for(const std::vector<std::string>& words) {
   const auto names = [&](std::string_view mode) { return std::ranges::count(words, mode) > 0; };
   if (names("shapes")) return std::string(kShapesUsage);
-  if (names("inspect")) return std::string(kInspectUsage);
-  if (names("export")) return std::string(kExportUsage) + describe_export_keys();
-  if (names("benchmark")) return std::string(kBenchmarkUsage) + describe_benchmark_keys();
-  if (names("val")) return std::string(kValUsage) + describe_val_keys();
-  if (names("track")) return std::string(kTrackUsage) + describe_track_keys();
-  return names("predict") ? std::string(kPredictUsage) + describe_predict_keys() : std::string(kUsage);
+  for (std::size_t mode = 0; mode < kModeNames.size(); ++mode) {
+    if (names(kModeNames[mode]))
+      return fmt::format("Usage: tercel {}\n\n{}", kModeUsages[mode], describe_keys(static_cast<Mode>(mode)));
+  }
+  return std::string(kUsage);
 }
 
-/// Returns how many inputs failed. `has_started` is set once nothing more can keep the mode from starting.
-std::size_t run_mode(const Arguments& arguments, Console& console, const std::stop_token& stop, bool& has_started) {
-  const auto found = arguments.find("mode");
-  if (found == arguments.end() || found->second.is_none())
+Mode mode_in(const Arguments& arguments) {
+  const auto given = arguments.find("mode");
+  if (given == arguments.end() || given->second.is_none())
     fail(ErrorKind::argument, "no mode is given. Did you mean 'tercel predict ...'?");
-  const auto finish = [&](auto&& mode) {
-    has_started = true;
-    return mode.run();
-  };
-  const std::string& name = found->second.text();
-  if (name == "predict") return finish(PredictMode(read_predict_settings(arguments), console, stop));
-  if (name == "track") return finish(PredictMode(read_track_settings(arguments), console, stop));
-  if (name == "val") return finish(ValMode(read_val_settings(arguments), console, stop));
-  if (name == "benchmark") return run_benchmark(arguments, console, stop).failed;
+  const std::string& name = given->second.text();
   if (name == "train") fail(ErrorKind::argument, "Tercel runs trained models. To train one, use 'yolo train'");
-  if (name != "export")
-    fail(ErrorKind::argument,
-         "Tercel has no mode '{}'; it has predict, track, val, benchmark, export, inspect and shapes", name);
-  run_export(arguments, console, stop);
+  const auto* found = std::ranges::find(kModeNames, name);
+  if (found == kModeNames.end())
+    fail(ErrorKind::argument, "Tercel has no mode '{}'; it has {} and shapes", name, fmt::join(kModeNames, ", "));
+  return static_cast<Mode>(found - kModeNames.begin());
+}
+
+/// Returns how many inputs failed.
+std::size_t run_mode(Mode mode, const Arguments& arguments, Console& console) {
+  const Settings settings = read_settings(arguments, mode, console);
+  if (mode == Mode::predict || mode == Mode::track) return run_predict(settings, console);
+  const Model model = Model::open(settings.model, settings.load);
+  if (mode == Mode::val) return run_val(model, settings, console).skipped.size();
+  if (mode == Mode::benchmark) return run_benchmark(model, settings, arguments, console).failed;
+  if (mode == Mode::inspect) print(run_inspect(model, settings));
+  if (mode == Mode::export_model) run_export(model, settings, console);
   return 0;
 }
 
 int run(const std::vector<std::string>& words) {
-  Console console;
-  bool has_started = false;
+  const std::stop_source stop;
+  Console console(stop.get_token());
   try {
     if (words.empty() || asks_for(words, "help")) return print(help_for(words));
     if (asks_for({words.front()}, "version")) return print(fmt::format("{}\n", version()));
@@ -146,18 +141,16 @@ int run(const std::vector<std::string>& words) {
 
     if (words.front() == "shapes") return run_shapes(std::span(words).subspan(1), console) ? kAllDone : kSomeFailed;
 
-    const std::stop_source stop;
     const Interrupts interrupts(stop);
-    if (words.front() == "inspect")
-      return print(run_inspect(parse_arguments(std::span(words).subspan(1)), console, stop.get_token()));
-    const std::size_t failed = run_mode(parse_arguments(words), console, stop.get_token(), has_started);
+    const Arguments arguments = parse_arguments(words);
+    const std::size_t failed = run_mode(mode_in(arguments), arguments, console);
     if (Interrupts::received() == 0) return failed == 0 ? kAllDone : kSomeFailed;
     console.error("interrupted; what was saved so far is whole");
     return kSignalBase + Interrupts::received();
-  } catch (const std::exception& error) {
-    console.error(is_out_of_memory(error) ? "out of memory" : error.what());
+  } catch (const std::exception&) {
+    console.error(current_error("").what());
     if (Interrupts::received() != 0) return kSignalBase + Interrupts::received();
-    return has_started ? kSomeFailed : kCouldNotStart;
+    return console.has_started() ? kSomeFailed : kCouldNotStart;
   }
 }
 

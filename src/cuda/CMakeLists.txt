@@ -1,4 +1,4 @@
-tercel_layer(cuda USES gpu preprocess tasks SOURCES head.cpp launcher.cpp letterbox.cpp masks.cpp stages.cpp)
+tercel_layer(cuda USES geometry gpu preprocess spec tasks SOURCES head.cpp launcher.cpp letterbox.cpp masks.cpp processor.cpp)
 
 # The kernels are a file that the driver loads. Without it a GPU runs only the model, and the CPU does the rest.
 find_program(TERCEL_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES bin)

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "cuda/stages.h"
+#include "cuda/processor.h"
 
 namespace tercel::cuda {
 
-Tensor Stages::as_floats(const Tensor& tensor, gpu::Buffer& memory) {
+Tensor Processor::as_floats(const Tensor& tensor, gpu::Buffer& memory) {
   if (tensor.type() == ElementType::float32) return tensor;
   Tensor floats = memory.tensor(ElementType::float32, tensor.shape());
   stream_.launch(Widen{tensor.elements<const std::uint16_t>().data(), static_cast<std::uint32_t>(tensor.count()),
@@ -15,7 +15,7 @@ Tensor Stages::as_floats(const Tensor& tensor, gpu::Buffer& memory) {
   return floats;
 }
 
-const std::uint8_t* Stages::wanted_labels(const HeadLayout& head, const Selection& selection) {
+const std::uint8_t* Processor::wanted_labels(const HeadLayout& head, const Selection& selection) {
   if (!selection.classes) return nullptr;
   Parcel parcel(up_, head.classes);
   const Parcel::Part is_wanted = parcel.add<std::uint8_t>(head.classes);
@@ -28,7 +28,7 @@ const std::uint8_t* Stages::wanted_labels(const HeadLayout& head, const Selectio
 }
 
 // The host goes on from these columns as from a whole head. NMS leaves boxes that have been through it as they are.
-Tensor Stages::choose_columns(const Tensor& output, const HeadLayout& head, const Selection& selection) {
+Tensor Processor::choose_columns(const Tensor& output, const HeadLayout& head, const Selection& selection) {
   const auto rows = static_cast<std::uint32_t>(output.shape()[0]);
   const auto anchors = static_cast<std::uint32_t>(output.shape()[1]);
   const float* values = output.elements<const float>().data();

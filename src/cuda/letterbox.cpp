@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "base/pixels.h"
-#include "cuda/stages.h"
+#include "cuda/processor.h"
 #include "preprocess/rules.h"
 
 namespace tercel::cuda {
@@ -74,7 +74,7 @@ std::vector<Pair> column_pairs(const Image& image, const Footprint& footprint) {
 
 }  // namespace
 
-void Stages::letterbox(const Image& image, const Recipe& recipe, const ImageInfo& geometry, const Tensor& target) {
+void Processor::letterbox(const Image& image, const Recipe& recipe, const ImageInfo& geometry, const Tensor& target) {
   const Footprint footprint(image.size(), geometry);
   const RowsRead rows(image, footprint);
   const std::vector<Pair> columns = column_pairs(image, footprint);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cuda/stages.h"
+#include "cuda/processor.h"
 #include "geometry/shapes.h"
 #include "tasks/masks.h"
 
@@ -34,8 +34,8 @@ struct Round {
 
 }  // namespace
 
-std::vector<Mask> Stages::make_masks(const Tensor& prototypes, const ImageInfo& geometry, bool retina,
-                                     std::span<const Box> boxes, std::span<const float> coefficients) {
+std::vector<Mask> Processor::make_masks(const Tensor& prototypes, const ImageInfo& geometry, bool retina,
+                                        std::span<const Box> boxes, std::span<const float> coefficients) {
   const MaskDecoder decoder(prototypes, geometry, retina);
   const auto terms = static_cast<std::size_t>(prototypes.shape()[0]);
   const Size size{static_cast<int>(prototypes.shape()[2]), static_cast<int>(prototypes.shape()[1])};

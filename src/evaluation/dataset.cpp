@@ -147,7 +147,7 @@ Dataset list_samples(const fs::path& yaml, const Value& keys, const std::string&
   read_key(keys, key_of_split(keys, split), [&](const Value& value) {
     for (const fs::path& part : locate_split(yaml, keys, value)) {
       dataset.is_coco = part.string().find("coco") != std::string::npos &&
-                        is_one_of(part.filename().string(), "val2017.txt test-dev2017.txt");
+                        is_one_of(part.filename().string(), {"val2017.txt", "test-dev2017.txt"});
       for (fs::path& picture : concerning(part.string(), ErrorKind::input, [&] { return pictures_of(part); }))
         dataset.samples.push_back({std::move(picture)});
     }

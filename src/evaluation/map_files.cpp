@@ -29,7 +29,7 @@ PixelMap<float> parse_array(std::span<const std::uint8_t> bytes) {
   std::vector<int> shape = field("shape").integers(1, INT32_MAX);
   std::erase(shape, 1);
   const std::string type = field("descr").text();
-  if (shape.size() != 2 || !is_one_of(type, "<f2 <f4 <f8"))
+  if (shape.size() != 2 || !is_one_of(type, {"<f2", "<f4", "<f8"}))
     fail(ErrorKind::input, "expected an array of floats, with a height and a width");
   const Size size = checked_size(shape[1], shape[0]);
   const std::span elements = bytes.subspan(header_at + text.size());

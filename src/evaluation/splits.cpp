@@ -8,8 +8,8 @@
 #include "base/limits.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/zip_archive.h"
 #include "fetch/official.h"
-#include "formats/zip_archive.h"
 #include "media/files.h"
 #include "media/glob.h"
 #include "media/list_file.h"
@@ -67,7 +67,7 @@ fs::path locate_part(const std::vector<fs::path>& roots, const std::string& part
 }  // namespace
 
 std::vector<std::string> spellings_of(const std::string& split) {
-  if (!is_one_of(split, "val validation valid")) return {split};
+  if (!is_one_of(split, {"val", "validation", "valid"})) return {split};
   return {split, "val", "validation", "valid"};
 }
 
@@ -110,7 +110,8 @@ fs::path find_yaml(const fs::path& folder) {
   std::vector<std::string> yamls;
   std::vector<fs::path> folders;
   for_each_visible(folder, [&](const fs::directory_entry& entry) {
-    if (is_one_of(lowercase(entry.path().extension().string()), ".yaml .yml")) yamls.push_back(entry.path().filename());
+    if (is_one_of(lowercase(entry.path().extension().string()), {".yaml", ".yml"}))
+      yamls.push_back(entry.path().filename());
     if (entry.is_directory()) folders.push_back(entry.path());
   });
   if (yamls.empty() && folders.size() == 1 && !fs::is_symlink(folders.front())) return find_yaml(folders.front());

@@ -74,13 +74,11 @@ std::string read_token() {
 /// Takes a revision's further parts from the start of `file`, as in "refs/pr/3", and undoes "%2F".
 std::string whole_revision(std::string revision, std::string& file) {
   if (const std::vector<std::string_view> parts = split(file, '/');
-      revision == "refs" && parts.size() >= 2 && is_one_of(parts[0], "pr convert")) {
+      revision == "refs" && parts.size() >= 2 && is_one_of(parts[0], {"pr", "convert"})) {
     revision = fmt::format("refs/{}/{}", parts[0], parts[1]);
     file.erase(0, parts[0].size() + parts[1].size() + 2);
   }
-  for (std::size_t slash = 0; (slash = lowercase(revision).find("%2f")) != std::string::npos;)
-    revision = fmt::format("{}/{}", revision.substr(0, slash), revision.substr(slash + 3));
-  return revision;
+  return url_unescaped(revision);
 }
 
 }  // namespace
@@ -220,7 +218,7 @@ bool HubRepository::refresh(const Item& item) {
     // Only the Hub's own word removes a copy, and not the 404 of a proxy.
     const bool is_understood =
         reply.body || reply.status == kNotModified || denies_access(reply) ||
-        is_one_of(reply.responses.back().header("x-error-code"), "EntryNotFound RevisionNotFound");
+        is_one_of(reply.responses.back().header("x-error-code"), {"EntryNotFound", "RevisionNotFound"});
     if (!is_understood && (reply.status != kNotFound || fs::is_regular_file(folder_ / copy)))
       fail(ErrorKind::model, "it answered with status {}", reply.status);
   } catch (const Error& error) {

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/zip_archive.h"
 #include "fetch/download.h"
 #include "fetch/url.h"
 
@@ -16,43 +17,36 @@ namespace {
 
 constexpr std::string_view kRelease = "https://github.com/ultralytics/assets/releases/download/v8.4.0";
 
-/// The names are a family, then one of its sizes, then one of its endings.
-struct Family {
+/// The names are a series, then one of its sizes, then one of its endings.
+struct Series {
   std::string_view start;
   std::string_view sizes;
-  std::string_view endings;  ///< Separated by spaces. The first may be empty.
+  Words endings;
 };
 
-constexpr auto kFamilies = std::to_array<Family>({
-    {"yolo26", "nsmlx", " -seg -sem -depth -cls -pose -obb -sem-ade20k -distill -objv1-150 -objv1-seg"},
-    {"yolo12", "nsmlx", ""},
-    {"yolo11", "nsmlx", " -seg -cls -pose -obb"},
-    {"yolo11", "n", "-grayscale"},
-    {"yolov10", "nsmblx", ""},
-    {"yolov9", "tsmce", ""},
-    {"yolov9", "ce", "-seg"},
-    {"yolov8", "nsmlx", " -seg -cls -pose -obb -oiv7"},
-    {"yolov8", "x", "-pose-p6"},
-    {"yolov5", "nsmlx", "u 6u"},
-    {"yolov", "3", "u -sppu -tinyu"},
-    {"rtdetr-", "lx", ""},
-});
+constexpr Table<Series> kSeries{
+    {"yolo26",
+     "nsmlx",
+     {"", "-seg", "-sem", "-depth", "-cls", "-pose", "-obb", "-sem-ade20k", "-distill", "-objv1-150", "-objv1-seg"}},
+    {"yolo12", "nsmlx", {""}},
+    {"yolo11", "nsmlx", {"", "-seg", "-cls", "-pose", "-obb"}},
+    {"yolo11", "n", {"-grayscale"}},
+    {"yolov10", "nsmblx", {""}},
+    {"yolov9", "tsmce", {""}},
+    {"yolov9", "ce", {"-seg"}},
+    {"yolov8", "nsmlx", {"", "-seg", "-cls", "-pose", "-obb", "-oiv7"}},
+    {"yolov8", "x", {"-pose-p6"}},
+    {"yolov5", "nsmlx", {"u", "6u"}},
+    {"yolov", "3", {"u", "-sppu", "-tinyu"}},
+    {"rtdetr-", "lx", {""}},
+};
 
 bool is_official(std::string_view stem) {
-  return std::ranges::any_of(kFamilies, [&](const Family& family) {
-    const std::size_t size = family.start.size();
-    return stem.starts_with(family.start) && stem.size() > size &&
-           family.sizes.find(stem[size]) != std::string_view::npos && is_one_of(stem.substr(size + 1), family.endings);
+  return std::ranges::any_of(kSeries, [&](const Series& series) {
+    const std::size_t size = series.start.size();
+    return stem.starts_with(series.start) && stem.size() > size &&
+           series.sizes.find(stem[size]) != std::string_view::npos && is_one_of(stem.substr(size + 1), series.endings);
   });
-}
-
-/// The release has no checksums. This keeps a proxy's login page, or a reply cut short, from taking the name.
-bool is_whole_zip(const fs::path& path) {
-  constexpr std::size_t kFarthestEndRecord = 22 + 0xFFFF;  // Bytes from the end: the record, and its longest comment.
-  const MappedFile mapped(File::open(path, ErrorKind::model));
-  const std::string_view bytes = as_text(mapped.bytes());
-  return bytes.starts_with("PK") &&
-         bytes.find("PK\x05\x06", bytes.size() - std::min(bytes.size(), kFarthestEndRecord)) != std::string_view::npos;
 }
 
 void fetch(const std::string& url, const fs::path& target, const LoadOptions& options) {
@@ -64,7 +58,9 @@ void fetch(const std::string& url, const fs::path& target, const LoadOptions& op
                               .name = target.filename().string(),
                               .on_progress = options.on_download,
                               .stop = options.stop});
-  if (!is_whole_zip(file->path())) fail(ErrorKind::model, "the server's reply is not a whole checkpoint");
+  // The release has no checksums. This keeps a proxy's login page, or a reply cut short, from taking the name.
+  concerning("the server's reply is not a whole checkpoint", ErrorKind::model,
+             [&] { ZipArchive(MappedFile(File::open(file->path(), ErrorKind::model)).bytes()); });
   file->rename(target);
 }
 

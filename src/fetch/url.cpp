@@ -17,8 +17,8 @@ namespace {
 
 constexpr std::string_view kAfterScheme = "://";
 
-/// The parts of a URL, as views into it.
-struct UrlParts {
+/// A URL without its password and fragment, as views into it.
+struct SecretSplit {
   std::string_view scheme;
   std::string_view user;
   std::string_view host;   // With its port.
@@ -33,9 +33,10 @@ bool cuts_a_password(std::string_view authority) {
          !parse_number<unsigned>(authority.substr(mark + 1));
 }
 
-// Cut by hand, since a URL that libcurl cannot parse is the very one that ends up in a message.
-UrlParts parts_of(std::string_view url) {
-  UrlParts parts{.scheme = url.substr(0, url.find(kAfterScheme))};
+// Not `Url::parse`: cameras' passwords hold an unescaped @, / or #, for which libcurl would refuse the URL or take a
+// part of the password for its host.
+SecretSplit split_at_secrets(std::string_view url) {
+  SecretSplit parts{.scheme = url.substr(0, url.find(kAfterScheme))};
   std::string_view rest = url.substr(parts.scheme.size() + kAfterScheme.size());
   std::string_view authority = rest.substr(0, rest.find('/'));
   // An @ in a query that follows the host at once ends no password.
@@ -65,14 +66,14 @@ std::string with_values_hidden(std::string_view text, std::string_view separator
   return shown.append(text);
 }
 
-std::string public_path(const UrlParts& url) {
+std::string public_path(const SecretSplit& url) {
   const std::string scheme = lowercase(url.scheme);
   // RTMP's path is /APPLICATION/KEY, and FFmpeg takes further options after a space.
   if (const std::size_t end = url.path.find_first_of("/ ", 1); scheme.starts_with("rtmp") && end < url.path.size() - 1)
     return std::string(url.path.substr(0, end + 1)).append(kHidden);
   // Cameras take a query in their path, as in /user=admin&password=1234. A web server's /year=2024/a.jpg is none.
   const std::string lower = lowercase(url.path);
-  const bool is_plain = is_one_of(scheme, "http https hf") && lower.find_first_of("&;") == std::string::npos &&
+  const bool is_plain = is_one_of(scheme, {"http", "https", "hf"}) && lower.find_first_of("&;") == std::string::npos &&
                         lower.find("pass") == std::string::npos && lower.find("pwd") == std::string::npos;
   return is_plain ? std::string(url.path) : with_values_hidden(url.path, "&");
 }
@@ -100,7 +101,7 @@ bool is_url(std::string_view location) {
 
 std::string public_name(std::string_view location) {
   if (!is_url(location)) return std::string(location);
-  const UrlParts url = parts_of(location);
+  const SecretSplit url = split_at_secrets(location);
   return fmt::format("{}://{}{}{}", url.scheme, url.host, public_path(url), public_query(url.query));
 }
 
@@ -109,21 +110,35 @@ bool is_masked(std::string_view location) {
 }
 
 std::string resource_of(std::string_view url) {
-  const auto [scheme, user, host, path, query] = parts_of(url);
+  const auto [scheme, user, host, path, query] = split_at_secrets(url);
   return fmt::format("{}://{}{}{}{}{}", scheme, user, user.empty() ? "" : "@", host, path, query);
 }
 
-bool is_on_loopback(const std::string& url) {
-  constexpr std::uint32_t kLoopbackNetwork = 127;
+std::optional<Url> Url::parse(const std::string& text) {
   const Handle<CURLU, curl_url_cleanup> parsed(curl_url());
-  char* found = nullptr;
-  if (curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), CURLU_ALLOW_SPACE) != CURLUE_OK ||
-      curl_url_get(parsed.get(), CURLUPART_HOST, &found, 0) != CURLUE_OK)
-    return false;
-  const Handle<char, curl_free> host(found);
+  constexpr unsigned kAsItIs = CURLU_NON_SUPPORT_SCHEME | CURLU_ALLOW_SPACE | CURLU_PATH_AS_IS;
+  if (curl_url_set(parsed.get(), CURLUPART_URL, text.c_str(), kAsItIs) != CURLUE_OK) return std::nullopt;
+  const auto part = [&](CURLUPart which) -> std::string {
+    char* found = nullptr;
+    curl_url_get(parsed.get(), which, &found, 0);
+    return found == nullptr ? "" : Handle<char, curl_free>(found).get();
+  };
+  return Url{lowercase(part(CURLUPART_SCHEME)),
+             part(CURLUPART_USER),
+             part(CURLUPART_PASSWORD),
+             part(CURLUPART_HOST),
+             part(CURLUPART_PORT),
+             part(CURLUPART_PATH),
+             part(CURLUPART_QUERY),
+             part(CURLUPART_FRAGMENT)};
+}
+
+bool is_on_loopback(const std::string& url) {
+  const std::string host = lowercase(Url::parse(url).value_or(Url()).host);
+  // The address of all zeros, which servers print as they start, also leads to this machine.
+  if (is_one_of(host, {"localhost", "localhost.", "[::1]", "[::]", "0.0.0.0"})) return true;
   in_addr address{};
-  return is_one_of(lowercase(host.get()), "localhost [::1]") ||
-         (inet_pton(AF_INET, host.get(), &address) == 1 && ntohl(address.s_addr) >> 24U == kLoopbackNetwork);
+  return inet_pton(AF_INET, host.c_str(), &address) == 1 && ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
 }
 
 std::string url_escaped(std::string_view text) {
@@ -132,11 +147,15 @@ std::string url_escaped(std::string_view text) {
   return escaped.get();
 }
 
+std::string url_unescaped(const std::string& text) {
+  const Handle<char, curl_free> decoded(curl_easy_unescape(nullptr, text.c_str(), 0, nullptr));
+  if (!decoded) throw std::bad_alloc();
+  return decoded.get();
+}
+
 std::string file_name_of(std::string_view location) {
   if (!is_url(location)) return std::filesystem::path(location).filename().string();
-  const std::string name = std::filesystem::path(public_path(parts_of(location))).filename().string();
-  const Handle<char, curl_free> decoded(curl_easy_unescape(nullptr, name.c_str(), 0, nullptr));
-  return decoded ? decoded.get() : name;
+  return url_unescaped(std::filesystem::path(public_path(split_at_secrets(location))).filename().string());
 }
 
 }  // namespace tercel

@@ -12,10 +12,10 @@ endforeach()
 file(CONFIGURE OUTPUT imagenet_synsets.inc CONTENT "${rows}" @ONLY)
 
 tercel_layer(formats
-  USES graph spec values
+  USES graph passes spec values
   SOURCES
-    config.cpp exported_metadata.cpp flat_table.cpp metadata.cpp model_file.cpp model_source.cpp
-    slicing.cpp synsets.cpp triton_config.cpp zip_archive.cpp
+    config.cpp exported_metadata.cpp family.cpp flat_table.cpp metadata.cpp model_file.cpp model_source.cpp
+    recipe_option.cpp slicing.cpp synsets.cpp triton_config.cpp
     coreml/call.cpp coreml/converters.cpp coreml/coreml.cpp coreml/program.cpp coreml/values.cpp coreml/weights.cpp
     imx/imx.cpp imx/operators.cpp
     mnn/arithmetic.cpp mnn/call.cpp mnn/converters.cpp mnn/mnn.cpp mnn/weights.cpp
@@ -24,7 +24,7 @@ tercel_layer(formats
     network/exported_transforms.cpp network/layers.cpp network/network.cpp network/windows.cpp
     onnx/onnx.cpp
     openvino/openvino.cpp
-    paddle/amount.cpp paddle/call.cpp paddle/legacy.cpp paddle/legacy_names.cpp paddle/lower.cpp paddle/paddle.cpp
+    paddle/amount.cpp paddle/call.cpp paddle/family.cpp paddle/legacy.cpp paddle/legacy_names.cpp paddle/lower.cpp paddle/paddle.cpp
     paddle/pir.cpp paddle/program.cpp paddle/protobuf.cpp paddle/recipe.cpp paddle/transforms.cpp paddle/weights.cpp
     paddle/windows.cpp
     paddle/converters/activations.cpp paddle/converters/arithmetic.cpp paddle/converters/control_flow.cpp
@@ -39,5 +39,5 @@ tercel_layer(formats
     pytorch/transformer_blocks.cpp pytorch/transforms.cpp
     transformers/detr.cpp transformers/processor.cpp transformers/resnet.cpp
     transformers/safetensors.cpp transformers/transformers.cpp transformers/vit.cpp
-  LIBRARIES nlohmann_json::nlohmann_json PkgConfig::zip protozero)
+  LIBRARIES nlohmann_json::nlohmann_json protozero)
 target_include_directories(tercel_formats PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -24,8 +24,8 @@ Json preprocess_of(const Metadata& metadata) {
   if (metadata.fit) map["fit"] = kFitNames.at(static_cast<std::size_t>(*metadata.fit));
   if (resampling.interpolation)
     map["interpolation"] = kInterpolationNames.at(static_cast<std::size_t>(*resampling.interpolation));
-  if (resampling.library != usual.library)
-    map["library"] = kLibraryNames.at(static_cast<std::size_t>(resampling.library));
+  if (resampling.arithmetic != usual.arithmetic)
+    map["library"] = kLibraryNames.at(std::ranges::find(kLibraries, resampling.arithmetic) - kLibraries.begin());
   if (metadata.takes_bgr) map["bgr"] = true;
   if (metadata.levels != Levels()) {
     map["mean"] = metadata.levels.mean;

@@ -55,13 +55,6 @@ std::vector<std::string> read_names(const Value& packed) {
   return by_label;
 }
 
-template <class Enum>
-Enum read_choice(const Value& value, std::span<const std::string_view> names) {
-  const auto found = std::ranges::find(names, value.text());
-  if (found == names.end()) fail(ErrorKind::argument, "'{}' is not one of {}", value.text(), fmt::join(names, ", "));
-  return static_cast<Enum>(found - names.begin());
-}
-
 std::array<float, 3> read_levels(const Value& list, double lowest) {
   constexpr double kLargest = 1e12;
   if (list.items().size() != 3) fail(ErrorKind::argument, "expected three numbers");
@@ -120,19 +113,20 @@ std::vector<std::string> preprocess_fields() {
 
 void read_preprocess(const Value& map, Metadata& metadata) {
   Resampling& resampling = metadata.resampling;
-  read_key(map, "fit", [&](const Value& value) { metadata.fit = read_choice<Fit>(value, kFitNames); });
+  read_key(map, "fit", [&](const Value& value) { metadata.fit = static_cast<Fit>(value.choice(kFitNames)); });
   read_key(map, "interpolation", [&](const Value& value) {
-    resampling.interpolation = read_choice<Interpolation>(value, kInterpolationNames);
+    resampling.interpolation = static_cast<Interpolation>(value.choice(kInterpolationNames));
   });
   read_key(map, "library",
-           [&](const Value& value) { resampling.library = read_choice<Library>(value, kLibraryNames); });
+           [&](const Value& value) { resampling.arithmetic = kLibraries.at(value.choice(kLibraryNames)); });
   read_key(map, "unknown", [&](const Value& value) { metadata.lacks_recipe = value.boolean(); });
   read_key(map, "bgr", [&](const Value& value) { metadata.takes_bgr = value.boolean(); });
   read_key(map, "mean", [&](const Value& value) { metadata.levels.mean = read_levels(value, -1e12); });
   read_key(map, "std", [&](const Value& value) { metadata.levels.deviation = read_levels(value, 1e-12); });
   read_key(map, "crop_fraction", [&](const Value& value) { resampling.crop_fraction = value.number(0.1, 1); });
   read_key(map, "longest_ratio", [&](const Value& value) { resampling.longest_ratio = value.number(1, 16); });
-  read_key(map, "filter", [&](const Value& value) { resampling.filter = read_choice<Filter>(value, kFilterNames); });
+  read_key(map, "filter",
+           [&](const Value& value) { resampling.filter = static_cast<Filter>(value.choice(kFilterNames)); });
   read_key(map, "before_crop", [&](const Value& value) { resampling.before_crop = value.size(limits::kInputSide); });
 }
 
@@ -189,8 +183,7 @@ Metadata read_metadata_file(const std::optional<fs::path>& yaml) {
 
 std::vector<std::string> lines_of(std::string_view text) {
   std::vector<std::string> lines;
-  for (std::string_view line : split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
-    while (line.ends_with('\r')) line.remove_suffix(1);
+  for (std::string_view line : split_lines(text)) {
     if (const auto last = line.find_last_not_of(" \t"); last != std::string_view::npos) line = line.substr(0, last + 1);
     if (std::cmp_equal(lines.size(), limits::kClasses))
       fail(ErrorKind::limit, "it has more than {} lines", limits::kClasses);

@@ -45,6 +45,22 @@ inline constexpr auto kFilterNames =
 inline constexpr auto kLibraryNames =
     std::to_array<std::string_view>({"ultralytics", "transformers", "paddle", "paddle_with_pillow"});
 
+inline constexpr Arithmetic kTransformersArithmetic{.crops_round_down = true, .has_16_bit_weights = true};
+inline constexpr Arithmetic kPaddleArithmetic{.crops_round_down = true,
+                                              .sizes_round_to_nearest = true,
+                                              .antialiases_bicubic = false,
+                                              .scales_labels_in_double = true};
+inline constexpr Arithmetic kPaddlePillowArithmetic{
+    .crops_round_down = true, .sizes_round_to_nearest = true, .scales_labels_in_double = true};
+/// In the order of `kLibraryNames`.
+inline constexpr std::array kLibraries{Arithmetic(), kTransformersArithmetic, kPaddleArithmetic,
+                                       kPaddlePillowArithmetic};
+
+inline bool resizes_as_paddle(const Metadata& metadata) {
+  return metadata.resampling.arithmetic == kPaddleArithmetic ||
+         metadata.resampling.arithmetic == kPaddlePillowArithmetic;
+}
+
 /// The lines of a dictionary or a list of labels, less the empty ones at its end. Blanks after a line's text are
 /// dropped; a line of blanks alone is kept, since a space can be a symbol.
 std::vector<std::string> lines_of(std::string_view text);

@@ -127,7 +127,7 @@ const ModelFormat* format_by_name(const fs::path& file) {
 bool has_integer_layers(const GraphModel& model) {
   return std::ranges::any_of(model.graph.nodes, [](const Node& node) {
     return node.op_type.starts_with("QLinear") ||
-           is_one_of(node.op_type, "QuantizeLinear DynamicQuantizeLinear ConvInteger MatMulInteger");
+           is_one_of(node.op_type, {"QuantizeLinear", "DynamicQuantizeLinear", "ConvInteger", "MatMulInteger"});
   });
 }
 
@@ -135,6 +135,8 @@ ModelFile open_with(Opener open, const ModelSource& source, const OpenOptions& o
   try {
     ModelFile file = open(source, options);
     if (file.graph) file.is_quantised = file.rounds_activations || has_integer_layers(*file.graph);
+    file.is_imported = file.is_graph_only();
+    identify_family(file);
     return file;
   } catch (const protozero::exception&) {
     refuse_damaged();
@@ -187,6 +189,8 @@ ModelFile ModelFile::with_graph(GraphModel other) const {
           .layers = layers,
           .levels = levels,
           .missing_weights = missing_weights,
+          .family = family,
+          .is_imported = is_imported,
           .rounds_activations = rounds_activations,
           .is_quantised = is_quantised};
 }
@@ -226,11 +230,38 @@ ModelFile open_part(const fs::path& folder, const fs::path& file, Opener open, c
 
 void refuse_damaged() { fail(ErrorKind::model, "the file is cut short or damaged. Copy or download it again"); }
 
+bool is_imported_format(const fs::path& path) {
+  const ModelFormat* format = fs::exists(path) ? format_by_content(ModelSource(path)) : nullptr;
+  return format != nullptr && format->runs_as == kOnnxFormat && format->name != kOnnxFormat &&
+         format->name != kImxFormat;
+}
+
 bool has_model_suffix(const fs::path& file) { return format_by_name(file) != nullptr; }
 
 std::vector<std::string> companions_of(const fs::path& file) {
   const ModelFormat* format = format_by_content(ModelSource(file));
   return format == nullptr || format->companions == nullptr ? std::vector<std::string>() : format->companions(file);
+}
+
+std::set<fs::path> files_of_model(const fs::path& path) {
+  constexpr int kDeepest = 3;  // Where a Core ML package has its weights.
+  std::set<fs::path> files;
+  if (!fs::is_directory(path)) {
+    files.insert(path);
+    for (const std::string& name : companions_of(path)) {
+      if (fs::is_regular_file(path.parent_path() / name)) files.insert(path.parent_path() / name);
+    }
+    return files;
+  }
+  for (fs::recursive_directory_iterator entry(path, fs::directory_options::skip_permission_denied), end; entry != end;
+       ++entry) {
+    if (entry.depth() == kDeepest) entry.disable_recursion_pending();
+    const bool is_part = has_model_suffix(*entry) ||
+                         is_one_of(entry->path().extension().string(),
+                                   {".bin", ".data", ".json", ".pdiparams", ".safetensors", ".yaml", ".yml"});
+    if (is_part && entry->is_regular_file()) files.insert(*entry);
+  }
+  return files;
 }
 
 std::string choose_model(std::span<const std::string> files) {

@@ -2,19 +2,19 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/file.h"
+#include "formats/family.h"
 #include "formats/model_source.h"
 #include "spec/interface.h"
 #include "spec/model_info.h"
 
 namespace tercel {
-
-struct GraphModel;
 
 /// A model that has been recognised and whose metadata has been read.
 struct ModelFile {
@@ -30,6 +30,8 @@ struct ModelFile {
   std::shared_ptr<const void> owner;      ///< Of those two, unless they are borrowed.
   std::string missing_weights;            ///< The file that an imported graph's constants would have come from.
   Interface interface;
+  const Family* family = &kUnknownFamily;
+  bool is_imported = false;         ///< Tercel built its graph from a file that holds no ONNX.
   bool rounds_activations = false;  ///< So that the last bit of a sum can change a result by a whole step.
   bool is_quantised = false;        ///< It has layers in 8-bit integers.
   std::shared_ptr<const std::string> checkpoint;  ///< A copy of the file, from which its other head can be opened.
@@ -81,9 +83,15 @@ ModelFile open_part(const fs::path& folder, const fs::path& file, Opener open, c
 /// Throws if a file starts like something that people pass for a model by accident, such as a Git LFS pointer.
 void check_for_mistake(std::string_view head);
 
+/// Whether the file or folder is in a format other than ONNX from which Tercel builds a graph.
+bool is_imported_format(const fs::path& path);
+
 bool has_model_suffix(const fs::path& file);
 
-/// Those of the file's format.
+/// The files that make up the model in this file or folder. Job records store their digest, so the set must stay.
+std::set<fs::path> files_of_model(const fs::path& path);
+
+/// The other files that this one may need, by its format, as names in its folder.
 std::vector<std::string> companions_of(const fs::path& file);
 
 /// The one model among the files of a folder or a repository. Throws if there is none, or a choice.

@@ -50,6 +50,12 @@ ImageInfo::ImageInfo(Size original, PixelFormat color_order)
       content_(to_box(original)),
       color_order_(color_order) {}
 
+ImageInfo::ImageInfo(Size original_size, Size size, const Transform& transform, const Box& content)
+    : original_(valid_size(original_size.width, original_size.height)),
+      size_(valid_size(size.width, size.height)),
+      transform_(transform),
+      content_(content) {}
+
 ImageInfo ImageInfo::moved(const Transform& step, Size size) const {
   valid_size(size_.width, size_.height);
   ImageInfo next = *this;

@@ -15,7 +15,7 @@ enum class Place : std::uint8_t {
   pinned,  ///< On the host, where the GPU can reach it too.
 };
 
-/// Memory that is filled again for each pass. It only grows, since allocating stops the whole GPU.
+/// Memory that is filled again for each inference. It only grows, since allocating stops the whole GPU.
 class Buffer {
  public:
   Buffer(const Device& device, Place place) : device_(&device), place_(place) {}

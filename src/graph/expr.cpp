@@ -1,4 +1,5 @@
 #include "graph/expr.h"
+#include "base/error.h"
 
 #include <algorithm>
 #include <array>
@@ -30,7 +31,7 @@ std::string Operand::name_in(GraphBuilder& builder) const {
 
 Exprs op_with_outputs(std::size_t count, std::string type, const Operands& inputs, std::vector<Attribute> attributes) {
   const auto in_graph = std::ranges::find_if(inputs, [](const Operand& input) { return input.expr() != nullptr; });
-  if (in_graph == inputs.end()) throw std::logic_error("a node needs an input that is in a graph");
+  if (in_graph == inputs.end()) fail(ErrorKind::internal, "a node needs an input that is in a graph");
   GraphBuilder& builder = in_graph->expr()->builder();
 
   Node node{std::move(type), {}, std::vector<std::string>(count), std::move(attributes)};

@@ -21,7 +21,7 @@ Flow::Flow(const Graph& graph) {
   for (const std::size_t index : execution_order(graph)) {
     const Node& node = graph.nodes[index];
     for (const std::string& output : node.outputs) sources_[output] = &node;
-    if (node.is_one_of("Shape Size")) continue;
+    if (node.is_one_of({"Shape", "Size"})) continue;
     for (const std::string& value : reads_of(node)) {
       ++uses_[value];
       if (is_data(value)) data_.insert(node.outputs.begin(), node.outputs.end());

@@ -25,7 +25,11 @@ std::string Type::to_string() const {
   }
 }
 
-bool Node::is_one_of(std::string_view operators) const {
+bool Node::is(std::string_view standard_operator) const {
+  return canonical_domain(domain).empty() && op_type == standard_operator;
+}
+
+bool Node::is_one_of(Words operators) const {
   return canonical_domain(domain).empty() && tercel::is_one_of(op_type, operators);
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/tensor.h"
+#include "base/words.h"
 #include "symbolic/dim.h"
 
 // A model with ONNX's structure and operators. Nodes are generic, and every part keeps the fields that Tercel does not
@@ -115,8 +116,9 @@ struct Node {
   /// "Conv node 'name'", or by its first output if it has no name.
   std::string describe() const;
 
-  /// Whether it is one of these standard operators, which are separated by spaces.
-  bool is_one_of(std::string_view operators) const;
+  /// Whether it is one of these standard operators.
+  bool is_one_of(Words operators) const;
+  bool is(std::string_view standard_operator) const;
   /// An attribute's value, or `fallback` if it has none of that kind.
   std::int64_t integer(std::string_view attribute, std::int64_t fallback) const;
   Index integers(std::string_view attribute, Index fallback) const;

@@ -101,7 +101,8 @@ std::vector<std::size_t> broadcast_elements(const Shape& from, const Shape& to) 
 std::optional<std::vector<Origin>> origins(const Node& node, std::size_t output, const Inference& inference,
                                            const std::function<Shape(const std::string&)>& shape_of) {
   const std::string& type = node.op_type;
-  if (!node.is_one_of("Concat Expand Flatten Identity Reshape Slice Split Squeeze Transpose Unsqueeze"))
+  if (!node.is_one_of({"Concat", "Expand", "Flatten", "Identity", "Reshape", "Slice", "Split", "Squeeze", "Transpose",
+                       "Unsqueeze"}))
     return std::nullopt;
   const Shape from = shape_of(node.inputs.at(0));
   const Shape to = shape_of(node.outputs.at(output));

@@ -1,3 +1,3 @@
 tercel_layer(keys
-  USES backends evaluation output
-  SOURCES arguments.cpp export_keys.cpp job_keys.cpp key_table.cpp keys.cpp training_file.cpp val_keys.cpp)
+  USES evaluation export fetch gpu sinks spec values
+  SOURCES arguments.cpp settings.cpp table.cpp ultralytics.cpp)

@@ -1,59 +1,65 @@
 #pragma once
 
-#include <filesystem>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "keys/job_keys.h"
-#include "output/draw.h"
-#include "tercel/options.h"
+#include "evaluation/scorer.h"
+#include "export/options.h"
+#include "keys/arguments.h"
+#include "sinks/options.h"
 #include "tercel/tracker.h"
 
 namespace tercel {
 
-struct FolderSettings {
-  std::filesystem::path project;
-  std::filesystem::path name = "predict";
-  std::filesystem::path save_dir;  ///< Overrides the rest.
-  bool exist_ok = false;
+enum class Mode : std::uint8_t { predict, track, val, benchmark, export_model, inspect };
 
-  friend bool operator==(const FolderSettings&, const FolderSettings&) = default;
+/// In the order of Mode.
+inline constexpr auto kModeNames =
+    std::to_array<std::string_view>({"predict", "track", "val", "benchmark", "export", "inspect"});
+
+inline std::string_view to_string(Mode mode) { return kModeNames.at(static_cast<std::size_t>(mode)); }
+
+/// Who gives the keys of `predict` or `track`.
+enum class Caller : std::uint8_t {
+  command_line,
+  program,      ///< It gives its source apart from the keys, and saves nothing unless it asks to.
+  loader,       ///< A program that only loads a model, and has only the keys for that.
+  loaded_model  ///< A program that calls a loaded model, and has no keys for loading or for outputs.
 };
 
-struct SaveSettings {
-  bool drawn = true;  ///< Pictures and videos with the results drawn on them.
-  bool frames = false;
-  bool labels = false;
-  bool label_confidences = false;
-  bool crops = false;
-  bool features = false;
-  bool mot = false;
-  bool shown = false;  ///< In a window, and not saved.
-  DrawOptions drawing;
+inline constexpr float kValConf = 0.001F;
 
-  bool needs_pixels() const { return drawn || frames || crops || shown; }
-  bool anything() const { return drawn || frames || crops || labels || features || mot; }
+struct ValOptions {
+  std::filesystem::path data;
+  std::string split = "val";
+  int batch = 16;
+  ScoreOptions scoring;
+  std::optional<bool> single_cls;  ///< For `scoring`. By default, and like `data`, that of a checkpoint's training.
+  bool plots = true;
+  bool save_json = false;
 };
 
-/// What the keys of `predict` and `track` come to. Other modes use a part of it.
-struct PredictSettings {
+/// What the keys come to. Each mode reads its own part.
+struct Settings {
   std::string model;
-  std::string recognizer;
-  std::string orientation;
   std::vector<std::string> sources;
   std::filesystem::path cfg;
   LoadOptions load;
-  std::optional<Performance> performance;  ///< By default the source decides.
+  bool dnn = false;
   PredictOptions predict;
-  std::optional<TrackerOptions> tracker;  ///< Present for `track`.
   std::filesystem::path tracker_file;
-  FolderSettings folder;
-  SaveSettings save;
-  std::string jsonl;  ///< A path, or "-" for standard output.
-  JobKeys job;        ///< Only with `jsonl`.
-  bool skip_done = false;
-  bool verbose = true;
+  std::optional<bool> persist;
+  std::optional<TrackerOptions> tracker;  ///< From those two, and present for `track`.
+  OutputOptions outputs;
+  JobKeys job;  ///< With `jsonl`: the keys that can change a result.
+  ValOptions val;
+  ExportOptions exporting;
+  std::optional<int> benchmark_bits;
+  double benchmark_seconds = 3;
+  bool json = false;
+
+  /// The defaults of a mode.
+  static Settings of(Mode mode, Caller caller = Caller::command_line);
 };
+
+/// Throws an Error of kind `argument` that names the key. Warns of every key that has no effect.
+Settings read_settings(const Arguments& arguments, Mode mode, Caller caller = Caller::command_line);
 
 }  // namespace tercel

@@ -24,10 +24,10 @@ constexpr auto kPictureSuffixes = std::to_array<std::string_view>(
 constexpr auto kVideoSuffixes = std::to_array<std::string_view>(
     {".asf", ".avi", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".ts", ".webm", ".wmv"});
 
-constexpr std::string_view kWebSchemes = "http https";
-constexpr std::string_view kStreamSchemes = "rtmp rtmps rtp rtsp rtsps srt tcp udp";
+constexpr Words kWebSchemes{"http", "https"};
+constexpr Words kStreamSchemes{"rtmp", "rtmps", "rtp", "rtsp", "rtsps", "srt", "tcp", "udp"};
 
-bool has_scheme(const std::string& location, std::string_view schemes) {
+bool has_scheme(const std::string& location, Words schemes) {
   return is_url(location) && is_one_of(lowercase(location.substr(0, location.find(':'))), schemes);
 }
 
@@ -124,7 +124,9 @@ void add_list(const fs::path& list, Files& files, Entries& entries) {
 
 Files list_files(const std::string& location, Entries& entries) {
   if (has_scheme(location, kWebSchemes)) return {location};
-  if (is_url(location)) fail(ErrorKind::input, "Tercel reads only the URL schemes {} {}", kWebSchemes, kStreamSchemes);
+  if (is_url(location))
+    fail(ErrorKind::input, "Tercel reads only the URL schemes {} {}", fmt::join(kWebSchemes, " "),
+         fmt::join(kStreamSchemes, " "));
 
   Files files;
   const bool is_list = suffix_of(location) == ".txt" || suffix_of(location) == ".csv";

@@ -16,7 +16,7 @@ std::optional<Frame> FrameReader::next(bool may_wait) {
   while (!source_ended_ && !options_.stop.stop_requested()) {
     std::optional<Input> input;
     if (!video_ && !scan_) {
-      input = source_.next();
+      input = next_input_();
       source_ended_ = !input;
       if (!input) break;
       path_ = result_path(*input, inputs_taken_++);

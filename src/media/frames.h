@@ -16,7 +16,8 @@ namespace tercel {
 /// Walks a source, frame by frame. A file's content decides whether it is a picture or a video.
 class FrameReader {
  public:
-  FrameReader(Source source, ReadOptions options) : source_(std::move(source)), options_(std::move(options)) {}
+  FrameReader(Source::Next next_input, ReadOptions options)
+      : next_input_(std::move(next_input)), options_(std::move(options)) {}
 
   /// Nothing at the end, or without `may_wait` if no live stream has a frame. Throws only what the source throws.
   std::optional<Frame> next(bool may_wait = true);
@@ -43,7 +44,7 @@ class FrameReader {
   std::function<Image()> next_of_video(Video& video);
   void take_page(Frame& frame);
 
-  Source source_;
+  Source::Next next_input_;
   ReadOptions options_;
   bool source_ended_ = false;
   std::size_t inputs_taken_ = 0;

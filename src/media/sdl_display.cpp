@@ -30,7 +30,7 @@ class SdlDisplay final : public Display {
   SdlDisplay() {
     SDL_SetHint(SDL_HINT_NO_SIGNAL_HANDLERS, "1");
     SDL_SetHint(SDL_HINT_FRAMEBUFFER_ACCELERATION, "0");  // Loading OpenGL would take longer than all the copying.
-    if (SDL_VideoInit(nullptr) != 0 || is_one_of(SDL_GetCurrentVideoDriver(), "dummy offscreen evdev")) {
+    if (SDL_VideoInit(nullptr) != 0 || is_one_of(SDL_GetCurrentVideoDriver(), {"dummy", "offscreen", "evdev"})) {
       SDL_VideoQuit();
       fail(ErrorKind::unavailable, "there is no screen");
     }

@@ -1,6 +1,4 @@
 tercel_layer(modes
-  USES publish
-  SOURCES
-    benchmark.cpp call.cpp checks.cpp export.cpp export_graph.cpp export_target.cpp held_models.cpp inspect.cpp
-    measuring.cpp predict.cpp report_files.cpp session.cpp shapes.cpp val.cpp validation.cpp
+  USES backends evaluation export fetch formats graph keys load media predict sinks spec
+  SOURCES benchmark.cpp checks.cpp driver.cpp inspect.cpp measuring.cpp modes.cpp predict.cpp shapes.cpp val.cpp
   LIBRARIES nlohmann_json::nlohmann_json)

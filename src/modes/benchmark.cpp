@@ -1,69 +1,33 @@
-#include "modes/benchmark.h"
-
-#include <fmt/format.h>
-
-#include "backends/registry.h"
+#include "backends/choice.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "evaluation/dataset.h"
-#include "fetch/url.h"
-#include "keys/key_table.h"
-#include "keys/keys.h"
+#include "keys/table.h"
+#include "load/model_parts.h"
 #include "media/files.h"
 #include "modes/measuring.h"
-#include "pipeline/predictor.h"
-#include "pipeline/settings.h"
-#include "publish/run_folder.h"
+#include "sinks/run_folder.h"
 
 namespace tercel {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using Settings = BenchmarkSettings;
 
-constexpr std::string_view kSharedKeys =
-    "model task recipe cfg conf iou max_det nms imgsz rect batch device speedups threads project exist_ok save_dir";
 constexpr std::string_view kReportFile = "benchmark.json";
-
-// clang-format off
-constexpr auto kBenchmarkKeys = std::to_array<Key<Settings>>({
-    {"name", "benchmark", "This run's folder; a name that is taken gets -2, -3 and so on",
-     [](Settings& s, const Value& v) { s.common.folder.name = v.text(); }},
-    {"data", "", "A dataset, for the accuracy",
-     [](Settings& s, const Value& v) { s.data = v.text(); }},
-    {"split", "val", "The part of the dataset: val, test or train",
-     [](Settings& s, const Value& v) { s.split = v.text(); }},
-    {"source", "", "Its first 16 pictures are timed; by default one of the dataset's, or a grey one",
-     [](Settings& s, const Value& v) { s.common.sources = {v.text()}; }},
-    {"backend", "", "Measure only this one",
-     [](Settings& s, const Value& v) { s.common.load.backend = v.text(); }},
-    {"quantize", "", "Measure only 32 or 16 bits",
-     [](Settings& s, const Value& v) { s.common.load.quantize = read_bits(v); }},
-    {"time", "3", "Seconds for each figure of speed",
-     [](Settings& s, const Value& v) { s.seconds = v.number(0, 86'400); }},
-    {"json", "False", "Print the JSON in place of the table",
-     [](Settings& s, const Value& v) { s.json = v.boolean(); }},
-});
-// clang-format on
 
 struct Entrant {
   const BackendEntry* backend;
   int bits;
 };
 
-bool is_given(const Arguments& arguments, std::string_view key) {
-  const auto found = arguments.find(key);
-  return found != arguments.end() && !found->second.is_none() && found->second.text() != "auto";
-}
-
-std::vector<Entrant> list_entrants(const Arguments& arguments, const LoadOptions& options, const ModelFile& file) {
-  const std::string device = device_for(options, file);
+std::vector<Entrant> list_entrants(const Settings& settings, const ModelFile& file) {
+  const DeviceName device = choose_device(settings.load, file);
+  const std::string& named = settings.load.backend;
   std::vector<Entrant> entrants;
   for (const BackendEntry& backend : backend_entries()) {
-    if (is_given(arguments, "backend") && &named_backend(options.backend) != &backend) continue;
+    if (!is_one_of(named, {"", "auto"}) && &named_backend(named) != &backend) continue;
     for (const int bits : {32, 16}) {
       if (backend.reads(file.runs_as()) && backend.runs_on(device) && (bits == 32 || backend.has_half_precision) &&
-          (!is_given(arguments, "quantize") || bits == options.quantize)) {
+          settings.benchmark_bits.value_or(bits) == bits) {
         entrants.push_back({&backend, bits});
       }
     }
@@ -73,31 +37,16 @@ std::vector<Entrant> list_entrants(const Arguments& arguments, const LoadOptions
   return entrants;
 }
 
-/// With the weights that lie beside its file. 0 for a server.
-double megabytes_of(const LocatedModel& model) {
-  std::error_code absent;
-  const auto size_of = [&](const fs::path& file) {
-    return fs::is_regular_file(file, absent) ? fs::file_size(file, absent) : 0;
-  };
-  std::uintmax_t bytes = model.download ? model.download->bytes().size() : size_of(model.local_path);
-  for (const fs::path& file : fs::recursive_directory_iterator(model.local_path, absent)) bytes += size_of(file);
-  if (fs::is_regular_file(model.local_path, absent)) {
-    for (const std::string& name : companions_of(model.local_path))
-      bytes += size_of(model.local_path.parent_path() / name);
-  }
-  return static_cast<double>(bytes) / 1e6;
-}
-
 Json start_row(const Entrant& entrant) {
   return {{"backend", entrant.backend->module.file}, {"quantize", entrant.bits}};
 }
 
-Json measure_here(Settings settings, const Entrant& entrant, Console& console, const std::stop_token& stop) {
-  settings.common.load.backend = entrant.backend->module.file;
-  settings.common.load.quantize = entrant.bits;
+Json measure_here(const Model& model, Settings settings, const Entrant& entrant, Console& console) {
+  settings.load.backend = entrant.backend->module.file;
+  settings.load.quantize = entrant.bits;
   Json row = start_row(entrant);
   try {
-    row.update(measure_setup(settings, console, stop));
+    row.update(measure_row(model, settings, console));
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::stopped) throw;
     row[error.kind() == ErrorKind::unavailable ? "unavailable" : "error"] = error.what();
@@ -109,16 +58,13 @@ Json measure_here(Settings settings, const Entrant& entrant, Console& console, c
 Json measure_apart(const Arguments& arguments, const Settings& settings, const Entrant& entrant,
                    const std::stop_token& stop) {
   const TemporaryFolder folder;
-  Json keys = start_row(entrant);
-  for (const auto& [key, value] : arguments) {
-    if (value.is_none() ||
-        !is_one_of(key, "task recipe conf iou max_det nms rect batch device speedups threads data split time"))
-      continue;
-    keys[key] = value.spelling();
+  Json keys;
+  for (const auto& [name, value] : arguments) {
+    if (!value.is_none() && name != "cfg" && find_key(name, Mode::benchmark) != nullptr) keys[name] = value.spelling();
   }
-  if (const std::optional<Size> size = settings.common.predict.imgsz) keys["imgsz"] = {size->height, size->width};
-  if (!settings.common.sources.empty()) keys["source"] = settings.common.sources.front();
-  keys["model"] = settings.common.model;
+  keys.update(start_row(entrant));
+  if (!settings.sources.empty()) keys["source"] = settings.sources.front();
+  keys["model"] = settings.model;
   keys["save_dir"] = folder.path();
   const fs::path cfg = folder.path() / "keys.yaml";  // Not on its command line, where others could read a password.
   write_atomically(cfg, keys.dump());
@@ -145,65 +91,50 @@ std::string table_row(const Json& row) {
                      number("memory_mb"), row["runtime"].get<std::string>());
 }
 
-/// What all rows share.
-struct Subject {
-  std::vector<Entrant> entrants;
-  double megabytes = 0;
-  Task task = Task::detect;
-  std::shared_ptr<TemporaryFolder> dataset;   // That the picture may lie in.
-  std::shared_ptr<TemporaryFile> checkpoint;  // That stands in for a file which has changed.
-};
+/// A checkpoint as it is held, for when its file has changed: each row's process opens the model anew.
+std::unique_ptr<TemporaryFile> stand_in_for(const Stage& stage) {
+  if (!stage.file().checkpoint)
+    concerning(stage.source()->name(), ErrorKind::model, [&] { stage.source()->require_unchanged(); });
+  auto file = std::make_unique<TemporaryFile>();
+  File::create(file->path()).write(*stage.file().checkpoint);
+  return file;
+}
 
-/// Reports what would make every row fail, and chooses the picture.
-Subject prepare(const Arguments& arguments, Settings& settings, Console& console, const std::stop_token& stop,
-                const Locator& locate) {
-  PredictSettings& common = settings.common;
-  const LoadOptions options = console.watching(common.load, stop);
-  const std::string name = public_name(common.model);
-  const LocatedModel model = concerning(name, ErrorKind::model, [&] { return locate(common.model, options); });
-  Subject subject{list_entrants(arguments, options, model.file), megabytes_of(model),
-                  model.file.metadata.task.value_or(Task::detect)};
-  if (model.has_changed_on_disk) {  // Each row opens the model anew, and must find the weights that are held.
-    if (!model.file.checkpoint) concerning(name, ErrorKind::model, refuse_changed_model);
-    subject.checkpoint = std::make_shared<TemporaryFile>();
-    File::create(subject.checkpoint->path()).write(*model.file.checkpoint);
-    common.model = subject.checkpoint->path();
-  }
-  if (!common.sources.empty()) find_inputs(common.sources.front());
-  if (settings.data.empty() || (subject.entrants.size() == 1 && !common.sources.empty())) return subject;
-
-  const Predictor predictor =
-      concerning(name, ErrorKind::model, [&] { return Predictor(model.file, options, name, true); });
+/// Reports once what would make every row fail, and without a source takes one of the dataset's pictures. Returns the
+/// folder that this may lie in.
+std::shared_ptr<TemporaryFolder> look_at_dataset(const Model& model, Settings& settings, Console& console) {
+  const Model apart = model.with(settings.load);  // So that its compiled network is not in any row's memory.
+  const Stage& stage = parts_of(apart).first();
   const Dataset dataset =
-      read_dataset(settings.data, settings.split, predictor.info(), model.file.metadata.single_cls, stop);
+      read_dataset(settings.val.data, settings.val.split, stage.info(), stage.metadata().single_cls, console.stop());
   for (const std::string& cause : dataset.skipped) console.error("skipped " + cause);
-  if (common.sources.empty()) common.sources = {dataset.samples[dataset.samples.size() / 2].picture.string()};
-  subject.dataset = dataset.unpacked;
-  return subject;
+  if (settings.sources.empty()) settings.sources = {dataset.samples[dataset.samples.size() / 2].picture.string()};
+  return dataset.unpacked;
 }
 
 }  // namespace
 
-Benchmarked run_benchmark(const Arguments& arguments, Console& console, const std::stop_token& stop,
-                          const Locator& locate) {
-  Settings settings =
-      read_keys(kBenchmarkKeys, arguments,
-                {read_shared_settings(arguments, "benchmark", kSharedKeys, names_of(kBenchmarkKeys) + " verbose")});
+Benchmarked run_benchmark(const Model& model, Settings settings, const Arguments& arguments, Console& console) {
   if (settings.json) console.leave_standard_output();
-  const bool has_picture = settings.data.empty() || !settings.common.sources.empty();  // So no model is loaded for it.
-  const std::string name = public_name(settings.common.model);
-  const Subject subject = prepare(arguments, settings, console, stop, locate);
-  const ProtectedFiles none;
-  const RunFolder folder(settings.common.folder, subject.task, none);
+  const Stage& stage = parts_of(model).first();
+  const HeldFile& source = *stage.source();
+  const std::vector<Entrant> entrants = list_entrants(settings, stage.file());
+  const std::unique_ptr<TemporaryFile> stand_in = source.has_changed() ? stand_in_for(stage) : nullptr;
+  if (stand_in) settings.model = stand_in->path();
+  if (!settings.sources.empty()) find_inputs(settings.sources.front());
+  const bool has_picture = settings.val.data.empty() || !settings.sources.empty();
+  const bool reads_dataset = !settings.val.data.empty() && (entrants.size() > 1 || !has_picture);
+  const std::shared_ptr<TemporaryFolder> unpacked = reads_dataset ? look_at_dataset(model, settings, console) : nullptr;
+  const RunFolder folder(settings.outputs.folder, stage.metadata().task.value_or(Task::detect));
 
   console.line(fmt::format("{:<13}{:>5}{:>9}{:>10}{:>11}{:>9}{:>10}{:>11}  {}", "Back end", "Bits", "Size MB",
                            "Accuracy", "Median ms", "p99 ms", "Images/s", "Memory MB", "Runtime"));
-  Json report{{"model", name}, {"results", Json::array()}};
+  Json report{{"model", source.name()}, {"results", Json::array()}};
   std::size_t failed = 0;
-  for (const Entrant& entrant : subject.entrants) {
-    Json row = subject.entrants.size() == 1 && has_picture ? measure_here(settings, entrant, console, stop)
-                                                           : measure_apart(arguments, settings, entrant, stop);
-    row["size_mb"] = subject.megabytes;
+  for (const Entrant& entrant : entrants) {
+    Json row = entrants.size() == 1 && has_picture ? measure_here(model, settings, entrant, console)
+                                                   : measure_apart(arguments, settings, entrant, console.stop());
+    row["size_mb"] = static_cast<double>(source.bytes()) / 1e6;
     if (row.contains("metric")) report["metric"] = row["metric"];
     failed += row.contains("error") || row.value("skipped", 0) > 0 ? 1 : 0;
     console.line(table_row(row));
@@ -216,9 +147,7 @@ Benchmarked run_benchmark(const Arguments& arguments, Console& console, const st
   console.line(fmt::format("Results saved to {}", (folder.path() / kReportFile).string()));
   const bool none_ran =
       std::ranges::none_of(report["results"], [](const Json& row) { return row.contains("runtime"); });
-  return {text, none_ran ? subject.entrants.size() : failed};
+  return {text, none_ran ? entrants.size() : failed};
 }
-
-std::string describe_benchmark_keys() { return describe_shared_keys(kSharedKeys) + describe_keys(kBenchmarkKeys); }
 
 }  // namespace tercel

@@ -1,5 +1,3 @@
-#include "modes/checks.h"
-
 #include <fmt/format.h>
 #include <sys/utsname.h>
 
@@ -10,6 +8,7 @@
 #include "media/display.h"
 #include "media/picture.h"
 #include "media/video.h"
+#include "modes/modes.h"
 #include "spec/task.h"
 #include "tercel/version.h"
 

@@ -1,5 +1,3 @@
-#include "modes/inspect.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,14 +6,13 @@
 
 #include "backends/registry.h"
 #include "base/error.h"
-#include "base/limits.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "fetch/url.h"
 #include "graph/cost.h"
-#include "keys/arguments.h"
-#include "pipeline/describe.h"
-#include "pipeline/speedups.h"
+#include "load/describe.h"
+#include "load/model_parts.h"
+#include "load/sparse_head.h"
+#include "modes/modes.h"
 
 namespace tercel {
 namespace {
@@ -93,9 +90,9 @@ void describe_signature(const Signature& signature, Json& report) {
 }
 
 /// Where the file does not state its task, a trial run shows whether it has one.
-Json task_from_trial(const Executable& executable, const Metadata& metadata) {
+Json task_from_trial(const SharedProgram& program, const Metadata& metadata) {
   try {
-    return to_string(describe(executable, metadata).head.task);
+    return to_string(describe(program, metadata).head.task);
   } catch (const Error&) {
     return nullptr;
   }
@@ -110,9 +107,9 @@ void try_backends(const ModelFile& file, Json& report) {
     if (!entry.reads(file.runs_as()) || (entry.builds_engines && file.graph)) continue;  // That would take minutes.
     Json& verdict = report["backends"].emplace_back(Json{{"name", entry.module.file}, {"runs", true}});
     try {
-      const Executable executable(file, {{.device = "cpu"}, {&entry}});
-      if (!file.graph && report["inputs"].empty()) describe_signature(executable.signature(), report);
-      if (report["task"].is_null()) report["task"] = task_from_trial(executable, file.metadata);
+      const SharedProgram program(file, {{.device = {DeviceName::Kind::cpu}}, {&entry}});
+      if (!file.graph && report["inputs"].empty()) describe_signature(program.signature(), report);
+      if (report["task"].is_null()) report["task"] = task_from_trial(program, file.metadata);
       if (std::exchange(is_choosing, false) && !entry.only_if_named)
         report["default_backend"] = {{"name", entry.module.file}, {"reason", reason}};
     } catch (const Error& error) {
@@ -124,8 +121,8 @@ void try_backends(const ModelFile& file, Json& report) {
   }
 }
 
-void try_speedups(const ModelFile& original, Json& report) {
-  const ModelFile file = original.held();
+void try_speedups(const Stage& stage, Json& report) {
+  const ModelFile& file = stage.file();
   const auto note = [&](std::string_view name, bool applies, std::string_view detail) {
     report["speedups"].push_back({{"name", name}, {"applies", applies}, {"detail", detail}});
   };
@@ -138,8 +135,8 @@ void try_speedups(const ModelFile& original, Json& report) {
 
   const Json& shape = report["inputs"].empty() ? Json() : report["inputs"][0]["shape"];
   const bool has_open_size = shape.size() == 4 && !shape[2].is_number();
-  const Attempt<ModelFile> freed =
-      has_open_size ? Attempt<ModelFile>{.reason = "its size is not fixed"} : make_free(file, {.size = true});
+  const Attempt<ModelFile> freed = has_open_size ? Attempt<ModelFile>{.reason = "its size is not fixed"}
+                                                 : stage.rewritten_for({.free = {.size = true}});
   note("free size", freed.value.has_value(), freed.value ? "rect=True and another imgsz work" : freed.reason);
 }
 
@@ -194,27 +191,11 @@ std::string as_text(const Json& report) {
 
 }  // namespace
 
-std::string run_inspect(const Arguments& arguments, Console& console, const std::stop_token& stop,
-                        const Locator& locate) {
-  std::string path;
-  std::optional<Size> imgsz;
-  bool as_json = false;
-  LoadOptions load = console.watching({}, stop);
-  for (const auto& [key, value] : arguments) {
-    if (value.is_none()) continue;
-    concerning(key, ErrorKind::argument, [&] {
-      if (key == "model") path = value.text();
-      if (key == "imgsz") imgsz = value.size(limits::kInputSide);
-      if (key == "nms") load.nms = value.boolean();
-      if (key == "json") as_json = value.boolean();
-    });
-    if (!is_one_of(key, "model imgsz nms json cfg")) warn("{} has no effect in inspect", key);
-  }
-  if (path.empty()) fail(ErrorKind::argument, "inspect needs a model, as in model=best.onnx");
-
-  return concerning(public_name(path), ErrorKind::model, [&] {
-    const LocatedModel located = locate(path, load);
-    const ModelFile& file = located.file;
+std::string run_inspect(const Model& model, const Settings& settings) {
+  const Stage& stage = parts_of(model).first();
+  return concerning(stage.source()->name(), ErrorKind::model, [&] {
+    const ModelFile& file = stage.file();
+    if (!file.is_held()) stage.source()->require_unchanged();
     const std::optional<Task> task = file.metadata.task;
     Json report{{"format", file.format},        {"task", task ? Json(to_string(*task)) : Json()},
                 {"names", file.metadata.names}, {"inputs", Json::array()},
@@ -222,11 +203,11 @@ std::string run_inspect(const Arguments& arguments, Console& console, const std:
                 {"parameters", nullptr},        {"flops", nullptr},
                 {"backends", Json::array()},    {"default_backend", nullptr}};
     if (file.graph)
-      describe_graph(*file.graph, file.metadata.channels, imgsz.value_or(file.metadata.imgsz.value_or(Recipe().size)),
-                     report);
+      describe_graph(*file.graph, file.metadata.channels,
+                     settings.predict.imgsz.value_or(file.metadata.imgsz.value_or(Recipe().size)), report);
     try_backends(file, report);
-    try_speedups(file, report);
-    return as_json ? report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n' : as_text(report);
+    try_speedups(stage, report);
+    return settings.json ? report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n' : as_text(report);
   });
 }
 

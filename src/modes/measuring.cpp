@@ -6,9 +6,8 @@
 
 #include "base/error.h"
 #include "base/process.h"
+#include "load/model_parts.h"
 #include "media/frames.h"
-#include "modes/validation.h"
-#include "pipeline/run.h"
 
 namespace tercel {
 namespace {
@@ -25,44 +24,32 @@ Image grey_picture(const Recipe& recipe) {
   return picture;
 }
 
-std::vector<Image> first_pictures(Source source, const ReadOptions& reading) {
+/// Decoded beforehand. The time after the network depends on what they show.
+std::vector<Image> choose_pictures(const Call& call, const Settings& settings) {
+  if (settings.sources.empty()) return {grey_picture(call.first().recipe)};
   std::vector<Image> pictures;
-  FrameReader frames(std::move(source), reading);
+  FrameReader frames([source = Source(settings.sources.front())]() mutable { return source.next(); }, call.reading);
   for (std::optional<Frame> frame; pictures.size() < kMostPictures && (frame = frames.next());)
     pictures.push_back(concerning(frame->path, ErrorKind::input, frame->decode));
-  return pictures;
-}
-
-/// Decoded beforehand. The time after the network depends on what they show.
-std::vector<Image> choose_pictures(const BenchmarkSettings& settings, const Predictor& predictor,
-                                   const PredictOptions& options) {
-  const Job job = predictor.plan(options);
-  const ReadOptions reading = plan_decoding(job, options).reading;
-  std::vector<Image> pictures;
-  if (!settings.common.sources.empty()) pictures = first_pictures(settings.common.sources.front(), reading);
-  return pictures.empty() ? std::vector{grey_picture(job.recipe)} : pictures;
+  return pictures.empty() ? std::vector{grey_picture(call.first().recipe)} : pictures;
 }
 
 /// A model that has compiled all that these pictures need.
 struct Subject {
-  Subject(const BenchmarkSettings& settings, Performance performance, const std::stop_token& stop) {
-    LoadOptions load = settings.common.load;
-    load.performance = performance;
-    predictor = Predictor::load(settings.common.model, load);
-    PredictOptions options = settings.common.predict;
-    options.stop = stop;
+  Subject(const Model& opened, const Settings& settings, Performance performance)
+      : model(opened.with(settings.load)), options(settings.predict) {
+    options.performance = performance;
     if (performance == Performance::latency) options.batch = 1;
-    pictures = choose_pictures(settings, *predictor, options);
+    pictures = choose_pictures(Call(model, {options}), settings);
     std::vector<Size> sizes(pictures.size());
     std::ranges::transform(pictures, sizes.begin(), &Image::size);
-    Predictor::warm_up(sizes, predictor->plan(options));
-    work = plan_work(predictor, options);
-    for (const Image& picture : pictures) run_one(work, picture);
+    model.warmup(sizes, options);
+    for (const Image& picture : pictures) model.predict_one(picture, options);
   }
 
-  std::shared_ptr<const Predictor> predictor;
+  Model model;
+  PredictOptions options;
   std::vector<Image> pictures;
-  Work work;
 };
 
 /// The pictures in turn, until the time is up.
@@ -77,14 +64,14 @@ Json measure_latency(const Subject& subject, double seconds) {
   std::vector<double> times;
   for (Source source = for_a_while(subject.pictures, seconds); std::optional<Input> picture = source.next();) {
     const Stopwatch watch;
-    run_one(subject.work, std::move(*picture));
+    subject.model.predict_one(std::move(*picture), subject.options);
     times.push_back(watch.elapsed());
   }
   std::ranges::sort(times);
   const auto percentile = [&](double share) {
     return times[static_cast<std::size_t>(std::ceil(share * static_cast<double>(times.size()))) - 1];
   };
-  return {{"runtime", subject.predictor->runtime()},
+  return {{"runtime", subject.model.runtime()},
           {"latency_median_ms", percentile(0.5)},
           {"latency_p99_ms", percentile(0.99)},
           {"latency_runs", times.size()},
@@ -94,17 +81,18 @@ Json measure_latency(const Subject& subject, double seconds) {
 double measure_throughput(const Subject& subject, double seconds) {
   const Stopwatch watch;
   double count = 0;
-  for (Run run(subject.work, for_a_while(subject.pictures, seconds)); const std::optional<Result> result = run.next();
-       ++count) {
-    if (result->error) throw Error(*result->error);
+  for (const Result& result : subject.model.predict(for_a_while(subject.pictures, seconds), subject.options)) {
+    if (result.error) throw Error(*result.error);
+    ++count;
   }
   return 1000 * count / watch.elapsed();
 }
 
-Json measure_accuracy(const BenchmarkSettings& settings, Console& console, const std::stop_token& stop) {
-  ValSettings val{settings.common, settings.data, settings.split, /*batch=*/1};
-  val.common.predict.conf.reset();
-  const Validated outcome = Validation(std::move(val), console, stop).run(nullptr);
+Json accuracy_of(const Model& model, Settings settings, Console& console) {
+  settings.val.batch = 1;
+  settings.predict.conf.reset();
+  settings.load.performance = Performance::throughput;
+  const Validated outcome = measure_accuracy(model.with(settings.load), settings, console);
   const Report& report = outcome.report;
   const std::map<std::string, double> metrics(report.metrics.begin(), report.metrics.end());
   return {{"metric", report.headline},
@@ -115,17 +103,18 @@ Json measure_accuracy(const BenchmarkSettings& settings, Console& console, const
 
 }  // namespace
 
-Json measure_setup(const BenchmarkSettings& settings, Console& console, const std::stop_token& stop) {
+Json measure_row(const Model& model, const Settings& settings, Console& console) {
   Json row;
   {
-    const Subject subject(settings, Performance::latency, stop);
-    const Executable& executable = subject.predictor->plan(settings.common.predict).runner->executable();
-    if (settings.common.load.quantize == 16 && executable.placement().precision == ElementType::float32)
+    const Subject subject(model, settings, Performance::latency);
+    const Placement& placement = parts_of(subject.model).first().any_network().program().placement();
+    if (settings.load.quantize == 16 && placement.precision == ElementType::float32)
       fail(ErrorKind::unavailable, "this device has no 16-bit arithmetic");
-    row = measure_latency(subject, settings.seconds);
+    row = measure_latency(subject, settings.benchmark_seconds);
   }
-  row["images_per_second"] = measure_throughput(Subject(settings, Performance::throughput, stop), settings.seconds);
-  if (!settings.data.empty()) row.update(measure_accuracy(settings, console, stop));
+  row["images_per_second"] =
+      measure_throughput(Subject(model, settings, Performance::throughput), settings.benchmark_seconds);
+  if (!settings.val.data.empty()) row.update(accuracy_of(model, settings, console));
   return row;
 }
 

@@ -1,23 +1,13 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
-#include <stop_token>
 
-#include "keys/settings.h"
-#include "publish/console.h"
+#include "modes/modes.h"
 
 namespace tercel {
 
-/// What the keys of `benchmark` come to.
-struct BenchmarkSettings {
-  PredictSettings common;
-  std::filesystem::path data;
-  std::string split = "val";
-  double seconds = 3;  ///< For each of latency and throughput.
-  bool json = false;
-};
-
-/// The figures of one row of benchmark.json. Its memory is that of this process, so each row needs a new one.
-nlohmann::ordered_json measure_setup(const BenchmarkSettings& settings, Console& console, const std::stop_token& stop);
+/// The figures of one row of benchmark.json, for the model under `settings.load`. Its memory is that of this process,
+/// so each row needs a new one.
+nlohmann::ordered_json measure_row(const Model& model, const Settings& settings, Console& console);
 
 }  // namespace tercel

@@ -1,94 +1,90 @@
-#include "modes/predict.h"
-
-#include <algorithm>
-#include <exception>
-
 #include "base/cores.h"
-#include "base/ordered_workers.h"
+#include "fetch/url.h"
+#include "keys/table.h"
+#include "load/model_parts.h"
 #include "media/files.h"
+#include "modes/modes.h"
+#include "sinks/outputs.h"
 
 namespace tercel {
 namespace {
 
-PredictSettings with_stop(PredictSettings settings, std::stop_token stop) {
-  settings.predict.stop = std::move(stop);
-  return settings;
+/// By its content, so that it can be moved or renamed. What is not on disk goes by its name.
+std::string identity_of(const std::string& location, const ModelParts& parts) {
+  const std::shared_ptr<const HeldFile> model = parts.file_at(location);
+  if (model && !model->fingerprint().empty()) return known_by_content(model->fingerprint());
+  return FileIdentity::of(location) ? known_by_content(fingerprint_of_files(files_of_model(location)))
+                                    : public_name(location);
 }
 
-std::vector<Input> find_all_inputs(const std::vector<std::string>& sources) {
-  std::vector<Input> inputs;
-  for (std::size_t i = 0; i < sources.size(); ++i)
-    std::ranges::move(find_inputs(sources[i], i + 1), std::back_inserter(inputs));
-  return inputs;
+Job describe_job(const Settings& settings, const ModelParts& parts) {
+  Job job{.keys = settings.job, .assumed_recipe = parts.first().file().family->assumed_recipe};
+  for (const auto& [name, value] : job.keys) {
+    if (settings.outputs.jsonl != "-" && key_has(name, Key::names_file)) job.contents[name] = identity_of(value, parts);
+  }
+  return job;
 }
 
-Predictors load_models(const PredictSettings& settings, const std::vector<Input>& inputs, Console& console) {
-  const bool one_at_a_time =
-      inputs.size() == 1 && !is_video_name(inputs.front().name()) && !settings.predict.stream_buffer;
-  LoadOptions options = console.watching(settings.load, settings.predict.stop);
-  options.performance = settings.performance.value_or(one_at_a_time ? Performance::latency : Performance::throughput);
-  return {settings, options};
-}
-
-Work plan(const PredictSettings& settings, const Predictors& predictors) {
-  PredictOptions options = settings.predict;
-  options.keep_image = settings.save.needs_pixels();
-  return predictors.plan(options, settings.tracker);
+/// Besides the inputs themselves.
+ProtectedFiles files_read(const Settings& settings, const ModelParts& parts) {
+  ProtectedFiles files;
+  for (const std::string& source : settings.sources) files.add(source);
+  for (const fs::path& file : {settings.cfg, settings.load.data, settings.load.dictionary, settings.tracker_file})
+    files.add(file);
+  for (const Stage* stage : parts.stages()) {
+    for (const fs::path& file : stage->source()->files()) files.add(file);
+  }
+  return files;
 }
 
 }  // namespace
 
-PredictMode::PredictMode(PredictSettings settings, Console& console, std::stop_token stop)
-    : settings_(with_stop(std::move(settings), std::move(stop))),
-      console_(console),
-      inputs_(find_all_inputs(settings_.sources)),
-      predictors_(load_models(settings_, inputs_, console)),
-      work_(plan(settings_, predictors_)),
-      publisher_(settings_, predictors_, inputs_, console),
-      run_(std::move(work_), publisher_.pending(std::move(inputs_))) {
-  console.end_progress();
+Performance performance_for(std::span<const Input> inputs, const PredictOptions& options) {
+  constexpr int kAlwaysEnough = 8;  // Pictures, however many cores there are.
+  const bool has_video = std::ranges::any_of(inputs, is_video_name, &Input::name);
+  const bool are_many = std::ssize(inputs) >= std::clamp(available_cores(), 2, kAlwaysEnough) ||
+                        std::ranges::count_if(inputs, &Input::is_stream) > 1;
+  return options.performance.value_or(has_video || are_many || options.stream_buffer ? Performance::throughput
+                                                                                     : Performance::latency);
 }
 
-std::size_t PredictMode::run() {
-  if (settings_.verbose) {
-    print_banner(console_, settings_.model.empty() ? settings_.recognizer : settings_.model, predictors_.task(),
-                 predictors_.first().runtime());
+Prediction start_prediction(Call call, const Settings& settings, std::vector<Input> inputs, Console& console,
+                            EarlierCalls* earlier) {
+  const ModelParts& parts = parts_of(call.model);
+  Outputs outputs = open_outputs(settings.outputs,
+                                 {.task = call.model.task(),
+                                  .batch = settings.predict.batch,
+                                  .channels = call.model.channels(),
+                                  .tracker = settings.tracker,
+                                  .inputs = inputs,
+                                  .protected_files = files_read(settings, parts),
+                                  .job = describe_job(settings, parts),
+                                  .earlier = earlier},
+                                 console);
+  Prediction prediction{.folder = outputs.folder};
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (outputs.done[i]) continue;
+    std::swap(inputs[prediction.pending.size()], inputs[i]);
+    prediction.pending.push_back(i);
   }
-  const Stopwatch watch;
-  std::exception_ptr failure;
-  try {
-    work();
-  } catch (const std::exception&) {
-    failure = std::current_exception();
-  }
-  publisher_.close();
-  if (failure) std::rethrow_exception(failure);
-  publisher_.finish(watch.elapsed() / 1000);
-  return publisher_.failed_inputs();
+  inputs.erase(inputs.begin() + std::ssize(prediction.pending), inputs.end());
+  prediction.driver = std::make_unique<Driver>(std::move(call), std::move(inputs), std::move(outputs.sinks));
+  return prediction;
 }
 
-void PredictMode::work() {
-  // Drawing and encoding a picture take a fraction of the time that predicting it does.
-  const std::size_t threads = (available_cores() + 3) / 4;
-  OrderedWorkers<Rendered> renderers(threads, threads + 1);
-  console_.progress(0, 0);
-  while (std::optional<Result> next = run_.next()) {
-    Result& result = *next;
-    // A stream's next result may be long in coming, and this one must not wait for it.
-    const bool is_urgent = (result.frame && result.frame->arrival) || result.error;
-    auto job = [this, result = std::move(result)]() mutable {
-      return render(std::move(result), predictors_.names(), settings_.save);
-    };
-    if (!settings_.save.needs_pixels()) {
-      publisher_.publish(job());
-      continue;
-    }
-    renderers.submit(std::move(job));
-    while (renderers.full() || renderers.ready() || (is_urgent && !renderers.empty()))
-      publisher_.publish(renderers.take());
-    if (publisher_.is_dismissed()) break;
-  }
-  while (!renderers.empty()) publisher_.publish(renderers.take());
+std::size_t run_predict(Settings settings, Console& console) {
+  std::vector<Input> inputs;  // First, so that a missing source costs no download.
+  for (std::size_t i = 0; i < settings.sources.size(); ++i)
+    std::ranges::move(find_inputs(settings.sources[i], i + 1), std::back_inserter(inputs));
+  settings.load.performance = performance_for(inputs, settings.predict);
+  settings.predict.keep_image = settings.outputs.needs_pixels();
+
+  const Model model = Model::load(settings.model, settings.load);
+  const std::unique_ptr<Driver> driver =
+      start_prediction(Call(model, {settings.predict, settings.tracker}), settings, std::move(inputs), console).driver;
+  console.start();
+  if (settings.outputs.verbose) print_banner(model, console);
+  return driver->run().failed_inputs;
 }
 
 }  // namespace tercel

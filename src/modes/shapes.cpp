@@ -1,19 +1,18 @@
-#include "modes/shapes.h"
-
 #include <algorithm>
 #include <array>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "formats/paddle/paddle.h"
+#include "formats/model_file.h"
 #include "graph/inference/inference.h"
 #include "graph/onnx/onnx.h"
+#include "modes/modes.h"
 
 namespace tercel {
 namespace {
 
-struct Settings {
+struct ShapesSettings {
   std::string input;
   std::string output;
   InferenceOptions inference;
@@ -30,22 +29,22 @@ Number count_in(const std::string& text) {
 struct Flag {
   std::string_view name;
   bool takes_value;
-  void (*apply)(Settings& s, const std::string& v);
+  void (*apply)(ShapesSettings& s, const std::string& v);
 };
 
 // clang-format off
 constexpr auto kFlags = std::to_array<Flag>({
-    {"--input", true, [](Settings& s, const std::string& v) { s.input = v; }},
-    {"--output", true, [](Settings& s, const std::string& v) { s.output = v; }},
-    {"--auto_merge", false, [](Settings& s, const std::string&) { s.inference.auto_merge = true; }},
-    {"--int_max", true, [](Settings& s, const std::string& v) { s.inference.int_max = count_in<std::int64_t>(v); }},
-    {"--guess_output_rank", false, [](Settings& s, const std::string&) { s.inference.guess_output_rank = true; }},
-    {"--verbose", true, [](Settings& s, const std::string& v) { s.inference.trace_level = count_in<int>(v); }},
-    {"--save_as_external_data", false, [](Settings& s, const std::string&) { s.external.enabled = true; }},
-    {"--all_tensors_to_one_file", false, [](Settings& s, const std::string&) { s.external.one_file = true; }},
-    {"--external_data_location", true, [](Settings& s, const std::string& v) { s.external.location = v; }},
+    {"--input", true, [](ShapesSettings& s, const std::string& v) { s.input = v; }},
+    {"--output", true, [](ShapesSettings& s, const std::string& v) { s.output = v; }},
+    {"--auto_merge", false, [](ShapesSettings& s, const std::string&) { s.inference.auto_merge = true; }},
+    {"--int_max", true, [](ShapesSettings& s, const std::string& v) { s.inference.int_max = count_in<std::int64_t>(v); }},
+    {"--guess_output_rank", false, [](ShapesSettings& s, const std::string&) { s.inference.guess_output_rank = true; }},
+    {"--verbose", true, [](ShapesSettings& s, const std::string& v) { s.inference.trace_level = count_in<int>(v); }},
+    {"--save_as_external_data", false, [](ShapesSettings& s, const std::string&) { s.external.enabled = true; }},
+    {"--all_tensors_to_one_file", false, [](ShapesSettings& s, const std::string&) { s.external.one_file = true; }},
+    {"--external_data_location", true, [](ShapesSettings& s, const std::string& v) { s.external.location = v; }},
     {"--external_data_size_threshold", true,
-     [](Settings& s, const std::string& v) { s.external.threshold = count_in<std::size_t>(v); }},
+     [](ShapesSettings& s, const std::string& v) { s.external.threshold = count_in<std::size_t>(v); }},
 });
 // clang-format on
 
@@ -59,8 +58,8 @@ const Flag& find_flag(const std::string& name) {
        did_you_mean(name, names));
 }
 
-Settings read_flags(std::span<const std::string> words) {
-  Settings settings;
+ShapesSettings read_flags(std::span<const std::string> words) {
+  ShapesSettings settings;
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::size_t equals = words[i].find('=');
     const Flag& flag = find_flag(words[i].substr(0, equals));
@@ -74,9 +73,8 @@ Settings read_flags(std::span<const std::string> words) {
   return settings;
 }
 
-GraphModel read_graph(const Settings& settings) {
-  if (!fs::exists(settings.input) || !is_paddle(ModelSource(fs::path(settings.input))))
-    return read_onnx_file(settings.input);
+GraphModel read_graph(const ShapesSettings& settings) {
+  if (!is_imported_format(settings.input)) return read_onnx_file(settings.input);
   const ModelFile file = open_model(settings.input);
   GraphModel model = *file.graph;
   // Weights that are missing are written as external data that is missing, which other tools can load for shapes too.
@@ -91,7 +89,7 @@ GraphModel read_graph(const Settings& settings) {
 
 bool run_shapes(std::span<const std::string> words, Console& console) {
   constexpr std::size_t kMostStopsShown = 10;
-  Settings settings = read_flags(words);
+  ShapesSettings settings = read_flags(words);
   settings.inference.trace = [&](const std::string& line) { console.line(line); };
   GraphModel model = concerning(settings.input, ErrorKind::model, [&] { return read_graph(settings); });
   const Inference inference =

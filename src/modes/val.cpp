@@ -1,118 +1,146 @@
-#include "modes/val.h"
-
-#include <fmt/format.h>
-
-#include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "modes/report_files.h"
-#include "publish/run_log.h"
+#include "load/model_parts.h"
+#include "modes/modes.h"
+#include "sinks/val_files.h"
 #include "spec/task.h"
 
 namespace tercel {
 namespace {
 
-ProtectedFiles inputs_of(const Validation& validation) {
+/// Holds each result against its labels, and names on the console each picture that is skipped.
+class ScoreSink final : public Sink {
+ public:
+  ScoreSink(const Exam& exam, Validated& outcome, Console& console)
+      : samples_(exam.dataset.samples), scorer_(make_scorer(exam)), outcome_(outcome), console_(console) {
+    for (const std::string& cause : exam.dataset.skipped) skip(cause);
+  }
+
+  Commit prepare(Delivery& delivery) override {
+    Result& result = delivery.result;
+    try {
+      if (!result.error) {
+        return [this, &result, tally = scorer_->compare(samples_[result.input], result)] {
+          tally();
+          console_.advance(static_cast<double>(result.input + 1) / static_cast<double>(samples_.size()));
+        };
+      }
+    } catch (const std::exception&) {
+      result.error = current_error(result.path, ErrorKind::input);
+    }
+    return [this, &result] { skip(result.error.value().what()); };
+  }
+
+  bool is_slow() const override { return true; }
+  void close() override { console_.end_progress(); }
+
+  void finish(const Totals& totals) override {
+    if (!totals.is_complete) fail(ErrorKind::stopped, "the validation was stopped, so there are no metrics");
+    if (totals.pictures == 0) fail(ErrorKind::input, "every picture was skipped, so there are no metrics");
+    outcome_.report = scorer_->report();
+  }
+
+ private:
+  void skip(const std::string& cause) { console_.error("skipped " + outcome_.skipped.emplace_back(cause)); }
+
+  const std::vector<Sample>& samples_;
+  std::unique_ptr<Scorer> scorer_;
+  Validated& outcome_;
+  Console& console_;
+};
+
+/// Completes the settings from what the model was trained with, and from the dataset that it then reads.
+Dataset open_dataset(const Model& model, Settings& settings) {
+  const Stage& stage = parts_of(model).first();
+  parts_of(model).check();
+  const Task task = model.task();
+  if (task == Task::ocr) fail(ErrorKind::argument, "val has no metrics for the task ocr");
+  ValOptions& val = settings.val;
+  val.scoring.single_cls = val.single_cls.value_or(stage.metadata().single_cls);
+  if (val.data.empty() && FileIdentity::of(stage.metadata().data)) val.data = stage.metadata().data;
+  if (val.data.empty()) fail(ErrorKind::argument, "val needs a dataset, as in data=data.yaml");
+  PredictOptions& options = settings.predict;
+  Dataset dataset = read_dataset(val.data, val.split, stage.info(), val.scoring.single_cls, options.stop);
+
+  options.batch = val.batch;
+  if (!finds_objects(task)) return dataset;
+  val.save_json = val.save_json || dataset.is_coco;
+  options.conf = options.conf.value_or(task == Task::obb ? 0.01F : kValConf);
+  options.agnostic_nms = options.agnostic_nms || val.scoring.single_cls;
+  if (int most = Thresholds().max_det; options.max_det.value_or(most) == most) {
+    for (const Sample& sample : dataset.samples) most = std::max(most, static_cast<int>(sample.labels.size()));
+    options.max_det = most;
+  }
+  return dataset;
+}
+
+/// `saver` may be null.
+Validated validate(const Model& model, const Settings& settings, const Dataset& dataset, std::unique_ptr<Sink> saver,
+                   Console& console) {
+  const bool saves_masks = settings.val.save_json || settings.outputs.save.labels;
+  CallOptions options{.predict = settings.predict,
+                      .purpose = saves_masks ? Purpose::validation : Purpose::validation_with_coarse_masks};
+  std::vector<fs::path> pictures;
+  for (const Sample& sample : dataset.samples) {
+    options.dataset.push_back(sample.size);
+    pictures.push_back(sample.picture);
+  }
+  Call call(model, std::move(options));
+  const Exam exam{parts_of(model).first().info(), dataset, settings.val.scoring};
+
+  Validated outcome;
+  Sinks sinks;
+  sinks.push_back(std::make_unique<ScoreSink>(exam, outcome, console));
+  if (saver) sinks.push_back(std::move(saver));
+  outcome.totals = Driver(std::move(call), std::move(pictures), std::move(sinks)).run();
+  return outcome;
+}
+
+ProtectedFiles files_read(const Model& model, const Settings& settings, const Dataset& dataset) {
   ProtectedFiles files;
-  files.add_model(validation.settings().common.model);
-  files.add(validation.settings().data);
-  for (const Sample& sample : validation.dataset().samples) {
+  for (const fs::path& file : parts_of(model).first().source()->files()) files.add(file);
+  files.add(settings.val.data);
+  for (const Sample& sample : dataset.samples) {
     for (const fs::path& file : {sample.picture, sample.label_file}) files.add(file);
   }
   return files;
 }
 
-void clip_to_picture(Result& result) {
-  for (Detection& found : result.detections) {
-    found.box = clamp(found.box, result.size());
-    for (Keypoint& keypoint : found.keypoints) keypoint.position = clamp(keypoint.position, result.size());
-  }
+void print_table(const Report& report, bool has_classes, Console& console) {
+  console.line(
+      fmt::format("{:>22}{:>11}{:>11}", "Class", fmt::join(report.count_names, ""), fmt::join(report.value_names, "")));
+  for (const Report::Row& row : std::span(report.rows).first(has_classes ? report.rows.size() : 1))
+    console.line(fmt::format("{:>22}{:>11}{:>11.3g}", row.name, fmt::join(row.counts, ""), fmt::join(row.values, "")));
 }
-
-/// A JSON array, written as it grows. It gets its name when it is whole.
-class ArrayFile {
- public:
-  explicit ArrayFile(fs::path target)
-      : target_(std::move(target)), partial_(target_.parent_path()), file_(File::create(partial_.path())) {
-    write("[");
-  }
-
-  void add(const std::string& items) {
-    if (!items.empty()) write((std::exchange(is_empty_, false) ? "\n" : ",\n") + items);
-  }
-
-  void finish() {
-    write("\n]\n");
-    concerning(target_.string(), ErrorKind::output, [&] { partial_.rename(target_); });
-  }
-
- private:
-  void write(std::string_view text) const {
-    concerning(target_.string(), ErrorKind::output, [&] { file_.write(text); });
-  }
-
-  fs::path target_;
-  TemporaryFile partial_;
-  File file_;
-  bool is_empty_ = true;
-};
 
 }  // namespace
 
-ValMode::ValMode(ValSettings settings, Console& console, std::stop_token stop, const Locator& locate)
-    : console_(console),
-      validation_(std::move(settings), console, std::move(stop), locate),
-      protected_(inputs_of(validation_)),
-      folder_(validation_.settings().common.folder, validation_.predictor().info().head.task, protected_) {}
+Validated measure_accuracy(const Model& model, Settings settings, Console& console) {
+  const Dataset dataset = open_dataset(model, settings);
+  return validate(model, settings, dataset, nullptr, console);
+}
 
-Validated ValMode::validate_and_save() {
-  const ValSettings& settings = validation_.settings();
-  const SaveSettings& save = settings.common.save;
-  const ModelInfo& model = validation_.predictor().info();
-  if (!finds_objects(model.head.task)) {
-    if (settings.save_json || save.labels)
-      warn("save_json and save_txt have no effect on the task {}", to_string(model.head.task));
-    return validation_.run(nullptr);
-  }
+Validated run_val(const Model& model, Settings settings, Console& console) {
+  const Dataset dataset = open_dataset(model, settings);
+  const OutputOptions& outputs = settings.outputs;
+  RunFolder folder(outputs.folder, model.task(), files_read(model, settings, dataset));
+  console.start();
+  print_banner(model, console);
+  if (!finds_objects(model.task()) && (settings.val.save_json || outputs.save.labels))
+    warn("save_json and save_txt have no effect on the task {}", to_string(model.task()));
 
-  std::optional<ArrayFile> json;
-  if (settings.save_json) json.emplace(folder_.path() / "predictions.json");
-  Validated outcome = validation_.run([&](Result& result) {
-    clip_to_picture(result);
-    if (json) json->add(coco_rows(result, validation_.dataset().is_coco));
-    if (save.labels && !result.detections.empty())
-      folder_.write(folder_.labels(folder_.claim_stem(stem_of_file(result.path), result.path, false), {}),
-                    label_file(result, model.names, save.label_confidences));
-  });
-  if (json) json->finish();
+  const bool as_json = settings.val.save_json && finds_objects(model.task());
+  Validated outcome =
+      validate(model, settings, dataset, detections_sink(folder, outputs.save, as_json, dataset.is_coco), console);
+  outcome.folder = folder.path();
+  save_metrics(outcome.report, outcome.totals.mean, outcome.skipped, folder);
+  print_table(outcome.report, outputs.verbose, console);
+  console.line(speed_line(outcome.totals.mean));
+  if (settings.val.plots) save_plots(outcome.report, model.names(), folder);
+  console.line(fmt::format("Results saved to {}", folder.path().string()));
+  if (const std::size_t skipped = outcome.skipped.size(); skipped > 0)
+    console.error(fmt::format("{} of {} were skipped", skipped, plural(skipped + outcome.totals.pictures, "image")));
   return outcome;
-}
-
-void ValMode::print(const Validated& outcome) const {
-  const Report& report = outcome.report;
-  console_.line(
-      fmt::format("{:>22}{:>11}{:>11}", "Class", fmt::join(report.count_names, ""), fmt::join(report.value_names, "")));
-  for (const Report::Row& row : report.rows) {
-    console_.line(fmt::format("{:>22}{:>11}{:>11.3g}", row.name, fmt::join(row.counts, ""), fmt::join(row.values, "")));
-    if (!validation_.settings().common.verbose) break;
-  }
-  console_.line(fmt::format("Speed: {:.1f}ms preprocess, {:.1f}ms inference, {:.1f}ms postprocess per image",
-                            outcome.speed.preprocess, outcome.speed.inference, outcome.speed.postprocess));
-}
-
-std::size_t ValMode::run() {
-  const ValSettings& settings = validation_.settings();
-  const Predictor& predictor = validation_.predictor();
-  print_banner(console_, settings.common.model, predictor.info().head.task, predictor.runtime());
-  const Validated& outcome = outcome_ = validate_and_save();
-  folder_.write(folder_.path() / "metrics.json", metrics_json(outcome));
-  print(outcome);
-  if (settings.plots) save_plots(outcome.report, predictor.info().names, folder_);
-  console_.line(fmt::format("Results saved to {}", folder_.path().string()));
-  const std::size_t skipped = outcome.skipped.size();
-  if (skipped > 0)
-    console_.error(fmt::format("{} of {} were skipped", skipped, plural(skipped + outcome.pictures, "image")));
-  return skipped;
 }
 
 }  // namespace tercel

@@ -29,7 +29,7 @@ class Folder {
   std::optional<Constant> fold(const Node& node) {
     if (node.outputs.size() != 1 || node.outputs.front().empty()) return std::nullopt;
     const std::string& name = node.outputs.front();
-    std::optional<Constant> folded = node.is_one_of("Constant") ? stated(node) : std::nullopt;
+    std::optional<Constant> folded = node.is("Constant") ? stated(node) : std::nullopt;
     if (!folded && shape_of(name)) folded = computed(node, type_of(name).element, *shape_of(name));
     if (!folded) return std::nullopt;
     folded->name = name;
@@ -79,22 +79,23 @@ class Folder {
   }
 
   std::optional<Elements> evaluate(const Node& node, ElementType type, const Shape& shape) const {
-    const bool reads_all = node.is_one_of("Concat Add Sub Mul Div Range");
+    const bool reads_all = node.is_one_of({"Concat", "Add", "Sub", "Mul", "Div", "Range"});
     std::vector<Elements> inputs;
     for (const std::string& name : std::span(node.inputs).first(reads_all ? node.inputs.size() : 1)) {
       std::optional<Elements> elements = elements_of(name);
       if (!elements) return std::nullopt;
       inputs.push_back(*std::move(elements));
     }
-    if (node.is_one_of("Cast") && type == ElementType::float32) return inputs[0];
-    if (node.is_one_of("Add Sub Mul Div") && type == ElementType::float32) return arithmetic(node, inputs, shape);
+    if (node.is("Cast") && type == ElementType::float32) return inputs[0];
+    if (node.is_one_of({"Add", "Sub", "Mul", "Div"}) && type == ElementType::float32)
+      return arithmetic(node, inputs, shape);
 
     Elements result(element_count(shape));
-    if (node.is_one_of("Range")) {
+    if (node.is("Range")) {
       for (std::size_t i = 0; i < result.size(); ++i) result[i] = inputs[0][0] + static_cast<double>(i) * inputs[2][0];
       return result;
     }
-    if (node.is_one_of("ConstantOfShape") && stated(node)) {
+    if (node.is("ConstantOfShape") && stated(node)) {
       const std::optional<Elements> value = real_elements(*stated(node));
       return value && value->size() == 1 ? std::optional(Elements(result.size(), value->front())) : std::nullopt;
     }

@@ -38,9 +38,9 @@ class BakedSizes {
 
   void visit(const Node& node, Facts& facts) {
     for (auto& [name, fact] : std::exchange(displaced_, {})) facts.at(name) = std::move(fact);  // Others may read it.
-    if (node.is_one_of("Reshape")) visit_target(node, 1, facts);
-    if (node.is_one_of("Resize") && node.inputs.size() > 3 && !node.inputs[3].empty()) visit_target(node, 3, facts);
-    if (!node.is_one_of("Add Sub Mul Div")) return;
+    if (node.is("Reshape")) visit_target(node, 1, facts);
+    if (node.is("Resize") && node.inputs.size() > 3 && !node.inputs[3].empty()) visit_target(node, 3, facts);
+    if (!node.is_one_of({"Add", "Sub", "Mul", "Div"})) return;
     for (const std::size_t input : {0, 1}) {
       if (const Constant* constant = flow_.constant(node.inputs.at(input)))
         visit_operand(node, input, *constant, facts);

@@ -14,10 +14,10 @@
 namespace tercel {
 namespace {
 
-constexpr std::string_view kProducts = "Conv ConvTranspose MatMul Gemm";
-constexpr std::string_view kSimpleSteps =
-    "Add Mul Relu LeakyRelu Sigmoid HardSigmoid Concat Split Slice Reshape Transpose Flatten Pad Resize MaxPool "
-    "AveragePool GlobalAveragePool";
+constexpr Words kProducts{"Conv", "ConvTranspose", "MatMul", "Gemm"};
+constexpr Words kSimpleSteps{"Add",    "Mul",    "Relu",    "LeakyRelu",   "Sigmoid",          "HardSigmoid",
+                             "Concat", "Split",  "Slice",   "Reshape",     "Transpose",        "Flatten",
+                             "Pad",    "Resize", "MaxPool", "AveragePool", "GlobalAveragePool"};
 
 /// Nothing if a value is too large for it.
 std::optional<Tensor> as_half(const Constant& constant) {

@@ -9,7 +9,7 @@
 #include "graph/graph.h"
 #include "tercel/size.h"
 
-// Graph in, graph out, in the order in which they can be applied. Each has a file. Those that add nodes need operator
+// Graph in, graph out. Each has a file, and load/rewrites.cpp applies them in order. Those that add nodes need operator
 // set `kBuiltOpset`. A graph that a pass cannot change as asked is an Error that gives the cause.
 
 namespace tercel {

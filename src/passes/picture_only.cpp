@@ -9,7 +9,7 @@
 namespace tercel {
 namespace {
 
-bool is_about_size(const ValueInfo& input) { return is_one_of(input.name, "scale_factor im_shape"); }
+bool is_about_size(const ValueInfo& input) { return is_one_of(input.name, {"scale_factor", "im_shape"}); }
 
 std::size_t rank_of(const ValueInfo& value) { return value.type.shape.value_or(Dims{}).size(); }
 

@@ -64,8 +64,8 @@ Scope::Scope(const Graph& graph, const Inference& inference, const Scope* outer)
   for (const ValueInfo* input : graph.required_inputs()) data_.insert(input->name);
   for (const Node& node : graph.nodes) {
     const bool reads_data = std::ranges::any_of(node.inputs, [&](const std::string& input) { return is_data(input); });
-    if (reads_data && !node.is_one_of("Shape Size")) data_.insert(node.outputs.begin(), node.outputs.end());
-    if (!node.is_one_of("Constant") || node.attributes.size() != 1 || node.outputs.size() != 1) continue;
+    if (reads_data && !node.is_one_of({"Shape", "Size"})) data_.insert(node.outputs.begin(), node.outputs.end());
+    if (!node.is("Constant") || node.attributes.size() != 1 || node.outputs.size() != 1) continue;
     const Attribute& value = node.attributes.front();
     if (value.tensors.size() == 1) constants_.emplace(node.outputs.front(), &value.tensors.front());
     if (value.name.starts_with("value_int")) lists_.emplace(node.outputs.front(), &value.integers);

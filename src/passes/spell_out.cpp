@@ -58,8 +58,9 @@ std::optional<Expr> quantization_as_arithmetic(const NodeSite& site) {
   const Node& node = site.node;
   const ElementType type = site.scope.element(node.outputs.at(0));
   const std::optional<std::size_t> known_rank = site.scope.rank(node.outputs[0]);
-  const bool quantises = node.is_one_of("QuantizeLinear");
-  if (!is_one_of(to_string(type), quantises ? "int8 uint8 int16 uint16" : "float32 float16 bfloat16") ||
+  const bool quantises = node.is("QuantizeLinear");
+  if (!(quantises ? is_one_of(to_string(type), {"int8", "uint8", "int16", "uint16"})
+                  : is_one_of(to_string(type), {"float32", "float16", "bfloat16"})) ||
       (!known_rank && site.scope.rank(node.inputs.at(1)) != 0)) {
     return std::nullopt;
   }

@@ -9,9 +9,9 @@
 namespace tercel {
 namespace {
 
-constexpr std::string_view kSelecting =
-    "ArgMax Cast Concat Expand Flatten Gather GatherElements ReduceMax Reshape Slice Split Squeeze Tile TopK Unsqueeze";
-constexpr std::string_view kOnIndices = "Div Mod Mul Sub";
+constexpr Words kSelecting{"ArgMax",  "Cast",  "Concat", "Expand",  "Flatten", "Gather", "GatherElements", "ReduceMax",
+                           "Reshape", "Slice", "Split",  "Squeeze", "Tile",    "TopK",   "Unsqueeze"};
+constexpr Words kOnIndices{"Div", "Mod", "Mul", "Sub"};
 
 /// The nodes from an output back to the Transposes that make rows of anchors. Nothing if one of them computes a float.
 std::optional<std::set<const Node*>> selecting_nodes(const Flow& flow, const ValueTypes& types,
@@ -24,8 +24,7 @@ std::optional<std::set<const Node*>> selecting_nodes(const Flow& flow, const Val
     if (!flow.is_data(value) || nodes.contains(node)) continue;
     const bool on_indices =
         node != nullptr && node->is_one_of(kOnIndices) && types.at(value).element == ElementType::int64;
-    if (node == nullptr || !(on_indices || node->is_one_of(kSelecting) || node->is_one_of("Transpose")))
-      return std::nullopt;
+    if (node == nullptr || !(on_indices || node->is_one_of(kSelecting) || node->is("Transpose"))) return std::nullopt;
     nodes.insert(node);
     if (node->op_type != "Transpose") open.insert(open.end(), node->inputs.begin(), node->inputs.end());
   }

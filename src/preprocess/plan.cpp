@@ -22,7 +22,7 @@ ImageInfo letterbox(const ImageInfo& start, const Recipe& recipe) {
 }
 
 ImageInfo cropped(const ImageInfo& resized, const Recipe& recipe) {
-  if (recipe.resampling.library == Library::ultralytics) return resized.center_crop(recipe.size);
+  if (!recipe.resampling.arithmetic.crops_round_down) return resized.center_crop(recipe.size);
   const auto [width, height] = recipe.size;
   return resized.crop({(resized.size().width - width) / 2, (resized.size().height - height) / 2, width, height});
 }
@@ -61,7 +61,7 @@ ImageInfo center_crop(const ImageInfo& start, const Recipe& recipe) {
   constexpr Interpolation kUsual = Interpolation::bilinear_antialiased;
   const auto [side, other_side] = before_crop(recipe);
   if (side != other_side) return stretch(start, recipe, kUsual);
-  if (is_paddle(recipe.resampling.library))
+  if (recipe.resampling.arithmetic.sizes_round_to_nearest)
     return cropped(resize(start, scaled(start.size(), side / shorter_of(start.size())), recipe), recipe);
   return cropped(start.resize_shorter(side, std::nullopt, interpolation_of(recipe, kUsual)), recipe);
 }
@@ -74,7 +74,8 @@ ImageInfo shorter_side(const ImageInfo& start, const Recipe& recipe) {
   double side = shorter_of(recipe.size);
   const double longest = std::round(side * recipe.resampling.longest_ratio);
   if (longer / shorter * side > longest) side = longest * shorter / longer;
-  if (is_paddle(recipe.resampling.library)) return resize(start, scaled(start.size(), side / shorter), recipe);
+  if (recipe.resampling.arithmetic.sizes_round_to_nearest)
+    return resize(start, scaled(start.size(), side / shorter), recipe);
 
   const int new_shorter = std::max(round_half_even(side), 1);
   const auto new_longer =

@@ -37,12 +37,12 @@ std::unique_ptr<Resampler> make_resampler(const Image& image, Size resized, Rect
   if (resized == image.size()) return std::make_unique<Unscaled>(image, window);
   if (recipe.resampling.filter) return antialiased_resampler(image, resized, window, {*recipe.resampling.filter});
   const Interpolation filter = geometry.interpolation().value_or(Interpolation::bilinear);
-  const Library library = recipe.resampling.library;
+  const Arithmetic& arithmetic = recipe.resampling.arithmetic;
   if (filter == Interpolation::bilinear) return bilinear_resampler(image, resized, window);
-  const bool cubic = filter == Interpolation::bicubic && library != Library::paddle;
+  const bool cubic = filter == Interpolation::bicubic && arithmetic.antialiases_bicubic;
   if (cubic || filter == Interpolation::bilinear_antialiased) {
     return antialiased_resampler(image, resized, window,
-                                 {cubic ? Filter::bicubic : Filter::bilinear, library == Library::transformers});
+                                 {cubic ? Filter::bicubic : Filter::bilinear, arithmetic.has_16_bit_weights});
   }
   return std::make_unique<Unscaled>(resized_by_opencv(image, resized, filter), window);
 }

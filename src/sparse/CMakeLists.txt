@@ -1,4 +1,4 @@
 tercel_layer(sparse
-  USES graph tasks
+  USES graph spec tasks
   SOURCES branch.cpp decoder.cpp head.cpp kernels.cpp split.cpp trace.cpp
   LIBRARIES PkgConfig::highway)

@@ -20,12 +20,12 @@ std::optional<std::vector<double>> floats_of(const Constant* constant) {
 /// The value before the activation that gives this one, if nothing else reads what lies between.
 std::pair<std::string, Activation> before_activation(const std::string& value, const Flow& flow) {
   const Node* node = flow.source(value);
-  if (node != nullptr && node->is_one_of("Relu") && flow.uses(node->inputs[0]) == 1)
+  if (node != nullptr && node->is("Relu") && flow.uses(node->inputs[0]) == 1)
     return {node->inputs[0], Activation::relu};
-  for (std::size_t side = 0; node != nullptr && node->is_one_of("Mul") && side < 2; ++side) {
+  for (std::size_t side = 0; node != nullptr && node->is("Mul") && side < 2; ++side) {
     const std::string& x = node->inputs[1 - side];
     const Node* gate = flow.source(node->inputs[side]);
-    const bool is_silu = gate != nullptr && gate->is_one_of("Sigmoid") && gate->inputs[0] == x;
+    const bool is_silu = gate != nullptr && gate->is("Sigmoid") && gate->inputs[0] == x;
     if (is_silu && flow.uses(x) == 2 && flow.uses(node->inputs[side]) == 1) return {x, Activation::silu};
   }
   return {value, Activation::none};
@@ -86,7 +86,7 @@ PixelValues gather_pixels(const Tensor& map, const Pixels& pixels) {
 }
 
 std::optional<Branch::Layer> Branch::read_layer(const Node& node, const Flow& flow, Activation activation) {
-  if (!node.is_one_of("Conv ConvTranspose") || node.integer("group", 1) != 1 ||
+  if (!node.is_one_of({"Conv", "ConvTranspose"}) || node.integer("group", 1) != 1 ||
       node.text("auto_pad", "NOTSET") != "NOTSET" || node.integers("dilations", {1, 1}) != Index{1, 1}) {
     return std::nullopt;
   }

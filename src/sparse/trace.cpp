@@ -101,9 +101,11 @@ class Tracer {
     if (std::optional<Column> maps = from_maps(*node)) return columns_[value] = *std::move(maps);
 
     const auto* arithmetic = std::ranges::find(kOperators, node->op_type, &Operator::first);
-    if (arithmetic != kOperators.end() && node->is_one_of(arithmetic->first))
+    if (arithmetic != kOperators.end() && node->is(arithmetic->first))
       return columns_[value] = elementwise(*node, arithmetic->second, depth);
-    if (!node->is_one_of("Concat Conv Identity Reshape Slice Softmax Split Squeeze Transpose Unsqueeze")) refuse(*node);
+    if (!node->is_one_of({"Concat", "Conv", "Identity", "Reshape", "Slice", "Softmax", "Split", "Squeeze", "Transpose",
+                          "Unsqueeze"}))
+      refuse(*node);
     const Column& input = column_of(node->inputs[0], depth + 1);
     if (node->op_type == "Softmax") return columns_[value] = softmax(*node, input);
     if (node->op_type == "Conv") return columns_[value] = mixed(*node, input);
@@ -114,7 +116,7 @@ class Tracer {
 
   /// The map that this node flattens to [batch, channels, pixels].
   const std::string* flattened_map(const Node* node) const {
-    if (node == nullptr || !node->is_one_of("Reshape") || !flow_.is_data(node->inputs[0])) return nullptr;
+    if (node == nullptr || !node->is("Reshape") || !flow_.is_data(node->inputs[0])) return nullptr;
     const Dims& map = dims_of(node->inputs[0]);
     const bool flattens =
         map.size() == 4 && map[0] == batch_ && dims_of(node->outputs[0]) == Dims{map[0], map[1], map[2] * map[3]};
@@ -126,8 +128,7 @@ class Tracer {
   /// Older heads join their branches' maps before they flatten them.
   void list_channels(const std::string& map, std::vector<TracedSource::Channel>& channels, int depth) const {
     const Node* node = flow_.source(map);
-    if (node != nullptr && node->is_one_of("Concat") && counted_from_front(node->integer("axis", 0), 4) == 1 &&
-        depth < 2) {
+    if (node != nullptr && node->is("Concat") && counted_from_front(node->integer("axis", 0), 4) == 1 && depth < 2) {
       for (const std::string& part : node->inputs) list_channels(part, channels, depth + 1);
       return;
     }
@@ -138,7 +139,7 @@ class Tracer {
   }
 
   std::optional<Column> from_maps(const Node& node) {
-    const bool joins_levels = node.is_one_of("Concat") && counted_from_front(node.integer("axis", 0), 3) == 2 &&
+    const bool joins_levels = node.is("Concat") && counted_from_front(node.integer("axis", 0), 3) == 2 &&
                               dims_of(node.outputs[0]).size() == 3;
     std::vector<std::vector<TracedSource::Channel>> levels;
     Dims sizes;
@@ -256,7 +257,7 @@ class Tracer {
       if (order[0] != 0) refuse(node);
       return std::ranges::find(order, static_cast<std::int64_t>(input.anchor_axis)) - order.begin();
     }
-    if (!node.is_one_of("Reshape Squeeze Unsqueeze")) return input.anchor_axis;
+    if (!node.is_one_of({"Reshape", "Squeeze", "Unsqueeze"})) return input.anchor_axis;
     const Dim before = product(std::span(dims_of(node.inputs[0])).first(input.anchor_axis));
     const Dims& dims = dims_of(node.outputs[0]);
     for (std::size_t axis = 1; axis < dims.size(); ++axis) {

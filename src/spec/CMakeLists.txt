@@ -1,1 +1,3 @@
-tercel_layer(spec USES geometry SOURCES region.cpp result.cpp task.cpp)
+tercel_layer(spec
+  USES geometry
+  SOURCES batch.cpp region.cpp result.cpp task.cpp)

@@ -9,7 +9,7 @@
 
 #include "base/tensor.h"
 #include "geometry/overlap.h"
-#include "spec/text_rules.h"
+#include "spec/model_info.h"
 
 namespace tercel {
 
@@ -50,26 +50,26 @@ struct HeadValues {
   std::function<std::vector<Mask>(std::span<const Box>, std::span<const float>)> make_masks;
 };
 
-/// What validation wants that prediction does not: each class of an anchor, nothing clipped or dropped for an empty
+/// Validation wants more than prediction does: each class of an anchor, nothing clipped or dropped for an empty
 /// mask, and maps that cover the model's input.
-enum class Scoring : std::uint8_t {
-  no,
-  yes,
-  with_coarse_masks,  ///< They stay at the size of the prototypes.
+enum class Purpose : std::uint8_t {
+  prediction,
+  validation,
+  validation_with_coarse_masks,  ///< The masks stay at the size of the prototypes.
 };
 
 /// A call's choices among detections, with the model's defaults filled in.
 struct Selection {
-  float conf = 0.25F;
-  float iou = 0.7F;
-  std::size_t max_det = 300;
+  float conf = Thresholds().conf;
+  float iou = Thresholds().iou;
+  std::size_t max_det = Thresholds().max_det;
   std::optional<std::vector<int>> classes;
   bool agnostic = false;
   bool retina_masks = false;
   TextRules text_rules;
   std::vector<int> symbols;  ///< The classes that a recogniser may choose, or none for all.
   bool keep_suppressed = false;
-  Scoring scoring = Scoring::no;
+  Purpose purpose = Purpose::prediction;
 };
 
 }  // namespace tercel

@@ -40,6 +40,18 @@ enum class Coordinates : std::uint8_t {
   unseen,  ///< One of those, in a graph that holds its NMS and so showed no box in its trial run.
 };
 
+/// What a call takes where its options say nothing.
+struct Thresholds {
+  float conf = 0.25F;
+  float iou = 0.7F;
+  int max_det = 300;
+};
+
+inline constexpr float kTrackingConf = 0.1F;  ///< Lower than for prediction, since weak boxes continue tracks.
+
+/// What a detector's boxes come from, as far as its file says.
+enum class BoxOrigin : std::uint8_t { unknown, anchors, queries };
+
 struct KeypointShape {
   int count = 0;
   int values = 3;  ///< x, y and, if 3, a confidence.
@@ -63,7 +75,8 @@ struct HeadLayout {
   /// corners.
   std::optional<Exported> exported;
   std::vector<std::string> symbols;  ///< For `text_steps`, by class. The first is the blank.
-  Library library = Library::ultralytics;
+  Arithmetic arithmetic;
+  Thresholds thresholds;
   Coordinates coordinates = Coordinates::pixels;
   bool gives_logits = false;  ///< For `probabilities`: the scores still need their softmax.
 };
@@ -76,7 +89,7 @@ struct Metadata {
   std::optional<int> channels;
   std::optional<Size> imgsz;
   std::optional<KeypointShape> keypoints;
-  std::string head;            ///< The class of the last layer, such as "Detect" or "RTDETRDecoder".
+  BoxOrigin box_origin = BoxOrigin::unknown;
   bool end2end = false;        ///< The head is NMS-free.
   bool holds_nms = false;      ///< The graph does the NMS.
   int batch = 1;               ///< That it was traced with.
@@ -99,6 +112,7 @@ struct Metadata {
   std::optional<HeadLayout> layout;
   std::string description;  ///< Says who exported it.
   // Only carried into exports.
+  std::string head;  ///< The class of the last layer, such as "Detect".
   std::string license;
   std::map<int, std::vector<std::string>> keypoint_names;  ///< By label.
 
@@ -117,7 +131,7 @@ struct Layer {
   std::string value;  ///< The name of its output in the graph.
 };
 
-/// All that the stages need to know about a model, whichever format it came from.
+/// All that prediction needs to know about a compiled model, whichever format it came from.
 struct ModelInfo {
   std::vector<std::string> names;
   Recipe recipe;

@@ -29,24 +29,25 @@ enum class Fit : std::uint8_t {
 /// Whether the input's size depends on the picture's, other than by padding.
 constexpr bool follows_picture(Fit fit) { return fit >= Fit::shorter_side && fit != Fit::short_line; }
 
-/// Whose arithmetic a resize and a crop follow.
-enum class Library : std::uint8_t {
-  ultralytics,         ///< OpenCV's bilinear, Pillow's antialiasing, and torchvision's sizes.
-  transformers,        ///< Filter weights of 16 bits, and crops that round down.
-  paddle,              ///< OpenCV's filters, sizes that round to the nearest, and crops that round down.
-  paddle_with_pillow,  ///< The same, with Pillow's filters.
-};
+/// The details in which training libraries resize and crop differently. The defaults are Ultralytics'.
+struct Arithmetic {
+  bool crops_round_down = false;         ///< A centre crop's offset, which otherwise rounds to the nearest.
+  bool sizes_round_to_nearest = false;   ///< A scaled side, which is otherwise truncated as torchvision does it.
+  bool antialiases_bicubic = true;       ///< Bicubic is Pillow's, and not OpenCV's.
+  bool has_16_bit_weights = false;       ///< Of an antialiasing filter.
+  bool scales_labels_in_double = false;  ///< A map of labels is resized as OpenCV does it, and not as PyTorch does.
 
-constexpr bool is_paddle(Library library) { return library >= Library::paddle; }
+  friend bool operator==(const Arithmetic&, const Arithmetic&) = default;
+};
 
 /// The filters of Pillow's resize.
 enum class Filter : std::uint8_t { nearest, box, bilinear, hamming, bicubic, lanczos };
 
 /// How a model's own library resizes, where that is not what Ultralytics does for its task.
 struct Resampling {
-  /// By default antialiased for `center_crop`, and plain bilinear otherwise. Bicubic is antialiased, except Paddle's.
+  /// By default antialiased for `center_crop`, and plain bilinear otherwise.
   std::optional<Interpolation> interpolation;
-  Library library = Library::ultralytics;
+  Arithmetic arithmetic;
   /// For `center_crop` and `stretch`: the part of each resized side that the crop keeps.
   double crop_fraction = 1;
   /// For `shorter_side`: the picture is made smaller if its longer side would pass this many times the size.

@@ -1,5 +1,5 @@
 tercel_layer(tasks
-  USES spec
+  USES geometry spec
   SOURCES
     dense.cpp kernels.cpp map_rows.cpp masks.cpp merge.cpp nms.cpp postprocess.cpp recognise.cpp
     results/classify.cpp results/depth.cpp results/detect.cpp results/features.cpp results/obb.cpp results/pose.cpp

@@ -54,7 +54,7 @@ bool add_detections(Candidates ranked, const HeadValues& values, const HeadLayou
   const bool truncated = ranked.boxes.size() > selection.max_det;
   if (truncated) ranked.boxes.resize(selection.max_det);
   if (ranked.boxes.empty()) return false;
-  const bool clips = selection.scoring == Scoring::no;
+  const bool clips = selection.purpose == Purpose::prediction;
   add_boxes(ranked, clips && !is_detr(head.layout), result);
   if (head.task == Task::obb) add_rotated_boxes(ranked, result);
   if (head.task == Task::pose) add_keypoints(ranked, head.keypoints, clips, result);
@@ -85,7 +85,8 @@ void postprocess(std::span<const Tensor> outputs, const HeadLayout& head, const 
   const std::span<const float> values = main.elements<const float>();
   if (head.task == Task::classify) return add_probabilities(values, head.gives_logits, result);
   if (head.task == Task::semantic || head.task == Task::depth) {
-    const ImageInfo geometry = selection.scoring == Scoring::no ? result.geometry : ImageInfo(result.geometry.size());
+    const ImageInfo geometry =
+        selection.purpose == Purpose::prediction ? result.geometry : ImageInfo(result.geometry.size());
     return head.task == Task::depth ? add_depth_map(main, geometry, result)
                                     : add_semantic_map(main, geometry, head, selection, result);
   }
@@ -102,7 +103,7 @@ void postprocess(const HeadValues& values, const HeadLayout& head, const Selecti
   const HeadOutput output{head, main.elements<const float>().data(), static_cast<std::size_t>(main.shape()[0]),
                           static_cast<std::size_t>(main.shape()[1]), result.geometry.size()};
   Candidates candidates = read_candidates(output, values.anchors, selection);
-  if (selection.scoring != Scoring::no && needs_nms(head.layout))
+  if (selection.purpose != Purpose::prediction && needs_nms(head.layout))
     repeat_for_each_class(candidates, output, selection.conf);
   if (gives_shares(main, head)) scale_to_pixels(candidates, result.geometry.size());
   rank(candidates, head, selection);

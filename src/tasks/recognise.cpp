@@ -94,18 +94,18 @@ Layout find_layout(const Tensor& main, const Metadata& metadata, Size input, std
   const std::int64_t columns = main.shape()[1];
   const auto names = static_cast<std::int64_t>(metadata.names.size());
   const Trial by_row(main, false);
-  if (metadata.head.starts_with("RTDETR")) return detr_layout(by_row, names);
+  if (metadata.box_origin == BoxOrigin::queries) return detr_layout(by_row, names);
   if (metadata.end2end || metadata.holds_nms) return Layout::final_rows;
 
+  const bool is_unknown = metadata.box_origin == BoxOrigin::unknown;
   // The legacy YOLOv5 repository gives three anchors to a cell. With one class its rows have six columns too.
-  if (metadata.head.empty() && rows > columns && is_anchor_count(rows, input, 3)) return Layout::yolov5;
-  const bool could_be_detr =
-      metadata.head.empty() && !metadata.may_normalise && columns > 4 && by_row.has_normalised_boxes();
+  if (is_unknown && rows > columns && is_anchor_count(rows, input, 3)) return Layout::yolov5;
+  const bool could_be_detr = is_unknown && !metadata.may_normalise && columns > 4 && by_row.has_normalised_boxes();
   if (columns == 6) return could_be_detr ? detr_layout(by_row, names) : Layout::final_rows;
   if (is_anchor_count(columns, input, 1) || (names != 0 && rows == 4 + names + coefficients)) return Layout::raw;
   if (could_be_detr && (columns == 4 + names || (names == 0 && rows > columns))) return Layout::detr_queries;
-  if (metadata.head.empty() && names != 0 && columns == 5 + names + coefficients) return Layout::yolov5;
-  if (!metadata.head.empty() || rows <= columns || (metadata.task && names != 0)) return Layout::raw;
+  if (is_unknown && names != 0 && columns == 5 + names + coefficients) return Layout::yolov5;
+  if (!is_unknown || rows <= columns || (metadata.task && names != 0)) return Layout::raw;
   if (is_anchor_count(rows, input, 1)) {
     fail(ErrorKind::model, "its output {} has a row for each anchor, where Ultralytics' exports have a column",
          to_string(main.shape()));
@@ -255,7 +255,9 @@ HeadLayout recognise_head(std::span<const Tensor> outputs, const Metadata& metad
          head.keypoints.count, head.keypoints.values);
   }
   check_outputs(outputs, head);
-  head.library = metadata.resampling.library;
+  head.arithmetic = metadata.resampling.arithmetic;
+  if (head.task == Task::ocr) head.thresholds = {.conf = 0, .max_det = 1000};
+  if (head.layout == Layout::yolov5) head.thresholds = {.iou = 0.45F, .max_det = 1000};
   if (metadata.may_normalise && (needs_nms(head.layout) || head.layout == Layout::final_rows))
     head.coordinates = coordinates_of(outputs[head.main_output], head.layout);
   if (head.task == Task::classify) head.gives_logits = holds_logits(outputs[0].to_float32());

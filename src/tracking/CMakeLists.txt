@@ -1,5 +1,5 @@
 tercel_layer(tracking
-  USES spec values
+  USES geometry values
   SOURCES assignment.cpp box_filter.cpp bytetrack.cpp options.cpp tracker.cpp tracks.cpp tracktrack.cpp
   LIBRARIES opencv)
 

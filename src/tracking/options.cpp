@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kAnyCount = std::numeric_limits<int>::max();
 
-constexpr std::string_view kAppearanceKeys = "appearance_thresh iou_weight model proximity_thresh reid_weight";
+constexpr Words kAppearanceKeys{"appearance_thresh", "iou_weight", "model", "proximity_thresh", "reid_weight"};
 
 /// In the order of TrackerType.
 constexpr auto kTypeNames = std::to_array<std::string_view>({"tracktrack", "bytetrack", "botsort"});
@@ -27,9 +27,9 @@ TrackerType parse_type(std::string_view name) {
 
 bool read_camera_motion(const Value& value) {
   const std::string method = value.is_none() ? "none" : lowercase(value.text());
-  if (is_one_of(method, "orb sift ecc")) {
+  if (is_one_of(method, {"orb", "sift", "ecc"})) {
     warn("gmc_method: the camera's motion is found by sparseOptFlow, in place of {}", method);
-  } else if (!is_one_of(method, "none sparseoptflow")) {
+  } else if (!is_one_of(method, {"none", "sparseoptflow"})) {
     fail(ErrorKind::argument, "expected sparseOptFlow or none, but found '{}'", value.text());
   }
   return method != "none";
@@ -71,7 +71,7 @@ TrackerOptions TrackerOptions::load(const fs::path& yaml) {
   const bool is_name = !yaml.has_parent_path() && !fs::is_regular_file(yaml);
   return concerning(yaml.string(), ErrorKind::argument, [&] {
     const bool is_ultralytics =
-        is_one_of(yaml.stem().string(), "tracktrack bytetrack botsort ocsort deepocsort fasttrack");
+        is_one_of(yaml.stem().string(), {"tracktrack", "bytetrack", "botsort", "ocsort", "deepocsort", "fasttrack"});
     if (is_name && (is_ultralytics || !yaml.has_extension())) return TrackerOptions{parse_type(yaml.stem().string())};
     const Value keys = read_yaml_map(yaml, ErrorKind::argument);
     if (keys.find("tracker_type") == nullptr) fail(ErrorKind::argument, "it has no 'tracker_type'");
@@ -81,12 +81,12 @@ TrackerOptions TrackerOptions::load(const fs::path& yaml) {
 
 tracking::Rules::Rules(const TrackerOptions& options) : TrackerOptions(options) {
   const bool is_tracktrack = type == TrackerType::tracktrack;
-  high = in_range("track_high_thresh", track_high_thresh.value_or(is_tracktrack ? 0.6F : 0.25F), 0.0F, 1.0F);
-  low = in_range("track_low_thresh", track_low_thresh.value_or(is_tracktrack ? 0.25F : 0.1F), 0.0F, 1.0F);
-  to_start = in_range("new_track_thresh", new_track_thresh.value_or(is_tracktrack ? 0.7F : 0.25F), 0.0F, 1.0F);
-  to_match = in_range("match_thresh", match_thresh.value_or(is_tracktrack ? 0.7F : 0.8F), 0.0F, 1.0F);
-  in_range("track_buffer", track_buffer, 0, kAnyCount);
-  in_range("reduce_step", reduce_step, 0.0F, 1.0F);
+  high = in_range("track_high_thresh", track_high_thresh.value_or(is_tracktrack ? 0.6F : 0.25F), {0.0F, 1.0F});
+  low = in_range("track_low_thresh", track_low_thresh.value_or(is_tracktrack ? 0.25F : 0.1F), {0.0F, 1.0F});
+  to_start = in_range("new_track_thresh", new_track_thresh.value_or(is_tracktrack ? 0.7F : 0.25F), {0.0F, 1.0F});
+  to_match = in_range("match_thresh", match_thresh.value_or(is_tracktrack ? 0.7F : 0.8F), {0.0F, 1.0F});
+  in_range("track_buffer", track_buffer, {0, kAnyCount});
+  in_range("reduce_step", reduce_step, {0.0F, 1.0F});
 }
 
 }  // namespace tercel

@@ -108,9 +108,9 @@ class LiteralParser {
     if (const std::size_t known = kLetters.find(letter); known != std::string_view::npos) {
       text += kMeanings[known];
     } else if (letter == 'x') {
-      append_utf8(hexadecimal(2), text);
+      text += to_utf8(std::u32string{hexadecimal(2)});
     } else if (letter == 'u' || letter == 'U') {
-      append_utf8(code_point(letter == 'u' ? 4 : 8), text);
+      text += to_utf8(std::u32string{code_point(letter == 'u' ? 4 : 8)});
     } else {
       text += {'\\', letter};  // Python keeps an unknown escape as it is.
     }

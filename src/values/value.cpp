@@ -66,6 +66,12 @@ std::vector<int> Value::integers(int lowest, int highest) const {
   return values;
 }
 
+std::size_t Value::choice(std::span<const std::string_view> names) const {
+  const auto found = std::ranges::find(names, lowercase(text()));
+  if (found == names.end()) fail(ErrorKind::argument, "'{}' is not one of {}", text(), fmt::join(names, ", "));
+  return found - names.begin();
+}
+
 Size Value::size(int longest) const {
   const std::vector<int> sides = integers(1, longest);
   if (sides.empty() || sides.size() > 2)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,6 +43,8 @@ class Value {
   int integer(int lowest, int highest) const;
   /// From a list, one number, or text such as "0,2" or "[0, 2]".
   std::vector<int> integers(int lowest, int highest) const;
+  /// The index of its text among `names`, whatever its case.
+  std::size_t choice(std::span<const std::string_view> names) const;
   /// From one side, or from height and width in that order.
   Size size(int longest) const;
 

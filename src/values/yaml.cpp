@@ -38,7 +38,7 @@ class YamlConverter {
   std::string spelling_of_null(const YAML::Node& node) const {
     const std::string_view rest = text_.substr(std::min<std::size_t>(node.Mark().pos, text_.size()));
     const std::string_view word = rest.substr(0, rest.find_first_of(" \t\r\n,]}"));
-    return is_one_of(word, "null Null NULL ~") ? std::string(word) : "";
+    return is_one_of(word, {"null", "Null", "NULL", "~"}) ? std::string(word) : "";
   }
 
   /// As PyYAML reads it: of two equal keys the last counts, and a map's own keys override those that "<<" merges.

@@ -9,8 +9,9 @@
 #include <future>
 #include <random>
 
-#include "pipeline/compiler.h"
-#include "pipeline/locate.h"
+#include "backends/compile.h"
+#include "fetch/url.h"
+#include "load/held_file.h"
 
 namespace tercel::test {
 namespace {
@@ -18,11 +19,13 @@ namespace {
 std::vector<std::string> arguments;
 
 /// All that it was compiled from is gone when this returns.
-std::unique_ptr<Program> compile(const std::string& backend, const std::string& location, int streams) {
-  const LocatedModel model = locate_model(location, {});
+std::unique_ptr<Program> compile(const std::string& backend, const std::string& location, int concurrency) {
+  const bool is_served = is_url(location);
+  const ModelFile file = is_served ? HeldFile(location, {}, false).as({}) : open_model(location);
   const BackendEntry& entry = named_backend(backend);
-  const CompileOptions options{.device = entry.runs_on("cpu") ? "" : "cuda:0", .threads = 2, .streams = streams};
-  return tercel::compile(model.file, entry, options, std::nullopt);
+  const CompileOptions options{
+      .device = DeviceName::parse(entry.runs_on({}) ? "" : "0"), .threads = 2, .concurrency = concurrency};
+  return tercel::compile(file, entry, options, std::nullopt);
 }
 
 /// Gives the request a picture of random levels, in whichever form it takes, and copies the first output.
@@ -66,8 +69,8 @@ TEST_P(Conformance, DescribesItselfAndTheModel) {
   EXPECT_NE(backend.version(), "");
   EXPECT_THAT(backend.devices(), testing::Not(testing::IsEmpty()));
   EXPECT_NE(program->placement().device, "");
-  EXPECT_GE(program->streams(), 1);
-  EXPECT_TRUE(GetParam() > 1 || program->streams() == 1);
+  EXPECT_GE(program->concurrency(), 1);
+  EXPECT_TRUE(GetParam() > 1 || program->concurrency() == 1);
   ASSERT_EQ(program->signature().inputs.size(), 1);
   EXPECT_THAT(program->signature().inputs[0].shape,
               testing::UnorderedElementsAreArray(twin->signature().inputs[0].shape));
@@ -89,8 +92,8 @@ TEST_P(Conformance, RequestsRunSideBySide) {
     for (const unsigned seed : {first, first + 1}) expect_as_twin(*request, seed);
   };
   std::vector<std::future<void>> threads;
-  threads.reserve(program->streams());
-  for (int stream = 0; stream < program->streams(); ++stream)
+  threads.reserve(program->concurrency());
+  for (int stream = 0; stream < program->concurrency(); ++stream)
     threads.push_back(std::async(std::launch::async, work, 10 * stream));
   for (std::future<void>& thread : threads) thread.get();
 }

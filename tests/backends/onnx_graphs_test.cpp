@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "backends/choice.h"
 #include "backends/registry.h"
 #include "base/text.h"
 #include "support/onnx_writer.h"
@@ -27,7 +28,7 @@ class AnyGraph : public testing::TestWithParam<std::tuple<BackendEntry, bool>> {
  protected:
   static const Backend& backend() { return std::get<BackendEntry>(GetParam()).load(); }
   static CompileOptions options() {
-    return {.device = "cpu", .threads = 2, .streams = std::get<bool>(GetParam()) ? 2 : 1};
+    return {.device = DeviceName::parse("cpu"), .threads = 2, .concurrency = std::get<bool>(GetParam()) ? 2 : 1};
   }
 
   static std::unique_ptr<Program> compile(const OnnxModel& model) {
@@ -52,7 +53,7 @@ TEST_P(AnyGraph, ReportsTheSignatureOfAFile) {
   EXPECT_THAT(program->signature().inputs[0].shape, ElementsAre(kDynamic, 3));
   EXPECT_EQ(program->signature().outputs.at(0).name, "y");
   EXPECT_EQ(to_string(program->placement()), "CPU, fp32");
-  EXPECT_TRUE(program->streams() >= 1 && program->streams() <= options().streams);
+  EXPECT_TRUE(program->concurrency() >= 1 && program->concurrency() <= options().concurrency);
 }
 
 TEST_P(AnyGraph, OneRequestTakesShapesThatGrowAndShrink) {
@@ -122,7 +123,8 @@ INSTANTIATE_TEST_SUITE_P(, AnyGraph,
 
 TEST(Registry, ChoosesByFormatDeviceAndPrecision) {
   const auto choice = [](std::string_view format, std::string_view device, bool half = false) {
-    return backend_candidates("", format, {.device = parse_device(device), .allow_half = half}).front()->module.file;
+    const LoadOptions options{.device = std::string(device), .quantize = half ? 16 : 32};
+    return choose_backends(options, {format, "model"}).backends.front()->module.file;
   };
   EXPECT_EQ(choice("ONNX", ""), "onnxruntime");
   EXPECT_EQ(choice("ONNX", "AUTO"), "openvino");
@@ -132,12 +134,12 @@ TEST(Registry, ChoosesByFormatDeviceAndPrecision) {
   EXPECT_EQ(choice("LiteRT", ""), "openvino");
   EXPECT_EQ(choice("Edge TPU", "TPU"), "litert");
   EXPECT_EQ(choice("ncnn", "vulkan:1"), "ncnn");
-  EXPECT_EQ(parse_device("1"), "cuda:1");
-  EXPECT_EQ(parse_device("CUDA"), "cuda:0");
-  EXPECT_THAT([] { parse_device("mps"); }, fails_with(ErrorKind::unavailable, "mps"));
-  EXPECT_THAT([] { backend_candidates("opnvino", "ONNX", {}); },
+  EXPECT_EQ(to_string(DeviceName::parse("1")), "cuda:1");
+  EXPECT_EQ(to_string(DeviceName::parse("CUDA")), "cuda:0");
+  EXPECT_THAT([] { DeviceName::parse("mps"); }, fails_with(ErrorKind::unavailable, "mps"));
+  EXPECT_THAT([] { choose_backends({.backend = "opnvino"}, {"ONNX", "model"}); },
               fails_with(ErrorKind::argument, "Did you mean 'openvino'"));
-  EXPECT_THAT([] { backend_candidates("onnxruntime", "OpenVINO IR", {}); },
+  EXPECT_THAT([] { choose_backends({.backend = "onnxruntime"}, {"OpenVINO IR", "model"}); },
               fails_with(ErrorKind::argument, "does not read"));
 }
 

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <future>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/module.h"
@@ -108,6 +109,15 @@ TEST(OrderedWorkers, KeepsTheOrderWhenALaterJobEndsFirst) {
   EXPECT_EQ(workers.take(), 2);
   EXPECT_THAT([&] { workers.take(); }, fails_with(ErrorKind::input, "third"));
   EXPECT_TRUE(workers.empty());
+}
+
+TEST(Errors, ABrokenPreconditionIsOurBugAndNotTheFiles) {
+  const auto misuse = [] { return std::vector<int>().at(1); };
+  EXPECT_THAT([&] { concerning("a.jpg", ErrorKind::input, misuse); },
+              fails_with(ErrorKind::internal, "a.jpg: a bug in Tercel"));
+  EXPECT_THAT([&] { concerning("a.onnx", ErrorKind::model, misuse); }, fails_with(ErrorKind::model, "a.onnx: "));
+  EXPECT_THAT([] { concerning("a.jpg", ErrorKind::input, [] { throw std::runtime_error("damaged"); }); },
+              fails_with(ErrorKind::input, "a.jpg: damaged"));
 }
 
 }  // namespace

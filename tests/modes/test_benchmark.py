@@ -34,7 +34,7 @@ def test_one_row_as_json(detector):
 def test_what_fails_every_row_is_said_once(detector):
     assert "absent.yaml: no such file" in tercel("benchmark", model=detector, data="absent.yaml", status=2).stderr
     assert "absent.jpg: no such file" in tercel("benchmark", model=detector, source="absent.jpg", status=2).stderr
-    assert "no back end runs ONNX" in tercel("benchmark", model=detector, backend="ncnn", status=2).stderr
+    assert "does not read ONNX" in tercel("benchmark", model=detector, backend="ncnn", status=2).stderr
 
 
 def test_a_row_that_fails_says_why(detector):

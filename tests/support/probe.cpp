@@ -13,13 +13,13 @@
 #include <algorithm>
 #include <iostream>
 
+#include "backends/compile.h"
 #include "base/limits.h"
 #include "base/pixels.h"
 #include "base/text.h"
 #include "formats/metadata.h"
 #include "media/frames.h"
 #include "media/picture.h"
-#include "pipeline/compiler.h"
 #include "preprocess/preprocess.h"
 #include "tercel/model.h"
 #include "tercel/shapes.h"
@@ -35,7 +35,7 @@ void write(const Image& image, const std::string& path) {
 }
 
 void write_each(const std::string& source, PixelFormat format, auto transform) {
-  FrameReader frames(source, {.format = format});
+  FrameReader frames([inputs = Source(source)]() mutable { return inputs.next(); }, {.format = format});
   while (const std::optional<Frame> frame = frames.next()) {
     try {
       write(transform(frame->decode()), frame->path);
@@ -96,7 +96,7 @@ void annotate_in_place(const std::string& file) {
 
 void forward(const std::vector<std::string>& words) {
   const ModelFile file = open_model(words.at(1));
-  const CompileOptions options{.device = "cpu"};
+  const CompileOptions options{.device = DeviceName::parse("cpu")};
   const auto program = compile(file, named_backend(words.at(2)), options, std::nullopt);
   Shape shape;
   for (const std::string& size : std::span(words).subspan(4)) shape.push_back(std::stoi(size));

@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "geometry/shapes.h"
-#include "pipeline/tiles.h"
+#include "predict/tiles.h"
 #include "support/testing.h"
 
 namespace tercel::test {

@@ -70,8 +70,8 @@ TEST(Recognise, RtDetrInBothFormsEvenWithTwoClasses) {
   const Tensor rows = by_row({{0.5, 0.5, 0.1, 0.1, 0.3, 1}}, 300);
   const Tensor queries = by_row({{0.5, 0.5, 0.1, 0.1, 0.3, 0.2}}, 300);
   Metadata metadata = named(2, Task::detect);
-  for (const char* head : {"RTDETRDecoder", ""}) {
-    metadata.head = head;
+  for (const BoxOrigin origin : {BoxOrigin::queries, BoxOrigin::unknown}) {
+    metadata.box_origin = origin;
     EXPECT_THAT(head_of({rows}, metadata), is(Task::detect, Layout::detr_rows, 2));
     EXPECT_THAT(head_of({queries}, metadata), is(Task::detect, Layout::detr_queries, 2));
   }

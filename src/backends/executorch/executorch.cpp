@@ -115,10 +115,10 @@ class ExecuTorchBackend final : public Backend {
   std::vector<std::string> devices() const override { return {"cpu"}; }
 
   std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const override {
-    const auto load = [bytes = aligned_copy(model.bytes), all = options.threads_per_stream() >= available_cores()] {
+    const auto load = [bytes = aligned_copy(model.bytes), all = options.threads_per_request() >= available_cores()] {
       return std::make_unique<ExecuTorchInterpreter>(bytes, all);
     };
-    return std::make_unique<InterpretedProgram>(load, options.streams, Placement{"CPU", ElementType::float32});
+    return std::make_unique<InterpretedProgram>(load, options.concurrency, Placement{"CPU", ElementType::float32});
   }
 };
 

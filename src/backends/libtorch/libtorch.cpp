@@ -78,8 +78,8 @@ class TorchRequest final : public Request {
 
 /// Where it computes, and in what.
 at::TensorOptions place_for(const CompileOptions& options) {
-  if (!options.is_on_nvidia()) return at::TensorOptions(at::kCPU).dtype(at::kFloat);
-  const at::Device gpu(at::kCUDA, static_cast<at::DeviceIndex>(options.gpu_index()));
+  if (!options.device.is_nvidia()) return at::TensorOptions(at::kCPU).dtype(at::kFloat);
+  const at::Device gpu(at::kCUDA, static_cast<at::DeviceIndex>(options.device.gpu_index()));
   return at::TensorOptions(gpu).dtype(options.allow_half ? at::kHalf : at::kFloat);
 }
 
@@ -89,7 +89,7 @@ torch::jit::Module load(std::span<const std::uint8_t> bytes, const at::TensorOpt
     torch::jit::Module module = torch::jit::load(stream, place.device());
     module.to(place.dtype().toScalarType());
     module.eval();
-    // This hands all convolutions to oneDNN. Otherwise a stream with one thread gets kernels that take five times as
+    // This hands all convolutions to oneDNN. Otherwise a request with one thread gets kernels that take five times as
     // long.
     return place.device().is_cpu() ? torch::jit::optimize_for_inference(module) : module;
   });
@@ -105,15 +105,15 @@ class TorchProgram final : public Program {
         signature_{{{"images", ElementType::float32, model.input}}} {}
 
   const Signature& signature() const override { return signature_; }  // Only a run shows the outputs.
-  int streams() const override { return options_.streams; }
+  int concurrency() const override { return options_.concurrency; }
 
   Placement placement() const override {
-    return {options_.is_on_nvidia() ? gpu::Device::at(options_.gpu_index()).name() : "CPU",
+    return {options_.device.is_nvidia() ? gpu::Device::at(options_.device.gpu_index()).name() : "CPU",
             place_.dtype() == at::kHalf ? ElementType::float16 : ElementType::float32};
   }
 
   std::unique_ptr<Request> create_request() const override {
-    return std::make_unique<TorchRequest>(module_, place_, whole_floats_, options_.threads_per_stream());
+    return std::make_unique<TorchRequest>(module_, place_, whole_floats_, options_.threads_per_request());
   }
 
  private:

@@ -22,7 +22,7 @@ bool forbid_tf32(torch::jit::Block& block) {
       const torch::jit::WithInsertPoint before(node);
       node->replaceInput(kAllowTf32, block.owningGraph()->insertConstant(false));
     } else if (name.find("conv") != std::string_view::npos ||
-               is_one_of(name, "gru lstm rnn_relu rnn_tanh CallMethod")) {
+               is_one_of(name, {"gru", "lstm", "rnn_relu", "rnn_tanh", "CallMethod"})) {
       asks = true;
     }
   }

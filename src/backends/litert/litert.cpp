@@ -12,7 +12,7 @@
 namespace tercel::litert {
 
 const SharedLibrary& library() {
-  static const SharedLibrary opened(find_runtime(kLiteRtLibrary).value(), "Install its wheel again");
+  static const SharedLibrary opened(find_runtime(*kLiteRtLibrary.begin()).value(), "Install its wheel again");
   return opened;
 }
 
@@ -125,15 +125,15 @@ class LiteRtBackend final : public Backend {
 
   std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const override {
     const bool needs_tpu = model.format == "Edge TPU";
-    if (!needs_tpu && options.device.starts_with("tpu"))
+    if (!needs_tpu && options.device.kind == DeviceName::Kind::tpu)
       fail(ErrorKind::argument, "it was not compiled for an Edge TPU. Export it with format=edgetpu");
-    const auto tpu = needs_tpu ? std::optional(options.device_index()) : std::nullopt;
-    const auto load = [bytes = aligned_copy(model.bytes), threads = options.threads_per_stream(), tpu] {
+    const auto tpu = needs_tpu ? std::optional(options.device.index) : std::nullopt;
+    const auto load = [bytes = aligned_copy(model.bytes), threads = options.threads_per_request(), tpu] {
       return std::make_unique<LiteRtInterpreter>(bytes, threads, tpu);
     };
-    // A TPU does one pass at a time.
+    // A TPU does one inference at a time.
     if (tpu) return std::make_unique<InterpretedProgram>(load, 1, Placement{fmt::format("TPU {}", *tpu)});
-    return std::make_unique<InterpretedProgram>(load, options.streams, Placement{"CPU", ElementType::float32});
+    return std::make_unique<InterpretedProgram>(load, options.concurrency, Placement{"CPU", ElementType::float32});
   }
 };
 

@@ -82,11 +82,11 @@ int vulkan_devices() {
 
 class NcnnProgram final : public Program {
  public:
-  NcnnProgram(const ModelContent& model, const CompileOptions& options) : streams_(options.streams) {
-    net_.opt.num_threads = options.threads_per_stream();
+  NcnnProgram(const ModelContent& model, const CompileOptions& options) : concurrency_(options.concurrency) {
+    net_.opt.num_threads = options.threads_per_request();
     net_.opt.use_fp16_packed = net_.opt.use_fp16_storage = net_.opt.use_fp16_arithmetic = options.allow_half;
     net_.opt.use_bf16_storage = false;
-    if (options.device.starts_with("vulkan")) use_vulkan(options.device_index());
+    if (options.device.kind == DeviceName::Kind::vulkan) use_vulkan(options.device.index);
 
     const std::string text(as_text(model.bytes));
     const auto* layers = reinterpret_cast<const unsigned char*>(text.c_str());
@@ -107,7 +107,7 @@ class NcnnProgram final : public Program {
   }
 
   const Signature& signature() const override { return signature_; }
-  int streams() const override { return streams_; }
+  int concurrency() const override { return concurrency_; }
   Placement placement() const override { return placement_; }
   std::unique_ptr<Request> create_request() const override {
     return std::make_unique<NcnnRequest>(net_, output_blobs_);
@@ -128,7 +128,7 @@ class NcnnProgram final : public Program {
   }
 
   ncnn::Net net_;
-  int streams_;
+  int concurrency_;
   Placement placement_{"CPU", ElementType::float32};
   Signature signature_;
   std::vector<int> output_blobs_;

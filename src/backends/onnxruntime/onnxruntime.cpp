@@ -97,9 +97,9 @@ class OrtRequest final : public Request {
 
 class OrtProgram final : public Program {
  public:
-  OrtProgram(SessionHandle session, int streams, std::string device)
+  OrtProgram(SessionHandle session, int concurrency, std::string device)
       : session_(std::move(session)),
-        streams_(streams),
+        concurrency_(concurrency),
         device_(std::move(device)),
         signature_{describe_ports(session_.get(), ort::SessionGetInputCount, ort::SessionGetInputName,
                                   ort::SessionGetInputTypeInfo),
@@ -107,7 +107,7 @@ class OrtProgram final : public Program {
                                   ort::SessionGetOutputTypeInfo)} {}
 
   const Signature& signature() const override { return signature_; }
-  int streams() const override { return streams_; }
+  int concurrency() const override { return concurrency_; }
   Placement placement() const override { return {device_, ElementType::float32}; }
 
   std::unique_ptr<Request> create_request() const override {
@@ -116,7 +116,7 @@ class OrtProgram final : public Program {
 
  private:
   SessionHandle session_;
-  int streams_;
+  int concurrency_;
   std::string device_;
   Signature signature_;
 };
@@ -124,7 +124,7 @@ class OrtProgram final : public Program {
 void add_cuda_provider(OrtSessionOptions* settings, const CompileOptions& options) {
   const Handle<ort::CudaOptions, ort::ReleaseCUDAProviderOptions> cuda(
       get<ort::CudaOptions*>(ort::CreateCUDAProviderOptions));
-  const std::string index = std::to_string(options.gpu_index());
+  const std::string index = std::to_string(options.device.gpu_index());
   // TF32 keeps 10 bits of each factor. The exhaustive search would run again for every new shape.
   const std::array keys{"device_id", "use_tf32", "cudnn_conv_algo_search"};
   const std::array values{index.c_str(), "0", "HEURISTIC"};
@@ -145,24 +145,25 @@ class OrtBackend final : public Backend {
   void require_cuda() const override { kOnnxRuntimeCuda.load(); }
 
   std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const override {
-    const int streams = std::min(options.streams, options.threads);
+    const int concurrency = std::min(options.concurrency, options.threads);
     const Handle<OrtSessionOptions, ort::ReleaseSessionOptions> settings(
         get<OrtSessionOptions*>(ort::CreateSessionOptions));
     ort::SetSessionLogSeverityLevel(settings.get(), ort::kLogOnlyFatal);
-    ort::SetIntraOpNumThreads(settings.get(), options.threads - streams + 1);  // The count includes the caller.
+    ort::SetIntraOpNumThreads(settings.get(), options.threads - concurrency + 1);  // The count includes the caller.
     if (options.keep_layout) ort::SetSessionGraphOptimizationLevel(settings.get(), ort::kOptimizeAllButLayout);
-    // Its threads spin between the nodes of a pass, but not afterwards, when others need the cores.
+    // Its threads spin between the nodes of an inference, but not afterwards, when others need the cores.
     ort::AddSessionConfigEntry(settings.get(), "session.force_spinning_stop", "1");
     // Or a suffix or four bytes would switch it to its FlatBuffers format, which Tercel has not checked.
     ort::AddSessionConfigEntry(settings.get(), "session.load_model_format", "ONNX");
-    if (options.is_on_nvidia()) add_cuda_provider(settings.get(), options);
+    if (options.device.is_nvidia()) add_cuda_provider(settings.get(), options);
 
     SessionHandle session(model.path.empty()
                               ? get<OrtSession*>(ort::CreateSessionFromArray, environment_, model.bytes.data(),
                                                  model.bytes.size(), settings.get())
                               : get<OrtSession*>(ort::CreateSession, environment_, model.path.c_str(), settings.get()));
-    return std::make_unique<OrtProgram>(std::move(session), streams,
-                                        options.is_on_nvidia() ? gpu::Device::at(options.gpu_index()).name() : "CPU");
+    return std::make_unique<OrtProgram>(
+        std::move(session), concurrency,
+        options.device.is_nvidia() ? gpu::Device::at(options.device.gpu_index()).name() : "CPU");
   }
 
  private:

@@ -49,7 +49,7 @@ Tensor floats_of(const Constant& constant) {
   return tensor;
 }
 
-/// A net takes one shape, and does one pass at a time.
+/// A net takes one shape, and does one inference at a time.
 class FixedNet {
  public:
   FixedNet(const GraphModel& general, const Shape& input) {
@@ -119,7 +119,7 @@ GraphModel own_copy(const ModelContent& content) {
 
 class OpenCvProgram final : public Program {
  public:
-  OpenCvProgram(const ModelContent& content, int streams) : model_(own_copy(content)), streams_(streams) {
+  OpenCvProgram(const ModelContent& content, int concurrency) : model_(own_copy(content)), concurrency_(concurrency) {
     for (const ValueInfo* input : model_.graph.required_inputs()) signature_.inputs.push_back(port_of(*input));
     for (const ValueInfo& output : model_.graph.outputs) signature_.outputs.push_back(port_of(output));
     for (const std::vector<Port>* ports : {&signature_.inputs, &signature_.outputs}) {
@@ -134,13 +134,13 @@ class OpenCvProgram final : public Program {
   }
 
   const Signature& signature() const override { return signature_; }
-  int streams() const override { return streams_; }
+  int concurrency() const override { return concurrency_; }
   Placement placement() const override { return {"CPU", ElementType::float32}; }
   std::unique_ptr<Request> create_request() const override { return std::make_unique<OpenCvRequest>(model_); }
 
  private:
   GraphModel model_;
-  int streams_;
+  int concurrency_;
   Signature signature_;
 };
 
@@ -151,7 +151,7 @@ class OpenCvBackend final : public Backend {
   std::vector<std::string> devices() const override { return {"cpu"}; }
 
   std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const override {
-    return std::make_unique<OpenCvProgram>(model, options.streams);
+    return std::make_unique<OpenCvProgram>(model, options.concurrency);
   }
 };
 

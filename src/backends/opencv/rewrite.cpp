@@ -27,7 +27,7 @@ class Rewriter {
   Graph rewrite() && {
     for (Node& node : builder_.take_nodes()) {
       count_axes_from_the_front(node);
-      if (node.is_one_of("Add Sub Mul Div") && node.inputs.size() == 2) write_out_broadcast(node);
+      if (node.is_one_of({"Add", "Sub", "Mul", "Div"}) && node.inputs.size() == 2) write_out_broadcast(node);
       builder_.add(std::move(node));
     }
     return std::move(builder_).graph();
@@ -47,7 +47,7 @@ class Rewriter {
   }
 
   void count_axes_from_the_front(Node& node) {
-    if (!node.is_one_of("Concat Slice Softmax Split")) return;
+    if (!node.is_one_of({"Concat", "Slice", "Softmax", "Split"})) return;
     const auto rank = std::ssize(shape_of(node, node.inputs.at(0)));
     const auto from_front = [&](Index axes) {
       for (std::int64_t& axis : axes) axis += axis < 0 ? rank : 0;
@@ -64,7 +64,7 @@ class Rewriter {
   /// OpenCV broadcasts scalars, and a factor that is computed. Of anything else it guesses the axis.
   void write_out_broadcast(Node& node) {
     const Shape result = shape_of(node, node.outputs.at(0));
-    const bool is_sum = node.is_one_of("Add Sub");
+    const bool is_sum = node.is_one_of({"Add", "Sub"});
     for (std::string& operand : node.inputs) {
       const Shape shape = shape_of(node, operand);
       const Constant* constant = flow_.constant(operand);

@@ -129,13 +129,14 @@ class OpenVinoProgram final : public Program {
         signature_{describe(model_.inputs()), describe(model_.outputs())},
         placement_{std::move(device)} {
     // Asked now, since get_property waits for any pass that is under way.
-    if (throughput) streams_ = std::max(static_cast<int>(model_.get_property(ov::optimal_number_of_infer_requests)), 1);
+    if (throughput)
+      concurrency_ = std::max(static_cast<int>(model_.get_property(ov::optimal_number_of_infer_requests)), 1);
     if (placement_.device != "AUTO")  // It may move the model while it runs.
       placement_.precision = element_type(model_.get_property(ov::hint::inference_precision));
   }
 
   const Signature& signature() const override { return signature_; }
-  int streams() const override { return streams_; }
+  int concurrency() const override { return concurrency_; }
   Placement placement() const override { return placement_; }
 
   std::unique_ptr<Request> create_request() const override {
@@ -160,19 +161,19 @@ class OpenVinoProgram final : public Program {
   bool throughput_;
   Signature signature_;
   Placement placement_;
-  int streams_ = 1;
+  int concurrency_ = 1;
 };
 
 ov::AnyMap properties_for(const std::string& device, const CompileOptions& options) {
   ov::AnyMap properties{
-      ov::hint::performance_mode(options.streams > 1 ? ov::hint::PerformanceMode::THROUGHPUT
-                                                     : ov::hint::PerformanceMode::LATENCY),
+      ov::hint::performance_mode(options.concurrency > 1 ? ov::hint::PerformanceMode::THROUGHPUT
+                                                         : ov::hint::PerformanceMode::LATENCY),
       // Left alone, OpenVINO computes in bf16 or fp16 wherever the device has them.
       ov::hint::execution_mode(options.allow_half ? ov::hint::ExecutionMode::PERFORMANCE
                                                   : ov::hint::ExecutionMode::ACCURACY),
   };
   // Pinned threads would collide with those that decode, and with other processes.
-  ov::AnyMap cpu{ov::inference_num_threads(options.threads), ov::num_streams(options.streams),
+  ov::AnyMap cpu{ov::inference_num_threads(options.threads), ov::num_streams(options.concurrency),
                  ov::hint::enable_cpu_pinning(false)};
   if (!options.allow_half) cpu.insert(ov::hint::inference_precision(ov::element::f32));
   if (device == "CPU") properties.merge(cpu);
@@ -218,10 +219,10 @@ class OpenVinoBackend final : public Backend {
     const std::shared_ptr<ov::Model> model = read(content);
     return calling_openvino("compile the model", [&] {
       // An IR was quantised for these kernels, and is to give what it gives in Ultralytics.
-      if (content.format == "LiteRT" && is_one_of(device, "CPU AUTO") && saturates_integer_sums())
+      if (content.format == "LiteRT" && is_one_of(device, {"CPU", "AUTO"}) && saturates_integer_sums())
         dequantise_weights(model);
       return std::make_unique<OpenVinoProgram>(core_.compile_model(model, device, properties_for(device, options)),
-                                               device, options.streams > 1);
+                                               device, options.concurrency > 1);
     });
   }
 
@@ -231,7 +232,7 @@ class OpenVinoBackend final : public Backend {
     std::istringstream stream(std::move(saved));
     try {
       return std::make_unique<OpenVinoProgram>(core_.import_model(stream, device, properties_for(device, options)),
-                                               device, options.streams > 1);
+                                               device, options.concurrency > 1);
     } catch (const ov::Exception&) {
       return nullptr;
     }
@@ -259,7 +260,7 @@ class OpenVinoBackend final : public Backend {
     }
     return calling_openvino("read the model", [&] {
       if (!content.path.empty()) return core_.read_model(content.path);
-      if (is_one_of(content.format, "LiteRT GraphDef")) {
+      if (is_one_of(content.format, {"LiteRT", "GraphDef"})) {
         // It takes these only from a file with their suffix, which it maps or reads at once.
         const TemporaryFolder scratch;
         const fs::path file = scratch.path() / (content.format == "LiteRT" ? "model.tflite" : "model.pb");
@@ -276,11 +277,12 @@ class OpenVinoBackend final : public Backend {
   }
 
   /// OpenVINO's name for a device. With no choice made it is the CPU, or AUTO if there is more than that.
-  std::string resolve(const std::string& device) const {
-    if (device == "cpu" || device == "intel:cpu") return "CPU";
-    if (device == "intel:auto") return "AUTO";
+  std::string resolve(const DeviceName& wanted) const {
+    if (wanted.kind == DeviceName::Kind::unspecified) return devices().size() > 1 ? "AUTO" : "CPU";
+    if (wanted.is_cpu()) return "CPU";
+    if (wanted.unit == "auto") return "AUTO";
     const std::vector<std::string> present = devices();
-    if (device.empty()) return present.size() > 1 ? "AUTO" : "CPU";
+    const std::string device = to_string(wanted);
 
     // A lone device is listed without its number, and the first of several answers to the bare name.
     const auto matches = [&](const std::string& name) {
@@ -290,7 +292,7 @@ class OpenVinoBackend final : public Backend {
       fail(ErrorKind::unavailable, "OpenVINO finds no device {} on this machine, only {}. Is its driver installed?",
            device, fmt::join(present, ", "));
     }
-    std::string name = device.substr(kDevicePrefix.size());
+    std::string name = wanted.unit;
     std::ranges::transform(name, name.begin(), [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
     return name;
   }

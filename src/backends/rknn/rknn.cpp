@@ -112,7 +112,7 @@ class RknnBackend final : public Backend {
   std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const override {
     // Each context takes whichever of the NPU's cores is free.
     const auto load = [bytes = aligned_copy(model.bytes)] { return std::make_unique<RknnInterpreter>(bytes); };
-    return std::make_unique<InterpretedProgram>(load, options.streams, Placement{"NPU"});
+    return std::make_unique<InterpretedProgram>(load, options.concurrency, Placement{"NPU"});
   }
 };
 

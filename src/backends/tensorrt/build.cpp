@@ -16,7 +16,7 @@ namespace {
 
 /// A strongly typed network computes in the types of its graph. The others leave that to the builder's flags.
 bool is_strongly_typed(Release release, const CompileOptions& options) {
-  return release != Release::v8_6 && (release != Release::v10 || !options.is_on_dla());
+  return release != Release::v8_6 && (release != Release::v10 || !options.device.is_dla());
 }
 
 std::uint32_t network_flags(Release release, bool strongly_typed) {
@@ -118,17 +118,17 @@ NativeModel build_plan(const ModelContent& content, const CompileOptions& option
   GraphModel model = content.path.empty() ? read_onnx(as_text(content.bytes)) : read_onnx_file(content.path);
   ExternalData(model, {}).bring_inside();
   const bool is_quantised =
-      std::ranges::any_of(model.graph.nodes, [](const Node& node) { return node.is_one_of("DequantizeLinear"); });
-  if (options.is_on_dla() && !options.allow_half && !is_quantised)
+      std::ranges::any_of(model.graph.nodes, [](const Node& node) { return node.is("DequantizeLinear"); });
+  if (options.device.is_dla() && !options.allow_half && !is_quantised)
     fail(ErrorKind::argument, "a DLA does not compute in fp32. Add quantize=16");
   EngineOptions engine = options.engine;
-  if (options.is_on_dla()) fix_inputs_for_dla(model, purpose, engine);
+  if (options.device.is_dla()) fix_inputs_for_dla(model, purpose, engine);
   legalise(model, {release, options.allow_half && strongly_typed, library.minor_version()});
   const Profile ranges = plan_profile(model, engine);
 
   // TensorRT-RTX builds for all of its GPUs at once, and needs none for that.
   std::optional<gpu::Device::Scope> scope;
-  if (release != Release::rtx) scope.emplace(gpu::Device::at(options.gpu_index()));
+  if (release != Release::rtx) scope.emplace(gpu::Device::at(options.device.gpu_index()));
   take_logged_error();
   const std::unique_ptr builder = library.create_builder();
   const std::unique_ptr network =
@@ -141,7 +141,7 @@ NativeModel build_plan(const ModelContent& content, const CompileOptions& option
   if (!options.allow_half) config->clearFlag(api::BuilderFlag::kTF32);  // It keeps 10 bits of each factor.
   if (!strongly_typed) allow_precisions(*config, options.allow_half, is_quantised);
   if (options.engine.workspace) config->setMemoryPoolLimit(api::MemoryPoolType::kWORKSPACE, *options.engine.workspace);
-  if (options.is_on_dla()) place_on_dla(*builder, *config, options.device_index());
+  if (options.device.is_dla()) place_on_dla(*builder, *config, options.device.index);
   add_profile(ranges, *builder, *network, *config);
   const std::unique_ptr plan = made(builder->buildSerializedNetwork(*network, *config), "build the engine");
   return {.graph = std::string(static_cast<const char*>(plan->data()), plan->size()),

@@ -9,7 +9,7 @@
 namespace tercel::tensorrt {
 namespace {
 
-/// An input or an output. TensorRT asks it for memory if only the pass shows its size.
+/// An input or an output. TensorRT asks it for memory if only the inference shows its size.
 struct Binding final : api::IOutputAllocator {
   Binding(const Engine& engine, const Port& described)
       : port(described), is_on_host(engine.handle().isShapeInferenceIO(name())), memory(engine.device()) {}
@@ -115,7 +115,7 @@ class Context final : public GpuRequest {
   bool enqueue() { return context_->enqueueV3(static_cast<api::StreamHandle>(stream_.handle())); }
 
   std::vector<Tensor> start_pass() {
-    // The first pass of a shape does work that cannot be recorded, and recording costs as much as a pass.
+    // The first inference of a shape does work that cannot be recorded, and recording costs as much as another.
     constexpr std::size_t kPassesBeforeRecording = 2;
     const gpu::Device::Scope scope(device());
     take_logged_error();

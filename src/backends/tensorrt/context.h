@@ -7,7 +7,7 @@
 
 namespace tercel::tensorrt {
 
-/// An execution context, with a stream and memory of its own. While its shapes stay, a pass is one CUDA graph.
+/// An execution context, with a stream and memory of its own. While its shapes stay, an inference is one CUDA graph.
 std::unique_ptr<GpuRequest> create_context(const Engine& engine);
 
 }  // namespace tercel::tensorrt

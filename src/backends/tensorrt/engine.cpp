@@ -35,27 +35,27 @@ bool is_open(const Port& port) { return std::ranges::count(port.shape, kDynamic)
 }  // namespace
 
 Engine::Engine(std::string_view plan, Origin origin, const CompileOptions& options)
-    : device_(gpu::Device::at(options.gpu_index())),
+    : device_(gpu::Device::at(options.device.gpu_index())),
       plan_(origin == Origin::graph ? plan : ""),
       placement_{device_.name()},
-      streams_(options.streams) {
+      concurrency_(options.concurrency) {
   if (plan.starts_with("vtrt"))
     fail(ErrorKind::model, "this engine is TensorRT-RTX's, whose engines Tercel builds but does not run. {}",
          kBuildHere);
   const gpu::Device::Scope scope(device_);
   take_logged_error();
   runtime_ = Library::get().create_runtime();
-  if (options.is_on_dla()) runtime_->setDLACore(options.device_index());
+  if (options.device.is_dla()) runtime_->setDLACore(options.device.index);
   engine_.reset(runtime_->deserializeCudaEngine(plan.data(), plan.size()));
   if (!engine_) refuse_plan(device_);
   describe(origin);
   const auto has_range = [&](const Port& input) { return range_of(input).least != range_of(input).most; };
   // The GPU takes the layers that a DLA lacks, and all of an engine that was built for a range of shapes.
-  if (options.is_on_dla() && std::ranges::none_of(signature_.inputs, has_range))
-    placement_.device = fmt::format("DLA {} and {}", options.device_index(), device_.name());
+  if (options.device.is_dla() && std::ranges::none_of(signature_.inputs, has_range))
+    placement_.device = fmt::format("DLA {} and {}", options.device.index, device_.name());
   if (origin == Origin::graph) placement_.precision = options.allow_half ? ElementType::float16 : ElementType::float32;
   // There, contexts cannot share a profile.
-  if (Library::get().release() == Release::v8_6 && std::ranges::any_of(signature_.inputs, is_open)) streams_ = 1;
+  if (Library::get().release() == Release::v8_6 && std::ranges::any_of(signature_.inputs, is_open)) concurrency_ = 1;
 }
 
 Engine::~Engine() {

@@ -23,7 +23,7 @@ class Engine final : public Program {
   ~Engine() override;
 
   const Signature& signature() const override { return signature_; }
-  int streams() const override { return streams_; }
+  int concurrency() const override { return concurrency_; }
   Placement placement() const override { return placement_; }
   std::optional<ShapeRange> range() const override;
   std::unique_ptr<Request> create_request() const override;
@@ -43,7 +43,7 @@ class Engine final : public Program {
   std::string plan_;
   Signature signature_;
   Placement placement_;
-  int streams_;
+  int concurrency_;
 };
 
 }  // namespace tercel::tensorrt

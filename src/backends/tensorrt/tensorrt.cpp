@@ -23,8 +23,8 @@ class TensorRtBackend final : public Backend {
 
   std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const override {
     if (model.format != "ONNX") return std::make_unique<Engine>(as_text(model.bytes), Engine::Origin::file, options);
-    warn("building an engine for {} with {}, which can take minutes", gpu::Device::at(options.gpu_index()).name(),
-         version());
+    warn("building an engine for {} with {}, which can take minutes",
+         gpu::Device::at(options.device.gpu_index()).name(), version());
     return std::make_unique<Engine>(build_plan(model, options, Purpose::run).graph, Engine::Origin::graph, options);
   }
 

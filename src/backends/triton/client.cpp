@@ -1,7 +1,5 @@
 #include "backends/triton/client.h"
 
-#include <arpa/inet.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -9,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "fetch/url.h"
 #include "spec/task.h"
 
 namespace tercel::triton {
@@ -32,34 +31,27 @@ constexpr auto kTypeNames = [] {
 
 }  // namespace
 
-std::optional<Address> Address::parse(const std::string& url) {
+std::optional<Address> Address::parse(const std::string& text) {
   constexpr std::size_t kLongest = 2000;  // The matcher recurses for each character.
-  static const std::regex form(
-      R"((http|grpc)(s?)://(?:([^/@]*)@)?([^/?#]+)/([^/?#]+)(?:/(\d+))?(?:/([a-z]+))?/?(?:\?([^#]*))?)",
-      std::regex::icase);
+  static const std::regex form(R"(/([^/]+)(?:/(\d+))?(?:/([a-z]+))?/?)", std::regex::icase);
+  const Url url = Url::parse(text).value_or(Url());
   std::smatch parts;
-  if (url.size() > kLongest || !std::regex_match(url, parts, form)) return std::nullopt;
-  const std::string task = lowercase(parts.str(7));
+  if (!is_one_of(url.scheme, {"http", "https", "grpc", "grpcs"}) || url.path.size() > kLongest ||
+      !std::regex_match(url.path, parts, form)) {
+    return std::nullopt;
+  }
+  const std::string task = lowercase(parts.str(3));
   if (!task.empty() && !find_task(task)) return std::nullopt;
-  return Address{
-      lowercase(parts.str(1)) == "grpc", parts.length(2) > 0, parts[4], parts[3], parts[5], parts[6], task, parts[8]};
-}
-
-bool Address::is_loopback() const {
-  const bool is_v6 = server.starts_with('[');
-  std::string host = lowercase(is_v6 ? server.substr(1, server.find(']') - 1) : server.substr(0, server.find(':')));
-  if (host.ends_with('.')) host.pop_back();
-  if (host == "localhost" || host.ends_with(".localhost")) return true;
-
-  // The address of all zeros, which Triton prints as it starts, also leads to this machine.
-  const auto is_local = [](in_addr address) {
-    return address.s_addr == INADDR_ANY || ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-  };
-  if (in_addr v4{}; inet_aton(host.c_str(), &v4) != 0) return is_local(v4);
-  in6_addr v6{};
-  if (inet_pton(AF_INET6, host.c_str(), &v6) != 1) return false;
-  return IN6_IS_ADDR_LOOPBACK(&v6) || IN6_IS_ADDR_UNSPECIFIED(&v6) ||
-         (IN6_IS_ADDR_V4MAPPED(&v6) && is_local({v6.s6_addr32[3]}));
+  const auto joined = [](const std::string& a, const std::string& b) { return b.empty() ? a : a + ':' + b; };
+  return Address{.is_grpc = url.scheme.starts_with("grpc"),
+                 .is_secure = url.scheme.ends_with('s'),
+                 .is_loopback = is_on_loopback(text),
+                 .server = joined(url.host, url.port),
+                 .credentials = joined(url.user, url.password),
+                 .model = parts[1],
+                 .version = parts[2],
+                 .task = task,
+                 .query = url.query};
 }
 
 Policy Policy::parse(std::string_view query) {

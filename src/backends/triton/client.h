@@ -17,18 +17,16 @@ namespace tercel::triton {
 struct Address {
   bool is_grpc = false;
   bool is_secure = false;
-  std::string server;       ///< HOST:PORT.
-  std::string credentials;  ///< USER:PASSWORD, for HTTP.
+  bool is_loopback = false;  ///< The server is on this machine, which a proxy would take for its own.
+  std::string server;        ///< HOST:PORT.
+  std::string credentials;   ///< USER:PASSWORD, for HTTP.
   std::string model;
   std::string version;  ///< Empty for the server's choice.
   std::string task;     ///< Empty if the URL does not say.
   std::string query;
 
   /// Nothing if the URL has another form.
-  static std::optional<Address> parse(const std::string& url);
-
-  /// Whether the server is on this machine, which a proxy would take for its own.
-  bool is_loopback() const;
+  static std::optional<Address> parse(const std::string& text);
 };
 
 struct Policy {

@@ -42,7 +42,7 @@ std::shared_ptr<grpc::Channel> open_channel(const Address& address, const Policy
   arguments.SetMaxReceiveMessageSize(static_cast<int>(limits::kReplyBytes.value()));
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, kReconnectMilliseconds);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kReconnectMilliseconds);
-  if (address.is_loopback()) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  if (address.is_loopback) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   grpc::SslCredentialsOptions tls;
   if (address.is_secure && !policy.authority_file.empty()) {
     tls.pem_root_certs = concerning(policy.authority_file, ErrorKind::argument,

@@ -53,7 +53,7 @@ class HttpClient final : public Client {
     set(CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(limits::kReplyBytes.value()));
     set(CURLOPT_WRITEFUNCTION, on_data);
     set(CURLOPT_WRITEDATA, this);
-    if (address.is_loopback()) set(CURLOPT_PROXY, "");
+    if (address.is_loopback) set(CURLOPT_PROXY, "");
     if (!policy.authority_file.empty()) {
       set(CURLOPT_CAINFO, policy.authority_file.c_str());
       set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));  // Or the system's would be trusted too.

@@ -12,7 +12,7 @@
 namespace tercel::triton {
 namespace {
 
-constexpr int kPassesInFlight = 4;  // Enough to keep a server busy while tensors travel both ways.
+constexpr int kRequestsInFlight = 4;  // Enough to keep a server busy while tensors travel both ways.
 
 /// A model on a server. It is safe to share between threads.
 class Remote {
@@ -163,13 +163,13 @@ class TritonRequest final : public Request {
 
 class TritonProgram final : public Program {
  public:
-  TritonProgram(Address address, int streams)
-      : remote_(std::move(address)), streams_(streams), model_(remote_.describe()), limit_(model_) {
+  TritonProgram(Address address, int concurrency)
+      : remote_(std::move(address)), concurrency_(concurrency), model_(remote_.describe()), limit_(model_) {
     std::ranges::sort(model_.signature.outputs, {}, &Port::name);  // A configuration lists them in any order.
   }
 
   const Signature& signature() const override { return model_.signature; }
-  int streams() const override { return streams_; }
+  int concurrency() const override { return concurrency_; }
   Placement placement() const override { return {"a server"}; }
   std::unique_ptr<Request> create_request() const override {
     return std::make_unique<TritonRequest>(remote_, model_.signature, limit_);
@@ -177,7 +177,7 @@ class TritonProgram final : public Program {
 
  private:
   Remote remote_;
-  int streams_;
+  int concurrency_;
   Description model_;
   BatchLimit limit_;
 };
@@ -218,7 +218,7 @@ class TritonBackend final : public Backend {
 
   std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const override {
     return std::make_unique<TritonProgram>(required_address(model.path.string()),
-                                           options.streams > 1 ? kPassesInFlight : 1);
+                                           options.concurrency > 1 ? kRequestsInFlight : 1);
   }
 };
 

@@ -45,9 +45,9 @@ std::pair<Shape, std::vector<double>> fixed_input(const Flow& flow, const Node& 
   const std::string& name = node.inputs.at(input);
   const Constant* constant = flow.constant(name);
   if (const Node* source = flow.source(name); source != nullptr) {
-    if (source->is_one_of("Identity")) return fixed_input(flow, *source, 0);
+    if (source->is("Identity")) return fixed_input(flow, *source, 0);
     for (const Attribute& attribute : source->attributes) {
-      if (source->is_one_of("Constant") && !attribute.tensors.empty()) constant = attribute.tensors.data();
+      if (source->is("Constant") && !attribute.tensors.empty()) constant = attribute.tensors.data();
     }
   }
   std::optional<std::vector<double>> elements = constant == nullptr ? std::nullopt : real_elements(*constant);
@@ -105,11 +105,11 @@ Exprs suppress(const Node& node, const Expr& boxes, const Expr& scores) {
 /// Nothing for an operator that is not known.
 Exprs lower(const Flow& flow, const Node& node, GraphBuilder& builder) {
   const auto input = [&](std::size_t index) { return Expr(builder, node.inputs.at(index)); };
-  if (is_one_of(node.op_type, "ActivationPOTQuantizer ActivationSymmetricQuantizer"))
+  if (is_one_of(node.op_type, {"ActivationPOTQuantizer", "ActivationSymmetricQuantizer"}))
     return {quantize_activations(node, input(0))};
-  if (is_one_of(node.op_type, "WeightsPOTQuantizer WeightsSymmetricQuantizer"))
+  if (is_one_of(node.op_type, {"WeightsPOTQuantizer", "WeightsSymmetricQuantizer"}))
     return {input(0).constant(quantize_weights(flow, node))};
-  if (!is_one_of(node.op_type, "MultiClassNMS MultiClassNMSWithIndices")) return {};
+  if (!is_one_of(node.op_type, {"MultiClassNMS", "MultiClassNMSWithIndices"})) return {};
   Exprs results = suppress(node, input(0), input(1));
   if (node.op_type == "MultiClassNMS") results.erase(results.begin() + 3);
   return results;

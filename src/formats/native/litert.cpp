@@ -4,10 +4,10 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "base/zip_archive.h"
 #include "formats/flat_table.h"
 #include "formats/metadata.h"
 #include "formats/native/native.h"
-#include "formats/zip_archive.h"
 
 namespace tercel {
 namespace {

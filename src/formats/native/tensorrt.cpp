@@ -13,7 +13,7 @@ namespace {
 using Length = std::uint32_t;
 
 /// Of TensorRT 8, of 10 and later, and of TensorRT-RTX.
-bool is_plan(std::string_view content) { return is_one_of(content.substr(0, 4), "ptrt ftrt vtrt"); }
+bool is_plan(std::string_view content) { return is_one_of(content.substr(0, 4), {"ptrt", "ftrt", "vtrt"}); }
 
 /// Where the plan would start after metadata. That may be past the end.
 std::optional<std::size_t> end_of_prefix(std::string_view content) {

@@ -1,7 +1,7 @@
 #include "base/limits.h"
+#include "base/zip_archive.h"
 #include "formats/metadata.h"
 #include "formats/native/native.h"
-#include "formats/zip_archive.h"
 
 namespace tercel {
 namespace {

@@ -3,6 +3,7 @@
 #include <span>
 #include <string_view>
 
+#include "base/words.h"
 #include "formats/paddle/call.h"
 
 // Each family of operators has a file in converters/, with a table.
@@ -20,7 +21,7 @@ struct Lowered {
 };
 
 struct Converter {
-  std::string_view names;  ///< Separated by spaces. Each also stands for its form in place, which ends in _.
+  Words names;  ///< Each also stands for its form in place, which ends in _.
   Lowered (*convert)(const Call& call);
 };
 

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <string_view>
+#include "base/words.h"
 
 namespace tercel::paddle {
 
-/// How an operator of Paddle 1 and 2 is written in PIR. Each list is separated by spaces.
+/// How an operator of Paddle 1 and 2 is written in PIR. The last three fields are signatures, in order.
 struct LegacyOperator {
-  std::string_view names;
+  Words names;
   std::string_view successor;  ///< Empty if it has kept its name.
   /// By position. Each is a choice, separated by |, of slots, and of @attributes that stand in for an operand.
   std::string_view operands = "X Y";

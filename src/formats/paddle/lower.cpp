@@ -26,7 +26,7 @@ const std::map<std::string_view, const Converter*>& registry() {
           network_converters(), pooling_converters(), recurrent_converters(), reduction_converters(),
           resampling_converters()}) {
       for (const Converter& converter : family) {
-        for (const std::string_view name : split(converter.names, ' ')) all.emplace(name, &converter);
+        for (const std::string_view name : converter.names) all.emplace(name, &converter);
       }
     }
     return all;
@@ -34,7 +34,7 @@ const std::map<std::string_view, const Converter*>& registry() {
   return by_name;
 }
 
-bool is_port(const Operation& operation) { return is_one_of(operation.name, "data feed fetch"); }
+bool is_port(const Operation& operation) { return is_one_of(operation.name, {"data", "feed", "fetch"}); }
 
 void count_unknown(const Block& block, UnknownOperators& unknown) {
   for (const Operation& operation : block.operations) {
@@ -44,7 +44,7 @@ void count_unknown(const Block& block, UnknownOperators& unknown) {
 }
 
 /// Those of this kind, in the order of `col` if they have it.
-std::vector<Call> ports(const Program& program, Scope& scope, std::string_view kinds) {
+std::vector<Call> ports(const Program& program, Scope& scope, Words kinds) {
   std::multimap<std::int64_t, Call> ordered;
   for (const Operation& operation : program.main.operations) {
     if (const Call call(operation, scope); is_one_of(operation.name, kinds)) ordered.emplace(call.integer("col"), call);
@@ -77,12 +77,12 @@ void add_output(const Call& call, std::unordered_set<std::string>& taken) {
 void fold_biases(Graph& graph) {
   const Flow flow(graph);
   for (Node& add : graph.nodes) {
-    const Node* convolution = add.is_one_of("Add") ? flow.source(add.inputs[0]) : nullptr;
-    if (convolution == nullptr || !convolution->is_one_of("Conv ConvTranspose") || convolution->inputs.size() != 2 ||
-        flow.uses(add.inputs[0]) != 1)
+    const Node* convolution = add.is("Add") ? flow.source(add.inputs[0]) : nullptr;
+    if (convolution == nullptr || !convolution->is_one_of({"Conv", "ConvTranspose"}) ||
+        convolution->inputs.size() != 2 || flow.uses(add.inputs[0]) != 1)
       continue;
     const Node* reshape = flow.source(add.inputs[1]);
-    if (reshape == nullptr || !reshape->is_one_of("Reshape")) continue;
+    if (reshape == nullptr || !reshape->is("Reshape")) continue;
     const Constant* weights = flow.constant(convolution->inputs[1]);
     const Constant* bias = flow.constant(reshape->inputs[0]);
     const Constant* target = flow.constant(reshape->inputs[1]);
@@ -154,12 +154,12 @@ GraphModel lower(const Program& program, std::vector<Constant> weights) {
   }
   GraphBuilder builder(Graph{.name = std::string(kGraphName), .constants = std::move(weights)}, "paddle");
   Scope scope{builder, nullptr, program.is_legacy, std::move(parameters)};
-  for (const Call& call : ports(program, scope, "data feed")) {
+  for (const Call& call : ports(program, scope, {"data", "feed"})) {
     add_input(call);
     taken.insert(call.text("name"));
   }
   lower_block(program.main, scope);
-  const std::vector<Call> outputs = ports(program, scope, "fetch");
+  const std::vector<Call> outputs = ports(program, scope, {"fetch"});
   if (outputs.empty()) fail(ErrorKind::model, "it has no outputs. Save it for inference, with paddle.jit.save");
   for (const Call& call : outputs) add_output(call, taken);
 

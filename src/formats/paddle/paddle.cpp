@@ -27,7 +27,7 @@ bool starts_like_pir(std::string_view head) {
 }
 
 bool is_part(const fs::path& file) {
-  if (is_one_of(file.extension().string(), ".pdmodel .pdiparams")) return true;
+  if (is_one_of(file.extension().string(), {".pdmodel", ".pdiparams"})) return true;
   return file.extension() == ".json" &&
          (fs::exists(with_extension(file, ".pdiparams")) || starts_like_pir(head_of(file)));
 }
@@ -79,7 +79,7 @@ std::vector<Constant> read_weights(const paddle::Program& program, const fs::pat
 
 Shape declared_input(const paddle::Program& program) {
   for (const paddle::Operation& operation : program.main.operations) {
-    if (is_one_of(operation.name, "data feed")) return operation.results.at(0).at(0).shape;
+    if (is_one_of(operation.name, {"data", "feed"})) return operation.results.at(0).at(0).shape;
   }
   return {};
 }

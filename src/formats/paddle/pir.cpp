@@ -150,7 +150,7 @@ class Reader {
       result(0) = {all.at(operation.settings["index"].integers.at(0))};
     } else {
       if (operation.name.ends_with('_') &&
-          !is_one_of(operation.name, "batch_norm_ sync_batch_norm_ rnn_ share_data_")) {
+          !is_one_of(operation.name, {"batch_norm_", "sync_batch_norm_", "rnn_", "share_data_"})) {
         result(0) = {all.at(operation.name == "assign_out_" ? 1 : 0)};
         operation.results.at(0).at(0).name = result(0).front();
       }

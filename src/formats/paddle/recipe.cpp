@@ -74,7 +74,7 @@ void assume_picture_model(Task task, Size size, Metadata& metadata) {
   metadata.levels = kImageNetLevels;
   metadata.fit = task == Task::classify ? Fit::center_crop : Fit::stretch;
   metadata.resampling = {.interpolation = task == Task::classify ? Interpolation::bilinear : Interpolation::bicubic,
-                         .library = Library::paddle,
+                         .arithmetic = kPaddleArithmetic,
                          .crop_fraction = task == Task::classify ? 224.0 / 256 : 1};
 }
 
@@ -82,9 +82,9 @@ void assume_picture_model(Task task, Size size, Metadata& metadata) {
 /// over the bins of each box's sides.
 bool has_picodet_layers(const Graph& graph) {
   const auto is_depthwise_5x5 = [](const Node& node) {
-    return node.is_one_of("Conv") && node.integer("group", 1) > 1 && node.integers("kernel_shape", {}) == Index{5, 5};
+    return node.is("Conv") && node.integer("group", 1) > 1 && node.integers("kernel_shape", {}) == Index{5, 5};
   };
-  const auto is_softmax = [](const Node& node) { return node.is_one_of("Softmax"); };
+  const auto is_softmax = [](const Node& node) { return node.is("Softmax"); };
   return std::ranges::any_of(graph.nodes, is_depthwise_5x5) && std::ranges::any_of(graph.nodes, is_softmax);
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "formats/metadata.h"
 
 namespace tercel::paddle {
 namespace {
@@ -13,8 +14,8 @@ namespace {
 constexpr int kUsualStride = 32;
 
 /// Those that change nothing of a picture's values, or that only training needs.
-constexpr std::string_view kIdleSteps =
-    "Decode ToCHWImage Permute KeepKeys DetLabelEncode MultiLabelEncode CTCLabelEncode ClsLabelEncode";
+constexpr Words kIdleSteps{"Decode",         "ToCHWImage",       "Permute",        "KeepKeys",
+                           "DetLabelEncode", "MultiLabelEncode", "CTCLabelEncode", "ClsLabelEncode"};
 
 Size width_first(std::pair<int, int> sides) { return {sides.first, sides.second}; }
 Size height_first(std::pair<int, int> sides) { return {sides.second, sides.first}; }
@@ -27,10 +28,10 @@ std::pair<int, int> required_pair(const Config& step, std::string_view key) {
 
 Interpolation read_filter(const Config& step, std::string_view key, std::string_view usual) {
   const std::string name = lowercase(step.text(key, usual));
-  if (is_one_of(name, "0 nearest")) return Interpolation::nearest;
-  if (is_one_of(name, "1 linear bilinear")) return Interpolation::bilinear;
-  if (is_one_of(name, "2 cubic bicubic")) return Interpolation::bicubic;
-  if (is_one_of(name, "3 area")) return Interpolation::area;
+  if (is_one_of(name, {"0", "nearest"})) return Interpolation::nearest;
+  if (is_one_of(name, {"1", "linear", "bilinear"})) return Interpolation::bilinear;
+  if (is_one_of(name, {"2", "cubic", "bicubic"})) return Interpolation::bicubic;
+  if (is_one_of(name, {"3", "area"})) return Interpolation::area;
   step.refuse(fmt::format("{} is '{}', which Tercel does not follow", key, name));
 }
 
@@ -70,7 +71,7 @@ void resize_for_classifier(const Config& step, Metadata& metadata) {
     if (filter != Interpolation::bilinear && filter != Interpolation::bicubic)
       step.refuse("of Pillow's filters, Tercel follows only bilinear and bicubic");
     if (filter == Interpolation::bilinear) filter = Interpolation::bilinear_antialiased;
-    metadata.resampling.library = Library::paddle_with_pillow;
+    metadata.resampling.arithmetic = kPaddlePillowArithmetic;
   }
   metadata.resampling.interpolation = filter;
 }
@@ -127,7 +128,7 @@ Size line_size(const Config& step, float usual_width) {
 void follow(std::string_view name, const Config& step, Metadata& metadata) {
   if (name == "DecodeImage") {
     metadata.takes_bgr = step.text("img_mode", "RGB") == "BGR";
-  } else if (is_one_of(name, "NormalizeImage Normalize")) {
+  } else if (is_one_of(name, {"NormalizeImage", "Normalize"})) {
     normalise(step, name == "Normalize" ? kSignedLevels : kImageNetLevels, metadata);
   } else if (name == "ResizeImage") {
     resize_for_classifier(step, metadata);
@@ -156,7 +157,7 @@ void follow_all(const Config& parent, std::string_view key, Task task, Metadata&
   metadata.fit = Fit::original;
   metadata.stride = 1;
   metadata.levels = {.deviation = {1, 1, 1}};
-  metadata.resampling = {.interpolation = Interpolation::bilinear, .library = Library::paddle};
+  metadata.resampling = {.interpolation = Interpolation::bilinear, .arithmetic = kPaddleArithmetic};
   const Value* steps = parent.find(key);
   if (steps == nullptr || steps->kind() != Value::Kind::list)
     parent.refuse(fmt::format("expected a list of steps under {}", key));
@@ -181,7 +182,7 @@ void read_postprocess(const Config& config, Metadata& metadata) {
     rules.use_dilation = step.flag("use_dilation", false);
   } else if (name == "CTCLabelDecode") {
     if (step.find("character_dict") != nullptr) metadata.dictionary = step.texts("character_dict");
-  } else if (metadata.task == Task::classify && is_one_of(name, " ClsPostProcess Topk")) {
+  } else if (metadata.task == Task::classify && is_one_of(name, {"", "ClsPostProcess", "Topk"})) {
     for (const Config& holder : {config["Global"], step, step["Topk"], step["MultiLabelThreshOutput"]}) {
       if (holder.find("label_list") != nullptr) metadata.names = holder.texts("label_list");
     }
@@ -213,7 +214,7 @@ void set_text_detector(Fit fit, int side, Metadata& metadata) {
   metadata.imgsz = {side, side};
   metadata.stride = kUsualStride;
   metadata.takes_bgr = true;
-  metadata.resampling.library = Library::paddle;
+  metadata.resampling.arithmetic = kPaddleArithmetic;
 }
 
 void set_text_line(Size size, Metadata& metadata) {

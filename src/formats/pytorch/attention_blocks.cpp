@@ -74,18 +74,18 @@ Expr spatial_attention(const Part& m, const Expr& x) {
   return x * m["act"](m["cv1"](join({mean_along(x, {1}), max_along(x, 1)})));
 }
 
-constexpr auto kModules = std::to_array<ModuleClass>({
-    {"Attention", attention},
-    {"AAttn", area_attention},
-    {"PSABlock", psa_block},
-    {"ABlock", [](const Part& m, const Expr& x) { return plus_own(m["mlp"], plus_own(m["attn"], x)); }},
-    {"PSA", psa},
-    {"C2PSA", c2_psa},
-    {"A2C2f", a2c2f},
-    {"ChannelAttention", channel_attention},
-    {"SpatialAttention", spatial_attention},
-    {"CBAM", [](const Part& m, const Expr& x) { return m["spatial_attention"](m["channel_attention"](x)); }},
-});
+constexpr Table<ModuleClass> kModules{
+    {{"Attention"}, attention},
+    {{"AAttn"}, area_attention},
+    {{"PSABlock"}, psa_block},
+    {{"ABlock"}, [](const Part& m, const Expr& x) { return plus_own(m["mlp"], plus_own(m["attn"], x)); }},
+    {{"PSA"}, psa},
+    {{"C2PSA"}, c2_psa},
+    {{"A2C2f"}, a2c2f},
+    {{"ChannelAttention"}, channel_attention},
+    {{"SpatialAttention"}, spatial_attention},
+    {{"CBAM"}, [](const Part& m, const Expr& x) { return m["spatial_attention"](m["channel_attention"](x)); }},
+};
 
 }  // namespace
 

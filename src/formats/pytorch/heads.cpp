@@ -32,24 +32,24 @@ Head depth_head(const Part& m, const HeadInputs& inputs) {
 }
 
 struct HeadClass {
-  std::string_view names;     ///< Separated by spaces.
-  std::string_view children;  ///< All that it may have, with those that only training uses.
+  Words names;
+  Words children;  ///< All that it may have, with those that only training uses.
   Head (*build)(const Part& m, const HeadInputs& inputs);
 };
 
-constexpr auto kHeads = std::to_array<HeadClass>({
-    {"Detect v10Detect Segment Segment26 Pose Pose26 OBB OBB26",
-     "cv2 cv3 cv4 cv4_kpts cv4_sigma dfl proto flow_model one2one_cv2 one2one_cv3 one2one_cv4 one2one_cv4_kpts "
-     "one2one_cv4_sigma",
+constexpr Table<HeadClass> kHeads{
+    {{"Detect", "v10Detect", "Segment", "Segment26", "Pose", "Pose26", "OBB", "OBB26"},
+     {"cv2", "cv3", "cv4", "cv4_kpts", "cv4_sigma", "dfl", "proto", "flow_model", "one2one_cv2", "one2one_cv3",
+      "one2one_cv4", "one2one_cv4_kpts", "one2one_cv4_sigma"},
      anchor_head},
-    {"RTDETRDecoder",
-     "input_proj decoder denoising_class_embed tgt_embed query_pos_head enc_output enc_score_head enc_bbox_head "
-     "dec_score_head dec_bbox_head",
+    {{"RTDETRDecoder"},
+     {"input_proj", "decoder", "denoising_class_embed", "tgt_embed", "query_pos_head", "enc_output", "enc_score_head",
+      "enc_bbox_head", "dec_score_head", "dec_bbox_head"},
      rtdetr_head},
-    {"Classify", "conv pool drop linear", classify_head},
-    {"SemanticSegment", "classifier aux_head", semantic_head},
-    {"Depth", "proj refine head", depth_head},
-});
+    {{"Classify"}, {"conv", "pool", "drop", "linear"}, classify_head},
+    {{"SemanticSegment"}, {"classifier", "aux_head"}, semantic_head},
+    {{"Depth"}, {"proj", "refine", "head"}, depth_head},
+};
 
 }  // namespace
 

@@ -14,7 +14,8 @@ std::optional<Package> package_of(std::string_view python_module) {
   const std::size_t folder = python_module.find(kFolder);
   if (folder == std::string_view::npos) return std::nullopt;
   const std::string_view file = python_module.substr(folder + kFolder.size());
-  if (file.empty() || is_one_of(file, ".activation .block .conv .head .transformer")) return Package::ultralytics;
+  if (file.empty() || is_one_of(file, {".activation", ".block", ".conv", ".head", ".transformer"}))
+    return Package::ultralytics;
   return std::nullopt;
 }
 
@@ -24,7 +25,7 @@ ModuleRule find_module_rule(Package package, std::string_view class_name) {
     const auto add = [&](Package owner, std::initializer_list<std::span<const ModuleClass>> families) {
       for (const std::span<const ModuleClass> family : families) {
         for (const ModuleClass& each : family) {
-          for (const std::string_view name : split(each.names, ' ')) by_name[{owner, name}] = each.rule;
+          for (const std::string_view name : each.names) by_name[{owner, name}] = each.rule;
         }
       }
     };

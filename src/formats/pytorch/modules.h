@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "base/words.h"
 #include "formats/pytorch/part.h"
 
 // What each class of module computes from one input. Geometry and activations come from the pickled leaves.
@@ -14,7 +15,7 @@ namespace tercel {
 using ModuleRule = Expr (*)(const Part& m, const Expr& x);
 
 struct ModuleClass {
-  std::string_view names;  ///< Separated by spaces.
+  Words names;
   ModuleRule rule;
 };
 

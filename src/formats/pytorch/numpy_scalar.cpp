@@ -32,13 +32,10 @@ std::optional<Scalar> widened(std::string_view bytes) {
 }
 
 std::string from_utf32(std::string_view bytes) {
-  std::string text;
-  for (; bytes.size() >= sizeof(char32_t); bytes.remove_prefix(sizeof(char32_t))) {
-    char32_t code = 0;
-    std::memcpy(&code, bytes.data(), sizeof code);
-    if (code != 0) append_utf8(code, text);
-  }
-  return text;
+  std::u32string characters(bytes.size() / sizeof(char32_t), 0);
+  std::memcpy(characters.data(), bytes.data(), characters.size() * sizeof(char32_t));
+  std::erase(characters, 0);  // NumPy pads with zeros.
+  return to_utf8(characters);
 }
 
 }  // namespace

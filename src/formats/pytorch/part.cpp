@@ -183,7 +183,7 @@ void Part::check_all_weights_are_read() const {
   }
 }
 
-void Part::check_children_are_among(std::string_view names) const {
+void Part::check_children_are_among(Words names) const {
   for (const auto& [name, module] : (*object_)["_modules"].entries) {
     if (!module->is_none() && !is_one_of(name->text, names)) refuse_as_changed("module", name->text);
   }

@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "base/words.h"
 #include "formats/network/layers.h"
 #include "formats/pytorch/torch_file.h"
 
@@ -66,8 +67,8 @@ class Part {
 
   /// A fork can change a class and keep its name. Weights and modules that nothing has read give that away.
   void check_all_weights_are_read() const;
-  /// The same check for a head, which has weights that only training reads. `names` are separated by spaces.
-  void check_children_are_among(std::string_view names) const;
+  /// The same check for a head, which has weights that only training reads.
+  void check_children_are_among(Words names) const;
 
   [[noreturn]] void refuse(std::string_view cause) const;
 

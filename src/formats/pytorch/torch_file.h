@@ -6,8 +6,8 @@
 #include <unordered_map>
 
 #include "base/tensor.h"
+#include "base/zip_archive.h"
 #include "formats/pytorch/pickle.h"
-#include "formats/zip_archive.h"
 
 namespace tercel {
 

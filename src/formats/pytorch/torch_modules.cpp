@@ -21,13 +21,13 @@ Fill fill_of(const Part& conv) {
 
 Expr fully_connected(const Part& m, const Expr& x) { return read_linear(m, x.builder())(x); }
 
-constexpr auto kModules = std::to_array<ModuleClass>({
-    {"Sequential", sequence},
-    {"Identity Dropout Dropout1d Dropout2d Dropout3d AlphaDropout FeatureAlphaDropout", unchanged},
-    {"Conv2d", [](const Part& m, const Expr& x) { return read_convolution(m)(x); }},
-    {"ConvTranspose2d", transposed_convolution},
-    {"Linear NonDynamicallyQuantizableLinear _LinearWithBias", fully_connected},
-});
+constexpr Table<ModuleClass> kModules{
+    {{"Sequential"}, sequence},
+    {{"Identity", "Dropout", "Dropout1d", "Dropout2d", "Dropout3d", "AlphaDropout", "FeatureAlphaDropout"}, unchanged},
+    {{"Conv2d"}, [](const Part& m, const Expr& x) { return read_convolution(m)(x); }},
+    {{"ConvTranspose2d"}, transposed_convolution},
+    {{"Linear", "NonDynamicallyQuantizableLinear", "_LinearWithBias"}, fully_connected},
+};
 
 }  // namespace
 
@@ -75,7 +75,7 @@ Convolution read_convolution(const Part& conv) {
   return result;
 }
 
-bool is_batch_norm(const Part& m) { return is_one_of(m.type(), "BatchNorm2d SyncBatchNorm FrozenBatchNorm2d"); }
+bool is_batch_norm(const Part& m) { return is_one_of(m.type(), {"BatchNorm2d", "SyncBatchNorm", "FrozenBatchNorm2d"}); }
 
 Expr convolve_and_normalize(const Part& conv, const Part& norm, const Expr& x) {
   if (conv.type() != "Conv2d" || !is_batch_norm(norm)) return norm(conv(x));

@@ -68,14 +68,14 @@ Tensor filled(const Shape& shape, float value) {
 }
 
 // clang-format off
-constexpr auto kModules = std::to_array<ModuleClass>({
-    {"BatchNorm1d BatchNorm2d SyncBatchNorm", [](const Part& m, const Expr& x) { return read_batch_norm(m)(x); }},
-    {"GroupNorm", group_norm},
-    {"InstanceNorm2d", instance_norm},
-    {"LayerNorm", layer_normalization},
-    {"LocalResponseNorm", response_norm},
-    {"RMSNorm", rms_norm},
-});
+constexpr Table<ModuleClass> kModules{
+    {{"BatchNorm1d", "BatchNorm2d", "SyncBatchNorm"}, [](const Part& m, const Expr& x) { return read_batch_norm(m)(x); }},
+    {{"GroupNorm"}, group_norm},
+    {{"InstanceNorm2d"}, instance_norm},
+    {{"LayerNorm"}, layer_normalization},
+    {{"LocalResponseNorm"}, response_norm},
+    {{"RMSNorm"}, rms_norm},
+};
 // clang-format on
 
 }  // namespace

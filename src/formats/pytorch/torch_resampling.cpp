@@ -134,23 +134,23 @@ Expr unflatten(const Part& m, const Expr& x) {
 }
 
 // clang-format off
-constexpr auto kModules = std::to_array<ModuleClass>({
-    {"MaxPool2d", maximum_pool},
-    {"AvgPool2d", mean_pool},
-    {"LPPool2d", power_pool},
-    {"AdaptiveAvgPool2d", [](const Part& m, const Expr& x) { return adaptive_pool(m, x, "GlobalAveragePool", adaptive_average_along); }},
-    {"AdaptiveMaxPool2d", adaptive_maximum},
-    {"ZeroPad2d ConstantPad2d", pad<Fill::constant>},
-    {"ReflectionPad2d", pad<Fill::reflect>},
-    {"ReplicationPad2d", pad<Fill::replicate>},
-    {"CircularPad2d", pad<Fill::circular>},
-    {"Upsample UpsamplingNearest2d UpsamplingBilinear2d", upsample},
-    {"PixelShuffle", pixel_shuffle},
-    {"PixelUnshuffle", pixel_unshuffle},
-    {"ChannelShuffle", [](const Part& m, const Expr& x) { return shuffle_channels(x, m.integer("groups", 1)); }},
-    {"Flatten", flatten},
-    {"Unflatten", unflatten},
-});
+constexpr Table<ModuleClass> kModules{
+    {{"MaxPool2d"}, maximum_pool},
+    {{"AvgPool2d"}, mean_pool},
+    {{"LPPool2d"}, power_pool},
+    {{"AdaptiveAvgPool2d"}, [](const Part& m, const Expr& x) { return adaptive_pool(m, x, "GlobalAveragePool", adaptive_average_along); }},
+    {{"AdaptiveMaxPool2d"}, adaptive_maximum},
+    {{"ZeroPad2d", "ConstantPad2d"}, pad<Fill::constant>},
+    {{"ReflectionPad2d"}, pad<Fill::reflect>},
+    {{"ReplicationPad2d"}, pad<Fill::replicate>},
+    {{"CircularPad2d"}, pad<Fill::circular>},
+    {{"Upsample", "UpsamplingNearest2d", "UpsamplingBilinear2d"}, upsample},
+    {{"PixelShuffle"}, pixel_shuffle},
+    {{"PixelUnshuffle"}, pixel_unshuffle},
+    {{"ChannelShuffle"}, [](const Part& m, const Expr& x) { return shuffle_channels(x, m.integer("groups", 1)); }},
+    {{"Flatten"}, flatten},
+    {{"Unflatten"}, unflatten},
+};
 // clang-format on
 
 }  // namespace

@@ -57,21 +57,23 @@ Expr fire(const Part& m, const Expr& x) {
       {m["expand1x1_activation"](m["expand1x1"](squeezed)), m["expand3x3_activation"](m["expand3x3"](squeezed))});
 }
 
-constexpr auto kModules = std::to_array<ModuleClass>({
-    {"Conv2dNormActivation ConvNormActivation MLP SimpleStemIN AnyStage BottleneckTransform _Transition", sequence},
-    {"StochasticDepth DropBlock2d", unchanged},
-    {"FrozenBatchNorm2d", [](const Part& m, const Expr& x) { return read_batch_norm(m)(x); }},
-    {"LayerNorm2d", channel_layer_norm},
-    {"Permute", [](const Part& m, const Expr& x) { return transpose(x, m.integers("dims")); }},
-    {"SqueezeExcitation", squeeze_and_excite},
-    {"BasicBlock Bottleneck", residual_block},
-    {"InvertedResidual _InvertedResidual MBConv FusedMBConv", inverted_residual},
-    {"CNBlock", convnext_block},
-    {"ResBottleneckBlock", regnet_block},
-    {"_DenseLayer", dense_layer},
-    {"_DenseBlock", dense_block},
-    {"Fire", fire},
-});
+constexpr Table<ModuleClass> kModules{
+    {{"Conv2dNormActivation", "ConvNormActivation", "MLP", "SimpleStemIN", "AnyStage", "BottleneckTransform",
+      "_Transition"},
+     sequence},
+    {{"StochasticDepth", "DropBlock2d"}, unchanged},
+    {{"FrozenBatchNorm2d"}, [](const Part& m, const Expr& x) { return read_batch_norm(m)(x); }},
+    {{"LayerNorm2d"}, channel_layer_norm},
+    {{"Permute"}, [](const Part& m, const Expr& x) { return transpose(x, m.integers("dims")); }},
+    {{"SqueezeExcitation"}, squeeze_and_excite},
+    {{"BasicBlock", "Bottleneck"}, residual_block},
+    {{"InvertedResidual", "_InvertedResidual", "MBConv", "FusedMBConv"}, inverted_residual},
+    {{"CNBlock"}, convnext_block},
+    {{"ResBottleneckBlock"}, regnet_block},
+    {{"_DenseLayer"}, dense_layer},
+    {{"_DenseBlock"}, dense_block},
+    {{"Fire"}, fire},
+};
 
 }  // namespace
 

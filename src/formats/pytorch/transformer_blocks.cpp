@@ -51,15 +51,15 @@ Expr swiglu(const Part& m, const Expr& x) {
   return m["w3"](silu(halves[0]) * halves[1]);
 }
 
-constexpr auto kModules = std::to_array<ModuleClass>({
-    {"AIFI", aifi},
-    {"TransformerBlock", transformer_block},
-    {"LayerNorm2d", channel_layer_norm},
-    {"MLP", [](const Part& m, const Expr& x) { return Perceptron(m, x.builder())(x); }},
-    {"MLPBlock", [](const Part& m, const Expr& x) { return m["lin2"](m["act"](m["lin1"](x))); }},
-    {"SwiGLUFFN", swiglu},
-    {"Residual", [](const Part& m, const Expr& x) { return plus_own(m["m"], x); }},
-});
+constexpr Table<ModuleClass> kModules{
+    {{"AIFI"}, aifi},
+    {{"TransformerBlock"}, transformer_block},
+    {{"LayerNorm2d"}, channel_layer_norm},
+    {{"MLP"}, [](const Part& m, const Expr& x) { return Perceptron(m, x.builder())(x); }},
+    {{"MLPBlock"}, [](const Part& m, const Expr& x) { return m["lin2"](m["act"](m["lin1"](x))); }},
+    {{"SwiGLUFFN"}, swiglu},
+    {{"Residual"}, [](const Part& m, const Expr& x) { return plus_own(m["m"], x); }},
+};
 
 }  // namespace
 

@@ -26,10 +26,10 @@ Size size_in(const Object& size) {
   return {side_in(size), side_in(size)};
 }
 
-/// By its name in torchvision, or by its number in Pillow.
+/// By its name in torchvision, where "nearest-exact" is Pillow's nearest, or by its number in Pillow.
 Filter filter_in(const Object& mode) {
   constexpr auto kByNumber = std::to_array<std::pair<std::string_view, Filter>>({
-      {"nearest nearest-exact nearest_exact", Filter::nearest},
+      {"nearest", Filter::nearest},
       {"lanczos", Filter::lanczos},
       {"bilinear", Filter::bilinear},
       {"bicubic", Filter::bicubic},
@@ -38,8 +38,8 @@ Filter filter_in(const Object& mode) {
   });
   // Python pickles a member of an enumeration as a call with its value, or as `getattr` with its name.
   const Object& value = mode.kind == Object::Kind::call ? mode.argument(mode.class_name() == "getattr" ? 1 : 0) : mode;
-  for (std::int64_t number = 0; const auto& [names, filter] : kByNumber) {
-    if (value.kind == Object::Kind::integer ? value.integer == number : is_one_of(lowercase(value.text), names))
+  for (std::int64_t number = 0; const auto& [name, filter] : kByNumber) {
+    if (value.kind == Object::Kind::integer ? value.integer == number : lowercase(value.text).starts_with(name))
       return filter;
     ++number;
   }

@@ -16,7 +16,7 @@ Expr backbone(const Config& config, const Weights& weights, const Expr& pictures
   const Config own = config["backbone_config"];
   if (own.text("model_type") == "resnet") return resnet_features(own, weights, pictures);
   const std::string name = own.text("backbone", config.text("backbone", own.text("model_type", "resnet50")));
-  if (!is_one_of(name.substr(0, name.find('.')), "resnet18 resnet34 resnet50 resnet101 resnet152")) {
+  if (!is_one_of(name.substr(0, name.find('.')), {"resnet18", "resnet34", "resnet50", "resnet101", "resnet152"})) {
     config.refuse(fmt::format("its backbone is {}, and Tercel imports DETR on a ResNet", name));
   }
   return timm_resnet_features(weights, pictures,

@@ -1,4 +1,5 @@
 #include "formats/transformers/processor.h"
+#include "formats/metadata.h"
 
 #include <fmt/core.h>
 
@@ -88,7 +89,7 @@ Interpolation read_filter(const Config& processor, ProcessorKind kind) {
 
 Normalization read_processor(const Config& processor, ProcessorKind usual, Metadata& metadata) {
   const ProcessorKind kind = kind_of(processor, usual);
-  metadata.resampling = {.interpolation = read_filter(processor, kind), .library = Library::transformers};
+  metadata.resampling = {.interpolation = read_filter(processor, kind), .arithmetic = kTransformersArithmetic};
   read_geometry(processor, kind, metadata);
   if (kind == vit && processor.flag("do_center_crop", false)) read_crop(processor, metadata);
 

@@ -69,9 +69,9 @@ Expr activation(const Config& config, std::string_view key, std::string_view fal
   const std::string name = config.text(key, fallback);
   if (name == "relu") return relu(x);
   if (name == "gelu") return gelu(x);
-  if (is_one_of(name, "gelu_new gelu_fast gelu_pytorch_tanh")) return gelu_by_tanh(x);
+  if (is_one_of(name, {"gelu_new", "gelu_fast", "gelu_pytorch_tanh"})) return gelu_by_tanh(x);
   if (name == "quick_gelu") return x * sigmoid(x * 1.702F);
-  if (is_one_of(name, "silu swish")) return silu(x);
+  if (is_one_of(name, {"silu", "swish"})) return silu(x);
   config.refuse(fmt::format("{} is '{}', which Tercel does not import", key, name));
 }
 

@@ -193,12 +193,12 @@ void sequence_map(Site& site) {
   site.set_all(std::move(outputs));
 }
 
-constexpr auto kRules = std::to_array<Rule>({
-    {"If", branch},
-    {"Loop", loop},
-    {"Scan", scan},
-    {"SequenceMap", sequence_map},
-});
+constexpr Table<Rule> kRules{
+    {{"If"}, branch},
+    {{"Loop"}, loop},
+    {{"Scan"}, scan},
+    {{"SequenceMap"}, sequence_map},
+};
 
 }  // namespace
 

@@ -72,16 +72,16 @@ void decode_image(Site& site) {
   site.set(0, {Dim::unknown(), Dim::unknown(), site.text("pixel_format", "RGB") == "Grayscale" ? 1 : 3});
 }
 
-constexpr auto kRules = std::to_array<Rule>({
-    {"NonZero", non_zero},
-    {"NonMaxSuppression", non_max_suppression},
-    {"Compress", compress},
-    {"Unique", unique},
-    {"TopK", top_k},
-    {"StringNormalizer", [](Site& site) { site.set(0, with_last(site.shape(0, 1, 2), Dim::unknown())); }},
-    {"StringSplit", string_split},
-    {"ImageDecoder", decode_image},
-});
+constexpr Table<Rule> kRules{
+    {{"NonZero"}, non_zero},
+    {{"NonMaxSuppression"}, non_max_suppression},
+    {{"Compress"}, compress},
+    {{"Unique"}, unique},
+    {{"TopK"}, top_k},
+    {{"StringNormalizer"}, [](Site& site) { site.set(0, with_last(site.shape(0, 1, 2), Dim::unknown())); }},
+    {{"StringSplit"}, string_split},
+    {{"ImageDecoder"}, decode_image},
+};
 
 }  // namespace
 

@@ -99,13 +99,13 @@ void slice(Site& site) {
   });
 }
 
-constexpr auto kRules = std::to_array<Rule>({
-    {"Gather", gather},
-    {"GatherElements", gather_elements},
-    {"GatherND", gather_nd},
-    {"Slice", slice},
-    {"Scatter ScatterElements ScatterND TensorScatter", like_input},
-});
+constexpr Table<Rule> kRules{
+    {{"Gather"}, gather},
+    {{"GatherElements"}, gather_elements},
+    {{"GatherND"}, gather_nd},
+    {{"Slice"}, slice},
+    {{"Scatter", "ScatterElements", "ScatterND", "TensorScatter"}, like_input},
+};
 
 }  // namespace
 

@@ -277,23 +277,23 @@ void unpack(Site& site) {
   site.set(0, shape);
 }
 
-constexpr auto kRules = std::to_array<Rule>({
-    {"Reshape", reshape},
-    {"Flatten", flatten},
-    {"Squeeze", squeeze},
-    {"Unsqueeze", unsqueeze},
-    {"Transpose", transpose},
-    {"Concat", concat},
-    {"Split", split},
-    {"Expand", expand},
-    {"Tile", tile},
-    {"Pad", pad},
-    {"CenterCropPad", center_crop_pad},
-    {"DepthToSpace", depth_to_space},
-    {"SpaceToDepth", space_to_depth},
-    {"Pack", pack},
-    {"Unpack", unpack},
-});
+constexpr Table<Rule> kRules{
+    {{"Reshape"}, reshape},
+    {{"Flatten"}, flatten},
+    {{"Squeeze"}, squeeze},
+    {{"Unsqueeze"}, unsqueeze},
+    {{"Transpose"}, transpose},
+    {{"Concat"}, concat},
+    {{"Split"}, split},
+    {{"Expand"}, expand},
+    {{"Tile"}, tile},
+    {{"Pad"}, pad},
+    {{"CenterCropPad"}, center_crop_pad},
+    {{"DepthToSpace"}, depth_to_space},
+    {{"SpaceToDepth"}, space_to_depth},
+    {{"Pack"}, pack},
+    {{"Unpack"}, unpack},
+};
 
 }  // namespace
 

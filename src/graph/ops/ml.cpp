@@ -93,19 +93,19 @@ void zip_map(Site& site) {
   site.out().length = samples(site);
 }
 
-constexpr auto kRules = std::to_array<Rule>({
-    {"Binarizer Imputer", like_input, kDomain},
-    {"Normalizer Scaler", to_floats, kDomain},
-    {"ArrayFeatureExtractor", extract_features, kDomain},
-    {"CategoryMapper LabelEncoder", encode_labels, kDomain},
-    {"OneHotEncoder", one_hot, kDomain},
-    {"LinearClassifier SVMClassifier TreeEnsembleClassifier", classify, kDomain},
-    {"LinearRegressor SVMRegressor TreeEnsemble TreeEnsembleRegressor", regress, kDomain},
-    {"FeatureVectorizer", vectorize_features, kDomain},
-    {"DictVectorizer", vectorize_map, kDomain},
-    {"CastMap", cast_map, kDomain},
-    {"ZipMap", zip_map, kDomain},
-});
+constexpr Table<Rule> kRules{
+    {{"Binarizer", "Imputer"}, like_input, kDomain},
+    {{"Normalizer", "Scaler"}, to_floats, kDomain},
+    {{"ArrayFeatureExtractor"}, extract_features, kDomain},
+    {{"CategoryMapper", "LabelEncoder"}, encode_labels, kDomain},
+    {{"OneHotEncoder"}, one_hot, kDomain},
+    {{"LinearClassifier", "SVMClassifier", "TreeEnsembleClassifier"}, classify, kDomain},
+    {{"LinearRegressor", "SVMRegressor", "TreeEnsemble", "TreeEnsembleRegressor"}, regress, kDomain},
+    {{"FeatureVectorizer"}, vectorize_features, kDomain},
+    {{"DictVectorizer"}, vectorize_map, kDomain},
+    {{"CastMap"}, cast_map, kDomain},
+    {{"ZipMap"}, zip_map, kDomain},
+};
 
 }  // namespace
 

@@ -81,20 +81,22 @@ void gradient(Site& site) {
   for (std::size_t output = 0; output < site.outputs(); ++output) site.out(output).type = site.fact(output).type;
 }
 
-constexpr auto kRules = std::to_array<Rule>({
-    {"GroupNormalization InstanceNormalization LRN LpNormalization MeanVarianceNormalization RotaryEmbedding",
+constexpr Table<Rule> kRules{
+    {{"GroupNormalization", "InstanceNormalization", "LRN", "LpNormalization", "MeanVarianceNormalization",
+      "RotaryEmbedding"},
      like_input},
-    {"BatchNormalization", batch_normalization},
-    {"LayerNormalization RMSNormalization SimplifiedLayerNormalization", layer_normalization},
-    {"GRU LSTM RNN", recurrent},
-    {"Attention", attention},
-    {"LinearAttention", linear_attention},
-    {"TfIdfVectorizer", tf_idf},
-    {"FlexAttention", [](Site& site) { site.set(0, with_last(site.shape(0, 4), site.shape(2, 4)[3])); },
+    {{"BatchNormalization"}, batch_normalization},
+    {{"LayerNormalization", "RMSNormalization", "SimplifiedLayerNormalization"}, layer_normalization},
+    {{"GRU", "LSTM", "RNN"}, recurrent},
+    {{"Attention"}, attention},
+    {{"LinearAttention"}, linear_attention},
+    {{"TfIdfVectorizer"}, tf_idf},
+    {{"FlexAttention"},
+     [](Site& site) { site.set(0, with_last(site.shape(0, 4), site.shape(2, 4)[3])); },
      "ai.onnx.preview"},
-    {"Adagrad Adam Momentum", optimiser, "ai.onnx.preview.training"},
-    {"Gradient", gradient, "ai.onnx.preview.training"},
-});
+    {{"Adagrad", "Adam", "Momentum"}, optimiser, "ai.onnx.preview.training"},
+    {{"Gradient"}, gradient, "ai.onnx.preview.training"},
+};
 
 }  // namespace
 

@@ -70,15 +70,15 @@ void einsum(Site& site) {
   site.set(0, shape);
 }
 
-constexpr auto kRules = std::to_array<Rule>({
-    {"MatMul", matmul},
-    {"MatMulInteger", integer_matmul},
-    {"MatMulInteger16", integer_matmul, "com.microsoft"},
-    {"QLinearMatMul", quantized_matmul},
-    {"GroupedMatMul", grouped_matmul},
-    {"Gemm", [](Site& site) { gemm(site, 1, 2); }},
-    {"Einsum", einsum},
-});
+constexpr Table<Rule> kRules{
+    {{"MatMul"}, matmul},
+    {{"MatMulInteger"}, integer_matmul},
+    {{"MatMulInteger16"}, integer_matmul, "com.microsoft"},
+    {{"QLinearMatMul"}, quantized_matmul},
+    {{"GroupedMatMul"}, grouped_matmul},
+    {{"Gemm"}, [](Site& site) { gemm(site, 1, 2); }},
+    {{"Einsum"}, einsum},
+};
 
 }  // namespace
 

@@ -51,17 +51,17 @@ void loss(Site& site) {
   if (site.outputs() > 1) site.set(1, site.shape(0));
 }
 
-constexpr auto kRules = std::to_array<Rule>({
-    {"ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMean ReduceSumSquare", reduce},
-    {"ReduceSum", reduce_values<Number::add>},
-    {"ReduceProd", reduce_values<Number::multiply>},
-    {"ReduceMin", reduce_values<Number::minimum>},
-    {"ReduceMax", reduce_values<Number::maximum>},
-    {"ArgMax ArgMin", arg_extremum},
-    {"CumSum", cumulative_sum},
-    {"Det", determinant},
-    {"NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss", loss},
-});
+constexpr Table<Rule> kRules{
+    {{"ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMean", "ReduceSumSquare"}, reduce},
+    {{"ReduceSum"}, reduce_values<Number::add>},
+    {{"ReduceProd"}, reduce_values<Number::multiply>},
+    {{"ReduceMin"}, reduce_values<Number::minimum>},
+    {{"ReduceMax"}, reduce_values<Number::maximum>},
+    {{"ArgMax", "ArgMin"}, arg_extremum},
+    {{"CumSum"}, cumulative_sum},
+    {{"Det"}, determinant},
+    {{"NegativeLogLikelihoodLoss", "SoftmaxCrossEntropyLoss"}, loss},
+};
 
 }  // namespace
 

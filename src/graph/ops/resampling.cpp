@@ -105,15 +105,11 @@ void short_time_fourier(Site& site) {
   site.set(0, {signal[0], frames, site.flag("onesided", true) ? floor_div(frame, 2) + 1 : frame, 2});
 }
 
-constexpr auto kRules = std::to_array<Rule>({
-    {"Resize Upsample", resize},
-    {"GridSample", grid_sample},
-    {"AffineGrid", affine_grid},
-    {"RoiAlign", roi_align},
-    {"MaxRoiPool", roi_pool},
-    {"DFT", fourier},
-    {"STFT", short_time_fourier},
-});
+constexpr Table<Rule> kRules{
+    {{"Resize", "Upsample"}, resize}, {{"GridSample"}, grid_sample}, {{"AffineGrid"}, affine_grid},
+    {{"RoiAlign"}, roi_align},        {{"MaxRoiPool"}, roi_pool},    {{"DFT"}, fourier},
+    {{"STFT"}, short_time_fourier},
+};
 
 }  // namespace
 

@@ -13,8 +13,7 @@ ShapeRule find_rule(std::string_view domain, std::string_view op_type) {
                               microsoft_rules, ml_rules, network_rules, product_rules, reduction_rules,
                               resampling_rules, sequence_rules, source_rules, window_rules}) {
       for (const Rule& rule : family()) {
-        for (const std::string_view name : split(rule.operators, ' '))
-          all.emplace(std::pair(rule.domain, name), rule.apply);
+        for (const std::string_view name : rule.operators) all.emplace(std::pair(rule.domain, name), rule.apply);
       }
     }
     return all;

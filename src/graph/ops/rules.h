@@ -5,12 +5,13 @@
 #include <string_view>
 #include <vector>
 
+#include "base/words.h"
 #include "graph/inference/site.h"
 
 namespace tercel {
 
 struct Rule {
-  std::string_view operators;  ///< Separated by spaces.
+  Words operators;
   ShapeRule apply;
   std::string_view domain;  ///< Left out for the standard one.
 };

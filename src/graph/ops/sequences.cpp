@@ -135,20 +135,20 @@ void optional_element(Site& site) {
   site.out() = type.kind == Kind::optional && type.inner ? Fact{*type.inner} : site.fact(0);
 }
 
-constexpr auto kRules = std::to_array<Rule>({
-    {"SequenceEmpty",
+constexpr Table<Rule> kRules{
+    {{"SequenceEmpty"},
      [](Site& site) { site.out() = sequence_of({}, site.element_attribute("dtype", ElementType::float32)); }},
-    {"SequenceConstruct", construct},
-    {"SequenceInsert", insert},
-    {"SequenceErase", erase},
-    {"SequenceAt", item_at},
-    {"SequenceLength", length},
-    {"SplitToSequence", split_to_sequence},
-    {"ConcatFromSequence", concat_from_sequence},
-    {"Optional", make_optional},
-    {"OptionalGetElement", optional_element},
-    {"OptionalHasElement", [](Site& site) { site.out().type = Type::tensor(ElementType::boolean, Dims{}); }},
-});
+    {{"SequenceConstruct"}, construct},
+    {{"SequenceInsert"}, insert},
+    {{"SequenceErase"}, erase},
+    {{"SequenceAt"}, item_at},
+    {{"SequenceLength"}, length},
+    {{"SplitToSequence"}, split_to_sequence},
+    {{"ConcatFromSequence"}, concat_from_sequence},
+    {{"Optional"}, make_optional},
+    {{"OptionalGetElement"}, optional_element},
+    {{"OptionalHasElement"}, [](Site& site) { site.out().type = Type::tensor(ElementType::boolean, Dims{}); }},
+};
 
 }  // namespace
 

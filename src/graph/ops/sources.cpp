@@ -109,18 +109,18 @@ void one_hot(Site& site) {
   site.set(0, dims);
 }
 
-constexpr auto kRules = std::to_array<Rule>({
-    {"Constant", constant},
-    {"Shape", shape},
-    {"Size", size},
-    {"ConstantOfShape", constant_of_shape},
-    {"Range", range},
-    {"DequantizePacked RandomNormal RandomUniform", from_shape_attribute},
-    {"Multinomial", multinomial},
-    {"BlackmanWindow HammingWindow HannWindow", window},
-    {"MelWeightMatrix", mel_weights},
-    {"OneHot", one_hot},
-});
+constexpr Table<Rule> kRules{
+    {{"Constant"}, constant},
+    {{"Shape"}, shape},
+    {{"Size"}, size},
+    {{"ConstantOfShape"}, constant_of_shape},
+    {{"Range"}, range},
+    {{"DequantizePacked", "RandomNormal", "RandomUniform"}, from_shape_attribute},
+    {{"Multinomial"}, multinomial},
+    {{"BlackmanWindow", "HammingWindow", "HannWindow"}, window},
+    {{"MelWeightMatrix"}, mel_weights},
+    {{"OneHot"}, one_hot},
+};
 
 }  // namespace
 

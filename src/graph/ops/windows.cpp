@@ -138,27 +138,28 @@ void causal_conv(Site& site) {
   site.set(1, with_last(input, (site.shape(1, 3)[2] - 1) * site.positive("dilation", 1)));
 }
 
-constexpr auto kRules = std::to_array<Rule>({
-    {"Conv", [](Site& site) { conv(site, 1); }},
-    {"FusedConv", [](Site& site) { conv(site, 1); }, "com.microsoft"},
-    {"ConvInteger",
+constexpr Table<Rule> kRules{
+    {{"Conv"}, [](Site& site) { conv(site, 1); }},
+    {{"FusedConv"}, [](Site& site) { conv(site, 1); }, "com.microsoft"},
+    {{"ConvInteger"},
      [](Site& site) {
        site.set_element(0, ElementType::int32);
        conv(site, 1);
      }},
-    {"QLinearConv",
+    {{"QLinearConv"},
      [](Site& site) {
        site.set_element(0, site.element(7));
        conv(site, 3);
      }},
-    {"ConvTranspose", conv_transpose},
-    {"DeformConv", deformable_conv},
-    {"CausalConvWithState", causal_conv},
-    {"AveragePool LpPool MaxPool", pool},
-    {"GlobalAveragePool GlobalLpPool GlobalMaxPool", [](Site& site) { site.set(0, global_pool_shape(site.shape(0))); }},
-    {"MaxUnpool", unpool},
-    {"Col2Im", columns_to_image},
-});
+    {{"ConvTranspose"}, conv_transpose},
+    {{"DeformConv"}, deformable_conv},
+    {{"CausalConvWithState"}, causal_conv},
+    {{"AveragePool", "LpPool", "MaxPool"}, pool},
+    {{"GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool"},
+     [](Site& site) { site.set(0, global_pool_shape(site.shape(0))); }},
+    {{"MaxUnpool"}, unpool},
+    {{"Col2Im"}, columns_to_image},
+};
 
 }  // namespace
 

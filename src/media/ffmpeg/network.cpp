@@ -18,7 +18,7 @@ namespace tercel::ffmpeg {
 namespace {
 
 // What a server may lead to. None of these reads this machine's files.
-constexpr std::string_view kProtocols = "crypto http httpproxy https rtmp rtmps rtp srt tcp tls udp";
+constexpr Words kProtocols{"crypto", "http", "httpproxy", "https", "rtmp", "rtmps", "rtp", "srt", "tcp", "tls", "udp"};
 constexpr const char* kTrustedCameras = "TERCEL_TRUSTED_CAMERAS";
 constexpr const char* kDowngrade = "it leads from an encrypted connection to a plain one";
 

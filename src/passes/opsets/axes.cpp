@@ -40,7 +40,7 @@ std::optional<Expr> axes_to_attribute(const Conversion& site) {
   node.inputs.resize(1);
   if (!axes.empty()) set_attribute(node, integers_attribute("axes", axes));
   if (!keeps_all) return std::nullopt;
-  if (node.is_one_of("ReduceSum Unsqueeze")) return op("Identity", {site.input(0)});
+  if (node.is_one_of({"ReduceSum", "Unsqueeze"})) return op("Identity", {site.input(0)});
   // The others still square each element, or take its logarithm, as they do along an axis of size 1.
   return op(node.op_type, {unsqueeze(site.input(0), 0)},
             {integers_attribute("axes", {0}), integer_attribute("keepdims", 0)});

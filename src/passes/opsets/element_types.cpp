@@ -9,65 +9,104 @@
 namespace tercel::opsets {
 namespace {
 
-constexpr std::string_view kFloats8 = "float8e4m3fn float8e4m3fnuz float8e5m2 float8e5m2fnuz";
-constexpr std::string_view kShortIntegers = "int8 uint8 int16 uint16";
-constexpr std::string_view kHalves = "float16 bfloat16";
+constexpr Words kFloats8{"float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz"};
+constexpr Words kShortIntegers{"int8", "uint8", "int16", "uint16"};
+constexpr Words kHalves{"float16", "bfloat16"};
 
 struct NewTypes {
   std::int64_t since;
-  std::string_view types;
+  Words types;
 };
 
-constexpr auto kNewTypes = std::to_array<NewTypes>({
-    {13, "bfloat16"},
-    {19, kFloats8},
-    {21, "int4 uint4"},
-    {23, "float4e2m1"},
-    {24, "float8e8m0"},
-});
+constexpr Table<NewTypes> kNewTypes{
+    {13, {"bfloat16"}}, {19, kFloats8}, {21, {"int4", "uint4"}}, {23, {"float4e2m1"}}, {24, {"float8e8m0"}},
+};
 
 /// Types that an operator took later than the set which brought them.
 struct GainedTypes {
   std::int64_t since;
-  std::string_view operators;
-  std::string_view types;
+  Words operators;
+  Words types;
   ElementType stand_in = ElementType::undefined;  ///< That holds their values, and that the operator took before.
 };
 
-constexpr auto kGainedTypes = [] {
-  using enum ElementType;
-  return std::to_array<GainedTypes>({
-      {12, "Clip Max MaxPool Min ReduceMax ReduceMin", kShortIntegers, float32},
-      {13, "Pad", "bool", uint8},
-      {13, "Pad", "string complex64 complex128"},
-      {14, "Add Div Mul Sub", kShortIntegers, int32},
-      {14, "BatchNormalization Trilu", "bfloat16", float32},
-      {14, "CumSum", kHalves, float32},
-      {14, "Relu", kShortIntegers, float32},
-      {15, "Pow", "bfloat16", float32},
-      {16, "GreaterOrEqual LeakyRelu LessOrEqual PRelu Where", "bfloat16", float32},
-      {16, "If Loop Scan", "bfloat16"},
-      {19, "DequantizeLinear QuantizeLinear", kHalves, float32},
-      {19, "QuantizeLinear", "int32", float32},
-      {19, "Equal", "string"},
-      {20, "ConstantOfShape", kFloats8},
-      {20, "IsInf", kHalves, float32},
-      {20, "IsInf IsNaN", kFloats8, float32},
-      {20, "ReduceMax ReduceMin", "bool", uint8},
-      {21, "Flatten Pad QLinearMatMul Squeeze Transpose Unsqueeze", kFloats8},
-      {21, "QLinearMatMul", kHalves, float32},
-      {22,
-       "Acos Acosh Asin Asinh Atan Atanh AveragePool Bernoulli Conv ConvTranspose Cos Cosh DeformConv Det Dropout Elu "
-       "EyeLike GlobalAveragePool GlobalLpPool GlobalMaxPool GridSample GRU HardSigmoid HardSwish "
-       "InstanceNormalization LpNormalization LpPool LSTM MaxPool MaxRoiPool MaxUnpool Mish Multinomial "
-       "NegativeLogLikelihoodLoss RandomNormal RandomNormalLike RandomUniform RandomUniformLike RNN RoiAlign Round "
-       "Selu Sin Sinh Softplus Softsign Tan ThresholdedRelu",
-       "bfloat16", float32},
-      {22, "Dropout", kFloats8},
-      {24, "SplitToSequence", "bfloat16"},
-      {24, "TopK", "bfloat16", float32},
-  });
-}();
+using enum ElementType;
+
+constexpr Table<GainedTypes> kGainedTypes{
+    {12, {"Clip", "Max", "MaxPool", "Min", "ReduceMax", "ReduceMin"}, kShortIntegers, float32},
+    {13, {"Pad"}, {"bool"}, uint8},
+    {13, {"Pad"}, {"string", "complex64", "complex128"}},
+    {14, {"Add", "Div", "Mul", "Sub"}, kShortIntegers, int32},
+    {14, {"BatchNormalization", "Trilu"}, {"bfloat16"}, float32},
+    {14, {"CumSum"}, kHalves, float32},
+    {14, {"Relu"}, kShortIntegers, float32},
+    {15, {"Pow"}, {"bfloat16"}, float32},
+    {16, {"GreaterOrEqual", "LeakyRelu", "LessOrEqual", "PRelu", "Where"}, {"bfloat16"}, float32},
+    {16, {"If", "Loop", "Scan"}, {"bfloat16"}},
+    {19, {"DequantizeLinear", "QuantizeLinear"}, kHalves, float32},
+    {19, {"QuantizeLinear"}, {"int32"}, float32},
+    {19, {"Equal"}, {"string"}},
+    {20, {"ConstantOfShape"}, kFloats8},
+    {20, {"IsInf"}, kHalves, float32},
+    {20, {"IsInf", "IsNaN"}, kFloats8, float32},
+    {20, {"ReduceMax", "ReduceMin"}, {"bool"}, uint8},
+    {21, {"Flatten", "Pad", "QLinearMatMul", "Squeeze", "Transpose", "Unsqueeze"}, kFloats8},
+    {21, {"QLinearMatMul"}, kHalves, float32},
+    {22,
+     {"Acos",
+      "Acosh",
+      "Asin",
+      "Asinh",
+      "Atan",
+      "Atanh",
+      "AveragePool",
+      "Bernoulli",
+      "Conv",
+      "ConvTranspose",
+      "Cos",
+      "Cosh",
+      "DeformConv",
+      "Det",
+      "Dropout",
+      "Elu",
+      "EyeLike",
+      "GlobalAveragePool",
+      "GlobalLpPool",
+      "GlobalMaxPool",
+      "GridSample",
+      "GRU",
+      "HardSigmoid",
+      "HardSwish",
+      "InstanceNormalization",
+      "LpNormalization",
+      "LpPool",
+      "LSTM",
+      "MaxPool",
+      "MaxRoiPool",
+      "MaxUnpool",
+      "Mish",
+      "Multinomial",
+      "NegativeLogLikelihoodLoss",
+      "RandomNormal",
+      "RandomNormalLike",
+      "RandomUniform",
+      "RandomUniformLike",
+      "RNN",
+      "RoiAlign",
+      "Round",
+      "Selu",
+      "Sin",
+      "Sinh",
+      "Softplus",
+      "Softsign",
+      "Tan",
+      "ThresholdedRelu"},
+     {"bfloat16"},
+     float32},
+    {22, {"Dropout"}, kFloats8},
+    {24, {"SplitToSequence"}, {"bfloat16"}},
+    {24, {"TopK"}, {"bfloat16"}, float32},
+};
 
 /// Of a tensor, or of the tensors that a sequence or an optional value holds.
 ElementType innermost(const Type& type) { return type.inner ? innermost(*type.inner) : type.element; }

@@ -8,7 +8,7 @@ namespace tercel::opsets {
 namespace {
 
 bool is_integer(ElementType type) {
-  return is_one_of(to_string(type), "int8 uint8 int16 uint16 int32 uint32 int64 uint64");
+  return is_one_of(to_string(type), {"int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"});
 }
 
 Expr lesser(const Expr& a, const Expr& b) { return op("Where", {a < b, a, b}); }

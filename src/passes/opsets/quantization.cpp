@@ -27,7 +27,7 @@ Expr as_arithmetic(const Conversion& site) {
 /// Replaces a constant input of 4 bits with one of 8.
 void unpack_input(const Conversion& site, std::size_t input) {
   const Constant* packed = site.has_input(input) ? site.scope.constant(site.node.inputs[input]) : nullptr;
-  if (packed == nullptr || !is_one_of(to_string(packed->element), "int4 uint4")) return;
+  if (packed == nullptr || !is_one_of(to_string(packed->element), {"int4", "uint4"})) return;
   const bool is_signed = to_string(packed->element) == "int4";
   const Tensor levels(is_signed ? ElementType::int8 : ElementType::uint8, packed->shape);
   Constant pairs = *packed;
@@ -73,7 +73,7 @@ std::optional<Expr> lower_quantization_levels(const Conversion& site) {
     unpack_input(site, 0);
     unpack_input(site, 2);
   }
-  if (node.integer("block_size", 0) != 0 || is_one_of(to_string(type), "int16 uint16")) return as_arithmetic(site);
+  if (node.integer("block_size", 0) != 0 || is_one_of(to_string(type), {"int16", "uint16"})) return as_arithmetic(site);
   if (is_quantizer(site) && !site.has_input(2) && type != ElementType::uint8 && element_size(type) > 0) {
     const std::optional<Tensor> zeros = zero_points(site);
     if (!zeros) return as_arithmetic(site);
@@ -91,7 +91,7 @@ std::optional<Expr> lower_quantization_precision(const Conversion& site) {
   const auto stated = static_cast<ElementType>(site.node.integer(attribute, 0));
   erase_attribute(site.node, attribute);
   const ElementType type = stated == ElementType::undefined ? site.known_element(1) : stated;
-  if (!is_one_of(to_string(type), "float32 float16 bfloat16 int32"))
+  if (!is_one_of(to_string(type), {"float32", "float16", "bfloat16", "int32"}))
     refuse(fmt::format("arithmetic in {} needs opset 23", to_string(type)));
   for (std::size_t input = is_quantizer(site) ? 0 : 1; input < 2; ++input)
     site.node.inputs[input] = converted(site.input(input), site.element(input), type).name();

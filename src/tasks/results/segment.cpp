@@ -27,7 +27,7 @@ void add_masks(const Candidates& chosen, const HeadValues& values, const Selecti
   const Size coarse{static_cast<int>(values.prototypes.shape()[2]), static_cast<int>(values.prototypes.shape()[1])};
   const ImageInfo to_canvas =
       ImageInfo(result.geometry.size())
-          .resize(selection.scoring == Scoring::with_coarse_masks ? coarse : result.geometry.size());
+          .resize(selection.purpose == Purpose::validation_with_coarse_masks ? coarse : result.geometry.size());
   std::vector<Box> boxes;
   std::vector<float> coefficients;
   for (const Candidate& candidate : chosen.boxes) {
@@ -40,7 +40,7 @@ void add_masks(const Candidates& chosen, const HeadValues& values, const Selecti
           : decode_masks(values, MaskDecoder(values.prototypes, retina ? result.geometry : to_canvas, retina), boxes,
                          coefficients);
   for (std::size_t i = 0; i < masks.size(); ++i) {
-    if (selection.scoring != Scoring::no || std::ranges::find(masks[i].pixels(), 1) != masks[i].pixels().end())
+    if (selection.purpose != Purpose::prediction || std::ranges::find(masks[i].pixels(), 1) != masks[i].pixels().end())
       result.detections[i].mask = std::move(masks[i]);
   }
   std::erase_if(result.detections, [](const Detection& detection) { return !detection.mask; });

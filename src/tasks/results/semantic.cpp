@@ -31,13 +31,13 @@ void label_best(const Tensor& logits, const ImageInfo& geometry, PixelMap<std::u
   }
 }
 
-/// The source pixel of each resized one, within the block from `start`. PyTorch and OpenCV round the scale differently.
-std::vector<std::size_t> nearest(int start, int source, int target, Library library) {
+/// The source pixel of each resized one, within the block from `start`.
+std::vector<std::size_t> nearest(int start, int source, int target, const Arithmetic& arithmetic) {
   std::vector<std::size_t> indices(target);
   const float scale = static_cast<float>(source) / static_cast<float>(target);
   const double reciprocal = 1 / (static_cast<double>(target) / source);
   for (int i = 0; i < target; ++i) {
-    const double position = is_paddle(library) ? i * reciprocal : static_cast<float>(i) * scale;
+    const double position = arithmetic.scales_labels_in_double ? i * reciprocal : static_cast<float>(i) * scale;
     indices[i] = start + std::min(static_cast<int>(position), source - 1);
   }
   return indices;
@@ -49,10 +49,10 @@ void copy_labels(const Tensor& labels, const HeadLayout& head, const ImageInfo& 
   const int classes = head.classes;
   const Size size{static_cast<int>(labels.shape().back()), static_cast<int>(labels.shape()[labels.rank() - 2])};
   const Rect content = round_to_rect(geometry.content());
-  const std::vector<std::size_t> across = nearest(0, size.width, geometry.size().width, head.library);
-  const std::vector<std::size_t> down = nearest(0, size.height, geometry.size().height, head.library);
-  const std::vector<std::size_t> columns = nearest(content.x, content.width, map.size.width, head.library);
-  for (const std::size_t y : nearest(content.y, content.height, map.size.height, head.library)) {
+  const std::vector<std::size_t> across = nearest(0, size.width, geometry.size().width, head.arithmetic);
+  const std::vector<std::size_t> down = nearest(0, size.height, geometry.size().height, head.arithmetic);
+  const std::vector<std::size_t> columns = nearest(content.x, content.width, map.size.width, head.arithmetic);
+  for (const std::size_t y : nearest(content.y, content.height, map.size.height, head.arithmetic)) {
     for (const std::size_t x : columns) {
       const float label =
           labels.elements<const float>()[down[y] * size.width + across[x]] - (classes == 1 ? 1.0F : 0.0F);

@@ -74,8 +74,8 @@ std::atomic<bool> has_plugins = false;
 /// Whether the graph has a layer that is a plugin, and the caller has not registered those.
 bool misses_a_plugin(std::string_view onnx) {
   return !has_plugins && std::ranges::any_of(read_onnx(onnx).graph.nodes, [](const Node& node) {
-    return node.is_one_of("DeformConv RoiAlign") ||
-           (node.is_one_of("ScatterElements") && node.text("reduction", "none") != "none");
+    return node.is_one_of({"DeformConv", "RoiAlign"}) ||
+           (node.is_one_of({"ScatterElements"}) && node.text("reduction", "none") != "none");
   });
 }
 

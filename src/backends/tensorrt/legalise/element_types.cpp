@@ -60,7 +60,7 @@ std::optional<Expr> widen_cast(const NodeSite& site) {
 /// In float32 a Range can have another length, so that is worked out beforehand where it can be.
 std::optional<Expr> count_range(const NodeSite& site) {
   constexpr double kMostExact = 1 << 24;
-  if (!site.node.is_one_of("Range") || site.element(0) != ElementType::float64) return std::nullopt;
+  if (!site.node.is("Range") || site.element(0) != ElementType::float64) return std::nullopt;
   std::array<double, 3> numbers{};
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     const Constant* constant = site.scope.constant(site.node.inputs.at(i));
@@ -86,7 +86,7 @@ void widen_pictures(Graph& graph) {
     const Expr floats = to_float({builder, input->name});
     const Expr integers = cast(floats, ElementType::int32);
     for (Node& node : nodes)
-      std::ranges::replace(node.inputs, input->name, node.is_one_of("Cast") ? floats.name() : integers.name());
+      std::ranges::replace(node.inputs, input->name, node.is("Cast") ? floats.name() : integers.name());
   }
   for (Node& node : nodes) builder.add(std::move(node));
   graph = std::move(builder).graph();
@@ -100,9 +100,9 @@ void replace_element_types(GraphModel& model) {
     if (input->type.element == ElementType::uint8) kept.insert(input->name);
   }
   rewrite_nodes(model, "types", [&](const NodeSite& site) {
-    if (site.node.is_one_of("QuantizeLinear DequantizeLinear"))
+    if (site.node.is_one_of({"QuantizeLinear", "DequantizeLinear"}))
       kept.insert(site.node.inputs.begin(), site.node.inputs.end());
-    return site.node.is_one_of("Cast") ? widen_cast(site) : count_range(site);
+    return site.node.is("Cast") ? widen_cast(site) : count_range(site);
   });
   widen_pictures(model.graph);
   for_each_constant(model.graph, [&](Constant& constant) {

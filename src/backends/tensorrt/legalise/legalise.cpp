@@ -22,18 +22,18 @@ void limit_opset(GraphModel& model) {
 
 struct Rewrite {
   void (*apply)(GraphModel& model);
-  std::string_view releases = "8.6 10 11 rtx";
+  Words releases{};  ///< That need it. None stands for all.
   bool is_for_half = false;
   int before_minor = INT_MAX;  ///< The first minor version that does not need it.
 };
 
-constexpr auto kRewrites = std::to_array<Rewrite>({
+constexpr Table<Rewrite> kRewrites{
     {fold_constants},  // First: TensorRT and the steps below want axes and scales as constants.
-    {limit_opset<17>, "8.6"},
-    {.apply = limit_opset<20>, .releases = "10", .before_minor = 15},  // 10.15 takes 24.
-    {spell_out_swish, "10"},
-    {spell_out_unusual_attention, "10 11"},
-    {spell_out_attention, "rtx"},
+    {limit_opset<17>, {"8.6"}},
+    {.apply = limit_opset<20>, .releases = {"10"}, .before_minor = 15},  // 10.15 takes 24.
+    {spell_out_swish, {"10"}},
+    {spell_out_unusual_attention, {"10", "11"}},
+    {spell_out_attention, {"rtx"}},
     {center_quantization},
     {replace_element_types},  // After the last, whose arithmetic is on 8-bit integers.
     {cast_operands},
@@ -42,14 +42,15 @@ constexpr auto kRewrites = std::to_array<Rewrite>({
     {.apply = to_half_precision, .is_for_half = true},
     {separate_outputs},
     {shorten_names},
-});
+};
 
 }  // namespace
 
 void legalise(GraphModel& model, const Target& target) {
   const std::string_view release = kReleaseNames.at(static_cast<std::size_t>(target.release));
   for (const Rewrite& rewrite : kRewrites) {
-    const bool is_needed = is_one_of(release, rewrite.releases) && target.minor < rewrite.before_minor;
+    const bool is_needed =
+        (std::empty(rewrite.releases) || is_one_of(release, rewrite.releases)) && target.minor < rewrite.before_minor;
     if (is_needed && (target.half || !rewrite.is_for_half)) rewrite.apply(model);
   }
   const std::vector<std::string> obstacles = find_obstacles(model, target.release);

@@ -15,15 +15,53 @@
 namespace tercel::tensorrt {
 namespace {
 
-constexpr std::string_view kInNoRelease =
-    "AffineGrid Bernoulli BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor BlackmanWindow CenterCropPad Col2Im "
-    "Compress ConcatFromSequence ConvInteger DFT Det DynamicQuantizeLinear HammingWindow HannWindow ImageDecoder "
-    "MatMulInteger MaxRoiPool MaxUnpool MelWeightMatrix Multinomial NegativeLogLikelihoodLoss Optional "
-    "OptionalGetElement OptionalHasElement QLinearConv QLinearMatMul RegexFullMatch SequenceAt SequenceConstruct "
-    "SequenceEmpty SequenceErase SequenceInsert SequenceLength SequenceMap SoftmaxCrossEntropyLoss SplitToSequence "
-    "StringConcat StringNormalizer StringSplit TfIdfVectorizer Unique";
-constexpr std::string_view kNotIn8 = "DeformConv Hardmax STFT";
-constexpr std::string_view kNotInRtx = "DeformConv NonMaxSuppression NonZero";
+constexpr Words kInNoRelease{"AffineGrid",
+                             "Bernoulli",
+                             "BitShift",
+                             "BitwiseAnd",
+                             "BitwiseNot",
+                             "BitwiseOr",
+                             "BitwiseXor",
+                             "BlackmanWindow",
+                             "CenterCropPad",
+                             "Col2Im",
+                             "Compress",
+                             "ConcatFromSequence",
+                             "ConvInteger",
+                             "DFT",
+                             "Det",
+                             "DynamicQuantizeLinear",
+                             "HammingWindow",
+                             "HannWindow",
+                             "ImageDecoder",
+                             "MatMulInteger",
+                             "MaxRoiPool",
+                             "MaxUnpool",
+                             "MelWeightMatrix",
+                             "Multinomial",
+                             "NegativeLogLikelihoodLoss",
+                             "Optional",
+                             "OptionalGetElement",
+                             "OptionalHasElement",
+                             "QLinearConv",
+                             "QLinearMatMul",
+                             "RegexFullMatch",
+                             "SequenceAt",
+                             "SequenceConstruct",
+                             "SequenceEmpty",
+                             "SequenceErase",
+                             "SequenceInsert",
+                             "SequenceLength",
+                             "SequenceMap",
+                             "SoftmaxCrossEntropyLoss",
+                             "SplitToSequence",
+                             "StringConcat",
+                             "StringNormalizer",
+                             "StringSplit",
+                             "TfIdfVectorizer",
+                             "Unique"};
+constexpr Words kNotIn8{"DeformConv", "Hardmax", "STFT"};
+constexpr Words kNotInRtx{"DeformConv", "NonMaxSuppression", "NonZero"};
 
 using Reason = std::string;  // Empty if there is none.
 
@@ -52,7 +90,7 @@ Reason check_types(const Node& node, const Scope& scope, Release release) {
 
 /// It clamps them, which only a slice's bounds survive.
 Reason check_wide_integers(const Node& node, const Scope& scope, Release release) {
-  if (release != Release::v8_6 || node.is_one_of("Slice")) return "";
+  if (release != Release::v8_6 || node.is("Slice")) return "";
   for (const std::string& input : node.inputs) {
     const Constant* constant = scope.constant(input);
     if (constant != nullptr && constant->element == ElementType::int64 &&
@@ -67,8 +105,8 @@ Reason check_wide_integers(const Node& node, const Scope& scope, Release release
 Reason check_axes(const Node& node, const Scope& scope, Release /*release*/) {
   const bool is_reduction = canonical_domain(node.domain).empty() && node.op_type.starts_with("Reduce");
   std::size_t index = node.inputs.size();
-  if (is_reduction || node.is_one_of("CumSum Squeeze Unsqueeze")) index = 1;
-  if (node.is_one_of("Pad Slice")) index = 3;
+  if (is_reduction || node.is_one_of({"CumSum", "Squeeze", "Unsqueeze"})) index = 1;
+  if (node.is_one_of({"Pad", "Slice"})) index = 3;
   const bool is_computed =
       index < node.inputs.size() && !node.inputs[index].empty() && scope.constant(node.inputs[index]) == nullptr;
   return is_computed ? "its axes are computed" : "";
@@ -76,27 +114,25 @@ Reason check_axes(const Node& node, const Scope& scope, Release /*release*/) {
 
 Reason check_settings(const Node& node, const Scope& scope, Release release) {
   constexpr std::int64_t kMostRanked = 3840;
-  if (node.is_one_of("AveragePool LpPool MaxPool")) {
+  if (node.is_one_of({"AveragePool", "LpPool", "MaxPool"})) {
     if (node.integers("kernel_shape", {}).size() > 3) return "it pools along more than three axes";
     if (std::ranges::max(node.integers("dilations", {1})) > 1) return "it is dilated";
     if (node.outputs.size() > 1) return "it gives indices";
   }
-  if (node.is_one_of("TopK") && node.inputs.size() > 1 && scope.constant(node.inputs[1]) != nullptr &&
+  if (node.is("TopK") && node.inputs.size() > 1 && scope.constant(node.inputs[1]) != nullptr &&
       integer_elements(*scope.constant(node.inputs[1])) > Index{kMostRanked}) {
     return fmt::format("it takes more than {} elements", kMostRanked);
   }
   // For ScatterElements that takes a plugin, which TensorRT-RTX lacks. 8.6 would overwrite, and say nothing.
   const bool has_plugin = release == Release::v10 || release == Release::v11;
-  if (node.is_one_of(has_plugin ? "ScatterND" : "ScatterElements ScatterND") &&
-      node.text("reduction", "none") != "none")
+  if ((node.is("ScatterND") || (node.is("ScatterElements") && !has_plugin)) && node.text("reduction", "none") != "none")
     return "it reduces";
-  if (node.is_one_of("GridSample") && scope.rank(node.inputs.at(0)).value_or(4) != 4)
-    return "its input has not four axes";
+  if (node.is("GridSample") && scope.rank(node.inputs.at(0)).value_or(4) != 4) return "its input has not four axes";
   return "";
 }
 
 Reason check_resize(const Node& node, const Scope& /*scope*/, Release /*release*/) {
-  if (!node.is_one_of("Resize")) return "";
+  if (!node.is("Resize")) return "";
   if (node.integer("antialias", 0) != 0) return "it is antialiased";
   if (node.text("keep_aspect_ratio_policy", "stretch") != "stretch") return "it keeps the aspect ratio";
   const std::string coordinates = node.text("coordinate_transformation_mode", "");
@@ -118,11 +154,11 @@ bool differs_with_open_sizes(const Node& branching, const Scope& scope, std::siz
 /// Its builder stops at these with an internal error.
 Reason check_rtx(const Node& node, const Scope& scope, Release release) {
   if (release != Release::rtx) return "";
-  if (node.is_one_of("Range") && scope.element(node.inputs.at(0)) == ElementType::float32 &&
+  if (node.is("Range") && scope.element(node.inputs.at(0)) == ElementType::float32 &&
       std::ranges::any_of(node.inputs, [&](const std::string& input) { return scope.is_data(input); })) {
     return "its length depends on floats of an input";
   }
-  for (std::size_t i = 0; node.is_one_of("If") && i < node.outputs.size(); ++i) {
+  for (std::size_t i = 0; node.is("If") && i < node.outputs.size(); ++i) {
     if (differs_with_open_sizes(node, scope, i)) return "its branches give different shapes, with several open sizes";
   }
   return "";

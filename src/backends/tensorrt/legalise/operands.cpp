@@ -42,20 +42,20 @@ std::optional<Expr> cast_for(const NodeSite& site) {
 
 /// Inputs that hold one number.
 struct Scalars {
-  std::string_view operators;
+  Words operators;
   std::size_t first;
   std::size_t last;
 };
 
-constexpr auto kScalars = std::to_array<Scalars>({
-    {"Range", 0, 2},
-    {"If", 0, 0},
-    {"Loop", 0, 1},
-    {"Clip", 1, 2},
-    {"CumSum", 1, 1},
-    {"Pad", 2, 2},
-    {"NonMaxSuppression", 2, 4},
-});
+constexpr Table<Scalars> kScalars{
+    {{"Range"}, 0, 2},
+    {{"If"}, 0, 0},
+    {{"Loop"}, 0, 1},
+    {{"Clip"}, 1, 2},
+    {{"CumSum"}, 1, 1},
+    {{"Pad"}, 2, 2},
+    {{"NonMaxSuppression"}, 2, 4},
+};
 
 std::optional<Expr> drop_axes_of_scalars(const NodeSite& site) {
   for (const Scalars& scalars : kScalars) {

@@ -19,7 +19,7 @@ void spell_out_attention_unless(GraphModel& model, bool (*stays)(const NodeSite&
   constexpr std::size_t kUnpaddedLengths = 6;  // An input that has no other form.
   if (model.opset() < kAttentionSince || model.opset() > kNewestExportOpset) return;
   rewrite_nodes(model, "attention", [&, opset = model.opset()](const NodeSite& site) {
-    const bool goes = site.node.is_one_of("Attention") && !stays(site) && !site.has_input(kUnpaddedLengths);
+    const bool goes = site.node.is("Attention") && !stays(site) && !site.has_input(kUnpaddedLengths);
     return goes ? opsets::write_out_attention({site, opset}) : std::nullopt;
   });
 }
@@ -30,7 +30,7 @@ void spell_out_pooling(GraphModel& model) {
   constexpr std::int64_t kPadsAsInput = 11;
   if (model.opset() < kPadsAsInput) return;
   rewrite_nodes(model, "pooling", [](const NodeSite& site) {
-    if (site.node.is_one_of("AveragePool MaxPool")) spell_out_ceil_mode(site);
+    if (site.node.is_one_of({"AveragePool", "MaxPool"})) spell_out_ceil_mode(site);
     return std::nullopt;
   });
 }
@@ -45,7 +45,7 @@ void spell_out_swish(GraphModel& model) {
   constexpr std::int64_t kSwishSince = 24;
   if (model.opset() < kSwishSince) return;
   rewrite_nodes(model, "swish", [opset = model.opset()](const NodeSite& site) {
-    return site.node.is_one_of("Swish") ? opsets::write_out_swish({site, opset}) : std::nullopt;
+    return site.node.is("Swish") ? opsets::write_out_swish({site, opset}) : std::nullopt;
   });
 }
 

@@ -14,7 +14,7 @@ constexpr std::int64_t kMiddleOfUint8 = 128;
 
 /// Of the levels that the node gives or takes.
 ElementType level_type(const Node& node, const Scope& scope) {
-  return scope.element(node.is_one_of("QuantizeLinear") ? node.outputs.at(0) : node.inputs.at(0));
+  return scope.element(node.is("QuantizeLinear") ? node.outputs.at(0) : node.inputs.at(0));
 }
 
 /// Whether its levels are those of int8 around 0, or the same in uint8.
@@ -33,17 +33,17 @@ std::set<std::string> centered_levels(const GraphModel& model) {
   std::set<std::string> others;
   for (const ValueInfo& output : model.graph.outputs) others.insert(output.name);
   for_each_node(model, [&](const Node& node, const Scope& scope) {
-    const bool is_fit = node.is_one_of("QuantizeLinear DequantizeLinear") && is_centered(node, scope);
-    if (is_fit && node.is_one_of("QuantizeLinear")) centered.insert(node.outputs[0]);
+    const bool is_fit = node.is_one_of({"QuantizeLinear", "DequantizeLinear"}) && is_centered(node, scope);
+    if (is_fit && node.is("QuantizeLinear")) centered.insert(node.outputs[0]);
     if (is_fit && scope.constant(node.inputs[0]) != nullptr) centered.insert(node.inputs[0]);
-    if (!is_fit || !node.is_one_of("DequantizeLinear")) others.insert(node.inputs.begin(), node.inputs.end());
+    if (!is_fit || !node.is("DequantizeLinear")) others.insert(node.inputs.begin(), node.inputs.end());
   });
   std::erase_if(centered, [&](const std::string& name) { return others.contains(name); });
   return centered;
 }
 
 void shift_to_int8(const NodeSite& site) {
-  if (site.node.is_one_of("QuantizeLinear") && site.has_input(2)) erase_attribute(site.node, "output_dtype");
+  if (site.node.is("QuantizeLinear") && site.has_input(2)) erase_attribute(site.node, "output_dtype");
   for (const std::size_t index : {0, 2}) {
     const Constant* levels = site.has_input(index) ? site.scope.constant(site.node.inputs[index]) : nullptr;
     if (levels == nullptr || levels->element != ElementType::uint8) continue;
@@ -70,9 +70,8 @@ void center_quantization(GraphModel& model) {
   const std::set<std::string> centered = centered_levels(model);
   rewrite_nodes(model, "levels", [&](const NodeSite& site) -> std::optional<Expr> {
     const Node& node = site.node;
-    if (!node.is_one_of("QuantizeLinear DequantizeLinear")) return std::nullopt;
-    if (!centered.contains(node.is_one_of("QuantizeLinear") ? node.outputs[0] : node.inputs[0]))
-      return as_arithmetic(site);
+    if (!node.is_one_of({"QuantizeLinear", "DequantizeLinear"})) return std::nullopt;
+    if (!centered.contains(node.is("QuantizeLinear") ? node.outputs[0] : node.inputs[0])) return as_arithmetic(site);
     shift_to_int8(site);
     return std::nullopt;
   });

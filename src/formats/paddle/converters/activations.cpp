@@ -65,24 +65,24 @@ Lowered thresholded_relu(const Call& call) {
 }
 
 // clang-format off
-constexpr auto kConverters = std::to_array<Converter>({
-    {"dropout", dropout},
-    {"elu", elu},
-    {"gelu", gelu},
-    {"hardsigmoid", hardsigmoid},
-    {"hardswish", hardswish},
-    {"hardtanh", hardtanh},
-    {"leaky_relu", leaky_relu},
-    {"logsigmoid", logsigmoid},
-    {"mish", mish},
-    {"prelu", prelu},
-    {"relu6", relu6},
-    {"selu", selu},
-    {"silu swish", swish},
-    {"softplus", softplus},
-    {"tanh_shrink", tanh_shrink},
-    {"thresholded_relu", thresholded_relu},
-});
+constexpr Table<Converter> kConverters{
+    {{"dropout"}, dropout},
+    {{"elu"}, elu},
+    {{"gelu"}, gelu},
+    {{"hardsigmoid"}, hardsigmoid},
+    {{"hardswish"}, hardswish},
+    {{"hardtanh"}, hardtanh},
+    {{"leaky_relu"}, leaky_relu},
+    {{"logsigmoid"}, logsigmoid},
+    {{"mish"}, mish},
+    {{"prelu"}, prelu},
+    {{"relu6"}, relu6},
+    {{"selu"}, selu},
+    {{"silu", "swish"}, swish},
+    {{"softplus"}, softplus},
+    {{"tanh_shrink"}, tanh_shrink},
+    {{"thresholded_relu"}, thresholded_relu},
+};
 // clang-format on
 
 }  // namespace

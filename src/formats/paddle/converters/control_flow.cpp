@@ -145,11 +145,11 @@ Lowered loop(const Call& call) {
 }
 
 // clang-format off
-constexpr auto kConverters = std::to_array<Converter>({
-    {"conditional_block if", branch},
-    {"select_input", select_input},
-    {"while", loop},
-});
+constexpr Table<Converter> kConverters{
+    {{"conditional_block", "if"}, branch},
+    {{"select_input"}, select_input},
+    {{"while"}, loop},
+};
 // clang-format on
 
 }  // namespace

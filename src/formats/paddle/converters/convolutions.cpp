@@ -85,11 +85,11 @@ Lowered deformable_convolution(const Call& call) {
 }
 
 // clang-format off
-constexpr auto kConverters = std::to_array<Converter>({
-    {"conv2d conv3d depthwise_conv2d", convolution},
-    {"conv2d_transpose conv3d_transpose depthwise_conv2d_transpose", transposed_convolution},
-    {"deformable_conv", deformable_convolution},
-});
+constexpr Table<Converter> kConverters{
+    {{"conv2d", "conv3d", "depthwise_conv2d"}, convolution},
+    {{"conv2d_transpose", "conv3d_transpose", "depthwise_conv2d_transpose"}, transposed_convolution},
+    {{"deformable_conv"}, deformable_convolution},
+};
 // clang-format on
 
 }  // namespace

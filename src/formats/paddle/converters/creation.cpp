@@ -88,21 +88,21 @@ Lowered one_hot(const Call& call) {
 }
 
 // clang-format off
-constexpr auto kConverters = std::to_array<Converter>({
-    {"arange", arange},
-    {"assign assign_out share_data", assign},
-    {"assign_value", assign_value},
-    {"cast", convert_type},
-    {"full", full},
-    {"full_batch_size_like", full_batch_size_like},
-    {"full_int_array", full_int_array},
-    {"full_like", full_like},
-    {"full_with_tensor", full_with_tensor},
-    {"meshgrid", meshgrid},
-    {"numel", numel},
-    {"one_hot", one_hot},
-    {"shape shape64", shape},
-});
+constexpr Table<Converter> kConverters{
+    {{"arange"}, arange},
+    {{"assign", "assign_out", "share_data"}, assign},
+    {{"assign_value"}, assign_value},
+    {{"cast"}, convert_type},
+    {{"full"}, full},
+    {{"full_batch_size_like"}, full_batch_size_like},
+    {{"full_int_array"}, full_int_array},
+    {{"full_like"}, full_like},
+    {{"full_with_tensor"}, full_with_tensor},
+    {{"meshgrid"}, meshgrid},
+    {{"numel"}, numel},
+    {{"one_hot"}, one_hot},
+    {{"shape", "shape64"}, shape},
+};
 // clang-format on
 
 }  // namespace

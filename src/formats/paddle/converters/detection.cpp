@@ -108,10 +108,10 @@ Lowered yolo_box(const Call& call) {
 }
 
 // clang-format off
-constexpr auto kConverters = std::to_array<Converter>({
-    {"multiclass_nms3", multiclass_nms},
-    {"yolo_box", yolo_box},
-});
+constexpr Table<Converter> kConverters{
+    {{"multiclass_nms3"}, multiclass_nms},
+    {{"yolo_box"}, yolo_box},
+};
 // clang-format on
 
 }  // namespace

@@ -70,17 +70,17 @@ Lowered index_select(const Call& call) {
 Lowered nonzero(const Call& call) { return transpose(op("NonZero", {call.as(0, ElementType::boolean)}), {1, 0}); }
 
 // clang-format off
-constexpr auto kConverters = std::to_array<Converter>({
-    {"embedding", embedding},
-    {"gather", gather},
-    {"gather_nd", gather_nd},
-    {"index_select", index_select},
-    {"nonzero", nonzero},
-    {"set_value", [](const Call& call) { return set_slice(call, 1, false); }},
-    {"set_value_with_tensor", [](const Call& call) { return set_slice(call, 2, call.has(1)); }},
-    {"slice strided_slice", take_slice},
-    {"take_along_axis", take_along_axis},
-});
+constexpr Table<Converter> kConverters{
+    {{"embedding"}, embedding},
+    {{"gather"}, gather},
+    {{"gather_nd"}, gather_nd},
+    {{"index_select"}, index_select},
+    {{"nonzero"}, nonzero},
+    {{"set_value"}, [](const Call& call) { return set_slice(call, 1, false); }},
+    {{"set_value_with_tensor"}, [](const Call& call) { return set_slice(call, 2, call.has(1)); }},
+    {{"slice", "strided_slice"}, take_slice},
+    {{"take_along_axis"}, take_along_axis},
+};
 // clang-format on
 
 }  // namespace

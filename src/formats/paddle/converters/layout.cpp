@@ -176,27 +176,27 @@ Lowered pixel_shuffle(const Call& call) {
 }
 
 // clang-format off
-constexpr auto kConverters = std::to_array<Converter>({
-    {"concat", join},
-    {"expand", expand_to},
-    {"expand_as", expand_as},
-    {"flatten", flatten},
-    {"flip", flip},
-    {"pad", pad},
-    {"pad3d", pad3d},
-    {"pixel_shuffle", pixel_shuffle},
-    {"reshape", reshape_as_stated},
-    {"roll", roll},
-    {"split", split_in_sections},
-    {"split_with_num", split_with_num},
-    {"squeeze", squeeze},
-    {"stack", stack},
-    {"temporal_shift", temporal_shift},
-    {"tile", tile},
-    {"transpose", permute},
-    {"unbind unstack", unbind},
-    {"unsqueeze", insert_axes},
-});
+constexpr Table<Converter> kConverters{
+    {{"concat"}, join},
+    {{"expand"}, expand_to},
+    {{"expand_as"}, expand_as},
+    {{"flatten"}, flatten},
+    {{"flip"}, flip},
+    {{"pad"}, pad},
+    {{"pad3d"}, pad3d},
+    {{"pixel_shuffle"}, pixel_shuffle},
+    {{"reshape"}, reshape_as_stated},
+    {{"roll"}, roll},
+    {{"split"}, split_in_sections},
+    {{"split_with_num"}, split_with_num},
+    {{"squeeze"}, squeeze},
+    {{"stack"}, stack},
+    {{"temporal_shift"}, temporal_shift},
+    {{"tile"}, tile},
+    {{"transpose"}, permute},
+    {{"unbind", "unstack"}, unbind},
+    {{"unsqueeze"}, insert_axes},
+};
 // clang-format on
 
 }  // namespace

@@ -74,15 +74,15 @@ Lowered einsum(const Call& call) {
 }
 
 // clang-format off
-constexpr auto kConverters = std::to_array<Converter>({
-    {"batch_norm sync_batch_norm", batch_norm},
-    {"bmm matmul", product},
-    {"einsum", einsum},
-    {"group_norm", group_norm},
-    {"instance_norm", instance_norm},
-    {"layer_norm", layer_norm},
-    {"mul", flat_product},
-});
+constexpr Table<Converter> kConverters{
+    {{"batch_norm", "sync_batch_norm"}, batch_norm},
+    {{"bmm", "matmul"}, product},
+    {{"einsum"}, einsum},
+    {{"group_norm"}, group_norm},
+    {{"instance_norm"}, instance_norm},
+    {{"layer_norm"}, layer_norm},
+    {{"mul"}, flat_product},
+};
 // clang-format on
 
 }  // namespace

@@ -136,10 +136,10 @@ Lowered max_pool_with_index(const Call& call) {
 }
 
 // clang-format off
-constexpr auto kConverters = std::to_array<Converter>({
-    {"max_pool2d_with_index", max_pool_with_index},
-    {"pool2d pool3d", any_pool},
-});
+constexpr Table<Converter> kConverters{
+    {{"max_pool2d_with_index"}, max_pool_with_index},
+    {{"pool2d", "pool3d"}, any_pool},
+};
 // clang-format on
 
 }  // namespace

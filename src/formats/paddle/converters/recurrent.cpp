@@ -63,9 +63,9 @@ Lowered rnn(const Call& call) {
 }
 
 // clang-format off
-constexpr auto kConverters = std::to_array<Converter>({
-    {"rnn", rnn},
-});
+constexpr Table<Converter> kConverters{
+    {{"rnn"}, rnn},
+};
 // clang-format on
 
 }  // namespace

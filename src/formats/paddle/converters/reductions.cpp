@@ -68,23 +68,23 @@ Lowered cumsum(const Call& call) {
 }
 
 // clang-format off
-constexpr auto kConverters = std::to_array<Converter>({
-    {"all", [](const Call& c) { return reduce_truth(c, "ReduceMin"); }},
-    {"any", [](const Call& c) { return reduce_truth(c, "ReduceMax"); }},
-    {"argmax", [](const Call& c) { return place_of(c, "ArgMax"); }},
-    {"argmin", [](const Call& c) { return place_of(c, "ArgMin"); }},
-    {"argsort", [](const Call& c) { return ranked(c, c.size(c.integer("axis", -1)), c.flag("descending")); }},
-    {"cumsum", cumsum},
-    {"log_softmax", [](const Call& c) -> Lowered { return op("LogSoftmax", {c[0]}, along(c.integer("axis", -1))); }},
-    {"max", [](const Call& c) { return reduce(c, "ReduceMax"); }},
-    {"mean", [](const Call& c) { return reduce(c, "ReduceMean"); }},
-    {"min", [](const Call& c) { return reduce(c, "ReduceMin"); }},
-    {"p_norm", p_norm},
-    {"prod", [](const Call& c) { return reduce(c, "ReduceProd"); }},
-    {"softmax", [](const Call& c) -> Lowered { return softmax(c[0], c.integer("axis", -1)); }},
-    {"sum", [](const Call& c) { return reduce(c, "ReduceSum"); }},
-    {"topk", [](const Call& c) { return ranked(c, c.amounts(1).at(0), c.flag("largest", true)); }},
-});
+constexpr Table<Converter> kConverters{
+    {{"all"}, [](const Call& c) { return reduce_truth(c, "ReduceMin"); }},
+    {{"any"}, [](const Call& c) { return reduce_truth(c, "ReduceMax"); }},
+    {{"argmax"}, [](const Call& c) { return place_of(c, "ArgMax"); }},
+    {{"argmin"}, [](const Call& c) { return place_of(c, "ArgMin"); }},
+    {{"argsort"}, [](const Call& c) { return ranked(c, c.size(c.integer("axis", -1)), c.flag("descending")); }},
+    {{"cumsum"}, cumsum},
+    {{"log_softmax"}, [](const Call& c) -> Lowered { return op("LogSoftmax", {c[0]}, along(c.integer("axis", -1))); }},
+    {{"max"}, [](const Call& c) { return reduce(c, "ReduceMax"); }},
+    {{"mean"}, [](const Call& c) { return reduce(c, "ReduceMean"); }},
+    {{"min"}, [](const Call& c) { return reduce(c, "ReduceMin"); }},
+    {{"p_norm"}, p_norm},
+    {{"prod"}, [](const Call& c) { return reduce(c, "ReduceProd"); }},
+    {{"softmax"}, [](const Call& c) -> Lowered { return softmax(c[0], c.integer("axis", -1)); }},
+    {{"sum"}, [](const Call& c) { return reduce(c, "ReduceSum"); }},
+    {{"topk"}, [](const Call& c) { return ranked(c, c.amounts(1).at(0), c.flag("largest", true)); }},
+};
 // clang-format on
 
 }  // namespace

@@ -91,11 +91,11 @@ Lowered roi_align(const Call& call) {
 }
 
 // clang-format off
-constexpr auto kConverters = std::to_array<Converter>({
-    {"bicubic_interp bilinear_interp linear_interp nearest_interp trilinear_interp", interpolate},
-    {"grid_sample", grid_sample},
-    {"roi_align", roi_align},
-});
+constexpr Table<Converter> kConverters{
+    {{"bicubic_interp", "bilinear_interp", "linear_interp", "nearest_interp", "trilinear_interp"}, interpolate},
+    {{"grid_sample"}, grid_sample},
+    {{"roi_align"}, roi_align},
+};
 // clang-format on
 
 }  // namespace

@@ -1,0 +1,3 @@
+tercel_layer(export
+  USES backends fetch formats graph load passes
+  SOURCES export.cpp exported_graph.cpp target.cpp)

@@ -1,0 +1,29 @@
+#include "formats/family.h"
+
+#include "formats/metadata.h"
+#include "formats/model_file.h"
+#include "formats/paddle/recipe.h"
+#include "passes/passes.h"
+
+namespace tercel {
+namespace {
+
+bool recognises(const ModelFile& file) {
+  return resizes_as_paddle(file.metadata) || (file.graph && paddle::is_from_paddle(*file.graph));
+}
+
+/// PaddleDetection's graphs also take the picture's size and scale.
+void finish_graph(GraphModel& graph, Metadata& metadata) {
+  if (metadata.task == Task::detect && resizes_as_paddle(metadata))
+    metadata.holds_nms = take_only_pictures(graph).value_or(metadata.holds_nms);
+}
+
+}  // namespace
+
+constexpr Family kPaddleFamily{.name = "Paddle",
+                               .recognises = recognises,
+                               .finish_graph = finish_graph,
+                               .keeps_interface = true,
+                               .assumed_recipe = "imagenet"};
+
+}  // namespace tercel

@@ -1,0 +1,304 @@
+#include "keys/table.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "spec/ranges.h"
+#include "spec/task.h"
+
+namespace tercel {
+namespace {
+
+constexpr unsigned bit(Mode mode) { return 1U << static_cast<unsigned>(mode); }
+
+constexpr unsigned kTrack = bit(Mode::track);
+constexpr unsigned kRuns = bit(Mode::predict) | kTrack;  // Both take a source.
+constexpr unsigned kVal = bit(Mode::val);
+constexpr unsigned kBench = bit(Mode::benchmark);
+constexpr unsigned kExport = bit(Mode::export_model);
+constexpr unsigned kInspect = bit(Mode::inspect);
+constexpr unsigned kInfers = kRuns | kVal | kBench;
+constexpr unsigned kAll = kInfers | kExport | kInspect;
+
+constexpr auto kPerformanceNames = std::to_array<std::string_view>({"latency", "throughput"});
+constexpr auto kLimitTypeNames = std::to_array<std::string_view>({"max", "min"});
+
+int read_bits(const Value& value) {
+  const std::string word = lowercase(value.text());
+  if (is_one_of(word, {"32", "fp32", "w32a32"})) return 32;
+  if (is_one_of(word, {"16", "fp16", "w16a16"})) return 16;
+  if (is_one_of(word, {"8", "int8", "w8a8", "w8a16", "w8a32"})) return 8;
+  fail(ErrorKind::argument, "expected 32, 16 or 8, but found '{}'", value.text());
+}
+
+std::vector<std::string> read_sources(const Value& value) {
+  const bool spells_list =
+      value.kind() == Value::Kind::scalar && (value.text().starts_with("['") || value.text().starts_with("[\""));
+  const Value sources = spells_list ? parse_literal(value.text()) : value;
+  if (sources.kind() != Value::Kind::list) return {sources.text()};
+  std::vector<std::string> locations;
+  for (const Value& item : sources.items()) locations.push_back(item.text());
+  return locations;
+}
+
+int read_quantize(const Value& value) {
+  const int bits = read_bits(value);
+  if (bits == 8)
+    warn("quantize={} has no effect here: 8 bits are chosen at export, and a model runs as it was saved",
+         lowercase(value.text()));
+  return bits == 16 ? 16 : 32;
+}
+
+/// True means the layer before the head.
+std::vector<int> read_layers(const Value& value) {
+  const std::string word = value.kind() == Value::Kind::scalar ? lowercase(value.text()) : "";
+  if (word == "true") return {-2};
+  return word == "false" ? std::vector<int>() : value.integers(-INT_MAX, INT_MAX);
+}
+
+int read_export_bits(const Value& value) {
+  const int bits = read_bits(value);
+  if (bits == 8)
+    fail(ErrorKind::argument, "Tercel exports with 32 or 16 bits. 8 bits need calibration, which it does not do");
+  return bits;
+}
+
+ExportFormat read_format(const Value& value) {
+  const std::string name = lowercase(value.text());
+  if (name == "onnx") return ExportFormat::onnx;
+  if (name == "openvino") return ExportFormat::openvino;
+  if (is_one_of(name, {"engine", "tensorrt", "trt"})) return ExportFormat::engine;
+  if (name == "triton") return ExportFormat::triton;
+  fail(ErrorKind::argument, "Tercel exports to onnx, openvino, engine and triton, and not to '{}'", value.text());
+}
+
+/// As trtexec takes them: "images:1x3x640x640,scale:1x2".
+void read_shapes(const Value& value, Shape ShapeRange::* corner, EngineOptions& engine) {
+  for (const std::string_view item : split(value.text(), ',')) {
+    const auto refuse = [&] {
+      fail(ErrorKind::argument, "'{}' is not an input and its shape, as in images:1x3x640x640", item);
+    };
+    const std::size_t colon = item.rfind(':');
+    if (colon == std::string_view::npos) refuse();
+    Shape& shape = engine.stated[std::string(trim(item.substr(0, colon)))].*corner;
+    for (const std::string_view size : split(item.substr(colon + 1), 'x')) {
+      const std::optional<std::int32_t> number = parse_number<std::int32_t>(trim(size));
+      if (!number) refuse();
+      shape.push_back(*number);
+    }
+  }
+}
+
+Field shapes(EngineOptions& engine, Shape ShapeRange::* corner) {
+  return {[&engine, corner](const Value& value) { read_shapes(value, corner, engine); }, "str"};
+}
+
+std::size_t read_gibibytes(const Value& value) {
+  return static_cast<std::size_t>(std::ldexp(value.number(0, 1 << 20), 30));
+}
+
+Field ignored(std::string python_type) {
+  return {[](const Value& /*value*/) {}, std::move(python_type)};
+}
+
+}  // namespace
+
+std::vector<Key> keys_for(Settings& settings) {
+  using enum Key::Flag;
+  using namespace ranges;
+  LoadOptions& load = settings.load;
+  PredictOptions& predict = settings.predict;
+  TextOptions& lines = predict.text;
+  OutputOptions& outputs = settings.outputs;
+  SaveOptions& save = outputs.save;
+  ValOptions& val = settings.val;
+  ExportOptions& exporting = settings.exporting;
+  constexpr Thresholds kUsual;
+  constexpr TextRules kUsualText;
+
+  // clang-format off
+  return {
+    {"model", kAll, loads | names_file, path(settings.model),
+     "A .pt or ONNX file, a model's folder, a URL, hf://OWNER/NAME[/FILE], or an official name"},
+    {"source", kRuns, neutral, custom(settings.sources, read_sources, "PathLike"),
+     "A picture, video, folder, glob, .txt, .csv or .streams list, URL, or camera's number"},
+    {"source", kBench, neutral, custom(settings.sources, read_sources, "PathLike"),
+     "Its first 16 pictures are timed; by default one of the dataset's, or a grey one"},
+    {"task", kInfers | kExport, loads, custom(load.task, [](const Value& value) { return parse_task(value.text()); }, "str"),
+     "detect, segment, pose, obb, classify, semantic, depth or ocr, for a model that does not say"},
+    {"data", kRuns | kExport, loads | names_file, path(load.data), "A dataset's YAML, for a model without class names"},
+    {"data", kVal | kBench, 0, path(val.data),
+     "A dataset's YAML, or a folder or .zip with one; for classify, with SPLIT/CLASS/ folders"},
+    {"split", kVal | kBench, 0, text(val.split), "The part of the dataset: val, test or train"},
+    {"recipe", kInfers | kExport, loads, custom(load.recipe, &Value::spelling, "str | Mapping[str, object]"),
+     "How pictures are prepared, for a classifier that does not say: imagenet, ultralytics or a map"},
+    {"cfg", kAll, neutral, path(settings.cfg), "A YAML file of keys, which those on the command line override"},
+
+    {"format", kExport, 0, custom(exporting.format, read_format, "str").or_else("onnx"),
+     "onnx, openvino, engine for TensorRT, or triton for a model repository"},
+    {"output", kExport, owns_comma, path(exporting.output),
+     "The file or folder to write; by default beside the model, as NAME.onnx, NAME_openvino_model and so on"},
+    {"imgsz", kExport, 0, size(exporting.imgsz, kSide), "One side, or height,width; by default the model's own"},
+    {"batch", kExport, 0, number(exporting.batch, kBatch).or_else(1),
+     "Pictures for each inference; for a dynamic engine or Triton model, the most"},
+    {"dynamic", kExport, 0, flag(exporting.dynamic), "Leave the batch, height and width open"},
+    {"nms", kExport, 0, flag(load.nms), "True puts NMS into the graph; False takes the NMS-free head"},
+    {"conf", kExport, 0, number(exporting.rows.conf, kFraction), "With nms=True: detections must score above this"},
+    {"iou", kExport, 0, number(exporting.rows.iou, kFraction), "With nms=True: above this overlap the weaker box of a class goes"},
+    {"max_det", kExport, 0, number(exporting.rows.max_det, {1, kLabel.highest}), "With nms=True or False: the rows of the output"},
+    {"agnostic_nms", kExport, 0, flag(exporting.rows.agnostic),
+     "With nms=True or False: a box has one class, and suppresses those of all"},
+    {"opset", kExport, 0, number(exporting.opset, {kOldestExportOpset, kNewestExportOpset}).or_else(kUsualOpset),
+     "ONNX's operator set; an ONNX file keeps its own by default"},
+    {"quantize", kExport, 0, custom(exporting.quantize, read_export_bits, "int | str").or_else(exporting.quantize),
+     "16 stores the weights in fp16; the input and outputs stay fp32"},
+    {"tensorrt", kExport, 0, choice(exporting.tensorrt, tensorrt::kReleaseNames),
+     "For onnx: rewrite the graph for TensorRT 8.6, 10, 11 or rtx"},
+    {"device", kExport, 0, text(load.device).or_else(0), "For engine: the GPU's number, or dla:N"},
+    {"workspace", kExport, 0, custom(exporting.engine.workspace, read_gibibytes, "float"),
+     "For engine: the GiB that a layer may use as it runs; by default all"},
+    {"min_shapes", kExport, 0, shapes(exporting.engine, &ShapeRange::least),
+     "For engine: the least shape of each open input, as in images:1x3x32x32"},
+    {"opt_shapes", kExport, 0, shapes(exporting.engine, &ShapeRange::usual), "For engine: the shapes that it is tuned for"},
+    {"max_shapes", kExport, 0, shapes(exporting.engine, &ShapeRange::most), "For engine: the largest shapes"},
+    {"simplify", kExport, 0, as_switch(ignored("bool"))},
+
+    {"conf", bit(Mode::predict) | kBench, calls, number(predict.conf, kFraction).or_else(kUsual.conf), "Detections must score above this"},
+    {"conf", kTrack, calls, number(predict.conf, kFraction).or_else(kTrackingConf),
+     "Detections must score above this; weak ones continue tracks"},
+    {"conf", kVal, 0, number(predict.conf, kFraction).or_else(kValConf), "Detections must score above this; for obb 0.01"},
+    {"iou", kInfers, calls, number(predict.iou, kFraction).or_else(kUsual.iou), "Above this overlap the weaker box of a class goes"},
+    {"max_det", kRuns | kBench, calls, number(predict.max_det, kCount).or_else(kUsual.max_det), "The most detections in a picture"},
+    {"max_det", kVal, 0, number(predict.max_det, kCount).or_else(kUsual.max_det),
+     "The most detections in a picture; the default is raised to the most labels in one"},
+    {"classes", kRuns, calls, integers(predict.classes, kLabel), "Keep only these labels, such as 0,2"},
+    {"classes", kVal, 0, integers(val.scoring.classes, kLabel), "Score only these labels, such as 0,2"},
+    {"agnostic_nms", kRuns | kVal, calls, flag(predict.agnostic_nms), "Boxes of different classes suppress each other too"},
+    {"retina_masks", kRuns, calls, flag(predict.retina_masks), "Compute masks at the picture's own size"},
+    {"nms", kInfers | kInspect, loads | unsets, flag(load.nms),
+     "False takes a checkpoint's NMS-free head; an export has the one it was made with"},
+    {"augment", kRuns | kVal, calls, flag(predict.augment), "Also look at the picture smaller and mirrored, with a detection checkpoint"},
+    {"embed", kRuns, calls, as_switch(custom(predict.embed, read_layers, "bool | int | Sequence[int]")),
+     "Give the feature vector of these layers of a checkpoint; True is the last before the head"},
+    {"visualize", kRuns, neutral, flag(predict.visualize), "Save a picture of the feature maps of each layer of a checkpoint"},
+    {"imgsz", kInfers | kInspect, calls, size(predict.imgsz, kSide), "One side, or height,width; by default the model's own"},
+    {"rect", kInfers, calls, flag(predict.rect).or_else(true),
+     "Pad only up to the stride; a fixed-size export does so only if this is given"},
+    {"batch", kRuns | kBench, calls, number(predict.batch, kBatch), "Pictures for each inference"},
+    {"batch", kVal, 0, number(val.batch, kBatch), "Pictures that share one padding, which changes the metrics a little"},
+    {"vid_stride", kRuns, calls, number(predict.vid_stride, kCount), "Take every nth frame of a video"},
+    {"stream_buffer", kRuns, calls | neutral, flag(predict.stream_buffer),
+     "A live stream keeps up to 30 frames and then waits, and not just the newest"},
+    {"stream_timeout", kRuns, calls | neutral, number(predict.stream_timeout, kStreamTimeout),
+     "Seconds without a frame after which a live stream is connected again"},
+    {"tile", kRuns, calls, size(predict.tile, kTile), "Also look at each part of this size, for small objects: one side, or height,width"},
+    {"tile_overlap", kRuns, calls, number(predict.tile_overlap, kTileOverlap), "The least part of a tile's side that its neighbour shares"},
+
+    {"tracker", kTrack, calls | names_file, path(settings.tracker_file).or_else("tracktrack"),
+     "tracktrack, bytetrack, botsort, or a tracker's YAML"},
+    {"persist", kTrack, calls, flag(settings.persist).or_else(TrackerOptions().persist),
+     "One tracker goes on from each file to the next, as for a folder of frames"},
+
+    {"single_cls", kVal, 0, flag(val.single_cls).or_else(false), "Count all classes as one; True for a checkpoint that was trained so"},
+    {"overlap_mask", kVal, 0, flag(val.scoring.overlap_mask), "A pixel that two labels share belongs to the smaller"},
+    {"mask_ratio", kVal, 0, number(val.scoring.mask_ratio, kSide), "By which the labels' masks are shrunk"},
+    {"workers", kVal, 0, ignored("int")},  // There are no loaders to count, and scripts for Ultralytics often set it.
+
+    {"recognizer", kRuns, loads | names_file, path(load.recognizer), "For ocr: the model that reads the lines which model= finds"},
+    {"orientation", kRuns, loads | names_file, path(load.orientation), "For ocr: a classifier that tells which lines are upside down"},
+    {"dictionary", kRuns | kExport, loads | names_file, path(load.dictionary), "For ocr: a file of the recogniser's symbols, one on each line"},
+    {"line_height", kRuns, loads, number(load.line_height, kSide).or_else(""), "For ocr: the height of the recogniser's input; by default its own"},
+    {"characters", kRuns, calls | owns_comma | verbatim | any_text, text(lines.characters), "For ocr: read only these, such as 0123456789"},
+    {"limit_type", kRuns, calls, choice(lines.limit_type, kLimitTypeNames).or_else("max"),
+     "For ocr: imgsz is the most for the longer side (max), or the least for the shorter (min)"},
+    {"thresh", kRuns, calls, number(lines.thresh, kFraction).or_else(kUsualText.thresh), "For ocr: a pixel is text above this probability"},
+    {"box_thresh", kRuns, calls, number(lines.box_thresh, kFraction).or_else(kUsualText.box_thresh),
+     "For ocr: a line is kept from this mean probability"},
+    {"unclip_ratio", kRuns, calls, number(lines.unclip_ratio, kUnclipRatio).or_else(kUsualText.unclip_ratio),
+     "For ocr: how far a line's box reaches beyond its core"},
+    {"use_dilation", kRuns, calls, flag(lines.use_dilation).or_else(kUsualText.use_dilation),
+     "For ocr: widen the text's pixels by one before lines are found"},
+
+    {"device", kInfers, loads | neutral, custom(load.device, &Value::text, "object"),
+     "cpu, an NVIDIA GPU's number, dla:N, intel:cpu, intel:gpu, intel:npu, intel:auto, tpu:N or vulkan:N"},
+    {"backend", kRuns | kVal, loads | neutral, text(load.backend).or_else("auto"),
+     "One that 'tercel checks' lists; auto takes ONNX Runtime if that can run the model"},
+    {"backend", kBench, 0, text(load.backend), "Measure only this one"},
+    {"dnn", kRuns | kVal, loads | neutral, flag(settings.dnn), "The same as backend=opencv"},
+    {"speedups", kInfers, loads | neutral, flag(load.speedups), "False runs the whole graph, and caches nothing"},
+    {"quantize", kRuns | kVal, loads | unsets, custom(load.quantize, read_quantize, "int | str").or_else(load.quantize),
+     "16 allows bf16 or fp16, where the device has them"},
+    {"quantize", kBench, 0, custom(settings.benchmark_bits, read_bits, "int | str"), "Measure only 32 or 16 bits"},
+    {"threads", kInfers, loads | neutral, number(load.threads, kThreads), "Threads for inference; 0 takes every core"},
+    {"performance", kRuns, loads | neutral, choice(predict.performance, kPerformanceNames),
+     "latency or throughput; by default throughput for a video, or a picture for each core"},
+    {"time", kBench, 0, number(settings.benchmark_seconds, Range<double>{0, 86'400}), "Seconds for each figure of speed"},
+
+    {"jsonl", kRuns, neutral | owns_comma, path(outputs.jsonl), "Write a line of JSON for each picture to this file, or - for standard output"},
+    {"skip_done", kRuns, neutral, flag(outputs.skip_done), "Continue the jsonl file: skip the inputs that it holds, and try its failures again"},
+    {"save", kRuns, neutral, flag(save.drawn), "Save pictures and videos with the results drawn; False with jsonl"},
+    {"save_frames", kRuns, neutral, flag(save.frames), "Save each drawn frame of a video as a picture"},
+    {"save_txt", kRuns | kVal, neutral, flag(save.labels), "Save label files; in predict also PNG maps, for semantic and depth"},
+    {"save_conf", kRuns | kVal, neutral, flag(save.label_confidences), "End each line of a label file with its score"},
+    {"save_crop", kRuns, neutral, flag(save.crops), "Save each detection as a picture"},
+    {"save_mot", kTrack, neutral, flag(save.mot), "Save each video's tracks in the MOT Challenge's text format"},
+    {"save_json", kVal, 0, flag(val.save_json), "Save the detections in COCO's format, as predictions.json"},
+    {"plots", kVal, 0, flag(val.plots), "Save the curves and the confusion matrix"},
+    {"project", kInfers, neutral | owns_comma | verbatim, path(outputs.folder.project), "A folder for runs: under runs/TASK, unless it is absolute"},
+    {"name", kInfers, neutral | owns_comma | verbatim, path(outputs.folder.name), "This run's folder; a name that is taken gets -2, -3 and so on"},
+    {"exist_ok", kInfers, neutral, flag(outputs.folder.exist_ok), "Write into the folder even if it exists"},
+    {"save_dir", kInfers, neutral | owns_comma, path(outputs.folder.save_dir), "Write into exactly this folder"},
+    {"show", kRuns, neutral, flag(outputs.show), "Show the drawn results in a window; Q or Escape ends the run"},
+    {"show_boxes", kRuns, neutral, flag(save.drawing.boxes), "Draw boxes and their labels"},
+    {"show_labels", kRuns, neutral, flag(save.drawing.labels), "Draw labels"},
+    {"show_conf", kRuns, neutral, flag(save.drawing.confidences), "Put scores in the labels"},
+    {"line_width", kRuns, neutral, number(save.drawing.line_width, {1, kWidestLine}),
+     "In pixels, and text grows with it; by default it suits the picture"},
+    {"verbose", kRuns, neutral, flag(outputs.verbose), "Print a line for each picture"},
+    {"verbose", kVal, 0, flag(outputs.verbose), "Print a row for each class"},
+    {"verbose", kBench, 0, as_switch(ignored("bool"))},
+    {"json", kBench | kInspect, 0, flag(settings.json), "Print JSON in place of the table"},
+  };
+  // clang-format on
+}
+
+std::span<const Key> keys_of(Mode mode) {
+  static std::array<Settings, kModeNames.size()> defaults;
+  static const auto by_mode = [] {
+    std::array<std::vector<Key>, kModeNames.size()> all;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      all[i] = keys_for(defaults[i] = Settings::of(static_cast<Mode>(i)));
+      std::erase_if(all[i], [&](const Key& key) { return !key.is_in(static_cast<Mode>(i)); });
+    }
+    return all;
+  }();
+  return by_mode.at(static_cast<std::size_t>(mode));
+}
+
+const Key* find_key(std::string_view name, Mode mode) {
+  const std::span keys = keys_of(mode);
+  const auto found = std::ranges::find(keys, name, &Key::name);
+  return found == keys.end() ? nullptr : &*found;
+}
+
+const Key* find_key(std::string_view name) {
+  const Key* key = nullptr;
+  for (std::size_t i = 0; i < kModeNames.size() && key == nullptr; ++i) key = find_key(name, static_cast<Mode>(i));
+  return key;
+}
+
+bool key_has(std::string_view name, Key::Flag flag) {
+  const Key* key = find_key(name);
+  return key != nullptr && key->has(flag);
+}
+
+std::string describe_keys(Mode mode) {
+  std::string lines;
+  for (const Key& key : keys_of(mode)) {
+    if (key.help.empty() || (mode == Mode::track && key.is_in(Mode::predict))) continue;
+    const std::string range = key.field.range.empty() ? "" : fmt::format(" ({})", key.field.range);
+    lines += fmt::format("  {:<20}{}{}\n", fmt::format("{}={}", key.name, key.field.usual), key.help, range);
+  }
+  return lines;
+}
+
+}  // namespace tercel

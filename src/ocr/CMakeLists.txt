@@ -1,1 +1,0 @@
-tercel_layer(ocr USES pipeline SOURCES ocr.cpp stages.cpp)

@@ -1,0 +1,131 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "media/frame.h"
+#include "sinks/render/pixel_maps.h"
+#include "sinks/render/text_forms.h"
+
+namespace tercel {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+double rounded(double value, int decimals = RowStyle().decimals) {
+  const double factor = std::pow(10.0, decimals);
+  return std::round(value * factor) / factor;
+}
+
+class Rows {
+ public:
+  Rows(const Result& result, Names names, const RowStyle& style)
+      : result_(result),
+        names_(names),
+        decimals_(style.decimals),
+        unit_(style.normalize ? result.size() : Size{1, 1}) {}
+
+  Json all() const {
+    Json rows = Json::array();
+    for (const int label : result_.top(kTopClasses)) rows.push_back(class_row(label, result_.probabilities[label]));
+    for (const auto& [label, share] : label_shares(result_.semantic))
+      rows.push_back({{"name", names_[label]}, {"class", label}, {"pixel_ratio", rounded(share, decimals_)}});
+    for (const Detection& detection : result_.detections) rows.push_back(detection_row(detection));
+    return rows;
+  }
+
+ private:
+  double x_of(Point point) const { return rounded(point.x / unit_.width, decimals_); }
+  double y_of(Point point) const { return rounded(point.y / unit_.height, decimals_); }
+
+  Json class_row(int label, float score) const {
+    return {{"name", names_[label]}, {"class", label}, {"confidence", rounded(score, decimals_)}};
+  }
+
+  Json numbered_corners(std::span<const Point> corners) const {
+    Json box;
+    for (int number = 1; const Point corner : corners) {
+      box[fmt::format("x{}", number)] = x_of(corner);
+      box[fmt::format("y{}", number++)] = y_of(corner);
+    }
+    return box;
+  }
+
+  Json coordinate_lists(std::span<const Point> points) const {
+    Json x = Json::array();
+    Json y = Json::array();
+    for (const Point point : points) {
+      x.push_back(x_of(point));
+      y.push_back(y_of(point));
+    }
+    return {{"x", std::move(x)}, {"y", std::move(y)}};
+  }
+
+  Json keypoint_lists(std::span<const Keypoint> keypoints) const {
+    Polygon positions;
+    for (const Keypoint& keypoint : keypoints) positions.push_back(keypoint.position);
+    Json lists = coordinate_lists(positions);
+    for (const Keypoint& keypoint : keypoints) {
+      if (keypoint.confidence) lists["visible"].push_back(rounded(*keypoint.confidence, decimals_));
+    }
+    return lists;
+  }
+
+  Json detection_row(const Detection& detection) const {
+    Json row = class_row(detection.label, detection.score);
+    const Box& box = detection.box;
+    if (detection.text) row["text"] = *detection.text;
+    const std::optional<Quad> corners = four_corners(detection);
+    row["box"] = corners ? numbered_corners(*corners)
+                         : numbered_corners(std::array{Point{box.x1, box.y1}, Point{box.x2, box.y2}});
+    if (detection.track_id) row["track_id"] = *detection.track_id;
+    if (detection.mask) row["segments"] = coordinate_lists(result_.polygon(detection));
+    if (!detection.keypoints.empty()) row["keypoints"] = keypoint_lists(detection.keypoints);
+    return row;
+  }
+
+  const Result& result_;
+  Names names_;
+  int decimals_;
+  Size unit_;
+};
+
+std::string dumped(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+}  // namespace
+
+std::string json_rows(const Result& result, Names names, const RowStyle& style) {
+  return dumped(Rows(result, names, style).all());
+}
+
+std::string json_line(const Result& result, Names names, const LineNotes& notes) {
+  Json line{{"path", notes.path.empty() ? result.path : notes.path}};
+  if (!notes.id.empty()) line["id"] = notes.id;
+  if (notes.entry > 0) line["entry"] = notes.entry;
+  if (!notes.saved_as.empty()) line["saved_as"] = notes.saved_as;
+  if (result.frame) {
+    line["frame"] = result.frame->number;
+    if (!is_page(*result.frame)) line["time"] = rounded(result.frame->time);
+    if (const std::optional<Arrival>& arrival = result.frame->arrival) {
+      line["arrival"] = rounded(std::chrono::duration<double>(arrival->time.time_since_epoch()).count());
+      if (arrival->dropped > 0) line["dropped"] = arrival->dropped;
+      if (arrival->gap > 0) line["gap"] = rounded(arrival->gap);
+    }
+  }
+  if (result.error) {
+    line["error"] = result.error->what();
+  } else {
+    line["width"] = result.size().width;
+    line["height"] = result.size().height;
+    line["results"] = Rows(result, names, {}).all();
+    if (!result.depth.empty()) {
+      const auto [nearest, farthest] = value_range(result.depth);
+      line["depth"] = {{"min", rounded(nearest)}, {"max", rounded(farthest)}};
+    }
+    if (!result.embedding.empty()) line["embedding"] = result.embedding;
+    if (result.truncated) line["truncated"] = true;
+  }
+  return dumped(line) + '\n';
+}
+
+}  // namespace tercel

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "tercel/result.h"
+
+// A Result as text, in Ultralytics' forms.
+
+namespace tercel {
+
+using Names = std::span<const std::string>;
+
+/// A classifier's results are cut to this many classes.
+inline constexpr std::size_t kTopClasses = 5;
+
+/// For the console: "4 persons, 1 bus", "(no detections)" or "cat 0.91, dog 0.09".
+std::string summary(const Result& result, Names names);
+
+/// For the console: the milliseconds of each stage, in Ultralytics' words.
+std::string speed_line(const Speed& mean);
+
+/// A line for each detection, normalised by the picture's size. Empty if there is none. An embedding is one line
+/// of its values.
+std::string label_file(const Result& result, Names names, bool with_confidence);
+
+struct RowStyle {
+  bool normalize = false;  ///< Coordinates are divided by the picture's size.
+  int decimals = 5;
+};
+
+/// A JSON array with a row for each detection or class.
+std::string json_rows(const Result& result, Names names, const RowStyle& style);
+
+/// What a line of `jsonl=` says besides the result. What is empty or 0 is left out.
+struct LineNotes {
+  std::string path;  ///< In place of the result's.
+  std::string id;
+  std::size_t entry = 0;
+  std::string saved_as;
+};
+
+/// One line of `jsonl=`, with its newline. Bytes that are not UTF-8 become U+FFFD.
+std::string json_line(const Result& result, Names names, const LineNotes& notes = {});
+
+/// A line of the MOT Challenge's text format for each track.
+std::string mot_rows(const Result& result, std::int64_t frame);
+
+/// An object of COCO's results format for each detection, with commas between them. A category is the label + 1, or
+/// with `is_coco` COCO's own number.
+std::string coco_rows(const Result& result, bool is_coco);
+
+/// The corners of a line of text or a rotated box. Nothing for any other detection.
+inline std::optional<Quad> four_corners(const Detection& detection) {
+  return !detection.corners && detection.rotated ? detection.rotated->corners() : detection.corners;
+}
+
+}  // namespace tercel

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "evaluation/scorer.h"
+#include "sinks/run_folder.h"
+#include "sinks/sink.h"
+
+// What `val` saves.
+
+namespace tercel {
+
+/// The detections, clipped to their pictures: as label files if `options` say so, and with `as_json` in COCO's format.
+/// The folder must outlive it.
+std::unique_ptr<Sink> detections_sink(RunFolder& folder, const SaveOptions& options, bool as_json, bool is_coco);
+
+void save_metrics(const Report& report, const Speed& mean, std::span<const std::string> skipped,
+                  const RunFolder& folder);
+
+/// The curves and the confusion matrix, under Ultralytics' file names.
+void save_plots(const Report& report, Names names, const RunFolder& folder);
+
+}  // namespace tercel
