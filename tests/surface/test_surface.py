@@ -1,7 +1,6 @@
-"""The public surface, as the .txt files here record it. A name must not go by accident.
+"""The names that the manual shows, as the .txt files here record them, so that none goes by accident.
 
-TERCEL_RECORD=1 adds what is new to the records. Take a line away by hand: if the manual showed that name, with an
-upgrade step in CHANGELOG.md.
+TERCEL_RECORD=1 adds what is new to the records. Take a line away by hand, with an upgrade step in CHANGELOG.md.
 """
 
 import dis
@@ -20,50 +19,60 @@ import tercel as package
 from support import checkpoints, text
 from support.programs import BIN, ROOT, make_video, predict, tercel
 
+FOR_DEVELOPERS = ("architecture.md", "development.md")
+PAGES = [ROOT / "README.md", *(page for page in (ROOT / "docs").glob("*.md") if page.name not in FOR_DEVELOPERS)]
+CODE = re.findall(r"(?s)```.*?```|`[^`\n]+`", "\n".join(page.read_text() for page in PAGES))
+SHOWN = set(re.findall(r"\w+", " ".join([*CODE, *(file.read_text() for file in (ROOT / "examples").glob("*.*"))])))
+
+
+def shown(names):
+    """Those whose last part the manual or an example has as code."""
+    return (name for name in names if re.findall(r"\w+", name)[-1] in SHOWN)
+
 
 def declarations(node, scope=""):
-    """A line for each public one in this part of Clang's syntax tree."""
+    """The name and the node of each public one in this part of Clang's syntax tree."""
     kind, name = node.get("kind"), scope + node.get("name", "")
     children = node.get("inner", [])
+    if kind in ("ClassTemplateDecl", "FunctionTemplateDecl"):
+        yield from declarations(next(child for child in children if child["kind"] != "TemplateTypeParmDecl"), scope)
+        return
+    if node.get("name", "").isidentifier() and kind != "NamespaceDecl" and (children or "RecordDecl" not in kind):
+        yield name, node
     if kind in ("NamespaceDecl", "CXXRecordDecl", "RecordDecl", "EnumDecl"):
         is_public = node.get("tagUsed") != "class"
-        members = []
         for child in children:
             is_public = child["access"] == "public" if child["kind"] == "AccessSpecDecl" else is_public
-            if is_public and not child.get("isImplicit"):
-                members.append(child)
-        ordered = [member["name"] for member in members if member["kind"] in ("FieldDecl", "EnumConstantDecl")]
-        yield from (f"{name}::{member} is number {number}" for number, member in enumerate(ordered))
-        for member in members:
-            yield from declarations(member, f"{name}::")
-    elif kind in ("ClassTemplateDecl", "FunctionTemplateDecl"):
-        yield from declarations(next(child for child in children if child["kind"] != "TemplateTypeParmDecl"), scope)
-    elif kind in ("FunctionDecl", "CXXMethodDecl", "CXXConstructorDecl", "CXXConversionDecl"):
-        yield f"{name}: {node['type']['qualType']}"
-        parameters = [child for child in children if child["kind"] == "ParmVarDecl"]
-        yield from (f"{name}: {each['name']} has a default" for each in parameters if "init" in each)
-    elif kind in ("FieldDecl", "VarDecl", "TypeAliasDecl", "TypedefDecl"):
-        yield f"{name}: {node['type']['qualType']}"
+            if is_public and not child.get("isImplicit") and child["kind"] != "CXXConstructorDecl":
+                yield from declarations(child, f"{name}::")
 
 
 def header(name, *flags):
-    dump = ["-fsyntax-only", "-Xclang", "-ast-dump=json", "-Xclang", "-ast-dump-filter=tercel"]
+    dump = ["-fsyntax-only", "-w", "-Xclang", "-ast-dump=json", "-Xclang", "-ast-dump-filter=tercel"]
     words = ["clang-22", *flags, *dump, "-I", ROOT / "include", ROOT / "include/tercel" / name]
     for tree in re.split(r"(?m)^(?=\{)", subprocess.check_output(words, text=True))[1:]:
         yield from declarations(json.loads(tree))
 
 
+def exported(library):
+    words = ["nm", "--dynamic", "--defined-only", "--demangle", "-j", BIN.parent / library]
+    return subprocess.check_output(words, text=True).splitlines()
+
+
 def cpp():
-    return header("tercel.h", "-xc++", "-std=c++20")
+    return shown(name for name, _ in header("tercel.h", "-xc++", "-std=c++20"))
 
 
 def c():
-    yield from header("c_api.h", "-xc")
-    symbols = subprocess.check_output(["nm", "-Dj", "--defined-only", BIN.parent / "lib/libtercel_c.so"], text=True)
-    yield from (f"{symbol} is exported" for symbol in symbols.split())
-
-
-MACHINERY = ("__new__", "__getstate__", "__setstate__")
+    """A program for the C API is not compiled again, so here types and places count too."""
+    for name, node in header("c_api.h", "-xc"):
+        if node["kind"] in ("FunctionDecl", "FieldDecl", "TypedefDecl"):
+            yield f"{name}: {node['type']['qualType']}"
+        members = [
+            child["name"] for child in node.get("inner", []) if child["kind"] in ("FieldDecl", "EnumConstantDecl")
+        ]
+        yield from (f"{name}::{member} is number {number}" for number, member in enumerate(members))
+    yield from (f"{symbol} is exported" for symbol in exported("lib/libtercel_c.so"))
 
 
 def python_names(name, value):
@@ -73,34 +82,24 @@ def python_names(name, value):
             yield from python_names(f"{name}.{member}", getattr(value, member))
     elif inspect.isclass(value):
         ours = [base for base in value.__mro__ if base.__module__.startswith("tercel")]
-        public = [base for base in value.__mro__[1:-1] if base.__module__ in ("builtins", "numpy", "tercel")]
-        yield from (f"{name} is a {base.__name__}" for base in public)
-        for member in {member for base in ours for member in vars(base)}:
-            is_special = member.startswith("__") and callable(getattr(value, member)) and member not in MACHINERY
-            if is_special or not member.startswith("_"):
-                yield from python_names(f"{name}.{member}", getattr(value, member))
-        setters = (vars(base).get(method) for base in ours for method in ("__init__", "_take"))
-        for constructor in filter(inspect.isfunction, setters):
-            stored = (each.argval for each in dis.get_instructions(constructor) if each.opname == "STORE_ATTR")
-            yield from (f"{name}.{member}" for member in stored if not member.startswith("_"))
-    elif inspect.isfunction(value):
-        for place, each in enumerate(inspect.signature(value).parameters.values()):
-            default = "" if each.default is each.empty else f"={each.default!r}"
-            if each.name != "self" and each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
-                yield f"{name}({'*' if each.kind == each.KEYWORD_ONLY else place}: {each.name}{default})"
+        members = {member for base in ours for member in vars(base)}
+        for method in filter(inspect.isfunction, (each for base in ours for each in vars(base).values())):
+            members |= {each.argval for each in dis.get_instructions(method) if each.opname == "STORE_ATTR"}
+        yield from (f"{name}.{member}" for member in members if not member.startswith("_"))
 
 
 def python():
-    yield from python_names("tercel", package)
+    names = [*python_names("tercel", package)]
     with mock.patch.dict(sys.modules, ray=mock.Mock(), pyarrow=mock.Mock()):
-        yield from python_names("tercel.ray", package.ray)
+        names += python_names("tercel.ray", package.ray)
     del package.ray
+    return shown(names)
 
 
 def keys():
     for mode in ("predict", "track", "val", "benchmark", "export", "inspect", "shapes"):
-        yield from (f"{mode} {key}" for key in re.findall(r"(?m)^  (--\w+|\w+=\S*)", tercel(mode, "help").stdout))
-    yield from re.findall(r"TERCEL_MAX_\w+", (ROOT / "src/base/limits.h").read_text())
+        yield from shown(f"{mode} {key}" for key in re.findall(r"(?m)^  (--\w+|\w+(?==))", tercel(mode, "help").stdout))
+    yield from shown(re.findall(r"TERCEL_MAX_\w+", (ROOT / "src/base/limits.h").read_text()))
 
 
 def fields(name, value):
@@ -111,7 +110,7 @@ def fields(name, value):
         for item in value:
             yield from fields(f"{name}[]", item)
     else:
-        yield f"{name}: {type(value).__name__}"
+        yield name
 
 
 def jsonl():
@@ -124,7 +123,7 @@ def jsonl():
     lines += predict(model=text.recognizer(character="r\ng\nb"), source=text.page([("rgb", 0, 358, 0)]), task="ocr")
     video = make_video("a.mp4", 2, "128x128")
     lines += map(json.loads, tercel("track", model="best.pt", source=video, jsonl="-").stdout.splitlines())
-    return fields("line", lines)
+    return shown(fields("line", lines))
 
 
 @pytest.mark.usefixtures("scene")
@@ -136,4 +135,23 @@ def test_nothing_is_removed_and_all_is_recorded(surface):
     if os.environ.get("TERCEL_RECORD"):
         record.write_text("".join(f"{line}\n" for line in sorted(present)))
     else:
-        assert sorted(present - recorded) == [], "if these are meant to be public, run with TERCEL_RECORD=1"
+        assert sorted(present - recorded) == [], "the manual shows these: run with TERCEL_RECORD=1"
+
+
+def test_the_library_exports_all_of_its_api_and_little_else():
+    symbols = exported("lib/libtercel.so")
+    assert len(symbols) < 900
+    assert [symbol for symbol in symbols if "tercel::" not in symbol.partition("(")[0]] == []
+
+    functions = {name for name, node in header("tercel.h", "-xc++", "-std=c++20") if node["kind"] == "CXXMethodDecl"}
+    defined = {symbol for symbol in exported("open/libtercel.so") if re.match(r"[\w:]*", symbol)[0] in functions}
+    words = ["nm", "--dynamic", "--defined-only", "--demangle", BIN.parent / "open/libtercel.so"]
+    inline = re.findall(r"(?m)^\w+ W (.*)", subprocess.check_output(words, text=True))
+    assert "tercel::Model::task() const" in defined
+    assert sorted(defined - set(inline) - set(symbols)) == []
+
+
+def test_all_that_comes_from_the_table_of_keys_is_up_to_date():
+    script = [sys.executable, ROOT / "scripts/write_keys.py", "--check"]
+    done = subprocess.run(script, env=os.environ | {"PYTHONPATH": str(BIN.parent / "python")}, capture_output=True)
+    assert done.returncode == 0, done
