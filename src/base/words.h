@@ -14,7 +14,7 @@ template <class Row>
 using Table = Row[];  // NOLINT(modernize-avoid-c-arrays)
 
 constexpr bool is_one_of(std::string_view word, Words words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
+  return std::ranges::find(words, word) != words.end();
 }
 
 }  // namespace tercel
