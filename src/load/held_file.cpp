@@ -76,8 +76,8 @@ std::string stamps_of(const std::set<fs::path>& files) {
 
 }  // namespace
 
-HeldFile::HeldFile(const fs::path& location, const LoadOptions& options, bool keeps_checkpoint)
-    : location_(location), opened_with_(open_options(options, keeps_checkpoint)) {
+HeldFile::HeldFile(fs::path location, const LoadOptions& options, bool keeps_checkpoint)
+    : location_(std::move(location)), opened_with_(open_options(options, keeps_checkpoint)) {
   concerning(name(), ErrorKind::model, [&] { read(options); });
 }
 

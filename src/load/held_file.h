@@ -13,7 +13,7 @@ class HeldFile {
  public:
   /// Takes all that `Model::load` takes, and downloads it if need be. Only with `keeps_checkpoint` can a checkpoint's
   /// other head be had once its file has changed.
-  HeldFile(const fs::path& location, const LoadOptions& options, bool keeps_checkpoint);
+  HeldFile(fs::path location, const LoadOptions& options, bool keeps_checkpoint);
   /// The bytes are not needed afterwards.
   HeldFile(std::span<const std::uint8_t> bytes, const LoadOptions& options);
 

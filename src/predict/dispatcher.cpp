@@ -131,8 +131,11 @@ std::optional<Input> Dispatcher::take_input() {
 std::vector<Frame> Dispatcher::read_batch() {
   std::vector<Frame> frames;
   const std::size_t wanted = worker_count_ == 0 ? 1 : call_.first().batch;
-  for (std::optional<Frame> frame; frames.size() < wanted && (frame = frames_.next(/*may_wait=*/frames.empty()));)
+  while (frames.size() < wanted) {
+    std::optional<Frame> frame = frames_.next(/*may_wait=*/frames.empty());
+    if (!frame) break;
     frames.push_back(*std::move(frame));
+  }
   return frames;
 }
 

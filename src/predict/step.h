@@ -34,7 +34,7 @@ enum class Use : std::uint8_t {
 
 /// Compiles the variant that the options need, and warns once of each that the model cannot honour. Throws an Error of
 /// kind `argument` for one that is out of range.
-Step plan_step(const Stage& stage, const PredictOptions& options, Use use = Use::pictures);
+Step plan_step(const Stage& stage, const PredictOptions& given, Use use = Use::pictures);
 
 /// The same for pictures that go into the network as they are: float32, NCHW. Throws an Error of kind `argument` that
 /// says what the model takes, if it cannot take their shape.

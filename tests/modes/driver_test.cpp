@@ -70,7 +70,7 @@ TEST(Driver, SinksAreClosedAndNotFinishedWhenTheSourceThrows) {
 }
 
 TEST(Driver, AStopEndsTheWaitForARequestThatAnotherCallHolds) {
-  std::stop_source stop;
+  const std::stop_source stop;
   const Call waiting = call({.stop = stop.get_token()});
   const std::shared_ptr<Request> only = waiting.first().network->program().acquire({1, 3, 32, 32});
   auto run = std::async(std::launch::async, [&] { return Driver(waiting, picture(), {}).run(); });

@@ -22,7 +22,7 @@ void limit_opset(GraphModel& model) {
 
 struct Rewrite {
   void (*apply)(GraphModel& model);
-  Words releases{};  ///< That need it. None stands for all.
+  Words releases;  ///< That need it. None stands for all.
   bool is_for_half = false;
   int before_minor = INT_MAX;  ///< The first minor version that does not need it.
 };
