@@ -43,6 +43,19 @@ add_library(opencv INTERFACE IMPORTED)
 target_include_directories(opencv INTERFACE "${OPENCV_INCLUDE_DIR}")
 target_link_libraries(opencv INTERFACE "${OPENCV_IMGPROC}" "${OPENCV_CORE}")
 
+# libtercel takes what it needs from the static libraries, where there are some. geometry/opencv_stand_ins.cpp says why.
+find_library(OPENCV_STATIC_CORE libopencv_core.a)
+find_library(OPENCV_STATIC_IMGPROC libopencv_imgproc.a)
+find_library(TBB tbb)
+add_library(opencv_inside INTERFACE IMPORTED)
+target_include_directories(opencv_inside INTERFACE "${OPENCV_INCLUDE_DIR}")
+if(OPENCV_STATIC_CORE AND OPENCV_STATIC_IMGPROC AND TBB)
+  target_link_libraries(opencv_inside INTERFACE "${OPENCV_STATIC_IMGPROC}" "${OPENCV_STATIC_CORE}" "${TBB}" z
+                        -Wl,--gc-sections,--exclude-libs=ALL)
+else()
+  target_link_libraries(opencv_inside INTERFACE opencv)
+endif()
+
 # Only when asked for: headers that lie in the system's folders may not be those of the library that is loaded.
 set(TENSORRT_ROOT "$ENV{TENSORRT_ROOT}" CACHE PATH "TensorRT's SDK, or /usr where its packages are installed")
 if(TENSORRT_ROOT)

@@ -1,4 +1,4 @@
-add_executable(tercel_fuzz models.cpp targets.cpp texts.cpp)
+add_executable(tercel_fuzz models.cpp plans.cpp targets.cpp texts.cpp)
 target_include_directories(tercel_fuzz PRIVATE .)
 target_link_libraries(tercel_fuzz PRIVATE tercel_open tercel_settings PkgConfig::zip)
 if(TERCEL_FUZZER)

@@ -22,7 +22,7 @@ std::vector<std::string_view> files_in(std::string_view input) {
   return files;
 }
 
-/// All that Tercel does with a graph before a runtime gets it.
+/// All that Tercel does with a graph before a runtime gets it, and then our own back end.
 void examine(const ModelFile& file) {
   if (!file.graph) return;
   GraphModel graph = *file.graph;
@@ -33,6 +33,7 @@ void examine(const ModelFile& file) {
   make_sparse(file, file.metadata);
   Metadata metadata = file.metadata;
   attempt(file, [&] { return rewritten(file, {.free = {.batch = true, .size = true}}, metadata); });
+  run_if_small(graph, inference);
 }
 
 void examine_folder(std::string_view input, const std::vector<fs::path>& names) {

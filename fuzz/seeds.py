@@ -3,6 +3,7 @@
 Usage: seeds.py FOLDER. With TERCEL_PADDLE_CASES set, the programs that Paddle built are added.
 """
 
+import functools
 import json
 import os
 import sys
@@ -15,7 +16,9 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
 import numpy as np
+from onnx import ModelProto, numpy_helper, parser
 from onnx.backend.test.case import node
+from onnx.backend.test.case.test_case import TestCase
 
 from support import checkpoints, pyramid, samples, shapes, stubs, transformers
 from support.paddle import Pir
@@ -81,13 +84,63 @@ def mnn() -> Iterator[bytes]:
         yield samples.mnn(weights=weights).read_bytes()
 
 
-def graphs() -> Iterator[bytes]:
+@functools.cache
+def node_cases() -> list[TestCase]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        cases = node.collect_testcases(None)
-    for case in cases:
+        return node.collect_testcases(None)
+
+
+def graphs() -> Iterator[bytes]:
+    for case in node_cases():
         yield shapes.prepared(case, symbolic=True)[0].SerializeToString()
     yield stubs.model("stub.onnx", stubs.raw([[8, 8, 4, 4, 0.9]], 21), shape=(1, 3, 32, 32), task="detect").read_bytes()
+
+
+def runnable_graphs() -> Iterator[bytes]:
+    """With fixed sizes, and with weights that are constants, so that they reach the kernels."""
+    for case in node_cases():
+        model = shapes.prepared(case, symbolic=False)[0]
+        assert case.data_sets
+        known = {constant.name for constant in model.graph.initializer}
+        for port, value in [*zip(model.graph.input, case.data_sets[0][0], strict=False)][1:]:
+            if isinstance(value, np.ndarray) and value.dtype == np.float32 and port.name not in known:
+                model.graph.initializer.append(numpy_helper.from_array(value, port.name))
+        yield model.SerializeToString()
+    yield small_network().SerializeToString()
+
+
+def small_network() -> ModelProto:
+    """Most kinds of layer, and most rewrites."""
+    model = parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 17]>
+        network (float[1, 3, 32, 32] x) => (float[?, ?, ?] y)
+        <float[4] twice = {1, 1, 2, 2}, int64[3] rows = {1, 16, -1}, int64[2] halves = {8, 8}> {
+            a = Conv<strides = [2, 2], pads = [1, 1, 1, 1]>(x, first)
+            gate = Sigmoid(a)
+            b = Mul(a, gate)
+            left, right = Split<axis = 1>(b, halves)
+            c = Conv<pads = [1, 1, 1, 1]>(right, square)
+            d = Add(c, right)
+            e = Concat<axis = 1>(left, d)
+            f = Conv<strides = [2, 2], pads = [1, 1, 1, 1], group = 16>(e, depthwise)
+            g = MaxPool<kernel_shape = [3, 3], pads = [1, 1, 1, 1]>(f)
+            h = Resize(g, , twice)
+            i = Concat<axis = 1>(h, e)
+            j = Conv(i, pointwise)
+            k = ConvTranspose<strides = [2, 2]>(j, enlarging)
+            mean = GlobalAveragePool(k)
+            scaled = Mul(g, mean)
+            keys = Reshape(scaled, rows)
+            queries = Transpose<perm = [0, 2, 1]>(keys)
+            scores = MatMul(queries, keys)
+            weights = Softmax(scores)
+            y = MatMul(weights, queries)
+        }""")
+    sizes = {"first": (16, 3, 3, 3), "square": (8, 8, 3, 3), "depthwise": (16, 1, 3, 3)}
+    for name, shape in (sizes | {"pointwise": (2, 32, 1, 1), "enlarging": (2, 16, 2, 2)}).items():
+        model.graph.initializer.append(numpy_helper.from_array(np.full(shape, 0.1, np.float32), name))
+    return model
 
 
 def containers() -> Iterator[bytes]:
@@ -117,6 +170,7 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "transformers": hub,
     "mnn": mnn,
     "shapes": graphs,
+    "plans": runnable_graphs,
     "containers": containers,
     "metadata": metadata,
     "dim": lambda: texts("(h + 31)//32*w % 7", "floor(H/2 - 1/2) + ceiling(W/3)", "Min(a, Max(b**2, 3)) - Mod(a, b)"),

@@ -24,6 +24,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"transformers", transformers},
     {"mnn", model},
     {"shapes", model},
+    {"plans", plan},
     {"containers", model},
     {"metadata", metadata},
     {"dim", dim},

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include "graph/inference/inference.h"
 
 // Each target feeds its input to a parser, and what that accepts to the code behind it. An exception is an answer;
 // a crash, a hang, a sanitizer's report or an abort for a broken property is a finding.
@@ -21,6 +22,10 @@ void transformers(std::string_view config_processor_and_weights);
 
 /// Any format that is one file: ONNX, MNN, and the containers of the vendors' formats.
 void model(std::string_view file);
+
+/// Runs the model on Tercel's own back end, with its kernels and without.
+void run_if_small(const GraphModel& model, const Inference& inference);
+void plan(std::string_view onnx);
 
 void metadata(std::string_view text);
 void dim(std::string_view text);

@@ -28,11 +28,12 @@ make_once() {
 # Of these files, or of stdin.
 digest() { cat "$@" | sha256sum | cut -c1-12; }
 
-# Prints the lines of packages.txt that the group "run" or "check" needs.
+# Prints the lines of packages.txt that the group "run", "check" or "release" needs.
 package_lines() {
-  local stop='/^\[check\]/Q'
-  [[ $1 == check ]] && stop='/^\[check\]/d'
-  sed -e "$stop" -e '/^#/d' "$root/scripts/packages.txt"
+  local next=check
+  [[ $1 == check ]] && next=release
+  [[ $1 == release ]] && next=none
+  sed -e "/^\[$next\]/Q" -e '/^[#[]/d' "$root/scripts/packages.txt"
 }
 
 # Another distribution has other package names, so there the build's own checks decide.

@@ -10,6 +10,10 @@ add_executable(tercel_tests
   symbolic/dim_test.cpp
   graph/graph_test.cpp
   graph/inference_test.cpp
+  cpu/kernel_sets.cpp
+  cpu/layers_test.cpp
+  cpu/plan_test.cpp
+  cpu/team_test.cpp
   formats/family_test.cpp
   formats/layers_test.cpp
   formats/metadata_test.cpp
@@ -22,7 +26,6 @@ add_executable(tercel_tests
   tasks/nms_test.cpp
   tasks/postprocess_test.cpp
   tasks/recognise_test.cpp
-  sparse/kernels_test.cpp
   tracking/tracker_test.cpp
   backends/shared_program_test.cpp
   predict/model_test.cpp
@@ -33,7 +36,7 @@ target_include_directories(tercel_tests PRIVATE .)
 target_link_libraries(tercel_tests PRIVATE
   tercel_open tercel_settings GTest::gmock_main opencv PkgConfig::highway)
 target_precompile_headers(tercel_tests PRIVATE ${TERCEL_COMMON_HEADERS} <gmock/gmock.h>)
-add_dependencies(tercel_tests tercel_module_motion tercel_module_onnxruntime tercel_module_openvino)
+add_dependencies(tercel_tests tercel_module_curl tercel_module_motion tercel_module_onnxruntime tercel_module_openvino)
 foreach(shard RANGE 3)
   add_test(NAME unit_${shard} COMMAND tercel_tests --gtest_brief=1)
   set_tests_properties(unit_${shard} PROPERTIES ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}")
@@ -45,6 +48,9 @@ target_link_libraries(tercel_probe PRIVATE tercel_open tercel_settings)
 
 add_executable(tercel_convert_opsets passes/convert_opsets.cpp)
 target_link_libraries(tercel_convert_opsets PRIVATE tercel_open tercel_settings)
+
+add_executable(tercel_evaluate cpu/evaluate.cpp)
+target_link_libraries(tercel_evaluate PRIVATE tercel_open tercel_settings)
 
 # The Python tests run it on each back end, since they make the models and start the servers.
 add_executable(tercel_conformance backends/conformance.cpp)

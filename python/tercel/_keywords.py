@@ -72,7 +72,7 @@ class _SharedKeys(TypedDict, total=False):
     device: object
     """cpu, an NVIDIA GPU's number, dla:N, intel:cpu, intel:gpu, intel:npu, intel:auto, tpu:N or vulkan:N."""
     backend: str | None
-    """One that 'tercel checks' lists; auto takes ONNX Runtime if that can run the model."""
+    """One that 'tercel checks' lists; auto takes Tercel's own if that can run the model."""
     dnn: bool | None
     """The same as backend=opencv."""
     speedups: bool | None
@@ -203,7 +203,7 @@ class ValKeys(TypedDict, total=False):
     device: object
     """cpu, an NVIDIA GPU's number, dla:N, intel:cpu, intel:gpu, intel:npu, intel:auto, tpu:N or vulkan:N."""
     backend: str | None
-    """One that 'tercel checks' lists; auto takes ONNX Runtime if that can run the model."""
+    """One that 'tercel checks' lists; auto takes Tercel's own if that can run the model."""
     dnn: bool | None
     """The same as backend=opencv."""
     speedups: bool | None
@@ -286,6 +286,8 @@ class BenchmarkKeys(TypedDict, total=False):
     save_dir: PathLike | None
     """Write into exactly this folder."""
     verbose: bool | None
+    layers: bool | None
+    """Time each layer of Tercel's own back end, in place of comparing the back ends."""
     json: bool | None
     """Print JSON in place of the table."""
     int8: int | None

@@ -1,10 +1,10 @@
 set(legalise element_types legalise names obstacles operands operators quantization)
 list(TRANSFORM legalise REPLACE ".+" "tensorrt/legalise/\\0.cpp")
 tercel_layer(backends
-  USES fetch formats gpu graph passes spec
+  USES cpu fetch formats gpu graph passes spec
   SOURCES
     adapter.cpp backend.cpp choice.cpp compile.cpp device_name.cpp engine_options.cpp registry.cpp shared_program.cpp
-    tensorrt/profile.cpp ${legalise})
+    tensorrt/profile.cpp tercel/own_backend.cpp ${legalise})
 
 foreach(wheel IN ITEMS ai_edge_litert executorch openvino torch)
   tercel_pinned_version(${wheel} ${wheel}_version)

@@ -19,6 +19,8 @@
 
 namespace tercel {
 
+struct GraphModel;
+
 struct Port {
   std::string name;
   ElementType type = ElementType::undefined;
@@ -39,6 +41,14 @@ struct Placement {
 /// "CPU, fp32".
 std::string to_string(const Placement& placement);
 
+/// One layer's part of an inference.
+struct LayerCost {
+  std::string node;
+  std::string kernel;
+  double milliseconds = 0;
+  double operations = 0;  ///< On floats, as the direct method counts them.
+};
+
 /// One inference at a time, and the memory for it. It may move between threads, and must not outlive its Program.
 class Request {
  public:
@@ -49,6 +59,9 @@ class Request {
 
   /// Blocks until done. The outputs, in the signature's order, last until the next call on this request.
   virtual std::vector<Tensor> run() = 0;
+
+  /// Runs this many times, and gives each layer's median. Empty if the back end does not show its layers.
+  virtual std::vector<LayerCost> profile(int /*runs*/) { return {}; }
 };
 
 /// The memory for a tensor that is filled again for each inference. It only grows.
@@ -89,7 +102,8 @@ struct ModelContent {
   std::span<const std::uint8_t> bytes;
   std::span<const std::uint8_t> weights;  ///< With `bytes`, for a format that has them apart.
   std::string_view format = "ONNX";
-  Shape input;  ///< For a format that does not declare it.
+  Shape input;                        ///< For a format that does not declare it.
+  const GraphModel* graph = nullptr;  ///< In place of all that, for a back end that is built in.
 };
 
 /// A model in a runtime's own format.

@@ -49,8 +49,10 @@ Backends able_backends(const LoadOptions& options, const ModelFile& file, const 
     fail(ErrorKind::unavailable, "no back end runs {} models on device={}", file.runs_as(), to_string(device));
   if (device.is_nvidia()) return {&first_with_cuda(able, device)};
   if (options.quantize == 16) std::ranges::stable_partition(able, &BackendEntry::has_half_precision);
-  if (file.rounds_activations) return {able.front()};  // Another runtime would sum in another order.
-  return able;
+  if (!file.rounds_activations) return able;
+  // Only the runtime that its maker uses sums in the same order.
+  const auto vendors = std::ranges::find(able, nullptr, &BackendEntry::built_in);
+  return {vendors != able.end() ? *vendors : able.front()};
 }
 
 /// For throughput, a CPU takes a picture for each core. Another device gets two, and may ask for more.

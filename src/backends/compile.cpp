@@ -81,6 +81,10 @@ std::unique_ptr<Program> compile(const ModelFile& file, const BackendEntry& back
                                  const std::optional<Cache>& cache) {
   refuse_if_forked(backend, options);
   const OnExit tidy_up(return_freed_memory);
+  if (backend.built_in != nullptr) {
+    file.require_weights();
+    return adapt(backend.load().compile({.graph = file.graph.get()}, options), file.interface);
+  }
   std::unique_ptr<Program> program = with_content(file, [&](const ModelContent& content) {
     // A runtime starts up to two threads for each core, and holds a few copies of the weights as it compiles.
     backend.load();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backends/tercel/own_backend.h"
 #include "backends/wheels.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -13,11 +14,13 @@ namespace {
 
 using enum DeviceName::Kind;
 
-// On the CPU, ONNX Runtime comes first: it is the reference for ONNX's operators, and it starts several times sooner.
+// On the CPU our own comes first. ONNX Runtime follows: it is the reference for ONNX's operators, and it starts several
+// times sooner than OpenVINO.
 // clang-format off
 constexpr Table<BackendEntry> kBackends{
     {.module = {"tensorrt", "nothing more"}, .formats = {"ONNX", "TensorRT"}, .devices = {cuda, dla},
      .has_half_precision = true, .builds_engines = true, .is_offloaded = true},
+    {.module = {"tercel"}, .formats = {"ONNX"}, .devices = {cpu}, .survives_fork = true, .built_in = own_backend},
     {.module = {"onnxruntime", "the onnxruntime wheel"}, .formats = {"ONNX"}, .devices = {cpu, cuda},
      .survives_fork = true},
     {.module = {"openvino", "the wheel " TERCEL_OPENVINO_RELEASE, false, {"openvino/libs/libopenvino.so"}},

@@ -23,8 +23,9 @@ struct BackendEntry {
   bool only_if_named = false;   ///< `backend=auto` passes it over.
   bool survives_fork = false;   ///< On the CPU all its threads belong to a program, so a forked process can start anew.
   bool is_offloaded = false;    ///< It never computes on this machine's CPU.
+  const Backend& (*built_in)() = nullptr;  ///< Set if it is no module. It then takes the graph, and no bytes.
 
-  const Backend& load() const { return load_module<Backend>(module); }
+  const Backend& load() const { return built_in != nullptr ? built_in() : load_module<Backend>(module); }
   bool reads(std::string_view format) const { return is_one_of(format, formats); }
   bool runs_on(const DeviceName& device) const;
 };

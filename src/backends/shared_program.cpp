@@ -21,18 +21,23 @@ SharedProgram::SharedProgram(ModelFile file, CompileSettings settings)
 }
 
 void SharedProgram::compile_with_first_able() {
-  std::exception_ptr first_failure;
+  std::exception_ptr failure;
+  bool is_our_own = false;
   for (const BackendEntry* backend : settings_.backends) {
     try {
       compiled_ = std::make_shared<Compiled>(compile(file_, *backend, settings_.options, settings_.cache));
       backend_ = backend;
       return;
     } catch (const Error& error) {
-      if (!first_failure) first_failure = std::current_exception();
+      const bool is_missing = error.kind() == ErrorKind::unavailable;
+      if (!failure || (is_our_own && !is_missing)) {
+        failure = std::current_exception();
+        is_our_own = backend->built_in != nullptr;
+      }
       if (!lets_next_backend_try(error)) break;
     }
   }
-  std::rethrow_exception(first_failure);
+  std::rethrow_exception(failure);
 }
 
 std::string SharedProgram::runtime() const {

@@ -26,7 +26,8 @@ bool lets_next_backend_try(const Error& error);
 /// A Program that threads share. It bounds how many inferences run at once, and never changes its back end.
 class SharedProgram {
  public:
-  /// If no back end takes the model, it throws the reason of the first.
+  /// If no back end takes the model, it throws the reason of the first vendor's runtime that is installed, or else
+  /// ours.
   SharedProgram(ModelFile file, CompileSettings settings);
 
   const ModelFile& file() const { return file_; }

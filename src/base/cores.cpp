@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstdint>
 #include <fstream>
 #include <thread>
@@ -11,19 +12,42 @@
 
 namespace tercel {
 
-int available_cores() {
-  std::int64_t cores = std::thread::hardware_concurrency();
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) cores = CPU_COUNT(&allowed);
-  // "<quota> <period>" in microseconds. The quota is the word "max" if there is none.
+namespace {
+
+/// Version 2 has "<quota> <period>" in one file, and version 1 a file for each. "max" and -1 are no quota.
+std::optional<int> quota_in(const std::filesystem::path& group) {
   std::int64_t quota = 0;
   std::int64_t period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
-    cores = std::min(cores, (quota + period - 1) / period);
+  if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {
+    std::ifstream(group / "cpu.cfs_quota_us") >> quota;
+    std::ifstream(group / "cpu.cfs_period_us") >> period;
   }
-#endif
-  return static_cast<int>(std::max<std::int64_t>(cores, 1));
+  return quota > 0 && period > 0 ? std::optional(static_cast<int>((quota + period - 1) / period)) : std::nullopt;
+}
+
+}  // namespace
+
+int cores_by_quota(const std::filesystem::path& membership, const std::filesystem::path& mounts) {
+  int cores = INT_MAX;
+  std::ifstream lines(membership);
+  // Each line is "<number>:<controllers>:<group>", and version 2 names no controllers.
+  for (std::string number, controllers, group;
+       std::getline(lines, number, ':') && std::getline(lines, controllers, ':') && std::getline(lines, group);) {
+    if (!controllers.empty() && std::ranges::count(split(controllers, ','), "cpu") == 0) continue;
+    // Each group above binds too. In a container, the top may be the only one that is mounted.
+    std::filesystem::path folder = mounts / controllers;
+    for (const std::string_view name : split(group, '/'))
+      cores = std::min(cores, quota_in(folder /= name).value_or(cores));
+  }
+  return cores;
+}
+
+int available_cores() {
+  static const int quota = cores_by_quota("/proc/self/cgroup", "/sys/fs/cgroup");
+  cpu_set_t allowed;
+  const bool is_known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+  const int cores = is_known ? CPU_COUNT(&allowed) : static_cast<int>(std::thread::hardware_concurrency());
+  return std::max(std::min(cores, quota), 1);
 }
 
 const std::string& cpu_identity() {

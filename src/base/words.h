@@ -13,8 +13,6 @@ using Words = std::initializer_list<const char*>;
 template <class Row>
 using Table = Row[];  // NOLINT(modernize-avoid-c-arrays)
 
-constexpr bool is_one_of(std::string_view word, Words words) {
-  return std::ranges::find(words, word) != words.end();
-}
+constexpr bool is_one_of(std::string_view word, Words words) { return std::ranges::find(words, word) != words.end(); }
 
 }  // namespace tercel

@@ -1,16 +1,14 @@
 #include "fetch/transfer.h"
 
-#include <curl/curl.h>
-
 #include <algorithm>
 #include <array>
 #include <utility>
 
 #include "base/environment.h"
 #include "base/error.h"
-#include "base/handle.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "fetch/curl.h"
 
 namespace tercel {
 namespace {
@@ -21,12 +19,12 @@ constexpr int kMillisecondsOfWaiting = 50;
 constexpr std::size_t kLongestRateWindow = 300;  // Seconds. The Hub counts requests in windows of five minutes.
 
 /// Escapes the spaces that people leave in URLs, as a browser does.
-Handle<CURLU, curl_url_cleanup> parse_url(const std::string& url, ErrorKind kind) {
+CurlHandle<CURLU, &CurlModule::url_cleanup> parse_url(const std::string& url, ErrorKind kind) {
   const std::string lower = lowercase(url);
   if (!lower.starts_with("http://") && !lower.starts_with("https://")) fail(kind, "only http and https URLs are read");
-  Handle<CURLU, curl_url_cleanup> parsed(curl_url());
-  const CURLUcode code = curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), CURLU_ALLOW_SPACE | CURLU_URLENCODE);
-  if (code != CURLUE_OK) fail(kind, "the URL is malformed: {}", curl_url_strerror(code));
+  CurlHandle<CURLU, &CurlModule::url_cleanup> parsed(curl().url());
+  const CURLUcode code = curl().url_set(parsed.get(), CURLUPART_URL, url.c_str(), CURLU_ALLOW_SPACE | CURLU_URLENCODE);
+  if (code != CURLUE_OK) fail(kind, "the URL is malformed: {}", curl().url_strerror(code));
   return parsed;
 }
 
@@ -52,25 +50,25 @@ struct Transfer::Curl {
   explicit Curl(Download wanted) : download(std::move(wanted)), url(parse_url(download.url, download.kind)) {
     if (!easy || !multi) fail(ErrorKind::unavailable, "libcurl did not start");
     if (printable(download.etag) == download.etag && !download.etag.empty())
-      headers.reset(curl_slist_append(nullptr, ("If-None-Match: " + download.etag).c_str()));
+      headers.reset(curl().slist_append(nullptr, ("If-None-Match: " + download.etag).c_str()));
     configure(easy.get());
-    curl_multi_add_handle(multi.get(), easy.get());
+    curl().multi_add_handle(multi.get(), easy.get());
   }
 
   Curl(const Curl&) = delete;
   Curl& operator=(const Curl&) = delete;
-  ~Curl() { curl_multi_remove_handle(multi.get(), easy.get()); }
+  ~Curl() { curl().multi_remove_handle(multi.get(), easy.get()); }
 
   /// Does what can be done without waiting.
   void advance() {
     int count = 0;
-    if (curl_multi_perform(multi.get(), &count) != CURLM_OK) throw std::bad_alloc();
-    if (const CURLMsg* message = curl_multi_info_read(multi.get(), &count)) outcome = message->data.result;
+    if (curl().multi_perform(multi.get(), &count) != CURLM_OK) throw std::bad_alloc();
+    if (const CURLMsg* message = curl().multi_info_read(multi.get(), &count)) outcome = message->data.result;
   }
 
   long status() const {
     long code = 0;
-    curl_easy_getinfo(easy.get(), CURLINFO_RESPONSE_CODE, &code);
+    curl().easy_getinfo(easy.get(), CURLINFO_RESPONSE_CODE, &code);
     return code;
   }
 
@@ -81,41 +79,41 @@ struct Transfer::Curl {
     if (code != CURLE_OK && code != CURLE_HTTP_RETURNED_ERROR) refuse(code);
   }
 
-  void configure(CURL* curl) {
+  void configure(CURL* handle) {
     const auto patience = static_cast<long>(limits::kStallSeconds.value());
-    curl_easy_setopt(curl, CURLOPT_CURLU, url.get());
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, is_secure() ? "https" : "http,https");
-    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, download.follows_redirects ? 1L : 0L);
-    curl_easy_setopt(curl, CURLOPT_NOBODY, download.is_head ? 1L : 0L);
-    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, kMostRedirects);
-    curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "Tercel/" TERCEL_VERSION);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, patience);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, patience);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(curl, CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(limits::kFileBytes.value()));
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, this);
+    curl().easy_setopt(handle, CURLOPT_CURLU, url.get());
+    curl().easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl().easy_setopt(handle, CURLOPT_REDIR_PROTOCOLS_STR, is_secure() ? "https" : "http,https");
+    curl().easy_setopt(handle, CURLOPT_FOLLOWLOCATION, download.follows_redirects ? 1L : 0L);
+    curl().easy_setopt(handle, CURLOPT_NOBODY, download.is_head ? 1L : 0L);
+    curl().easy_setopt(handle, CURLOPT_MAXREDIRS, kMostRedirects);
+    curl().easy_setopt(handle, CURLOPT_FAILONERROR, 1L);
+    curl().easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    curl().easy_setopt(handle, CURLOPT_USERAGENT, "Tercel/" TERCEL_VERSION);
+    curl().easy_setopt(handle, CURLOPT_HTTPHEADER, headers.get());
+    curl().easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, patience);
+    curl().easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, patience);
+    curl().easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl().easy_setopt(handle, CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(limits::kFileBytes.value()));
+    curl().easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_data);
+    curl().easy_setopt(handle, CURLOPT_WRITEDATA, this);
     if (const std::string file = certificates_file(); !file.empty())
-      curl_easy_setopt(curl, CURLOPT_CAINFO, file.c_str());
+      curl().easy_setopt(handle, CURLOPT_CAINFO, file.c_str());
     // Cameras ask for digests, and only a URL that may be one is worth the round trip.
-    if (download.may_be_camera) curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BASIC | CURLAUTH_DIGEST);
-    if (!download.bearer.empty() && can_carry_token(download.url)) add_token(curl);
+    if (download.may_be_camera) curl().easy_setopt(handle, CURLOPT_HTTPAUTH, CURLAUTH_BASIC | CURLAUTH_DIGEST);
+    if (!download.bearer.empty() && can_carry_token(download.url)) add_token(handle);
   }
 
   bool is_secure() const { return lowercase(download.url).starts_with("https:"); }
 
-  void add_token(CURL* curl) const {
+  void add_token(CURL* handle) const {
     if (!is_secure()) {  // A proxy would read it.
       const std::string usual = environment("no_proxy").value_or(environment("NO_PROXY").value_or(""));
       const std::string direct = usual == "*" ? usual : "localhost,127.0.0.0/8,::1," + usual;
-      curl_easy_setopt(curl, CURLOPT_NOPROXY, direct.c_str());
+      curl().easy_setopt(handle, CURLOPT_NOPROXY, direct.c_str());
     }
-    curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-    curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, download.bearer.c_str());
+    curl().easy_setopt(handle, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    curl().easy_setopt(handle, CURLOPT_XOAUTH2_BEARER, download.bearer.c_str());
   }
 
   [[noreturn]] void refuse(CURLcode code) const {
@@ -131,14 +129,14 @@ struct Transfer::Curl {
       throw Transient(download.kind, fmt::format("the server has been silent for {}",
                                                  plural(limits::kStallSeconds.value(), "second")));
     }
-    const std::string message = fmt::format("the download failed: {}", curl_easy_strerror(code));
+    const std::string message = fmt::format("the download failed: {}", curl().easy_strerror(code));
     if (std::ranges::count(kMayPass, code) > 0) throw Transient(download.kind, message);
     throw Error(download.kind, message);
   }
 
   [[noreturn]] void refuse_for_now(long status) const {
     curl_off_t retry_after = 0;
-    curl_easy_getinfo(easy.get(), CURLINFO_RETRY_AFTER, &retry_after);
+    curl().easy_getinfo(easy.get(), CURLINFO_RETRY_AFTER, &retry_after);
     const std::optional<std::size_t> renewal =
         status == 429 ? seconds_until_renewal(responses().back().header("ratelimit")) : std::nullopt;
     const std::size_t asked = retry_after > 0 ? retry_after : 0;
@@ -153,12 +151,12 @@ struct Transfer::Curl {
 
   std::vector<Response> responses() const {
     long redirects = 0;
-    curl_easy_getinfo(easy.get(), CURLINFO_REDIRECT_COUNT, &redirects);
+    curl().easy_getinfo(easy.get(), CURLINFO_REDIRECT_COUNT, &redirects);
     std::vector<Response> all(redirects + 1);
     for (int i = 0; i <= redirects; ++i) {
       const int request = i == redirects ? -1 : i;  // The last, also after a round for a password.
       for (curl_header* header = nullptr;
-           (header = curl_easy_nextheader(easy.get(), CURLH_HEADER, request, header)) != nullptr;)
+           (header = curl().easy_nextheader(easy.get(), CURLH_HEADER, request, header)) != nullptr;)
         all[i].headers.emplace(lowercase(header->name), header->value);
     }
     return all;
@@ -174,10 +172,10 @@ struct Transfer::Curl {
   }
 
   const Download download;
-  Handle<CURLU, curl_url_cleanup> url;
-  Handle<curl_slist, curl_slist_free_all> headers;
-  Handle<CURL, curl_easy_cleanup> easy{curl_easy_init()};
-  Handle<CURLM, curl_multi_cleanup> multi{curl_multi_init()};
+  CurlHandle<CURLU, &CurlModule::url_cleanup> url;
+  CurlHandle<curl_slist, &CurlModule::slist_free_all> headers;
+  CurlHandle<CURL, &CurlModule::easy_cleanup> easy{curl().easy_init()};
+  CurlHandle<CURLM, &CurlModule::multi_cleanup> multi{curl().multi_init()};
   std::string received;
   std::optional<CURLcode> outcome;
   bool has_ended = false;  // The outcome has been reported.
@@ -195,14 +193,14 @@ std::string Transfer::receive() {
     curl_->has_ended = true;
     curl_->check_outcome(*curl_->outcome);
   } else {
-    curl_multi_poll(curl_->multi.get(), nullptr, 0, kMillisecondsOfWaiting, nullptr);
+    curl().multi_poll(curl_->multi.get(), nullptr, 0, kMillisecondsOfWaiting, nullptr);
   }
   return {};
 }
 
 bool Transfer::has_ended() const { return curl_->has_ended; }
 
-void Transfer::stop_timing() { curl_easy_setopt(curl_->easy.get(), CURLOPT_LOW_SPEED_TIME, 0L); }
+void Transfer::stop_timing() { curl().easy_setopt(curl_->easy.get(), CURLOPT_LOW_SPEED_TIME, 0L); }
 // NOLINTEND(google-runtime-int)
 
 int Transfer::status() const { return static_cast<int>(curl_->status()); }

@@ -1,7 +1,6 @@
 #include "fetch/url.h"
 
 #include <arpa/inet.h>
-#include <curl/curl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,8 +8,8 @@
 #include <filesystem>
 #include <utility>
 
-#include "base/handle.h"
 #include "base/text.h"
+#include "fetch/curl.h"
 
 namespace tercel {
 namespace {
@@ -115,13 +114,13 @@ std::string resource_of(std::string_view url) {
 }
 
 std::optional<Url> Url::parse(const std::string& text) {
-  const Handle<CURLU, curl_url_cleanup> parsed(curl_url());
+  const CurlHandle<CURLU, &CurlModule::url_cleanup> parsed(curl().url());
   constexpr unsigned kAsItIs = CURLU_NON_SUPPORT_SCHEME | CURLU_ALLOW_SPACE | CURLU_PATH_AS_IS;
-  if (curl_url_set(parsed.get(), CURLUPART_URL, text.c_str(), kAsItIs) != CURLUE_OK) return std::nullopt;
+  if (curl().url_set(parsed.get(), CURLUPART_URL, text.c_str(), kAsItIs) != CURLUE_OK) return std::nullopt;
   const auto part = [&](CURLUPart which) -> std::string {
     char* found = nullptr;
-    curl_url_get(parsed.get(), which, &found, 0);
-    return found == nullptr ? "" : Handle<char, curl_free>(found).get();
+    curl().url_get(parsed.get(), which, &found, 0);
+    return found == nullptr ? "" : CurlHandle<char, &CurlModule::free>(found).get();
   };
   return Url{lowercase(part(CURLUPART_SCHEME)),
              part(CURLUPART_USER),
@@ -142,13 +141,13 @@ bool is_on_loopback(const std::string& url) {
 }
 
 std::string url_escaped(std::string_view text) {
-  const Handle<char, curl_free> escaped(curl_easy_escape(nullptr, std::string(text).c_str(), 0));
+  const CurlHandle<char, &CurlModule::free> escaped(curl().easy_escape(nullptr, std::string(text).c_str(), 0));
   if (!escaped) throw std::bad_alloc();
   return escaped.get();
 }
 
 std::string url_unescaped(const std::string& text) {
-  const Handle<char, curl_free> decoded(curl_easy_unescape(nullptr, text.c_str(), 0, nullptr));
+  const CurlHandle<char, &CurlModule::free> decoded(curl().easy_unescape(nullptr, text.c_str(), 0, nullptr));
   if (!decoded) throw std::bad_alloc();
   return decoded.get();
 }

@@ -53,6 +53,7 @@ struct Settings {
   ExportOptions exporting;
   std::optional<int> benchmark_bits;
   double benchmark_seconds = 3;
+  bool benchmark_layers = false;
   bool json = false;
 
   /// The defaults of a mode.

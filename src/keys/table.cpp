@@ -221,7 +221,7 @@ std::vector<Key> keys_for(Settings& settings) {
     {"device", kInfers, loads | neutral, custom(load.device, &Value::text, "object"),
      "cpu, an NVIDIA GPU's number, dla:N, intel:cpu, intel:gpu, intel:npu, intel:auto, tpu:N or vulkan:N"},
     {"backend", kRuns | kVal, loads | neutral, text(load.backend).or_else("auto"),
-     "One that 'tercel checks' lists; auto takes ONNX Runtime if that can run the model"},
+     "One that 'tercel checks' lists; auto takes Tercel's own if that can run the model"},
     {"backend", kBench, 0, text(load.backend), "Measure only this one"},
     {"dnn", kRuns | kVal, loads | neutral, flag(settings.dnn), "The same as backend=opencv"},
     {"speedups", kInfers, loads | neutral, flag(load.speedups), "False runs the whole graph, and caches nothing"},
@@ -256,6 +256,8 @@ std::vector<Key> keys_for(Settings& settings) {
     {"verbose", kRuns, neutral, flag(outputs.verbose), "Print a line for each picture"},
     {"verbose", kVal, 0, flag(outputs.verbose), "Print a row for each class"},
     {"verbose", kBench, 0, as_switch(ignored("bool"))},
+    {"layers", kBench, 0, flag(settings.benchmark_layers),
+     "Time each layer of Tercel's own back end, in place of comparing the back ends"},
     {"json", kBench | kInspect, 0, flag(settings.json), "Print JSON in place of the table"},
   };
   // clang-format on

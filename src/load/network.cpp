@@ -6,21 +6,41 @@
 #include "tasks/postprocess.h"
 
 namespace tercel {
+namespace {
+
+/// Gives the tail the anchors that pass, in their order, and zeros in place of the others.
+Tensor final_rows(const SharedProgram& tail, const HeadValues& passing, const HeadLayout& head) {
+  Shape shape = tail.signature().inputs.front().shape;
+  if (shape.at(0) == kDynamic) shape[0] = 1;
+  shape.at(2) = static_cast<std::int64_t>(passing.anchors);
+  const std::shared_ptr<Request> request = tail.acquire(shape);
+  const Tensor raw = request->input(0, shape);
+  fill_with_zeros(raw, 0);
+  for (std::int64_t row = 0; row < shape[1]; ++row)
+    std::ranges::copy(passing.main[row].elements<const float>(), raw[0][row].elements<float>().begin());
+  const Tensor rows = request->run().at(0)[0].to_float32();
+  if (rows.rank() != 2 || rows.shape()[1] != 6 + head.extras)
+    fail(ErrorKind::model, "its NMS gives rows of the shape {}", to_string(rows.shape()));
+  return Tensor::of(rows.shape(), rows.elements<const float>());
+}
+
+}  // namespace
 
 Network::Network(const ModelFile& file, Metadata metadata, CompileSettings settings, Speedups allowed)
-    : settings_(std::move(settings)),
-      uses_kernels_(allowed.gpu_kernels && settings_.options.device.is_nvidia() && cuda::has_kernels()) {
+    : threads_(settings.options.threads_per_request()),
+      uses_kernels_(allowed.gpu_kernels && settings.options.device.is_nvidia() && cuda::has_kernels()) {
   // On another device the whole head costs less than bringing its inputs back.
-  if (allowed.sparse_head && settings_.options.device.is_cpu()) {
-    if (std::optional<SparseModel> sparse = make_sparse(file, metadata).value) {
-      split_ = std::move(sparse->split);
-      metadata.layout = sparse->layout;
-    }
+  std::optional<SparseModel> sparse =
+      allowed.sparse_head && settings.options.device.is_cpu() ? make_sparse(file, metadata).value : std::nullopt;
+  if (sparse) {
+    head_ = std::move(sparse->split.head);
+    metadata.layout = sparse->layout;
+    if (sparse->tail) tail_ = std::make_unique<SharedProgram>(file.with_graph(*std::move(sparse->tail)), settings);
   }
-  program_ = std::make_unique<SharedProgram>(split_ ? file.with_graph(split_->trunk) : file, settings_);
+  program_ = std::make_unique<SharedProgram>(sparse ? file.with_graph(std::move(sparse->split.trunk)) : file,
+                                             std::move(settings));
   info_ = describe(*program_, metadata);
   info_.layers = file.layers;
-  settings_.backends = {&program_->backend()};  // For the dense parts.
 }
 
 Shape Network::input_shape(const Recipe& recipe, std::size_t pictures, Size size) const {
@@ -29,44 +49,17 @@ Shape Network::input_shape(const Recipe& recipe, std::size_t pictures, Size size
   return shape;
 }
 
-const SharedProgram& Network::dense_part(std::size_t part) const {
-  const std::scoped_lock lock(mutex_);
-  if (!dense_parts_.contains(part))
-    dense_parts_.try_emplace(part, ModelFile().with_graph(split_->dense_parts[part]), settings_);
-  return dense_parts_.at(part);
-}
-
-SparseHead::DenseRoute Network::dense_route() const {
-  // The sparse head has one thread and float32, and gathers its inputs.
-  constexpr double kShareThatCostsAsMuch = 0.9;
-  constexpr double kGainOfHalfPrecision = 2;
-  const double threads = settings_.options.threads_per_request();
-  const bool is_half = settings_.options.allow_half && program_->placement().precision != ElementType::float32;
-  return {kShareThatCostsAsMuch / threads / (is_half ? kGainOfHalfPrecision : 1),
-          [this](std::size_t part, const Tensor& input, const std::function<void(const Tensor&)>& use) {
-            const Shape shape{1, input.shape()[0], input.shape()[1], input.shape()[2]};
-            const std::shared_ptr<Request> request = dense_part(part).acquire(shape);
-            std::ranges::copy(input.elements<const float>(), request->input(0, shape).elements<float>().begin());
-            use(request->run().at(0)[0].to_float32());
-          }};
-}
-
 void Network::postprocess(const std::vector<Tensor>& outputs, int picture, int batch, const Selection& selection,
                           Result& result) const {
-  if (!split_) return tercel::postprocess(item_of(outputs, picture, batch), info_.head, selection, result);
-  const SparseHead::DenseRoute dense = dense_route();
-  tercel::postprocess(split_->head.finish(outputs, picture, selection.conf, dense), info_.head, selection, result);
+  if (!head_) return tercel::postprocess(item_of(outputs, picture, batch), info_.head, selection, result);
+  const std::shared_ptr<cpu::Arena> arena = arenas_.borrow([] { return std::make_unique<cpu::Arena>(); });
+  HeadValues values = head_->finish(outputs, picture, selection.conf, *arena, threads_);
+  if (tail_ && values.main.count() > 0) values.main = final_rows(*tail_, values, info_.head);
+  tercel::postprocess(values, info_.head, selection, result);
 }
 
 std::shared_ptr<cuda::Processor> Network::processor_on(const gpu::Device& device) const {
   return uses_kernels_ ? processors_.borrow([&] { return std::make_unique<cuda::Processor>(device); }) : nullptr;
-}
-
-void Network::warm_up(std::span<const Shape> inputs) const {
-  program_->warm_up(inputs);
-  for (std::size_t part = 0; split_ && part < split_->head.parts.size(); ++part) {
-    if (!split_->head.parts[part].branch.empty()) dense_part(part);
-  }
 }
 
 }  // namespace tercel

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <map>
-
 #include "backends/shared_program.h"
 #include "cuda/processor.h"
-#include "sparse/split.h"
+#include "sparse/head.h"
 
 namespace tercel {
 
@@ -31,20 +29,15 @@ class Network {
   /// Null unless the work before and after the inference is to be done on this GPU.
   std::shared_ptr<cuda::Processor> processor_on(const gpu::Device& device) const;
 
-  void warm_up(std::span<const Shape> inputs) const;
-
  private:
-  const SharedProgram& dense_part(std::size_t part) const;
-  SparseHead::DenseRoute dense_route() const;
-
-  CompileSettings settings_;
-  std::optional<SplitModel> split_;
+  int threads_;  // Of one inference.
+  std::optional<SparseHead> head_;
   std::unique_ptr<SharedProgram> program_;
+  std::unique_ptr<SharedProgram> tail_;  // After the sparse head, for an export that holds its NMS.
   ModelInfo info_;
   bool uses_kernels_;
   mutable Pool<cuda::Processor> processors_;
-  mutable std::mutex mutex_;
-  mutable std::map<std::size_t, SharedProgram> dense_parts_;  // Each is compiled when it is first used.
+  mutable Pool<cpu::Arena> arenas_;  // For the sparse head.
 };
 
 }  // namespace tercel

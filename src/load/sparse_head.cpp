@@ -50,16 +50,66 @@ HeadLayout layout_of(const SparseHead& head, const Metadata& metadata, const std
   return layout;
 }
 
+/// The graph from this value to the first output, if that needs nothing else of the picture.
+std::optional<GraphModel> tail_from(GraphModel model, const std::string& value, const Type& type) {
+  const std::string picture = model.graph.required_inputs().front()->name;
+  std::erase_if(model.graph.nodes, [&](const Node& node) { return std::ranges::count(node.outputs, value) > 0; });
+  Dims shape = *type.shape;
+  for (const std::size_t axis : {0, 2}) {
+    if (!shape[axis].constant()) shape[axis] = Dim::symbol(axis == 0 ? "batch" : "anchors");
+  }
+  std::erase_if(model.graph.inputs, [&](const ValueInfo& input) { return input.name == picture; });
+  model.graph.inputs.insert(model.graph.inputs.begin(), {{value, Type::tensor(type.element, shape)}, {picture}});
+  model.graph.outputs.resize(1);
+  model.graph.annotations.clear();
+  model.metadata.clear();
+  prune(model.graph);
+  const auto reads_picture = [&](const Node& node) { return std::ranges::count(reads_of(node), picture) > 0; };
+  if (std::ranges::any_of(model.graph.nodes, reads_picture)) return std::nullopt;
+  model.graph.inputs.erase(model.graph.inputs.begin() + 1);
+  return model;
+}
+
+/// NMS keeps a box or not by the better ones alone, so it can do without the anchors that do not pass `conf`.
+SparseModel split_before_nms(GraphModel& model, const Inference& inference, const Metadata& metadata) {
+  const ValueTypes& types = inference.types.at(&model.graph);
+  const auto is_raw_head = [&](const Node& node) {
+    if (!node.is("Concat") || node.integer("axis", 0) != 1) return false;
+    const std::optional<Dims>& shape = types.at(node.outputs.front()).shape;
+    return shape && shape->size() == 3 && (*shape)[1].constant() > 4;
+  };
+  constexpr int kMostTries = 8;  // A head joins its boxes with its scores, and then those with its extras.
+  int tries = 0;
+  for (auto node = model.graph.nodes.rbegin(); node != model.graph.nodes.rend() && tries < kMostTries; ++node) {
+    if (!is_raw_head(*node)) continue;
+    ++tries;
+    const std::string& raw = node->outputs.front();
+    std::optional<GraphModel> tail = tail_from(model, raw, types.at(raw));
+    if (!tail) continue;
+    const std::string rows = std::exchange(model.graph.outputs.front().name, raw);
+    try {
+      SplitModel split = split_head(model, inference);
+      HeadLayout layout = layout_of(split.head, metadata, std::nullopt);
+      layout.layout = Layout::final_rows;
+      return {std::move(split), layout, std::move(tail)};
+    } catch (const Error&) {
+      model.graph.outputs.front().name = rows;  // It lies inside the NMS.
+    }
+  }
+  fail(ErrorKind::model, "its graph does the NMS, and that reads more than a head which Tercel can follow");
+}
+
 }  // namespace
 
 Attempt<SparseModel> make_sparse(const ModelFile& file, const Metadata& metadata) {
   if (metadata.task && (!finds_objects(*metadata.task) || metadata.task == Task::ocr))
     return {.reason = fmt::format("its task is {}", to_string(*metadata.task))};
   if (metadata.box_origin == BoxOrigin::queries) return {.reason = "its boxes come from queries, and not from anchors"};
-  if (metadata.holds_nms) return {.reason = "its graph does the NMS"};
+  if (metadata.holds_nms && (metadata.layout || metadata.may_normalise)) return {.reason = "its graph does the NMS"};
   return attempt(file, [&] {
     GraphModel model = *file.graph;
     const Inference inference = infer_on_stride(model, metadata.stride.value_or(Recipe().stride));
+    if (metadata.holds_nms) return split_before_nms(model, inference, metadata);
     const std::optional<BestPairs> pairs = metadata.layout ? std::nullopt : strip_best_pairs(model, inference);
     SplitModel split = split_head(model, inference);
     const HeadLayout layout = metadata.layout ? *metadata.layout : layout_of(split.head, metadata, pairs);

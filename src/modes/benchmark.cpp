@@ -112,12 +112,30 @@ std::shared_ptr<TemporaryFolder> look_at_dataset(const Model& model, Settings& s
   return dataset.unpacked;
 }
 
+RunFolder folder_for(const Stage& stage, const Settings& settings) {
+  return {settings.outputs.folder, stage.metadata().task.value_or(Task::detect)};
+}
+
+/// Gives the text that it saved.
+std::string save(const Json& report, const Settings& settings, Console& console, const RunFolder& folder) {
+  const std::string text = report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  folder.write(folder.path() / kReportFile, text);
+  if (settings.json) File::standard_output().write(text);
+  console.line(fmt::format("Results saved to {}", (folder.path() / kReportFile).string()));
+  return text;
+}
+
 }  // namespace
 
 Benchmarked run_benchmark(const Model& model, Settings settings, const Arguments& arguments, Console& console) {
   if (settings.json) console.leave_standard_output();
   const Stage& stage = parts_of(model).first();
   const HeldFile& source = *stage.source();
+  if (settings.benchmark_layers) {
+    Json report{{"model", source.name()}};
+    report.update(measure_layers(model, settings, console));
+    return {save(report, settings, console, folder_for(stage, settings)), 0};
+  }
   const std::vector<Entrant> entrants = list_entrants(settings, stage.file());
   const std::unique_ptr<TemporaryFile> stand_in = source.has_changed() ? stand_in_for(stage) : nullptr;
   if (stand_in) settings.model = stand_in->path();
@@ -125,7 +143,7 @@ Benchmarked run_benchmark(const Model& model, Settings settings, const Arguments
   const bool has_picture = settings.val.data.empty() || !settings.sources.empty();
   const bool reads_dataset = !settings.val.data.empty() && (entrants.size() > 1 || !has_picture);
   const std::shared_ptr<TemporaryFolder> unpacked = reads_dataset ? look_at_dataset(model, settings, console) : nullptr;
-  const RunFolder folder(settings.outputs.folder, stage.metadata().task.value_or(Task::detect));
+  const RunFolder folder = folder_for(stage, settings);
 
   console.line(fmt::format("{:<13}{:>5}{:>9}{:>10}{:>11}{:>9}{:>10}{:>11}  {}", "Back end", "Bits", "Size MB",
                            "Accuracy", "Median ms", "p99 ms", "Images/s", "Memory MB", "Runtime"));
@@ -141,10 +159,7 @@ Benchmarked run_benchmark(const Model& model, Settings settings, const Arguments
     report["results"].push_back(std::move(row));
   }
   if (report.contains("metric")) console.line(fmt::format("Accuracy is {}", report["metric"].get<std::string>()));
-  const std::string text = report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-  folder.write(folder.path() / kReportFile, text);
-  if (settings.json) File::standard_output().write(text);
-  console.line(fmt::format("Results saved to {}", (folder.path() / kReportFile).string()));
+  const std::string text = save(report, settings, console, folder);
   const bool none_ran =
       std::ranges::none_of(report["results"], [](const Json& row) { return row.contains("runtime"); });
   return {text, none_ran ? entrants.size() : failed};

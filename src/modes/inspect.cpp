@@ -115,8 +115,9 @@ void try_backends(const ModelFile& file, Json& report) {
     } catch (const Error& error) {
       verdict["runs"] = false;
       verdict["reason"] = error.what();
-      is_choosing = is_choosing && lets_next_backend_try(error) && !file.rounds_activations;
-      reason = fmt::format("{} cannot run it", entry.module.file);
+      const bool is_ours = entry.built_in != nullptr;
+      is_choosing = is_choosing && lets_next_backend_try(error) && (is_ours || !file.rounds_activations);
+      reason = is_ours ? error.what() : fmt::format("{} cannot run it", entry.module.file);
     }
   }
 }

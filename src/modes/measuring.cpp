@@ -4,10 +4,15 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/cores.h"
 #include "base/error.h"
 #include "base/process.h"
 #include "load/model_parts.h"
 #include "media/frames.h"
+#include "modes/layer_table.h"
+#include "predict/inference.h"
+#include "preprocess/preprocess.h"
+#include "spec/batch.h"
 
 namespace tercel {
 namespace {
@@ -116,6 +121,29 @@ Json measure_row(const Model& model, const Settings& settings, Console& console)
       measure_throughput(Subject(model, settings, Performance::throughput), settings.benchmark_seconds);
   if (!settings.val.data.empty()) row.update(accuracy_of(model, settings, console));
   return row;
+}
+
+Json measure_layers(const Model& model, Settings settings, Console& console) {
+  constexpr double kMostRuns = 200;
+  if (is_one_of(settings.load.backend, {"", "auto"})) settings.load.backend = "tercel";
+  const Subject subject(model, settings, Performance::latency);
+  const Call call(subject.model, {subject.options});
+  const Step& step = call.first();
+  Result picture = decoded({.decode = [&] { return subject.pictures.front(); }}, step.recipe);
+  if (picture.error || !plan_geometry(step.recipe, picture)) throw Error(*picture.error);
+  const Shape shape = step.network->input_shape(step.recipe, 1, picture.geometry.size());
+  const std::shared_ptr<Request> request = step.network->program().acquire(shape);
+  const Tensor input = request->input(0, shape);
+  preprocess(picture.image, step.recipe, picture.geometry, input[0]);
+  fill_with_zeros(input, 1);
+
+  const Stopwatch watch;
+  request->run();
+  const double runs = std::clamp<double>(1000 * settings.benchmark_seconds / watch.elapsed(), kFewestRuns, kMostRuns);
+  const std::vector<LayerCost> layers = request->profile(static_cast<int>(runs));
+  if (layers.empty()) fail(ErrorKind::argument, "layers=True is for backend=tercel");
+  console.line(fmt::format("{}, for an input of {}", step.network->program().runtime(), to_string(shape)));
+  return report_layers(layers, settings.load.threads > 0 ? settings.load.threads : available_cores(), console);
 }
 
 }  // namespace tercel

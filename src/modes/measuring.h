@@ -10,4 +10,7 @@ namespace tercel {
 /// so each row needs a new one.
 nlohmann::ordered_json measure_row(const Model& model, const Settings& settings, Console& console);
 
+/// Prints the layers of Tercel's own back end, for one picture at a time, and gives that part of benchmark.json.
+nlohmann::ordered_json measure_layers(const Model& model, Settings settings, Console& console);
+
 }  // namespace tercel

@@ -21,7 +21,7 @@ struct Inference;
 /// holds its NMS, or nothing for any other model, which stays as it is.
 std::optional<bool> take_only_pictures(GraphModel& model);
 
-/// Replaces the nodes whose results are known with constants: arithmetic on sizes, and tables made from those.
+/// Replaces the nodes whose results are known with constants: arithmetic on sizes, and small tables.
 void fold_constants(GraphModel& model);
 
 struct FreeAxes {

@@ -5,6 +5,6 @@ tercel_layer(sinks
     val_files.cpp window_sink.cpp job/earlier_lines.cpp job/job_record.cpp job/jsonl_file.cpp job/line_name.cpp
     render/coco_json.cpp render/crop.cpp render/draw.cpp render/json.cpp render/label_file.cpp render/pixel_maps.cpp
     render/plots.cpp render/summary.cpp
-  LIBRARIES nlohmann_json::nlohmann_json opencv)
+  LIBRARIES nlohmann_json::nlohmann_json opencv_inside)
 
 tercel_module(lettering SOURCES render/lettering.cpp LIBRARIES PkgConfig::pango)

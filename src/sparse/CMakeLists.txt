@@ -1,4 +1,3 @@
 tercel_layer(sparse
-  USES graph spec tasks
-  SOURCES branch.cpp decoder.cpp head.cpp kernels.cpp split.cpp trace.cpp
-  LIBRARIES PkgConfig::highway)
+  USES cpu graph spec
+  SOURCES branch.cpp decoder.cpp head.cpp split.cpp trace.cpp)

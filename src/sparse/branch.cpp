@@ -1,142 +1,153 @@
 #include "sparse/branch.h"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
-#include "base/limits.h"
-#include "graph/constant.h"
+#include "cpu/layers/direct_convolution.h"
+#include "cpu/layers/enlarging_convolution.h"
+#include "cpu/layers/winograd_convolution.h"
+#include "cpu/ops/operators.h"
 
 namespace tercel {
 namespace {
 
-using kernels::Activation;
-
-std::size_t area(Size size) { return static_cast<std::size_t>(size.width) * size.height; }
-
-std::optional<std::vector<double>> floats_of(const Constant* constant) {
-  return constant != nullptr && constant->element == ElementType::float32 ? real_elements(*constant) : std::nullopt;
-}
+using cpu::Activation;
+using cpu::Extent;
 
 /// The value before the activation that gives this one, if nothing else reads what lies between.
 std::pair<std::string, Activation> before_activation(const std::string& value, const Flow& flow) {
   const Node* node = flow.source(value);
   if (node != nullptr && node->is("Relu") && flow.uses(node->inputs[0]) == 1)
-    return {node->inputs[0], Activation::relu};
+    return {node->inputs[0], {Activation::Kind::clamp, 0, HUGE_VALF}};
   for (std::size_t side = 0; node != nullptr && node->is("Mul") && side < 2; ++side) {
     const std::string& x = node->inputs[1 - side];
     const Node* gate = flow.source(node->inputs[side]);
     const bool is_silu = gate != nullptr && gate->is("Sigmoid") && gate->inputs[0] == x;
-    if (is_silu && flow.uses(x) == 2 && flow.uses(node->inputs[side]) == 1) return {x, Activation::silu};
+    if (is_silu && flow.uses(x) == 2 && flow.uses(node->inputs[side]) == 1) return {x, {Activation::Kind::silu}};
   }
-  return {value, Activation::none};
+  return {value, {}};
 }
 
-Tensor zeros(std::size_t count) {
-  Tensor tensor(ElementType::float32, {static_cast<std::int64_t>(count)});
-  std::ranges::fill(tensor.elements<float>(), 0);
-  return tensor;
+bool keeps_size_or_enlarges(const cpu::ConvolutionShape& shape) {
+  const auto is_centred = [](const cpu::Slide& slide) {
+    return slide.stride == 1 && slide.dilation == 1 && slide.taps == 2 * slide.before + 1 &&
+           slide.after == slide.before;
+  };
+  const auto& [down, along] = shape.window.slides();
+  if (!shape.window.is_transposed()) return shape.window.is_fixed() && is_centred(down) && is_centred(along);
+  return cpu::EnlargingConvolution::suits(shape) && down.stride == along.stride &&
+         shape.taps() <= cpu::DirectConvolution::kMostPhases;
 }
 
-/// `weight(output, input, tap)` gives each.
-kernels::PackedWeights packed(kernels::PackedWeights layer, std::span<const double> bias, auto weight) {
-  using kernels::kPanel;
-  layer.weights = zeros(kernels::padded_outputs(layer.outputs) * layer.taps * layer.inputs);
-  layer.bias = zeros(kernels::padded_outputs(layer.outputs));
-  std::ranges::copy(bias, layer.bias.elements<float>().begin());
-  const std::span<float> weights = layer.weights.elements<float>();
-  for (std::size_t output = 0; output < layer.outputs; ++output) {
-    for (std::size_t input = 0; input < layer.inputs; ++input) {
-      for (std::size_t tap = 0; tap < layer.taps; ++tap) {
-        weights[((output / kPanel * layer.taps + tap) * layer.inputs + input) * kPanel + output % kPanel] =
-            static_cast<float>(weight(output, input, tap));
-      }
-    }
-  }
-  return layer;
+std::optional<cpu::Filters> filters_of(const Node& node, const Flow& flow) {
+  if (!node.is_one_of({"Conv", "ConvTranspose"}) || node.integer("group", 1) != 1) return std::nullopt;
+  const auto is_float = [](const Constant* constant) {
+    return constant != nullptr && constant->element == ElementType::float32;
+  };
+  const bool has_bias = node.inputs.size() > 2 && !node.inputs[2].empty();
+  const Constant* weights = flow.constant(node.inputs[1]);
+  const Constant* bias = has_bias ? flow.constant(node.inputs[2]) : nullptr;
+  if (!is_float(weights) || weights->shape.size() != 4 || (has_bias && !is_float(bias))) return std::nullopt;
+  cpu::Filters filters = cpu::Filters::of(node, weights->shape, has_bias ? cpu::tensor_of(*bias) : Tensor());
+  if (!keeps_size_or_enlarges(filters)) return std::nullopt;
+  filters.set_weights(cpu::tensor_of(*weights));
+  return filters;
 }
 
-/// Calls `visit` with each pixel of the input under an output pixel's kernel, or with -1 for one in the padding.
-void for_each_tap(Size kernel, int scale, Size input, std::uint32_t pixel, auto visit) {
-  const auto width = static_cast<std::uint32_t>(input.width * scale);
-  const int left = static_cast<int>(pixel % width) / scale - kernel.width / 2;
-  const int top = static_cast<int>(pixel / width) / scale - kernel.height / 2;
-  for (int y = top; y < top + kernel.height; ++y) {
-    for (int x = left; x < left + kernel.width; ++x) {
-      visit(x >= 0 && y >= 0 && x < input.width && y < input.height ? std::int64_t{y} * input.width + x : -1);
-    }
+/// The places that are marked, in order.
+Pixels marked(const std::vector<std::uint8_t>& marks) {
+  Pixels places;
+  for (Extent place = 0; place < std::ssize(marks); ++place) {
+    if (marks[place] != 0) places.push_back(place);
   }
+  return places;
 }
+
+/// A convolution that is packed when it is first used. Most pictures need few of a head's.
+template <class Method>
+class OnDemand {
+ public:
+  const Method& of(const cpu::Filters& filters) const {
+    const std::scoped_lock lock(mutex_);
+    if (!packed_) packed_.emplace(cpu::best_kernels(), filters);
+    return *packed_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::optional<Method> packed_;
+};
 
 }  // namespace
 
-PixelValues gather_pixels(const Tensor& map, const Pixels& pixels) {
-  constexpr std::size_t kTogether = 64;  // Pixels whose rows stay in the cache while each plane is visited.
-  const auto channels = static_cast<std::size_t>(map.shape()[0]);
-  const std::size_t plane = map.count() / channels;
-  PixelValues gathered{Tensor(ElementType::float32, {std::ssize(pixels), map.shape()[0]}), channels};
-  const float* from = map.elements<const float>().data();
-  float* to = gathered.values.elements<float>().data();
-  for (std::size_t first = 0; first < pixels.size(); first += kTogether) {
-    for (std::size_t channel = 0; channel < channels; ++channel) {
-      for (std::size_t i = first; i < std::min(first + kTogether, pixels.size()); ++i)
-        to[i * channels + channel] = from[channel * plane + pixels[i]];
+class Branch::Layer {
+ public:
+  explicit Layer(cpu::Filters filters) : filters_(std::move(filters)) {}
+
+  /// What it computes for one picture: these pixels, or if that costs less, the Winograd tiles that hold them.
+  struct Work {
+    Shape output;
+    Pixels pixels;
+    std::vector<cpu::Tile> tiles;
+  };
+
+  int scale() const { return static_cast<int>(filters_.window.slides()[0].stride); }
+  Shape output_for(const Shape& input) const { return filters_.output_for(input); }
+
+  void choose_tiles(Work& work) const {
+    constexpr Extent kSide = cpu::TiledConvolution::kSide;
+    if (!cpu::WinogradConvolution::suits(filters_)) return;
+    const Extent width = work.output[3];
+    const Extent across = cpu::divide_up(width, kSide);
+    std::vector<std::uint8_t> needed(cpu::divide_up(work.output[2], kSide) * across);
+    for (const Extent pixel : work.pixels) needed[pixel / width / kSide * across + pixel % width / kSide] = 1;
+    const Pixels tiles = marked(needed);
+    if (cpu::WinogradConvolution::cost(cpu::best_kernels(), filters_, std::ssize(tiles)) >=
+        cpu::DirectConvolution::cost(cpu::best_kernels(), filters_, std::ssize(work.pixels))) {
+      return;
     }
-  }
-  return gathered;
-}
-
-std::optional<Branch::Layer> Branch::read_layer(const Node& node, const Flow& flow, Activation activation) {
-  if (!node.is_one_of({"Conv", "ConvTranspose"}) || node.integer("group", 1) != 1 ||
-      node.text("auto_pad", "NOTSET") != "NOTSET" || node.integers("dilations", {1, 1}) != Index{1, 1}) {
-    return std::nullopt;
-  }
-  const Constant* constant = flow.constant(node.inputs[1]);
-  const auto weights = floats_of(constant);
-  if (!weights || weights->empty() || constant->shape.size() != 4) return std::nullopt;
-  const Shape& shape = constant->shape;
-  const bool is_transposed = node.op_type == "ConvTranspose";
-  const std::size_t outputs = shape[is_transposed ? 1 : 0];
-  const std::size_t inputs = shape[is_transposed ? 0 : 1];
-  const std::size_t places = shape[2] * shape[3];
-  const auto bias = node.inputs.size() > 2 && !node.inputs[2].empty() ? floats_of(flow.constant(node.inputs[2]))
-                                                                      : std::vector<double>(outputs);
-  if (!bias || bias->size() != outputs || std::max(shape[2], shape[3]) > limits::kInputSide) return std::nullopt;
-
-  const Index strides = node.integers("strides", {1, 1});
-  const Index pads = node.integers("pads", {0, 0, 0, 0});
-  if (!is_transposed) {
-    const bool keeps_size =
-        shape[2] % 2 == 1 && shape[3] % 2 == 1 && pads == Index{shape[2] / 2, shape[3] / 2, shape[2] / 2, shape[3] / 2};
-    if (!keeps_size || strides != Index{1, 1}) return std::nullopt;
-    const auto weight = [&](std::size_t output, std::size_t input, std::size_t tap) {
-      return (*weights)[(output * inputs + input) * places + tap];
-    };
-    return Layer{{static_cast<int>(shape[3]), static_cast<int>(shape[2])},
-                 1,
-                 {packed({places, inputs, outputs, activation}, *bias, weight)}};
+    for (const Extent tile : tiles) work.tiles.push_back({0, tile / across * kSide, tile % across * kSide});
   }
 
-  const bool tiles = shape[2] == shape[3] && strides == Index{shape[2], shape[3]} && pads == Index(4, 0);
-  if (!tiles || node.integers("output_padding", {0, 0}) != Index{0, 0} || !node.integers("output_shape", {}).empty())
-    return std::nullopt;
-  Layer layer{.scale = static_cast<int>(shape[2])};
-  for (std::size_t place = 0; place < places; ++place) {
-    const auto weight = [&](std::size_t output, std::size_t input, std::size_t /*tap*/) {
-      return (*weights)[(input * outputs + output) * places + place];
-    };
-    layer.phases.push_back(packed({1, inputs, outputs, activation}, *bias, weight));
+  /// The input's pixels under the windows of the work's.
+  Pixels inputs_under(const Work& work) const {
+    if (filters_.window.is_pointwise()) return work.pixels;
+    const Extent height = work.output[2] / scale();
+    const Extent width = work.output[3] / scale();
+    const auto& [down, along] = filters_.window.slides();
+    std::vector<std::uint8_t> needed(height * width);
+    for (const Extent pixel : work.pixels) {
+      const Extent y = pixel / work.output[3] / scale();
+      const Extent x = pixel % work.output[3] / scale();
+      for (Extent row = std::max<Extent>(y - down.before, 0); row <= std::min(y + down.before, height - 1); ++row) {
+        std::fill(needed.begin() + row * width + std::max<Extent>(x - along.before, 0),
+                  needed.begin() + row * width + std::min(x + along.before + 1, width), 1);
+      }
+    }
+    return marked(needed);
   }
-  return layer;
-}
+
+  void run(const Work& work, const cpu::Map& in, const cpu::Map& out, cpu::Workspace& workspace) const {
+    if (work.tiles.empty()) return direct_.of(filters_).run_at(work.pixels, in, out, workspace);
+    winograd_.of(filters_).run_at(work.tiles, in, out, {}, workspace);
+  }
+
+ private:
+  cpu::Filters filters_;
+  OnDemand<cpu::DirectConvolution> direct_;
+  OnDemand<cpu::WinogradConvolution> winograd_;
+};
 
 Branch Branch::ending_in(const std::string& value, const Flow& flow) {
   Branch branch(value);
   while (flow.uses(branch.input_) == 1) {
     const auto [convolved, activation] = before_activation(branch.input_, flow);
     const Node* node = flow.source(convolved);
-    std::optional<Layer> layer = node == nullptr ? std::nullopt : read_layer(*node, flow, activation);
-    if (!layer) break;
-    branch.layers_.push_back(*std::move(layer));
+    std::optional<cpu::Filters> filters = node == nullptr ? std::nullopt : filters_of(*node, flow);
+    if (!filters) break;
+    filters->activation = activation;
+    branch.layers_.push_back(std::make_shared<const Layer>(*std::move(filters)));
     branch.input_ = node->inputs[0];
   }
   std::ranges::reverse(branch.layers_);
@@ -144,65 +155,34 @@ Branch Branch::ending_in(const std::string& value, const Flow& flow) {
 }
 
 Size Branch::output_size(Size input) const {
-  for (const Layer& layer : layers_) input = {input.width * layer.scale, input.height * layer.scale};
+  for (const auto& layer : layers_) {
+    cpu::require(std::max(input.width, input.height) <= INT_MAX / layer->scale(), "a branch's map is too large");
+    input = {input.width * layer->scale(), input.height * layer->scale()};
+  }
   return input;
 }
 
-Branch::Plan Branch::plan(Size input, Pixels wanted) const {
-  Plan plan{{input}, std::vector<Pixels>(layers_.size() + 1)};
-  for (const Layer& layer : layers_)
-    plan.sizes.push_back({plan.sizes.back().width * layer.scale, plan.sizes.back().height * layer.scale});
-  plan.pixels.back() = std::move(wanted);
-
-  double whole = 0;
+cpu::HeldMap Branch::run(const cpu::HeldMap& input, Pixels wanted, cpu::Workspace& workspace) const {
+  std::vector<Layer::Work> works;
+  for (const auto& layer : layers_) {
+    works.push_back({layer->output_for(works.empty() ? shape_of(input) : works.back().output)});
+    Tensor::byte_size(ElementType::float32, works.back().output);
+  }
   for (std::size_t i = layers_.size(); i-- > 0;) {
-    const Layer& layer = layers_[i];
-    std::vector<std::uint8_t> needed(area(plan.sizes[i]) + 1);  // The first is the padding.
-    for (const std::uint32_t pixel : plan.pixels[i + 1]) {
-      for_each_tap(layer.kernel, layer.scale, plan.sizes[i], pixel, [&](std::int64_t under) { needed[under + 1] = 1; });
-    }
-    for (std::uint32_t pixel = 1; pixel < needed.size(); ++pixel) {
-      if (needed[pixel] != 0) plan.pixels[i].push_back(pixel - 1);
-    }
-    const kernels::PackedWeights& weights = layer.phases.front();
-    const auto each = static_cast<double>(weights.taps * weights.inputs * weights.outputs);
-    plan.share += each * static_cast<double>(plan.pixels[i + 1].size());
-    whole += each * static_cast<double>(area(plan.sizes[i + 1]));
-  }
-  if (whole > 0) plan.share /= whole;
-  return plan;
-}
-
-PixelValues Branch::run_layer(const Layer& layer, const PixelValues& input, const Plan& plan, std::size_t index) {
-  // Each layer sees zeros beyond the border, and not what the layer before would have made of them.
-  const std::vector<float> padding(layer.phases.front().inputs);
-  std::vector<const float*> channels_at(area(plan.sizes[index]) + 1, padding.data());
-  for (const float* row = input.values.elements<const float>().data(); const std::uint32_t pixel : plan.pixels[index]) {
-    channels_at[pixel + 1] = std::exchange(row, row + input.pitch);
+    works[i].pixels = std::move(wanted);
+    layers_[i]->choose_tiles(works[i]);
+    wanted = i > 0 ? layers_[i]->inputs_under(works[i]) : Pixels();
   }
 
-  const Pixels& pixels = plan.pixels[index + 1];
-  const std::size_t pitch = kernels::padded_outputs(layer.phases.front().outputs);
-  PixelValues output{Tensor(ElementType::float32, {std::ssize(pixels), static_cast<std::int64_t>(pitch)}), pitch};
-  const auto width = static_cast<std::uint32_t>(plan.sizes[index + 1].width);
-  const auto scale = static_cast<std::uint32_t>(layer.scale);
-  std::vector<std::vector<const float*>> from(layer.phases.size());
-  std::vector<std::vector<float*>> to(layer.phases.size());
-  for (float* row = output.values.elements<float>().data(); const std::uint32_t pixel : pixels) {
-    const std::size_t phase = pixel / width % scale * scale + pixel % width % scale;
-    for_each_tap(layer.kernel, layer.scale, plan.sizes[index], pixel,
-                 [&](std::int64_t under) { from[phase].push_back(channels_at[under + 1]); });
-    to[phase].push_back(std::exchange(row, row + pitch));
+  cpu::HeldMap map = input;
+  for (std::size_t i = 0; i < layers_.size(); ++i) {
+    const cpu::HeldMap next = workspace.new_map(works[i].output);
+    // A tile also reads pixels that nothing wants.
+    if (i + 1 < works.size() && !works[i + 1].tiles.empty()) std::ranges::fill(next.memory.elements<float>(), 0);
+    layers_[i]->run(works[i], map, next, workspace);
+    map = next;
   }
-  for (std::size_t phase = 0; phase < layer.phases.size(); ++phase)
-    kernels::convolve(layer.phases[phase], from[phase], to[phase]);
-  return output;
-}
-
-PixelValues Branch::run(const Tensor& input, const Plan& plan) const {
-  PixelValues values = gather_pixels(input, plan.pixels.front());
-  for (std::size_t i = 0; i < layers_.size(); ++i) values = run_layer(layers_[i], values, plan, i);
-  return values;
+  return map;
 }
 
 }  // namespace tercel

@@ -4,19 +4,20 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "tasks/kernels.h"
 
 namespace tercel {
 namespace {
 
+using cpu::Extent;
 using Part = SparseHead::Part;
 
-Size size_of_map(const Tensor& map) { return {static_cast<int>(map.shape()[2]), static_cast<int>(map.shape()[1])}; }
+Size size_of(const cpu::Map& map) { return {static_cast<int>(map.width), static_cast<int>(map.height)}; }
 
-Tensor map_of(const Tensor& batch, std::int64_t picture) {
-  if (batch.rank() != 4 || batch.count() == 0)
-    fail(ErrorKind::model, "a map has the shape {}", to_string(batch.shape()));
-  return batch[picture].to_float32();
+cpu::HeldMap map_of(const Tensor& batch, std::int64_t picture) {
+  const Tensor item = batch[picture].to_float32();
+  Shape shape = item.shape();
+  shape.insert(shape.begin(), 1);
+  return cpu::as_map(item.reshaped(shape));
 }
 
 /// Comparing logits spares a sigmoid for every class of every anchor. The margin leaves the exact test to the scores.
@@ -34,81 +35,67 @@ Pixels pixels_in(std::span<const Rect> regions, Size size) {
       std::fill_n(covered.begin() + std::ptrdiff_t{y} * size.width + region.x, region.width, 1);
   }
   Pixels pixels;
-  for (std::uint32_t pixel = 0; pixel < covered.size(); ++pixel) {
+  for (Extent pixel = 0; pixel < std::ssize(covered); ++pixel) {
     if (covered[pixel] != 0) pixels.push_back(pixel);
   }
   return pixels;
 }
 
-bool goes_dense(const Branch::Plan& plan, const SparseHead::DenseRoute& dense) {
-  return dense.run && plan.share > dense.from_share;
-}
-
-PixelValues values_at(const SparseHead& head, std::size_t part, const Tensor& input, const Pixels& pixels,
-                      const SparseHead::DenseRoute& dense) {
-  const Branch& branch = head.parts[part].branch;
-  const Branch::Plan plan = branch.plan(size_of_map(input), pixels);
-  if (!goes_dense(plan, dense)) return branch.run(input, plan);
-  PixelValues values;
-  dense.run(part, input, [&](const Tensor& map) { values = gather_pixels(map, pixels); });
-  return values;
-}
-
-void fill_prototypes(const SparseHead& head, const Tensor& input, std::span<const Rect> regions,
-                     const SparseHead::DenseRoute& dense, const Tensor& out) {
-  constexpr std::size_t kTogether = 64;
-  const Branch& branch = head.parts[*head.prototypes].branch;
-  const Branch::Plan plan = branch.plan(size_of_map(input), pixels_in(regions, size_of_map(out)));
-  const std::span<float> planes = out.elements<float>();
-  if (goes_dense(plan, dense)) {
-    dense.run(*head.prototypes, input, [&](const Tensor& map) {
-      std::ranges::copy(map.reshaped(out.shape()).elements<const float>(), planes.begin());
-    });
-    return;
+/// Those that have a channel above the threshold.
+Pixels pixels_above(const cpu::Map& map, float threshold) {
+  Pixels pixels;
+  for (Extent pixel = 0; pixel < map.pixels(); ++pixel) {
+    int count = 0;  // Counting has no early exit, and so is done in vectors.
+    for (const float value : std::span(map.at(pixel), map.channels)) count += value > threshold ? 1 : 0;
+    if (count > 0) pixels.push_back(pixel);
   }
-  const Pixels& pixels = plan.pixels.back();
-  const PixelValues values = branch.run(input, plan);
-  const std::size_t plane = planes.size() / head.prototype_channels;
-  for (std::size_t first = 0; first < pixels.size(); first += kTogether) {
-    for (std::size_t channel = 0; channel < head.prototype_channels; ++channel) {
-      for (std::size_t i = first; i < std::min(first + kTogether, pixels.size()); ++i)
-        planes[channel * plane + pixels[i]] = values.at(i, channel);
-    }
+  return pixels;
+}
+
+/// Copies these pixels into planes, a run of neighbours at a time.
+void to_planes(const cpu::Map& map, const Pixels& pixels, const Tensor& planes) {
+  if (map.channels != planes.shape().front()) fail(ErrorKind::model, "its prototypes have {} channels", map.channels);
+  for (auto run = pixels.begin(); run != pixels.end();) {
+    const auto last = std::adjacent_find(run, pixels.end(), [](Extent a, Extent b) { return b != a + 1; });
+    const auto end = last == pixels.end() ? last : last + 1;
+    cpu::best_kernels().transpose({map.at(*run), map.pitch}, {planes.elements<float>().data() + *run, map.pixels()},
+                                  end - run, map.channels);
+    run = end;
   }
 }
 
 struct Chosen {
   std::size_t level;
-  std::size_t index;   ///< Among those of its level.
+  Extent pixel;        ///< Of its level.
   std::size_t anchor;  ///< Among all.
 };
 
 }  // namespace
 
-HeadValues SparseHead::finish(std::span<const Tensor> trunk, std::int64_t picture, float conf,
-                              const DenseRoute& dense) const {
+HeadValues SparseHead::finish(std::span<const Tensor> trunk, std::int64_t picture, float conf, cpu::Arena& arena,
+                              int threads) const {
   HeadValues result;
   std::vector<Pixels> passing;
   std::vector<Size> sizes;
   std::vector<Chosen> chosen;
   for (const Level& level : levels) {
-    const Tensor logits = map_of(trunk[level.scores], picture);
-    const std::size_t pixels = logits.count() / logits.shape()[0];
-    sizes.push_back(size_of_map(logits));
-    passing.push_back(kernels::columns_above(logits.elements<const float>().data() + level.first_channel * pixels,
-                                             classes, pixels, least_logit(conf)));
-    for (std::size_t i = 0; i < passing.back().size(); ++i)
-      chosen.push_back({passing.size() - 1, i, result.anchors + passing.back()[i]});
-    result.anchors += pixels;
+    const cpu::HeldMap logits = map_of(trunk[level.scores], picture);
+    if (std::cmp_greater(level.first_channel + classes, logits.channels))
+      fail(ErrorKind::model, "a map lacks some classes");
+    sizes.push_back(size_of(logits));
+    passing.push_back(pixels_above(logits.part(level.first_channel, classes), least_logit(conf)));
+    for (const Extent pixel : passing.back()) chosen.push_back({passing.size() - 1, pixel, result.anchors + pixel});
+    result.anchors += logits.pixels();
   }
 
-  std::vector<PixelValues> values(parts.size());
+  std::vector<cpu::HeldMap> values(parts.size());
+  cpu::Workspace workspace(arena, chosen.empty() ? 1 : threads);
   for (std::size_t i = 0; i < parts.size() && i != prototypes; ++i) {
     const Part& part = parts[i];
-    const Tensor input = map_of(trunk[part.input], picture);
-    if (part.branch.output_size(size_of_map(input)) != sizes[part.level])
+    const cpu::HeldMap input = map_of(trunk[part.input], picture);
+    if (part.branch.output_size(size_of(input)) != sizes[part.level])
       fail(ErrorKind::model, "the maps of one level differ in size");
-    if (!passing[part.level].empty()) values[i] = values_at(*this, i, input, passing[part.level], dense);
+    if (!passing[part.level].empty()) values[i] = part.branch.run(input, passing[part.level], workspace);
   }
 
   result.main = decoder.run(chosen.size(), [&](std::size_t index, std::size_t first, std::span<float> out) {
@@ -116,7 +103,9 @@ HeadValues SparseHead::finish(std::span<const Tensor> trunk, std::int64_t pictur
     const std::span<const Chosen> anchors = std::span(chosen).subspan(first, out.size());
     if (!source.levels.empty()) {
       std::ranges::transform(anchors, out.begin(), [&](const Chosen& each) {
-        return values[source.levels[each.level].part].at(each.index, source.levels[each.level].index);
+        const auto [part, channel] = source.levels[each.level];
+        if (std::cmp_greater_equal(channel, values[part].channels)) fail(ErrorKind::model, "a map lacks a channel");
+        return values[part].at(each.pixel)[channel];
       });
       return;
     }
@@ -130,17 +119,16 @@ HeadValues SparseHead::finish(std::span<const Tensor> trunk, std::int64_t pictur
   });
 
   if (!prototypes) return result;
-  const Tensor input = map_of(trunk[parts[*prototypes].input], picture);
+  const cpu::HeldMap input = map_of(trunk[parts[*prototypes].input], picture);
   const Branch& branch = parts[*prototypes].branch;
-  const Size size = branch.output_size(size_of_map(input));
-  result.prototypes = branch.empty() ? input
-                                     : Tensor(ElementType::float32,
-                                              {static_cast<std::int64_t>(prototype_channels), size.height, size.width});
-  if (!branch.empty()) {
-    result.fill_prototypes = [this, input, &dense, out = result.prototypes](std::span<const Rect> regions) {
-      fill_prototypes(*this, input, regions, dense, out);
-    };
-  }
+  const Size size = branch.output_size(size_of(input));
+  result.prototypes = Tensor(ElementType::float32, {static_cast<Extent>(prototype_channels), size.height, size.width});
+  result.fill_prototypes = [&branch, &arena, threads, input, size,
+                            out = result.prototypes](std::span<const Rect> regions) {
+    const Pixels pixels = pixels_in(regions, size);
+    cpu::Workspace own(arena, threads);
+    to_planes(branch.run(input, pixels, own), pixels, out);
+  };
   return result;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -11,7 +10,8 @@
 
 namespace tercel {
 
-/// Finishes a detector from the outputs of its trunk, at the anchors whose score passes. It is immutable.
+/// Finishes a detector from the outputs of its trunk, at the anchors whose score passes. Those that are maps have their
+/// channels last. It is immutable.
 struct SparseHead {
   struct Part {
     Branch branch;
@@ -46,17 +46,10 @@ struct SparseHead {
   std::vector<Source> sources;
   Decoder decoder;
 
-  /// How the runtime can compute a part on the whole map.
-  struct DenseRoute {
-    /// It is taken where a part would have to do more than this share of that work.
-    double from_share = 1;
-    /// Gives `use` the part's output, [channels, height, width], which lasts until that returns.
-    std::function<void(std::size_t part, const Tensor& input, const std::function<void(const Tensor&)>& use)> run;
-  };
-
   /// For one picture of the trunk's batch. It gives the anchors that score above `conf`, and perhaps a few just below.
-  /// The result borrows `trunk` and `dense`.
-  HeadValues finish(std::span<const Tensor> trunk, std::int64_t picture, float conf, const DenseRoute& dense) const;
+  /// The result borrows `trunk` and `arena`.
+  HeadValues finish(std::span<const Tensor> trunk, std::int64_t picture, float conf, cpu::Arena& arena,
+                    int threads) const;
 };
 
 }  // namespace tercel

@@ -33,25 +33,28 @@ std::size_t count_classes(const Trace& trace, const TracedSource& first) {
   }
 }
 
-/// The model's nodes and constants, for these outputs. An Identity lets one be a constant or an input.
-GraphModel with_outputs(GraphModel model, const std::vector<std::string>& values) {
+struct TrunkOutput {
+  std::string value;
+  bool is_map;
+
+  friend bool operator==(const TrunkOutput&, const TrunkOutput&) = default;
+};
+
+/// The model's nodes and constants, for these outputs. A map gets its channels last, as our kernels have them, and an
+/// Identity lets a table be a constant.
+GraphModel with_outputs(GraphModel model, const std::vector<TrunkOutput>& outputs) {
   GraphBuilder builder(std::move(model.graph), "split");
   builder.take_outputs();
-  for (const std::string& value : values)
-    builder.output(builder.node("Identity", {value}), Type::tensor(ElementType::float32, std::nullopt));
+  for (const auto& [value, is_map] : outputs) {
+    builder.output(is_map ? builder.node("Transpose", {value}, {integers_attribute("perm", {0, 2, 3, 1})})
+                          : builder.node("Identity", {value}),
+                   Type::tensor(ElementType::float32, std::nullopt));
+  }
   model.graph = std::move(builder).graph();
   model.graph.annotations.clear();
   model.metadata.clear();
   prune(model.graph);
   return model;
-}
-
-GraphModel as_graph(GraphModel model, const Branch& branch) {
-  std::erase_if(model.graph.nodes,
-                [&](const Node& node) { return std::ranges::count(node.outputs, branch.input()) > 0; });
-  const Dims shape{1, static_cast<std::int64_t>(branch.input_channels()), Dim::symbol("height"), Dim::symbol("width")};
-  model.graph.inputs = {{branch.input(), Type::tensor(ElementType::float32, shape)}};
-  return with_outputs(std::move(model), {branch.output()});
 }
 
 class Splitter {
@@ -75,8 +78,6 @@ class Splitter {
     head_.decoder = std::move(trace_.decoder);
 
     SplitModel split{with_outputs(model_, outputs_), std::move(head_)};
-    for (const SparseHead::Part& part : split.head.parts)
-      split.dense_parts.push_back(part.branch.empty() ? GraphModel() : as_graph(model_, part.branch));
     const Flow rest(split.trunk.graph);
     const auto is_saved = [&](const SparseHead::Part& part) {
       return !part.branch.empty() && rest.source(part.branch.output()) == nullptr;
@@ -87,9 +88,10 @@ class Splitter {
   }
 
  private:
-  std::size_t trunk_output(const std::string& value) {
-    if (std::ranges::count(outputs_, value) == 0) outputs_.push_back(value);
-    return std::ranges::find(outputs_, value) - outputs_.begin();
+  std::size_t trunk_output(const std::string& value, bool is_map = true) {
+    const TrunkOutput output{value, is_map};
+    if (std::ranges::count(outputs_, output) == 0) outputs_.push_back(output);
+    return std::ranges::find(outputs_, output) - outputs_.begin();
   }
 
   std::size_t add_part(Branch branch, std::size_t level) {
@@ -101,7 +103,9 @@ class Splitter {
 
   SparseHead::Source placed(const TracedSource& traced) {
     if (traced.levels.empty())
-      return {{}, trunk_output(traced.table), traced.outer, traced.inner, traced.inner_count, traced.varies};
+      return {
+          {},           trunk_output(traced.table, /*is_map=*/false), traced.outer, traced.inner, traced.inner_count,
+          traced.varies};
     SparseHead::Source source;
     for (const TracedSource::Channel& channel : traced.levels) {
       const std::size_t level = source.levels.size();
@@ -127,7 +131,7 @@ class Splitter {
   Flow flow_;
   Trace trace_;
   SparseHead head_;
-  std::vector<std::string> outputs_;
+  std::vector<TrunkOutput> outputs_;
   std::map<std::pair<std::string, std::size_t>, std::size_t> parts_;  // By their output and level.
 };
 

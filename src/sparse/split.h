@@ -11,9 +11,6 @@ struct SplitModel {
   /// What has to be computed everywhere: up to the branches' inputs, the classes' logits, and tables.
   GraphModel trunk;
   SparseHead head;
-  /// Each of the head's parts as a graph from one map to another, for when most of it is needed. Empty for an empty
-  /// one.
-  std::vector<GraphModel> dense_parts;
 };
 
 /// Splits a detector whose first output is [batch, 4 + classes + extras, anchors], and whose second, if it has one, is

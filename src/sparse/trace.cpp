@@ -54,12 +54,16 @@ class Tracer {
     if (dims_of(output).size() != 3) fail(ErrorKind::model, "its output is not one of anchors");
     anchors_ = dims_of(output)[2];
     const Column& rows = column_of(output, 0);
-    if (rows.anchor_axis != 2) fail(ErrorKind::model, "its output has no column for each anchor");
+    if (rows.anchor_axis != 2 || dims_of(output)[0] != batch_)
+      fail(ErrorKind::model, "its output has no column for each anchor");
     trace_.decoder.rows = rows.slots;
     return std::move(trace_);
   }
 
  private:
+  /// A batch must stay on the first axis. A single picture needs no axis, and Core ML's exports drop it.
+  bool has_batch() const { return batch_ != 1; }
+
   const Dims& dims_of(const std::string& value) const {
     const Type& type = types_.at(value);
     if (!type.shape || type.element != ElementType::float32)
@@ -70,10 +74,11 @@ class Tracer {
   /// The value's shape with 1 for its batch and on this axis, which must hold the anchors.
   Shape reduced(const Node& node, const std::string& value, std::size_t anchor_axis) const {
     const Dims& dims = dims_of(value);
-    if (anchor_axis == 0 || anchor_axis >= dims.size() || dims[0] != batch_ || dims[anchor_axis] != anchors_)
-      refuse(node);
+    if (anchor_axis >= dims.size() || dims[anchor_axis] != anchors_) refuse(node);
+    if (has_batch() && (anchor_axis == 0 || dims[0] != batch_)) refuse(node);
     Dims rest = dims;
-    rest[0] = rest[anchor_axis] = 1;
+    rest[anchor_axis] = 1;
+    if (has_batch()) rest[0] = 1;
     const std::int64_t count = product(rest).constant().value_or(0);
     if (count < 1 || std::cmp_greater(count, kMostSteps)) refuse(node);
     Shape shape;
@@ -166,7 +171,7 @@ class Tracer {
     Dims dims(rank - dims_of(value).size(), 1);
     dims.insert(dims.end(), dims_of(value).begin(), dims_of(value).end());
     const bool varies = dims[anchor_axis] != 1;
-    if (dims[0] != 1 || (varies && dims[anchor_axis] != anchors_)) refuse(node);
+    if ((has_batch() && dims[0] != 1) || (varies && dims[anchor_axis] != anchors_)) refuse(node);
     dims[anchor_axis] = 1;
     if (std::cmp_greater(product(dims).constant().value_or(kMostSteps + 1), kMostSteps)) refuse(node);
 
@@ -235,8 +240,8 @@ class Tracer {
         node.inputs.size() > 2 ? inference_.reals(node.inputs[2]) : std::vector<double>(result.shape[1]);
     const bool is_plain = biases && std::ssize(*biases) == result.shape[1] && node.integer("group", 1) == 1 &&
                           node.integers("strides", {1, 1}) == Index{1, 1};
-    if (!is_plain || !weights || input.anchor_axis == 1 || weights->size() != inputs * result.shape[1] ||
-        element_count(result.shape) != places * result.shape[1])
+    if (!is_plain || !weights || input.anchor_axis <= 1 || input.shape[0] != 1 ||
+        weights->size() != inputs * result.shape[1] || element_count(result.shape) != places * result.shape[1])
       refuse(node);
     for (std::size_t i = 0; i < element_count(result.shape); ++i) {
       Slot sum = add({.kind = Kind::constant, .value = static_cast<float>((*biases)[i / places])});
@@ -254,13 +259,13 @@ class Tracer {
   std::size_t moved_anchor_axis(const Node& node, const Column& input) const {
     if (node.op_type == "Transpose") {
       const Index order = transpose_order(node, input.shape.size());
-      if (order[0] != 0) refuse(node);
+      if (has_batch() && order[0] != 0) refuse(node);
       return std::ranges::find(order, static_cast<std::int64_t>(input.anchor_axis)) - order.begin();
     }
     if (!node.is_one_of({"Reshape", "Squeeze", "Unsqueeze"})) return input.anchor_axis;
     const Dim before = product(std::span(dims_of(node.inputs[0])).first(input.anchor_axis));
     const Dims& dims = dims_of(node.outputs[0]);
-    for (std::size_t axis = 1; axis < dims.size(); ++axis) {
+    for (std::size_t axis = has_batch() ? 1 : 0; axis < dims.size(); ++axis) {
       if (dims[axis] == anchors_ && product(std::span(dims).first(axis)) == before) return axis;
     }
     refuse(node);

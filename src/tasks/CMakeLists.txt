@@ -6,4 +6,4 @@ tercel_layer(tasks
     results/reading_order.cpp results/segment.cpp results/semantic.cpp results/text_lines.cpp results/text_reading.cpp
     layouts/detr.cpp layouts/each_class.cpp layouts/final_rows.cpp layouts/one_to_one.cpp layouts/raw.cpp
     layouts/yolov5.cpp
-  LIBRARIES opencv PkgConfig::clipper PkgConfig::highway)
+  LIBRARIES opencv_inside PkgConfig::clipper PkgConfig::highway)

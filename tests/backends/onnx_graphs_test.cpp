@@ -126,7 +126,7 @@ TEST(Registry, ChoosesByFormatDeviceAndPrecision) {
     const LoadOptions options{.device = std::string(device), .quantize = half ? 16 : 32};
     return choose_backends(options, {format, "model"}).backends.front()->module.file;
   };
-  EXPECT_EQ(choice("ONNX", ""), "onnxruntime");
+  EXPECT_EQ(choice("ONNX", ""), "tercel");
   EXPECT_EQ(choice("ONNX", "AUTO"), "openvino");
   EXPECT_EQ(choice("ONNX", "intel:GPU.1"), "openvino");
   EXPECT_EQ(choice("ONNX", "cpu", true), "openvino");

@@ -55,26 +55,29 @@ TEST(SharedProgram, ThreadsShareOneProgramForEveryShape) {
 }
 
 TEST(SharedProgram, AMissingOperatorHandsTheModelToTheNextBackEnd) {
-  // ONNX Runtime has no kernel for Erf in doubles.
+  // Our own back end lacks Cosh, and ONNX Runtime has no kernel for Erf in doubles.
   const ModelFile file = held({R"(input images: float32[1, 3, 8, 8]
                                   wide = Cast(images, to=11)
                                   bent = Erf(wide)
-                                  output0 = Cast(bent, to=1)
+                                  narrow = Cast(bent, to=1)
+                                  output0 = Cosh(narrow)
                                   output output0: float32[1, 3, 8, 8])"});
   EXPECT_THAT(SharedProgram(file, choose_backends({}, file)).runtime(), StartsWith("OpenVINO"));
   EXPECT_THAT([&] { SharedProgram(file, choose_backends({.backend = "onnxruntime"}, file)); },
               fails_with(ErrorKind::model, "Erf"));
+  EXPECT_THAT([&] { SharedProgram(file, choose_backends({.backend = "tercel"}, file)); },
+              fails_with(ErrorKind::model, "lacks the operator Cosh"));
 }
 
 TEST(Choice, TheBackEndFollowsAFixedRule) {
-  EXPECT_THAT(backends_for({.backend = "auto"}), ElementsAre("onnxruntime", "openvino"));
+  EXPECT_THAT(backends_for({.backend = "auto"}), ElementsAre("tercel", "onnxruntime", "openvino"));
   EXPECT_THAT(backends_for({.backend = "openvino"}), ElementsAre("openvino"));
   EXPECT_THAT(backends_for({.device = "intel:cpu"}), ElementsAre("openvino"));
-  EXPECT_THAT(backends_for({.quantize = 16}), ElementsAre("openvino", "onnxruntime"));
+  EXPECT_THAT(backends_for({.quantize = 16}), ElementsAre("openvino", "tercel", "onnxruntime"));
 }
 
 TEST(Choice, ThroughputIsAPictureForEachCoreWhetherOrNotTheBackEndIsNamed) {
-  for (const char* backend : {"auto", "onnxruntime", "openvino"}) {
+  for (const char* backend : {"auto", "tercel", "onnxruntime", "openvino"}) {
     const auto concurrency = [&](Performance performance) {
       const LoadOptions options{.backend = backend, .threads = 12, .performance = performance};
       return choose_backends(options, {.format = "ONNX"}).options.concurrency;

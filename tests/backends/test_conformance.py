@@ -12,6 +12,7 @@ from support.programs import BIN, tercel
 EXACT, ONE_LEVEL = 1e-5, 2.5 / 255
 peer = pytest.mark.peer
 SAMPLES = [
+    pytest.param("tercel", samples.twin, EXACT),
     pytest.param("onnxruntime", samples.twin, EXACT),
     pytest.param("openvino", samples.twin, EXACT),
     pytest.param("openvino", samples.litert, EXACT),

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <future>
 
+#include "base/cores.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/limits.h"
@@ -118,6 +119,24 @@ TEST(Errors, ABrokenPreconditionIsOurBugAndNotTheFiles) {
   EXPECT_THAT([&] { concerning("a.onnx", ErrorKind::model, misuse); }, fails_with(ErrorKind::model, "a.onnx: "));
   EXPECT_THAT([] { concerning("a.jpg", ErrorKind::input, [] { throw std::runtime_error("damaged"); }); },
               fails_with(ErrorKind::input, "a.jpg: damaged"));
+}
+
+TEST(Cores, AreBoundByEveryControlGroupAboveInBothVersions) {
+  const auto cores = [](const std::string& membership, const std::map<std::string, std::string>& files) {
+    const TemporaryFolder root;
+    write_atomically(root.path() / "membership", membership);
+    for (const auto& [name, text] : files) {
+      fs::create_directories((root.path() / name).parent_path());
+      write_atomically(root.path() / name, text);
+    }
+    return cores_by_quota(root.path() / "membership", root.path());
+  };
+  EXPECT_EQ(cores("0::/a/b\n", {{"a/cpu.max", "250000 100000\n"}, {"a/b/cpu.max", "max 100000\n"}}), 3);
+  EXPECT_EQ(cores("0::/\n", {{"cpu.max", "100000 100000\n"}}), 1);
+  EXPECT_EQ(cores("5:cpuset:/x\n4:cpu,cpuacct:/docker/x\n",
+                  {{"cpu,cpuacct/cpu.cfs_quota_us", "200000\n"}, {"cpu,cpuacct/cpu.cfs_period_us", "100000\n"}}),
+            2);
+  EXPECT_EQ(cores("4:cpu:/\n", {{"cpu/cpu.cfs_quota_us", "-1\n"}, {"cpu/cpu.cfs_period_us", "100000\n"}}), INT_MAX);
 }
 
 }  // namespace

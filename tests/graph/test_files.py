@@ -183,6 +183,7 @@ def test_inspect():
     assert (report["task"], report["parameters"]) == (None, 96)
     assert report["flops"] == {"formula": "192*N*(H//2)*(W//2)", "imgsz": [32, 64], "value": 192 * 16 * 32}
     assert [backend["name"] for backend in report["backends"] if backend["runs"]] == [
+        "tercel",
         "onnxruntime",
         "openvino",
         "opencv",

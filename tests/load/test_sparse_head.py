@@ -30,7 +30,7 @@ def test_few_anchors_or_nearly_all_give_the_dense_answer(pictures, task, nms):
     assert compare(model, pictures, nms=nms, conf=1) == 0
 
 
-@pytest.mark.parametrize("backend", ["onnxruntime", "openvino"])
+@pytest.mark.parametrize("backend", ["tercel", "onnxruntime", "openvino"])
 def test_relu_batches_and_a_choice_of_classes(pictures, backend):
     model = pyramid.checkpoint("segment", activation="ReLU")
     assert compare(model, pictures, backend=backend, batch=2, classes=[0, 2], retina_masks=True) > 5
@@ -90,8 +90,29 @@ def test_a_convolution_that_the_kernels_cannot_do_stays_with_the_runtime(picture
     assert compare(file, pictures) > 5
 
 
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("keys", [{}, {"dynamic": True}, {"batch": 2}])
+def test_an_export_does_its_nms_on_the_anchors_that_pass(pictures, task, keys):
+    file = export(pyramid.checkpoint(task), nms=True, conf=0.001, **keys)
+    assert verdict(file, "sparse head")[0]
+    assert compare(file, pictures) == 40
+    assert compare(file, pictures, conf=1) == 0
+
+
+def test_an_nms_that_reads_the_picture_runs_whole():
+    file = export(pyramid.checkpoint(), nms=True)
+    model = onnx.load(file)
+    output = model.graph.output[0].name
+    next(node for node in model.graph.node if output in node.output).output[0] = "rows"
+    model.graph.node.append(onnx.helper.make_node("ReduceMin", ["images"], ["darkest"], keepdims=0))
+    model.graph.node.append(onnx.helper.make_node("Max", ["rows", "darkest"], [output]))
+    onnx.save(model, file)
+    applies, reason = verdict(file, "sparse head")
+    assert not applies
+    assert reason.startswith("its graph does the NMS")
+
+
 def test_inspect_says_why_other_models_have_none():
     assert verdict(pt.checkpoint(task="classify"), "sparse head") == (False, "its task is classify")
-    assert verdict(export(pyramid.checkpoint(), nms=True), "sparse head") == (False, "its graph does the NMS")
     folder = export(pyramid.checkpoint(), "a_openvino_model", format="openvino")
     assert verdict(folder, "sparse head") == (False, "only its runtime reads it")

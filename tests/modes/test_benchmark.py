@@ -13,8 +13,8 @@ def test_a_row_for_each_back_end_and_precision():
     table = tercel("benchmark", model=model, data=scenes(f"{RED}\n{BLUE}"), rect=False, imgsz=128, time=0).stdout
     report = json.loads(Path("runs/detect/benchmark/benchmark.json").read_text())
     rows = {(row["backend"], row["quantize"]): row for row in report["results"]}
-    assert list(rows) == [("onnxruntime", 32), ("openvino", 32), ("openvino", 16), ("opencv", 32)]
-    assert [line.split()[:2] for line in table.splitlines()[1:5]] == [[name, str(bits)] for name, bits in rows]
+    assert list(rows) == [("tercel", 32), ("onnxruntime", 32), ("openvino", 32), ("openvino", 16), ("opencv", 32)]
+    assert [line.split()[:2] for line in table.splitlines()[1:6]] == [[name, str(bits)] for name, bits in rows]
     for (_, bits), row in rows.items():
         if bits == 16 and "unavailable" in row:
             continue
@@ -40,3 +40,17 @@ def test_what_fails_every_row_is_said_once(detector):
 def test_a_row_that_fails_says_why(detector):
     Path("a.jpg").write_text("not a picture")
     assert "failed: " in tercel("benchmark", model=detector, source="a.jpg", quantize=32, status=1).stdout
+
+
+def test_layers_show_each_kernel_and_its_share_of_the_peak():
+    model = checkpoints.checkpoint()
+    table = tercel("benchmark", model=model, layers=True, imgsz=128, threads=2, time=0).stdout
+    report = json.loads(Path("runs/detect/benchmark/benchmark.json").read_text())
+    layers = report["layers"]
+    assert layers[0]["kernel"].startswith("planar")
+    assert all(layer["kernel"] in table and layer["ms"] >= 0 for layer in layers)
+    operations, seconds = sum(layer["flops"] for layer in layers), sum(layer["ms"] for layer in layers) / 1000
+    assert report["share_of_peak"] == pytest.approx(operations / seconds / 1e9 / report["peak_gflops"])
+    assert report["share_of_peak"] > 0
+    refused = tercel("benchmark", model=model, layers=True, backend="onnxruntime", status=2)
+    assert "layers=True is for backend=tercel" in refused.stderr

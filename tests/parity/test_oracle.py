@@ -72,8 +72,7 @@ def test_a_classifier_on_large_photos(exports, sample):
 )
 def test_masks_and_polygons(exports, sample, export, retina):
     pictures = compare(exports / export, source=sample, retina_masks=retina)
-    backend = "onnxruntime" if export.endswith(".onnx") else "openvino"
-    masks = iter(probe("masks", exports / export, backend, "usual", "retina" if retina else "plain", sample))
+    masks = iter(probe("masks", exports / export, "auto", "usual", "retina" if retina else "plain", sample))
     compared = 0
     for line, theirs, pairs in pictures:
         ours = [next(masks)[1][..., 0] for _ in line["results"]]

@@ -1,0 +1,42 @@
+#include "cpu/kernels/kernels.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <numbers>
+#include <utility>
+
+// The kernels keep vectors in arrays, which those of SVE cannot be. No CPU that has only SSSE3 is worth a copy.
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/kernels/kernels.cpp"
+#include <hwy/foreach_target.h>  // Includes this file once for each instruction set.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace tercel::cpu::HWY_NAMESPACE {
+namespace {
+
+#include "cpu/kernels/vectors.h"
+// After the one above.
+#include "cpu/kernels/table.h"
+
+const Kernels* own_kernels() {
+  static const Kernels kernels = kernels_named(hwy::TargetName(HWY_TARGET));
+  return &kernels;
+}
+
+}  // namespace
+}  // namespace tercel::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tercel::cpu {
+
+HWY_EXPORT(own_kernels);
+
+const Kernels& best_kernels() { return *HWY_DYNAMIC_DISPATCH(own_kernels)(); }
+
+}  // namespace tercel::cpu
+#endif

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "cpu/layers/convolution.h"
+
+namespace tercel::cpu {
+
+/// A convolution in which each channel is a group.
+class DepthwiseConvolution final : public Convolution {
+ public:
+  static bool suits(const ConvolutionShape& shape) {
+    return shape.groups == shape.inputs && shape.groups == shape.outputs && !shape.window.is_transposed();
+  }
+
+  DepthwiseConvolution(const Kernels& kernels, const Filters& filters);
+
+  /// Its addends are not enlarged.
+  void run(const Map& in, const Map& out, const Addends& addends, Workspace& workspace) const override;
+
+ private:
+  const Kernels& kernels_;
+  ConvolutionShape shape_;
+  std::vector<float> bias_;
+  Extent pitch_;
+  std::vector<float> weights_;  // A row of channels for each tap.
+};
+
+}  // namespace tercel::cpu

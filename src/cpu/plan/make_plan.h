@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cpu/plan/plan.h"
+#include "graph/inference/inference.h"
+#include "tercel/size.h"
+
+namespace tercel::cpu {
+
+struct PlanOptions {
+  int threads = 1;            ///< For packing the weights.
+  Size usual_size{640, 640};  ///< Of a picture. It chooses among methods, and any other size runs too.
+  const Kernels* kernels = &best_kernels();
+  bool is_plain = false;  ///< No rewrite and no kernel: what the tests hold those to.
+};
+
+/// What keeps the model from being planned, such as "the operator GRU". `inference` is that of the model.
+std::optional<std::string> obstacle_to_plan(const GraphModel& model, const Inference& inference);
+
+/// For a model that has no obstacle. The plan's inputs are the graph's required ones, and it borrows nothing.
+Plan make_plan(const GraphModel& model, const Inference& inference, const PlanOptions& options);
+
+}  // namespace tercel::cpu

@@ -1,0 +1,99 @@
+"""ONNX's own node tests, for each operator that Tercel's back end claims."""
+
+import functools
+import re
+import subprocess
+import warnings
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnx import helper, numpy_helper
+
+from support.programs import BIN, ROOT
+
+TABLES = "".join(path.read_text() for path in (ROOT / "src/cpu/ops").glob("*.cpp"))
+CLAIMED = {"If", "Loop", *re.findall(r'\{(?:\.name = )?"([A-Z]\w+)",\s+[\[a-z.]', TABLES)}
+# The only cases of those operators that it may hand on.
+MAY_LACK = re.compile(
+    r"values of the type|operator set|on (other than 4 axes|u?int\d+|float16|float64|bfloat16)"
+    r"|with (indices|statistics as outputs|antialias|keep_aspect_ratio_policy|such a mode|max|a mean|peepholes"
+    r"|a mask or a training mode|an ellipsis|other than the usual gates)"
+)
+
+
+@functools.cache
+def node_cases():
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        np.random.seed(0)  # noqa: NPY002 - The cases draw from it.
+        from onnx.backend.test.case.node import collect_testcases
+
+        return [case for case in collect_testcases(None) if operators_of(case.model.graph) <= CLAIMED]
+
+
+def operators_of(graph):
+    inner = [attribute.g for node in graph.node for attribute in node.attribute if attribute.HasField("g")]
+    return {node.op_type for node in graph.node}.union(*map(operators_of, inner))
+
+
+def as_array(value):
+    return numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else value
+
+
+def write_case(case, constants_from):
+    """The inputs from that index on become constants, as weights are in a real model."""
+    folder = Path(case.name)
+    folder.mkdir()
+    model = onnx.ModelProto()
+    model.CopyFrom(case.model)
+    values = [as_array(value) for value in case.data_sets[0][0]]
+    if not all(isinstance(value, np.ndarray | np.generic) for value in values):
+        values = []  # Sequences and optionals, which it lacks.
+    tensors = [
+        numpy_helper.from_array(np.asarray(value), port.name)
+        for value, port in zip(values, model.graph.input, strict=False)
+    ]
+    model.graph.initializer.extend(tensors[constants_from:])
+    onnx.save(model, folder / "model.onnx")
+    onnx.save(
+        helper.make_model(helper.make_graph([], "inputs", [], [], tensors[:constants_from])), folder / "inputs.onnx"
+    )
+    return folder
+
+
+def fault_in(case):
+    folder = Path(case.name)
+    if (folder / "error.txt").exists():
+        error = (folder / "error.txt").read_text()
+        return None if error.startswith("it uses operator set") else error
+    if (folder / "lacks.txt").exists():
+        lacks = (folder / "lacks.txt").read_text()
+        return None if MAY_LACK.search(lacks) else f"lacks {lacks}"
+    outputs = map(numpy_helper.to_array, onnx.load(folder / "outputs.onnx").graph.initializer)
+    for actual, expected in zip(outputs, map(as_array, case.data_sets[0][1]), strict=True):
+        if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
+            return f"{actual.dtype}{actual.shape} in place of {expected.dtype}{expected.shape}"
+        if not np.allclose(actual, expected, case.rtol, max(case.atol, 1e-6), equal_nan=True):
+            return f"off by {np.abs(actual.astype(float) - expected).max()}"
+    return None
+
+
+def test_the_manual_lists_each_operator():
+    table = (ROOT / "docs/cpu.md").read_text().partition("| Kind | Operators |")[2].partition("\n\n")[0]
+    assert set(re.findall(r"`(\w+)`", table)) == CLAIMED
+
+
+@pytest.mark.parametrize(
+    ("threads", "constants_from"), [("plain", 99), (2, 99), (2, 1)], ids=["plain", "kernels", "weights"]
+)
+def test_the_node_tests_of_onnx(threads, constants_from):
+    cases = node_cases()
+    subprocess.run(
+        [BIN / "tercel_evaluate", str(threads), *(write_case(case, constants_from) for case in cases)], check=True
+    )
+    assert {case.name: fault for case in cases if (fault := fault_in(case))} == {}
+    passed = [case for case in cases if Path(case.name, "outputs.onnx").exists()]
+    assert len(passed) > 900
+    assert CLAIMED - set().union(*(operators_of(case.model.graph) for case in passed)) == set()
