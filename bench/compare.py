@@ -17,7 +17,6 @@ TASKS = {"yolo11n": "detect", "yolo11n-pose": "pose", "yolo11n-seg": "segment", 
 FORMATS = {".pt": ".pt", "ONNX": ".onnx", "OpenVINO": "_openvino_model"}
 PEERS = list(FORMATS)
 YOLO = Path(sys.base_prefix, "bin/yolo")
-PASSES_TO_SETTLE = 3  # Over the photos, after which Tercel has measured its back ends and compiled its shapes.
 
 
 @dataclass
@@ -53,7 +52,7 @@ class Bench:
             contenders: Contenders = {}
             for title, (form, *keys) in ours.items():
                 side = sides.enter_context(self.ours(self.model(name, form), *keys))
-                contenders[title] = side.warmed(question, PASSES_TO_SETTLE)
+                contenders[title] = side.warmed(question)
             for form in PEERS:
                 contenders[form] = sides.enter_context(self.peer(name, form)).warmed(question)
             return Rounds(contenders, self.rounds)
@@ -72,13 +71,13 @@ def steady_state(bench: Bench) -> None:
             ours |= {"`yolo11n.onnx`, `rect=True`": ["ONNX", "rect=True"], "`yolo11n.onnx`, square": ["ONNX"]}
             ours |= {"`yolo11n.pt`, `speedups=False`": [".pt", "speedups=False"]}
         rounds = bench.race(name, ours, f"files {bench.photos}")
-        rows += [[title, rounds.runtime(title), *beside_peers(title, rounds)] for title in ours]
-    print_table(["File to result, ms", "Back end", "Tercel", *PEERS, "Ratio"], rows)
+        rows += [[title, *beside_peers(title, rounds)] for title in ours]
+    print_table(["File to result, ms", "Tercel", *PEERS, "Ratio"], rows)
 
 
 def latency(bench: Bench) -> None:
     rounds = bench.race("yolo11n", {"ours": [".pt"]}, f"single {bench.photos}")
-    rows = [[f"Median latency, on {rounds.runtime('ours')}", *beside_peers("ours", rounds)]]
+    rows = [["Median latency", *beside_peers("ours", rounds)]]
     rows += [
         [f"{stage.title()}ing", *beside_peers("ours", rounds, stage, 2)] for stage in ("preprocess", "postprocess")
     ]
@@ -122,7 +121,7 @@ def half_precision(bench: Bench) -> None:
         return
     model, question = bench.model("yolo11n"), f"files {bench.photos}"
     with bench.ours(model, "quantize=16") as ours, bench.peer("yolo11n", "OpenVINO", "default") as peer:
-        rounds = Rounds({"ours": ours.warmed(question, PASSES_TO_SETTLE), "peer": peer.warmed(question)}, bench.rounds)
+        rounds = Rounds({"ours": ours.warmed(question), "peer": peer.warmed(question)}, bench.rounds)
     labels = read_annotations(next(bench.photos.with_name("annotations").glob("instances*")))
     command: list[str | Path] = [bench.build / "bin/tercel", "predict", f"model={model}", f"source={bench.photos}"]
     found = [predictions(*command, "conf=0.001", f"quantize={bits}") for bits in (16, 32)]
@@ -138,10 +137,9 @@ def processes(bench: Bench) -> None:
 
     tercel = bench.build / "bin/tercel"
     contenders: Contenders = {
-        "Tercel, cold cache": lambda: predict(tercel, ".pt", cache=Path(tempfile.mkdtemp(dir=bench.scratch))),
-        "Tercel, warm cache": lambda: predict(tercel, ".pt"),
-        "Tercel, warm, `backend=onnxruntime`": lambda: predict(tercel, ".pt", "backend=onnxruntime"),
-        "Tercel, warm, `backend=openvino`": lambda: predict(tercel, ".pt", "backend=openvino"),
+        "Tercel, empty cache": lambda: predict(tercel, ".pt", cache=Path(tempfile.mkdtemp(dir=bench.scratch))),
+        "Tercel, `backend=onnxruntime`": lambda: predict(tercel, ".pt", "backend=onnxruntime"),
+        "Tercel, `backend=openvino`": lambda: predict(tercel, ".pt", "backend=openvino"),
         "Ultralytics, `.pt`": lambda: predict(YOLO, ".pt"),
         "Ultralytics, ONNX": lambda: predict(YOLO, "ONNX"),
         "Ultralytics, OpenVINO": lambda: predict(YOLO, "OpenVINO"),
@@ -160,7 +158,7 @@ def processes(bench: Bench) -> None:
 
 def peak(bench: Bench) -> None:
     with bench.ours(bench.model("yolo11n")) as ours:
-        files = ours.warmed(f"files {bench.photos}", PASSES_TO_SETTLE)
+        files = ours.warmed(f"files {bench.photos}")
         rounds = Rounds({"ours": lambda: files() | ours.ask(f"work {bench.photos}")}, bench.rounds)
     work, most = (rounds.median("ours", figure) / 1e9 for figure in ("work", "peak"))
     rate = work / rounds.median("ours") * 1000

@@ -17,7 +17,6 @@ FILES = {
     "TorchScript": "torchscript/yolo11n.torchscript",
     "ExecuTorch": "executorch/yolo11n_executorch_model",
 }
-PASSES_TO_SETTLE = 2
 
 
 def main(build: str, data: str, count: str = "3", *titles: str) -> None:
@@ -30,9 +29,7 @@ def main(build: str, data: str, count: str = "3", *titles: str) -> None:
             Side(Path(build, "bin/bench_tercel"), "predict", f"model={model}", "source=.", "save=False") as ours,
             Side(python, Path(__file__).with_name("ultralytics_side.py"), model, "detect") as peer,
         ):
-            rounds = Rounds(
-                {"ours": ours.warmed(question, PASSES_TO_SETTLE), "peer": peer.warmed(question)}, int(count)
-            )
+            rounds = Rounds({"ours": ours.warmed(question), "peer": peer.warmed(question)}, int(count))
         times = [f"{rounds.median(name):.1f}" for name in ("ours", "peer")]
         rows.append([title, rounds.runtime("ours"), *times, f"{rounds.ratio('peer', 'ours'):.2f} x"])
     print_table(["File to result, ms", "Back end", "Tercel", "Ultralytics", "Ratio"], rows)

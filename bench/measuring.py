@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import statistics
 import subprocess
 import tempfile
@@ -60,7 +61,7 @@ class Rounds:
 
     def runtime(self, name: str) -> str:
         """Without its version and device."""
-        return str(self.rounds[-1][name]["runtime"]).partition(" on ")[0].rpartition(" ")[0]
+        return re.split(r"'s | \d| on ", self.rounds[-1][name]["runtime"])[0]
 
 
 def whole_process(*command: str | Path, cache: Path | None = None) -> Figures:

@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from accuracy import Labelled, mean_average_precision, predictions, read_annotations
-from compare import PASSES_TO_SETTLE, PEERS, Bench, beside_peers
+from compare import PEERS, Bench, beside_peers
 from measuring import Contenders, Rounds, Side, print_table, whole_process
 
 
@@ -93,7 +93,7 @@ def tiles(bench: Bench) -> None:
         keys = [f"conf={conf}", "max_det=10000"]
         with contextlib.ExitStack() as stack:
             ours = stack.enter_context(bench.ours(bench.model("yolo11n"), "tile=640", *keys))
-            contenders = {"ours": ours.warmed(f"files {folder}", PASSES_TO_SETTLE)}
+            contenders = {"ours": ours.warmed(f"files {folder}")}
             for form in PEERS:
                 contenders[form] = stack.enter_context(peer(bench, form)).warmed(f"tiles {folder} {conf}", 0)
             rounds = Rounds(contenders, bench.rounds)

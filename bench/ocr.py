@@ -10,7 +10,6 @@ from pathlib import Path
 from measuring import Contenders, Rounds, Side, print_table, whole_process
 
 STAGES = {"model": "det", "orientation": "cls", "recognizer": "rec"}
-PASSES_TO_SETTLE = 4
 
 
 def reading(build: Path, data: Path, count: int) -> None:
@@ -24,7 +23,7 @@ def reading(build: Path, data: Path, count: int) -> None:
         for title, folder in (("Signs and documents", "ocr_unlabelled"), ("Street scenes", "ocr_det/imgs/test")):
             for how, kind in (("a folder", "files"), ("one at a time", "single")):
                 question = f"{kind} {data / 'photos' / folder}"
-                rounds = Rounds({"ours": ours.warmed(question, PASSES_TO_SETTLE), "peer": peer.warmed(question)}, count)
+                rounds = Rounds({"ours": ours.warmed(question), "peer": peer.warmed(question)}, count)
                 times = [f"{rounds.median(name):.0f}" for name in ("ours", "peer")]
                 rows.append([f"{title}, {how}", *times, f"{rounds.ratio('peer', 'ours'):.2f} x"])
     print_table(["File to text, ms", "Tercel", "RapidOCR", "Ratio"], rows)

@@ -83,7 +83,7 @@ std::vector<DenseOutput> AutoBackend::forward(std::span<const float> input, cons
 
 void AutoBackend::warmup(const InputShape& shape) const {
   const Step step = plan(model_, Tensor(ElementType::float32, {shape.begin(), shape.end()}, nullptr), {});
-  step.network->warm_up(std::array{step.network->input_shape(step.recipe, shape[0], step.recipe.size)});
+  step.network->program().warm_up(std::array{step.network->input_shape(step.recipe, shape[0], step.recipe.size)});
 }
 
 Task AutoBackend::task() const { return network_of(model_).info().head.task; }

@@ -40,7 +40,7 @@ void Model::warmup(const std::vector<Size>& pictures, const PredictOptions& opti
     const Shape shape = step.network->input_shape(step.recipe, step.batch, plan_input(step.recipe, picture).size());
     if (std::ranges::count(shapes, shape) == 0) shapes.push_back(shape);
   }
-  step.network->warm_up(shapes);
+  step.network->program().warm_up(shapes);
 }
 
 Results::Results(std::unique_ptr<Dispatcher> dispatcher) : dispatcher_(std::move(dispatcher)) {}
