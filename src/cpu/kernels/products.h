@@ -39,9 +39,9 @@ HWY_INLINE void with_vectors_for(Extent columns, Use use) {
 }
 
 /// Starts to bring floats into the second cache. They need not exist, which is why the arithmetic is not on pointers.
-HWY_INLINE void prefetch(const float* base, Extent offset, Extent count) {
+HWY_INLINE void prefetch(const float* base, Extent offset, Extent floats) {
   constexpr Extent kCacheLine = 16;  // Floats.
-  for (Extent i = offset; i < offset + count; i += kCacheLine) {
+  for (Extent i = offset; i < offset + floats; i += kCacheLine) {
     const std::uintptr_t address =
         reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(i) * sizeof(float);
     __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
@@ -49,10 +49,10 @@ HWY_INLINE void prefetch(const float* base, Extent offset, Extent count) {
 }
 
 /// Asks for what finishing these rows will touch. A panel at a time, that is an order which no CPU foresees.
-HWY_INLINE void prefetch_places(const Product& product, Extent first, Extent end, Extent offset, Extent count) {
-  for (Extent row = first; row < end; ++row) prefetch(product.out[row], offset, count);
+HWY_INLINE void prefetch_places(const Product& product, Extent first, Extent end, Extent offset, Extent floats) {
+  for (Extent row = first; row < end; ++row) prefetch(product.out[row], offset, floats);
   for (const ConstRows& addend : {product.finish.before, product.finish.after}) {
-    for (Extent row = first; addend.data != nullptr && row < end; ++row) prefetch(addend[row], offset, count);
+    for (Extent row = first; addend.data != nullptr && row < end; ++row) prefetch(addend[row], offset, floats);
   }
 }
 
