@@ -64,9 +64,13 @@ TEST(Team, PassesOnWhatATaskThrowsAndGoesOn) {
 }
 
 TEST(Fork, LeavesTheChildWithHelpersOfItsOwn) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "GCC 12's AddressSanitizer does not take its locks around a fork, so a child can wait for ever";
+#endif
   ASSERT_TRUE(shares_out(3));
   const pid_t child = fork();
   if (child == 0) {
+    alarm(60);  // So that a hang fails the test.
     Team team(3);
     meet(team);
     _exit(team.size());
