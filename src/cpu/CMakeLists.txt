@@ -16,4 +16,4 @@ if(CMAKE_CXX_FLAGS MATCHES "sanitize=[^ ]*address")
 endif()
 
 # Also under the sanitizers: unoptimised, their vectors would live in memory, and a picture would take minutes.
-set_property(SOURCE kernels/kernels.cpp PROPERTY COMPILE_OPTIONS -O2)
+set_source_files_properties(kernels/kernels.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
