@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "backends/choice.h"
 #include "backends/registry.h"
 #include "base/error.h"
 #include "base/log.h"
@@ -101,23 +102,29 @@ Json task_from_trial(const SharedProgram& program, const Metadata& metadata) {
 /// Each back end is asked to compile the model, since only it knows what it supports. Also names the one that
 /// `backend=auto` takes on a CPU.
 void try_backends(const ModelFile& file, Json& report) {
+  // A file that needs a GPU has one reader, and so no rule.
+  const bool is_for_cpu = choose_device({}, file).is_cpu();
+  const auto candidates = is_for_cpu ? choose_backends({}, file).backends : std::vector<const BackendEntry*>();
   bool is_choosing = true;
-  std::string reason = fmt::format("it is the first choice for {} models", file.runs_as());
+  std::string reason =
+      fmt::format("it is the first choice for {} models", file.rounds_activations ? file.format : file.runs_as());
   for (const BackendEntry& entry : backend_entries()) {
     if (!entry.reads(file.runs_as()) || (entry.builds_engines && file.graph)) continue;  // That would take minutes.
+    const bool is_next = is_choosing && (!is_for_cpu || std::ranges::count(candidates, &entry) > 0);
     Json& verdict = report["backends"].emplace_back(Json{{"name", entry.module.file}, {"runs", true}});
     try {
       const SharedProgram program(file, {{.device = {DeviceName::Kind::cpu}}, {&entry}});
       if (!file.graph && report["inputs"].empty()) describe_signature(program.signature(), report);
       if (report["task"].is_null()) report["task"] = task_from_trial(program, file.metadata);
-      if (std::exchange(is_choosing, false) && !entry.only_if_named)
-        report["default_backend"] = {{"name", entry.module.file}, {"reason", reason}};
+      if (!is_next) continue;
+      report["default_backend"] = {{"name", entry.module.file}, {"reason", reason}};
+      is_choosing = false;
     } catch (const Error& error) {
       verdict["runs"] = false;
       verdict["reason"] = error.what();
-      const bool is_ours = entry.built_in != nullptr;
-      is_choosing = is_choosing && lets_next_backend_try(error) && (is_ours || !file.rounds_activations);
-      reason = is_ours ? error.what() : fmt::format("{} cannot run it", entry.module.file);
+      if (!is_next) continue;
+      is_choosing = lets_next_backend_try(error);
+      reason = entry.built_in != nullptr ? error.what() : fmt::format("{} cannot run it", entry.module.file);
     }
   }
 }

@@ -8,7 +8,7 @@ import subprocess
 import onnx
 import pytest
 
-from support import checkpoints, stubs
+from support import checkpoints, samples, stubs
 from support.programs import command, predict, tercel
 
 UNWANTED = r"lib(X11|GL|lapack|blas|gssapi|krb5|ldap|ssl|gnutls|curl|onnxruntime|openvino)\w*[-.]"
@@ -40,6 +40,12 @@ def test_an_operator_that_it_lacks_hands_on_the_whole_model(detector):
         "lacks the operator Shrink"
         in tercel("predict", model=detector, source=picture, backend="tercel", status=2).stderr
     )
+
+
+def test_inspect_names_the_back_end_that_a_model_which_rounds_gets():
+    report = json.loads(tercel("inspect", "json", model=samples.imx()).stdout)
+    assert {"name": "tercel", "runs": True} in report["backends"]
+    assert report["default_backend"]["name"] == "onnxruntime"
 
 
 @pytest.mark.parametrize("name", ["yolo11n", "yolo11n-seg", "yolo26n"])
