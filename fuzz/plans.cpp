@@ -21,12 +21,7 @@ Tensor input_of(ElementType type, const Shape& shape) {
 }  // namespace
 
 void run_if_small(const GraphModel& model, const Inference& inference) {
-  SymbolValues sizes;
-  for (const auto& [name, type] : inference.inputs) {
-    for (std::size_t axis = 0; type.shape && axis < type.shape->size(); ++axis) {
-      for (const std::string& symbol : (*type.shape)[axis].symbols()) sizes.emplace(symbol, axis == 0 ? 1 : 32);
-    }
-  }
+  const SymbolValues sizes = cpu::usual_sizes(inference, {32, 32});
   for (const auto& [graph, types] : inference.types) {
     for (const auto& [name, type] : types) {
       if (type.shape && product(*type.shape).evaluate(sizes).value_or(0) > kMostElements) return;

@@ -13,7 +13,7 @@ test_neon() {
     -DFMT_HEADER_ONLY -DHWY_COMPILE_ONLY_STATIC
     -I"$root"/{src,include,tests} -I"$folder/include" -I"$gtest"/google{test,mock}{,/include})
   local sources=("$root"/src/cpu/{.,kernels,layers,ops}/*.cpp "$root"/tests/cpu/{kernel_sets,layers_test}.cpp
-    "$root"/src/base/{cores,environment,limits,tensor,text}.cpp "$root"/src/graph/{builder,constant,graph}.cpp
+    "$root"/src/base/{cores,environment,limits,tensor,text}.cpp "$root"/src/graph/{builder,constant,graph,rearrange}.cpp
     "$root"/src/symbolic/*.cpp "$gtest"/googletest/src/gtest{-all,_main}.cc)
   local source objects=()
   for source in "${sources[@]}"; do

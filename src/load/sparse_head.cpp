@@ -58,15 +58,14 @@ std::optional<GraphModel> tail_from(GraphModel model, const std::string& value, 
   for (const std::size_t axis : {0, 2}) {
     if (!shape[axis].constant()) shape[axis] = Dim::symbol(axis == 0 ? "batch" : "anchors");
   }
-  std::erase_if(model.graph.inputs, [&](const ValueInfo& input) { return input.name == picture; });
-  model.graph.inputs.insert(model.graph.inputs.begin(), {{value, Type::tensor(type.element, shape)}, {picture}});
+  model.graph.inputs.push_back({value, Type::tensor(type.element, shape)});
   model.graph.outputs.resize(1);
   model.graph.annotations.clear();
   model.metadata.clear();
   prune(model.graph);
   const auto reads_picture = [&](const Node& node) { return std::ranges::count(reads_of(node), picture) > 0; };
   if (std::ranges::any_of(model.graph.nodes, reads_picture)) return std::nullopt;
-  model.graph.inputs.erase(model.graph.inputs.begin() + 1);
+  std::erase_if(model.graph.inputs, [&](const ValueInfo& input) { return input.name == picture; });
   return model;
 }
 

@@ -55,15 +55,6 @@ std::optional<cpu::Filters> filters_of(const Node& node, const Flow& flow) {
   return filters;
 }
 
-/// The places that are marked, in order.
-Pixels marked(const std::vector<std::uint8_t>& marks) {
-  Pixels places;
-  for (Extent place = 0; place < std::ssize(marks); ++place) {
-    if (marks[place] != 0) places.push_back(place);
-  }
-  return places;
-}
-
 /// A convolution that is packed when it is first used. Most pictures need few of a head's.
 template <class Method>
 class OnDemand {
@@ -80,6 +71,14 @@ class OnDemand {
 };
 
 }  // namespace
+
+Pixels marked(const std::vector<std::uint8_t>& marks) {
+  Pixels places;
+  for (Extent place = 0; place < std::ssize(marks); ++place) {
+    if (marks[place] != 0) places.push_back(place);
+  }
+  return places;
+}
 
 class Branch::Layer {
  public:

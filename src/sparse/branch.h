@@ -14,6 +14,9 @@ namespace tercel {
 /// Pixels of a map, counted row by row, in order.
 using Pixels = std::vector<cpu::Extent>;
 
+/// The places that are not 0, in order.
+Pixels marked(const std::vector<std::uint8_t>& marks);
+
 /// A chain of convolutions that nothing else reads from, which can be computed at chosen pixels alone. It may be empty.
 class Branch {
  public:

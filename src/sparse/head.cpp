@@ -34,11 +34,7 @@ Pixels pixels_in(std::span<const Rect> regions, Size size) {
     for (int y = region.y; y < region.bottom(); ++y)
       std::fill_n(covered.begin() + std::ptrdiff_t{y} * size.width + region.x, region.width, 1);
   }
-  Pixels pixels;
-  for (Extent pixel = 0; pixel < std::ssize(covered); ++pixel) {
-    if (covered[pixel] != 0) pixels.push_back(pixel);
-  }
-  return pixels;
+  return marked(covered);
 }
 
 /// Those that have a channel above the threshold.

@@ -1,7 +1,5 @@
 #include "cpu/layers/elementwise.h"
 
-#include <numeric>
-
 #include "cpu/layers/moving.h"
 
 namespace tercel::cpu {
@@ -10,16 +8,11 @@ namespace {
 /// The loops in the order in which the last operand lies in memory. In the innermost, each steps by 0 or 1.
 template <std::size_t N>
 std::vector<Loop<N>> loops_for(const Shape& shape, const std::array<const Operand*, N>& operands) {
-  std::vector<std::size_t> axes(shape.size());
-  std::iota(axes.begin(), axes.end(), 0);
-  std::ranges::stable_sort(axes, std::greater(), [&](std::size_t axis) { return operands.back()->strides[axis]; });
-  Shape sorted;
+  Index order = axes_of(shape.size());
+  std::ranges::stable_sort(order, std::greater(), [&](Extent axis) { return operands.back()->strides[axis]; });
   std::array<Index, N> strides;
-  for (const std::size_t axis : axes) {
-    sorted.push_back(shape[axis]);
-    for (std::size_t i = 0; i < N; ++i) strides[i].push_back(operands[i]->strides[axis]);
-  }
-  std::vector<Loop<N>> loops = loops_over(sorted, strides);
+  for (std::size_t i = 0; i < N; ++i) strides[i] = reordered(operands[i]->strides, order);
+  std::vector<Loop<N>> loops = loops_over(reordered(shape, order), strides);
   if (std::ranges::max(loops.back().steps) > 1) loops.emplace_back();
   return loops;
 }
@@ -69,8 +62,7 @@ Operand operand_of(const Tensor& tensor, const Shape& shape) {
 
 Operand operand_of(const Map& map, const Shape& shape) {
   Index strides = broadcast_strides(shape_of(map), shape);
-  const Index own{map.height * map.width * map.pitch, 1, map.width * map.pitch, map.pitch};
-  std::ranges::transform(std::span(strides).last(4), own, strides.end() - 4,
+  std::ranges::transform(std::span(strides).last(4), strides_of(map), strides.end() - 4,
                          [](Extent dense, Extent stride) { return dense == 0 ? 0 : stride; });
   return {map.data, strides};
 }
@@ -99,8 +91,7 @@ void activate(const Kernels& kernels, Activation activation, const Shape& shape,
 
 Tensor softmax(const Kernels& kernels, const Tensor& in, std::size_t axis, Workspace& workspace) {
   require(in.type() == ElementType::float32, "its input is not float32");
-  Index order(in.rank());
-  std::iota(order.begin(), order.end(), 0);
+  Index order = axes_of(in.rank());
   std::swap(order[axis], order.back());
   const Tensor out = by_rows(
       permute(kernels, in, order, workspace), workspace,

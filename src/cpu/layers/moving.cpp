@@ -1,7 +1,5 @@
 #include "cpu/layers/moving.h"
 
-#include <numeric>
-
 #include "cpu/ops/strided.h"
 
 namespace tercel::cpu {
@@ -40,9 +38,6 @@ void copy_floats(const Kernels& kernels, std::vector<Loop<2>> loops, const float
         }
       });
 }
-
-/// In ONNX's order.
-Index strides_of(const Map& map) { return {map.height * map.width * map.pitch, 1, map.width * map.pitch, map.pitch}; }
 
 /// The inputs of one output along an axis, and their weights.
 struct Taps {
@@ -83,26 +78,21 @@ void copy_map(const Map& in, const Map& out, Workspace& workspace) {
 }
 
 void planes_to_map(const Kernels& kernels, const Tensor& planes, const Map& out, Workspace& workspace) {
-  copy_floats(kernels, loops_over<2>(planes.shape(), {cpu::strides_of(planes.shape()), strides_of(out)}),
+  copy_floats(kernels, loops_over<2>(planes.shape(), {strides_of(planes.shape()), strides_of(out)}),
               planes.elements<const float>().data(), out.data, workspace);
 }
 
 Tensor map_to_planes(const Kernels& kernels, const Map& in, Workspace& workspace) {
   Tensor planes = workspace.floats(shape_of(in));
-  copy_floats(kernels, loops_over<2>(planes.shape(), {strides_of(in), cpu::strides_of(planes.shape())}), in.data,
+  copy_floats(kernels, loops_over<2>(planes.shape(), {strides_of(in), strides_of(planes.shape())}), in.data,
               planes.elements<float>().data(), workspace);
   return planes;
 }
 
 Tensor permute(const Kernels& kernels, const Tensor& in, const Index& order, Workspace& workspace) {
-  const Index dense = cpu::strides_of(in.shape());
-  Shape shape;
-  Index strides;
-  for (const Extent axis : order) {
-    shape.push_back(in.shape()[axis]);
-    strides.push_back(dense[axis]);
-  }
-  const std::vector<Loop<2>> loops = loops_over<2>(shape, {strides, cpu::strides_of(shape)});
+  const Shape shape = reordered(in.shape(), order);
+  const Index strides = reordered(strides_of(in.shape()), order);
+  const std::vector<Loop<2>> loops = loops_over<2>(shape, {strides, strides_of(shape)});
   if (in.count() == 0 || std::cmp_equal(loops.back().count, in.count())) return in.reshaped(shape);
   Tensor out = workspace.floats(shape);
   copy_floats(kernels, loops, in.elements<const float>().data(), out.elements<float>().data(), workspace);

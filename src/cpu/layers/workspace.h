@@ -11,8 +11,11 @@ struct HeldMap : Map {
   Tensor memory;
 };
 
-/// Its sizes in ONNX's order: pictures, channels, height and width.
+/// Its sizes and strides in ONNX's order: pictures, channels, height and width.
 inline Shape shape_of(const Map& map) { return {map.pictures, map.channels, map.height, map.width}; }
+inline std::vector<Extent> strides_of(const Map& map) {
+  return {map.height * map.width * map.pitch, 1, map.width * map.pitch, map.pitch};
+}
 
 /// A float32 tensor [pictures, height, width, channels] as a map. Throws if it is none, or is empty.
 HeldMap as_map(const Tensor& channels_last);

@@ -70,14 +70,7 @@ Tensors folded(const Operands& in) {
   return {result};
 }
 
-/// Integers wrap around.
-template <class Function>
-constexpr auto kWrapping = []<class T>(T a, T b) {
-  using Bits = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
-  return static_cast<T>(Function()(static_cast<Bits>(a), static_cast<Bits>(b)));
-};
-
-constexpr auto kNegate = []<class T>(T x) { return kWrapping<std::multiplies<>>(x, T{-1}); };
+constexpr auto kNegate = []<class T>(T x) { return kTimes(x, T{-1}); };
 
 constexpr auto kDivide = []<class T>(T a, T b) {
   if constexpr (std::is_integral_v<T>) {
@@ -122,7 +115,7 @@ Tensors clip(const Operands& in) {
 }
 
 Tensors mean(const Operands& in) {
-  const Tensors sum = folded<kWrapping<std::plus<>>>(in);
+  const Tensors sum = folded<kPlus>(in);
   return each_real(in.with(sum), [count = in.count()]<class T>(T x) { return x / static_cast<T>(count); });
 }
 
@@ -196,7 +189,7 @@ Tensors cast(const Operands& in) {
 constexpr Table<Operator> kOperators{
     {"Abs", unary<[](auto x) { return x < 0 ? kNegate(x) : x; }>},
     {"Acos", real<[](auto x) { return std::acos(x); }>},
-    {"Add", folded<kWrapping<std::plus<>>>},
+    {"Add", folded<kPlus>},
     {"And", folded<[](auto a, auto b) { return a != 0 && b != 0; }>},
     {"Asin", real<[](auto x) { return std::asin(x); }>},
     {"Atan", real<[](auto x) { return std::atan(x); }>},
@@ -228,12 +221,12 @@ constexpr Table<Operator> kOperators{
     {"Min", folded<kSmaller>},
     {"Mish", real<[](auto x) { return x * std::tanh(kSoftplus(x)); }>},
     {"Mod", modulo},
-    {"Mul", folded<kWrapping<std::multiplies<>>>},
+    {"Mul", folded<kTimes>},
     {"Neg", unary<kNegate>},
     {"Not", unary<[](auto x) { return x == 0; }>},
     {"Or", folded<[](auto a, auto b) { return a != 0 || b != 0; }>},
     {"Pow", power},
-    {"PRelu", folded<[](auto x, auto slope) { return x < 0 ? kWrapping<std::multiplies<>>(x, slope) : x; }>},
+    {"PRelu", folded<[](auto x, auto slope) { return x < 0 ? kTimes(x, slope) : x; }>},
     {"Reciprocal", real<[](auto x) { return 1 / x; }>},
     {"Relu", unary<[]<class T>(T x) { return x < 0 ? T{} : x; }>},
     {"Round", real<[](auto x) { return std::nearbyint(x); }>},
@@ -245,7 +238,7 @@ constexpr Table<Operator> kOperators{
     {"Softsign", real<[](auto x) { return x / (1 + std::abs(x)); }>},
     {"Sqrt", real<[](auto x) { return std::sqrt(x); }>},
     {"Sub", folded<kWrapping<std::minus<>>>},
-    {"Sum", folded<kWrapping<std::plus<>>>},
+    {"Sum", folded<kPlus>},
     {"Swish", with_alpha<100, [](auto x, auto alpha) { return x * kSigmoid(alpha * x); }>},
     {"Tan", real<[](auto x) { return std::tan(x); }>},
     {"Tanh", real<[](auto x) { return std::tanh(x); }>},

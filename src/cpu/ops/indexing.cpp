@@ -95,10 +95,9 @@ Tensors gather_slices(const Operands& in) {
 
 template <class T>
 T reduced(std::string_view reduction, T old, T update) {
-  using Bits = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;  // Integers wrap around.
   if (reduction == "none") return update;
-  if (reduction == "add") return static_cast<T>(static_cast<Bits>(old) + static_cast<Bits>(update));
-  if (reduction == "mul") return static_cast<T>(static_cast<Bits>(old) * static_cast<Bits>(update));
+  if (reduction == "add") return kPlus(old, update);
+  if (reduction == "mul") return kTimes(old, update);
   require(reduction == "max" || reduction == "min", "it has the reduction '{}'", reduction);
   return reduction == "max" ? std::max(old, update) : std::min(old, update);
 }

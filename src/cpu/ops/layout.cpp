@@ -2,10 +2,9 @@
 
 #include "cpu/ops/layout.h"
 
-#include <numeric>
-
 #include "cpu/ops/operators.h"
 #include "cpu/ops/strided.h"
+#include "graph/rearrange.h"
 
 namespace tercel::cpu {
 namespace {
@@ -14,17 +13,6 @@ Tensor gathered(const Operands& in, const Shape& shape, const Strided& from) {
   Tensor y = in.make(from.tensor.type(), shape);
   copy_elements(shape, from, {y, strides_of(shape)});
   return y;
-}
-
-Tensor permuted(const Operands& in, const Tensor& x, const Index& order) {
-  const Index dense = strides_of(x.shape());
-  Shape shape;
-  Index strides;
-  for (const Extent axis : order) {
-    shape.push_back(x.shape()[axis]);
-    strides.push_back(dense[axis]);
-  }
-  return gathered(in, shape, {x, strides});
 }
 
 Tensors reshape(const Operands& in) {
@@ -175,9 +163,7 @@ Tensor padded_along(const Operands& in, const Tensor& x, std::size_t axis, Exten
 
 Tensors pad(const Operands& in) {
   const Index pads = in.integers(1);
-  Index axes(in[0].rank());
-  std::iota(axes.begin(), axes.end(), 0);
-  if (in.has(3)) axes = in.integers(3);
+  const Index axes = in.has(3) ? in.integers(3) : axes_of(in[0].rank());
   require(pads.size() == 2 * axes.size(), "it has {} pads for {} axes", pads.size(), axes.size());
   Tensor y = in[0];
   for (std::size_t i = 0; i < axes.size(); ++i) {
@@ -278,9 +264,7 @@ Index split_lengths(const Operands& in, Extent size) {
 std::vector<Cut> slice_cuts(const Operands& in, const Shape& shape) {
   const Index starts = in.integers(1, "starts");
   const Index ends = in.integers(2, "ends");
-  Index axes(starts.size());
-  std::iota(axes.begin(), axes.end(), 0);
-  axes = in.integers(3, "axes", axes);
+  const Index axes = in.integers(3, "axes", axes_of(starts.size()));
   const Index steps = in.has(4) ? in.integers(4) : Index(starts.size(), 1);
   require(ends.size() == starts.size() && axes.size() == starts.size() && steps.size() == starts.size(),
           "its lists differ in length");
@@ -303,11 +287,13 @@ std::vector<Cut> slice_cuts(const Operands& in, const Shape& shape) {
 }
 
 Index permutation_of(const Node& node, std::size_t rank) {
-  Index reversed(rank);
-  std::iota(reversed.rbegin(), reversed.rend(), 0);
-  Index order = node.integers("perm", reversed);
-  require(std::ranges::is_permutation(order, reversed), "its order is not one of {} axes", rank);
+  Index order = transpose_order(node, rank);
+  require(std::ranges::is_permutation(order, axes_of(rank)), "its order is not one of {} axes", rank);
   return order;
+}
+
+Tensor permuted(const Operands& in, const Tensor& x, const Index& order) {
+  return gathered(in, reordered(x.shape(), order), {x, reordered(strides_of(x.shape()), order)});
 }
 
 std::span<const Operator> layout_operators() { return kOperators; }

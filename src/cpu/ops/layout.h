@@ -20,4 +20,7 @@ std::vector<Cut> slice_cuts(const Operands& in, const Shape& shape);
 /// A Transpose's `perm`, checked, or its default.
 Index permutation_of(const Node& node, std::size_t rank);
 
+/// A copy with its axes in this order.
+Tensor permuted(const Operands& in, const Tensor& x, const Index& order);
+
 }  // namespace tercel::cpu

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -43,6 +44,15 @@ decltype(auto) with_wide_type(ElementType type, Visit visit) {
   if (type == ElementType::float64) return visit(double{});
   return visit(std::int64_t{});
 }
+
+/// Arithmetic on two numbers of one type, in which integers wrap around.
+template <class Function>
+constexpr auto kWrapping = []<class T>(T a, T b) {
+  using Bits = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
+  return static_cast<T>(Function()(static_cast<Bits>(a), static_cast<Bits>(b)));
+};
+inline constexpr auto kPlus = kWrapping<std::plus<>>;
+inline constexpr auto kTimes = kWrapping<std::multiplies<>>;
 
 /// The product of the sizes from `first` up to `end`.
 Extent count_of(const Shape& shape, std::size_t first = 0, std::size_t end = SIZE_MAX);

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "cpu/ops/layout.h"
 #include "cpu/ops/operators.h"
 
 namespace tercel::cpu {
@@ -36,14 +37,8 @@ Tensors matrix_product(const Operands& in) {
 Tensors general_product(const Operands& in) {
   const auto operand = [&](std::size_t index, const char* flag) {
     const Tensor& stored = in.floats(index);
-    if (in.node.integer(flag, 0) == 0 || stored.rank() < 2) return stored;
-    Shape shape = stored.shape();
-    Index strides = strides_of(shape);
-    std::iter_swap(shape.end() - 2, shape.end() - 1);
-    std::iter_swap(strides.end() - 2, strides.end() - 1);
-    Tensor turned = in.make(ElementType::float32, shape);
-    copy_elements(shape, {stored, strides}, {turned, strides_of(shape)});
-    return turned;
+    const bool is_turned = in.node.integer(flag, 0) != 0 && stored.rank() >= 2;
+    return is_turned ? permuted(in, stored, last_axes_swapped(stored.rank())) : stored;
   };
   require(in[1].rank() == 2, "its second input is no matrix");
   const Tensors operands{operand(0, "transA"), operand(1, "transB")};

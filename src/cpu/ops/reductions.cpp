@@ -42,13 +42,8 @@ Tensors reduce(const Operands& in, auto start, auto add, auto end) {
   });
 }
 
-template <class T>
-using Wrapping = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
-
 constexpr auto kZero = [](auto zero) { return zero; };
 constexpr auto kAsItIs = [](auto total, auto /*count*/) { return total; };
-constexpr auto kPlus = []<class T>(T a, T b) { return static_cast<T>(Wrapping<T>(a) + Wrapping<T>(b)); };
-constexpr auto kTimes = []<class T>(T a, T b) { return static_cast<T>(Wrapping<T>(a) * Wrapping<T>(b)); };
 constexpr auto kPlusSquare = [](auto total, auto x) { return kPlus(total, kTimes(x, x)); };
 
 template <auto kAdd, auto kEnd = kAsItIs>

@@ -103,9 +103,7 @@ std::array<float, 4> cubic_weights(float fraction, float coefficient) {
 }
 
 std::vector<Resampling> plan_resize(const Operands& in, const Shape& shape) {
-  Index axes(shape.size());
-  std::iota(axes.begin(), axes.end(), 0);
-  axes = in.node.integers("axes", axes);
+  const Index axes = in.node.integers("axes", axes_of(shape.size()));
   const bool has_sizes = in.has(3) && in[3].count() > 0;
   const Index sizes = has_sizes ? in.integers(3) : Index();
   require((has_sizes ? in[3] : in.floats(2)).count() == axes.size(), "it needs a size or a scale for each axis");

@@ -1,6 +1,6 @@
 #include "cpu/ops/strided.h"
 
-#include <cstring>
+#include <numeric>
 
 namespace tercel::cpu {
 namespace {
@@ -26,6 +26,24 @@ void copy_plane(const T* from, T* to, const Loop<2> rows, const Loop<2> columns)
 }
 
 }  // namespace
+
+Index axes_of(std::size_t rank) {
+  Index axes(rank);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+Index last_axes_swapped(std::size_t rank) {
+  Index order = axes_of(rank);
+  std::iter_swap(order.end() - 2, order.end() - 1);
+  return order;
+}
+
+Index reordered(const Index& values, const Index& order) {
+  Index result(order.size());
+  std::ranges::transform(order, result.begin(), [&](Extent axis) { return values[axis]; });
+  return result;
+}
 
 Index strides_of(const Shape& shape) {
   Index strides(shape.size(), 0);

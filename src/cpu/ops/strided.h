@@ -10,6 +10,13 @@
 
 namespace tercel::cpu {
 
+/// 0, 1 and so on.
+Index axes_of(std::size_t rank);
+/// The same with the last two swapped. The rank is at least 2.
+Index last_axes_swapped(std::size_t rank);
+/// Sizes or strides, for axes in this order.
+Index reordered(const Index& values, const Index& order);
+
 /// Of a dense tensor.
 Index strides_of(const Shape& shape);
 

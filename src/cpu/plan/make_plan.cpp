@@ -8,17 +8,6 @@
 namespace tercel::cpu {
 namespace {
 
-SymbolValues usual_sizes(const Inference& inference, Size picture) {
-  SymbolValues values;
-  for (const auto& [name, type] : inference.inputs) {
-    for (std::size_t axis = 0; type.shape && axis < type.shape->size(); ++axis) {
-      const Extent side = axis + 1 == type.shape->size() ? picture.width : picture.height;
-      for (const std::string& symbol : (*type.shape)[axis].symbols()) values.emplace(symbol, axis == 0 ? 1 : side);
-    }
-  }
-  return values;
-}
-
 class Inspector {
  public:
   explicit Inspector(const Inference& inference)
@@ -77,6 +66,17 @@ class Inspector {
 };
 
 }  // namespace
+
+SymbolValues usual_sizes(const Inference& inference, Size picture) {
+  SymbolValues values;
+  for (const auto& [name, type] : inference.inputs) {
+    for (std::size_t axis = 0; type.shape && axis < type.shape->size(); ++axis) {
+      const Extent side = axis + 1 == type.shape->size() ? picture.width : picture.height;
+      for (const std::string& symbol : (*type.shape)[axis].symbols()) values.emplace(symbol, axis == 0 ? 1 : side);
+    }
+  }
+  return values;
+}
 
 std::optional<std::string> obstacle_to_plan(const GraphModel& model, const Inference& inference) {
   if (model.opset() < kOldestOpset || model.opset() > kNewestOpset)

@@ -16,6 +16,9 @@ struct PlanOptions {
   bool is_plain = false;  ///< No rewrite and no kernel: what the tests hold those to.
 };
 
+/// Values for the inputs' open sizes: one picture of this size.
+SymbolValues usual_sizes(const Inference& inference, Size picture);
+
 /// What keeps the model from being planned, such as "the operator GRU". `inference` is that of the model.
 std::optional<std::string> obstacle_to_plan(const GraphModel& model, const Inference& inference);
 

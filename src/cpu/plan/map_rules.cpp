@@ -128,23 +128,18 @@ bool global_average(Lowering& lowering, const Operation& operation) {
 }
 
 bool resizing(Lowering& lowering, const Operation& operation) {
-  return from_map(
-      lowering, operation, "resize",
-      [&kernels = lowering.kernels](Frame& frame, const Operands& operands, const Map& x, Slot out) {
-        const std::vector<Resampling> axes = plan_resize(operands, shape_of(x));
-        require(axes[0].sources.empty() && axes[1].sources.empty(), "it resizes a map's pictures or channels");
-        resize(axes[2], axes[3], x, frame.new_map(out, {x.pictures, x.channels, axes[2].outputs, axes[3].outputs}),
-               frame.workspace);
-      });
-}
-
-bool resizing_of_pixels(Lowering& lowering, const Operation& operation) {
   const Draft& draft = lowering.draft;
   const auto keeps = [&](std::size_t axis) {
     const std::optional<Extent> size = draft.usual_size(operation.input(0), axis);
     return size && size == draft.usual_size(operation.outputs.front(), axis);
   };
-  return keeps(0) && keeps(1) && resizing(lowering, operation);
+  if (!keeps(0) || !keeps(1)) return false;
+  return from_map(lowering, operation, "resize", [](Frame& frame, const Operands& operands, const Map& x, Slot out) {
+    const std::vector<Resampling> axes = plan_resize(operands, shape_of(x));
+    require(axes[0].sources.empty() && axes[1].sources.empty(), "it resizes a map's pictures or channels");
+    resize(axes[2], axes[3], x, frame.new_map(out, {x.pictures, x.channels, axes[2].outputs, axes[3].outputs}),
+           frame.workspace);
+  });
 }
 
 bool activation(Lowering& lowering, const Operation& operation) {
@@ -267,7 +262,7 @@ constexpr Table<Rule> kRules{
     {{"Convolution"}, convolution},
     {{"MaxPool", "AveragePool"}, pooling},
     {{"GlobalAveragePool", "ReduceMean"}, global_average},
-    {{"Resize"}, resizing_of_pixels},
+    {{"Resize"}, resizing},
     {{"Activation"}, activation},
     {{"Concat"}, concatenation},
     {{"Split"}, split},

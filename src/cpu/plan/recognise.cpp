@@ -1,7 +1,7 @@
 #include <numbers>
-#include <numeric>
 
 #include "cpu/ops/layout.h"
+#include "cpu/ops/strided.h"
 #include "cpu/plan/pattern.h"
 #include "cpu/plan/rewrites.h"
 #include "graph/builder.h"
@@ -28,11 +28,8 @@ bool averages_last_axis(const Draft& draft, const std::string& mean) {
 }
 
 bool swaps_last_axes(const Draft& draft, const std::string& transposed) {
-  Index swapped(draft.rank_of(transposed).value_or(0));
-  if (swapped.size() < 2) return false;
-  std::iota(swapped.begin(), swapped.end(), 0);
-  std::iter_swap(swapped.end() - 2, swapped.end() - 1);
-  return permutation_of(*draft.source(transposed), swapped.size()) == swapped;
+  const std::size_t rank = draft.rank_of(transposed).value_or(0);
+  return rank >= 2 && permutation_of(*draft.source(transposed), rank) == last_axes_swapped(rank);
 }
 
 }  // namespace

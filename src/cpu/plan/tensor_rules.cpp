@@ -1,7 +1,5 @@
 // The operations on float32 tensors that have kernels.
 
-#include <numeric>
-
 #include "cpu/layers/elementwise.h"
 #include "cpu/layers/matrices.h"
 #include "cpu/layers/moving.h"
@@ -67,10 +65,8 @@ bool attention(Lowering& lowering, const Operation& operation) {
                     [scale = operation.scale, is_transposed = operation.is_transposed](
                         const Kernels& kernels, const Operands& in, Workspace& workspace) {
                       const auto turned = [&](const Tensor& stack) {
-                        Index order(stack.rank());
-                        std::iota(order.begin(), order.end(), 0);
-                        std::iter_swap(order.end() - 2, order.end() - 1);
-                        return is_transposed ? permute(kernels, stack, order, workspace) : stack;
+                        return is_transposed ? permute(kernels, stack, last_axes_swapped(stack.rank()), workspace)
+                                             : stack;
                       };
                       return turned(attend(kernels, in[0], in[1], turned(in.floats(2, 2)), scale, workspace));
                     });
