@@ -46,9 +46,10 @@ struct LoadOptions {
   /// "cpu"; an NVIDIA GPU's number, or "dla:N"; for OpenVINO "intel:cpu", "intel:gpu", "intel:npu" or "intel:auto";
   /// "tpu:N" or "vulkan:N". Empty lets the back end choose.
   std::string device{};
-  /// Such as "onnxruntime" or "openvino". Empty, or "auto", takes ONNX Runtime if that can run the model.
+  /// Such as "onnxruntime" or "openvino". Empty, or "auto", takes Tercel's own if that can run the model.
   std::string backend{};
-  /// 32 computes in fp32. 16 allows bf16 or fp16, where the device has them. A quantised file runs as it was saved.
+  /// 32 computes in fp32. 16 allows bf16 or fp16, where the device has them. 8 needs `calibrate`. A quantised file runs
+  /// as it was saved.
   int quantize = 32;
   /// False takes the NMS-free head of a checkpoint that has two. An export has the head that it was made with.
   std::optional<bool> nms{};
@@ -83,6 +84,8 @@ struct LoadOptions {
   std::vector<std::string> names{};
   /// Gets the warnings of this load, in place of the handler of `set_warning_handler`.
   WarningHandler on_warning{};
+  /// With `quantize` 8: pictures like those that the model will see, as a folder, a glob, a list, a video or a dataset.
+  std::filesystem::path calibrate{};
 };
 
 /// For the stages of OCR. The names are PaddleOCR's, and what is left out is the model's own.

@@ -26,14 +26,23 @@ Tensor final_rows(const SharedProgram& tail, const HeadValues& passing, const He
 
 }  // namespace
 
+struct Network::Head {
+  Head(SparseHead sparse, int threads_each) : head(std::move(sparse)), threads(threads_each) {}
+
+  SparseHead head;
+  int threads;  // Of one inference.
+  mutable Pool<cpu::Arena> arenas;
+};
+
+Network::~Network() = default;
+
 Network::Network(const ModelFile& file, Metadata metadata, CompileSettings settings, Speedups allowed)
-    : threads_(settings.options.threads_per_request()),
-      uses_kernels_(allowed.gpu_kernels && settings.options.device.is_nvidia() && cuda::has_kernels()) {
+    : uses_kernels_(allowed.gpu_kernels && settings.options.device.is_nvidia() && cuda::has_kernels()) {
   // On another device the whole head costs less than bringing its inputs back.
   std::optional<SparseModel> sparse =
       allowed.sparse_head && settings.options.device.is_cpu() ? make_sparse(file, metadata).value : std::nullopt;
   if (sparse) {
-    head_ = std::move(sparse->split.head);
+    head_ = std::make_unique<Head>(std::move(sparse->split.head), settings.options.threads_per_request());
     metadata.layout = sparse->layout;
     if (sparse->tail) tail_ = std::make_unique<SharedProgram>(file.with_graph(*std::move(sparse->tail)), settings);
   }
@@ -52,8 +61,8 @@ Shape Network::input_shape(const Recipe& recipe, std::size_t pictures, Size size
 void Network::postprocess(const std::vector<Tensor>& outputs, int picture, int batch, const Selection& selection,
                           Result& result) const {
   if (!head_) return tercel::postprocess(item_of(outputs, picture, batch), info_.head, selection, result);
-  const std::shared_ptr<cpu::Arena> arena = arenas_.borrow([] { return std::make_unique<cpu::Arena>(); });
-  HeadValues values = head_->finish(outputs, picture, selection.conf, *arena, threads_);
+  const std::shared_ptr<cpu::Arena> arena = head_->arenas.borrow([] { return std::make_unique<cpu::Arena>(); });
+  HeadValues values = head_->head.finish(outputs, picture, selection.conf, *arena, head_->threads);
   if (tail_ && values.main.count() > 0) values.main = final_rows(*tail_, values, info_.head);
   tercel::postprocess(values, info_.head, selection, result);
 }

@@ -2,7 +2,6 @@
 
 #include "backends/shared_program.h"
 #include "cuda/processor.h"
-#include "sparse/head.h"
 
 namespace tercel {
 
@@ -16,6 +15,7 @@ class Network {
 
   /// Takes those of the speed-ups that suit the model and the device.
   Network(const ModelFile& file, Metadata metadata, CompileSettings settings, Speedups allowed);
+  ~Network();
 
   const ModelInfo& info() const { return info_; }
   const SharedProgram& program() const { return *program_; }
@@ -30,14 +30,14 @@ class Network {
   std::shared_ptr<cuda::Processor> processor_on(const gpu::Device& device) const;
 
  private:
-  int threads_;  // Of one inference.
-  std::optional<SparseHead> head_;
+  struct Head;
+
+  std::unique_ptr<const Head> head_;  // Null unless it is sparse.
   std::unique_ptr<SharedProgram> program_;
   std::unique_ptr<SharedProgram> tail_;  // After the sparse head, for an export that holds its NMS.
   ModelInfo info_;
   bool uses_kernels_;
   mutable Pool<cuda::Processor> processors_;
-  mutable Pool<cpu::Arena> arenas_;  // For the sparse head.
 };
 
 }  // namespace tercel
