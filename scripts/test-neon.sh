@@ -12,7 +12,8 @@ test_neon() {
   local flags=(-std=c++20 -O1 -march=armv8-a+crypto -ffp-contract=off -ffunction-sections -Wno-psabi
     -DFMT_HEADER_ONLY -DHWY_COMPILE_ONLY_STATIC
     -I"$root"/{src,include,tests} -I"$folder/include" -I"$gtest"/google{test,mock}{,/include})
-  local sources=("$root"/src/cpu/{.,kernels,layers,ops}/*.cpp "$root"/tests/cpu/{kernel_sets,layers_test}.cpp
+  local sources=("$root"/src/cpu/{.,layers,ops}/*.cpp "$root"/src/cpu/kernels/{kernels,dots_arm}.cpp
+    "$root"/tests/cpu/{kernel_sets,layers_test,narrow_test}.cpp
     "$root"/src/base/{cores,environment,limits,tensor,text}.cpp "$root"/src/graph/{builder,constant,graph,rearrange}.cpp
     "$root"/src/symbolic/*.cpp "$gtest"/googletest/src/gtest{-all,_main}.cc)
   local source objects=()
@@ -24,4 +25,5 @@ test_neon() {
   aarch64-linux-gnu-g++ -static -Wl,--gc-sections "${objects[@]}" -o "$folder/tests" 2>"$folder/link.log" ||
     fail "the tests for Arm cannot be linked; see $folder/link.log"
   qemu-aarch64 -cpu cortex-a72 "$folder/tests" --gtest_brief=1 --gtest_filter='*/N*'
+  qemu-aarch64 -cpu neoverse-n1 "$folder/tests" --gtest_brief=1 --gtest_filter='*/NEONdot'
 }

@@ -20,6 +20,7 @@ PAGES = {
     "val": "validation",
     "benchmark": "benchmark",
     "export": "export",
+    "compare": "compare",
 }
 HEADER = '''"""The keyword arguments of each mode, for editors and type checkers.
 

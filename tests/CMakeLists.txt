@@ -12,6 +12,7 @@ add_executable(tercel_tests
   graph/inference_test.cpp
   cpu/kernel_sets.cpp
   cpu/layers_test.cpp
+  cpu/narrow_test.cpp
   cpu/plan_test.cpp
   cpu/team_test.cpp
   formats/family_test.cpp

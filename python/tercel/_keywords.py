@@ -78,7 +78,9 @@ class _SharedKeys(TypedDict, total=False):
     speedups: bool | None
     """False runs the whole graph, and caches nothing."""
     quantize: int | str | None
-    """16 allows bf16 or fp16, where the device has them."""
+    """16 allows bf16 or fp16, where the device has them; 8 computes in int8, with calibrate."""
+    calibrate: PathLike | None
+    """With quantize=8: a dataset, folder or video of pictures like those that the model will see."""
     threads: int | None
     """Threads for inference; 0 takes every core."""
     performance: Literal["latency", "throughput"] | None
@@ -166,7 +168,11 @@ class ValKeys(TypedDict, total=False):
     task: str | None
     """detect, segment, pose, obb, classify, semantic, depth or ocr, for a model that does not say."""
     data: PathLike | None
-    """A dataset's YAML, or a folder or .zip with one; for classify, with SPLIT/CLASS/ folders."""
+    """A dataset's YAML, a folder or .zip with one, or COCO's JSON; for classify, with SPLIT/CLASS/ folders."""
+    images: PathLike | None
+    """For COCO's JSON: the folder of its pictures, if that is not beside it."""
+    by_name: bool | None
+    """Match the dataset's classes with the model's by name; True for COCO's JSON."""
     split: str | None
     """The part of the dataset: val, test or train."""
     recipe: str | Mapping[str, object] | None
@@ -187,6 +193,8 @@ class ValKeys(TypedDict, total=False):
     """False takes a checkpoint's NMS-free head; an export has the one it was made with."""
     augment: bool | None
     """Also look at the picture smaller and mirrored, with a detection checkpoint."""
+    visualize: bool | None
+    """Draw the hits, misses and false boxes of the worst pictures."""
     imgsz: int | Sequence[int] | None
     """One side, or height,width; by default the model's own."""
     rect: bool | None
@@ -209,7 +217,9 @@ class ValKeys(TypedDict, total=False):
     speedups: bool | None
     """False runs the whole graph, and caches nothing."""
     quantize: int | str | None
-    """16 allows bf16 or fp16, where the device has them."""
+    """16 allows bf16 or fp16, where the device has them; 8 computes in int8, with calibrate."""
+    calibrate: PathLike | None
+    """With quantize=8: a dataset, folder or video of pictures like those that the model will see."""
     threads: int | None
     """Threads for inference; 0 takes every core."""
     save_txt: bool | None
@@ -244,7 +254,11 @@ class BenchmarkKeys(TypedDict, total=False):
     task: str | None
     """detect, segment, pose, obb, classify, semantic, depth or ocr, for a model that does not say."""
     data: PathLike | None
-    """A dataset's YAML, or a folder or .zip with one; for classify, with SPLIT/CLASS/ folders."""
+    """A dataset's YAML, a folder or .zip with one, or COCO's JSON; for classify, with SPLIT/CLASS/ folders."""
+    images: PathLike | None
+    """For COCO's JSON: the folder of its pictures, if that is not beside it."""
+    by_name: bool | None
+    """Match the dataset's classes with the model's by name; True for COCO's JSON."""
     split: str | None
     """The part of the dataset: val, test or train."""
     recipe: str | Mapping[str, object] | None
@@ -302,7 +316,7 @@ class ExportKeys(TypedDict, total=False):
     task: str | None
     """detect, segment, pose, obb, classify, semantic, depth or ocr, for a model that does not say."""
     data: PathLike | None
-    """A dataset's YAML, for a model without class names."""
+    """With quantize=8: a dataset, folder or video to calibrate on. A YAML also names classes that lack names."""
     recipe: str | Mapping[str, object] | None
     """How pictures are prepared, for a classifier that does not say: imagenet, ultralytics or a map."""
     cfg: PathLike | None
@@ -330,7 +344,9 @@ class ExportKeys(TypedDict, total=False):
     opset: int | None
     """ONNX's operator set; an ONNX file keeps its own by default."""
     quantize: int | str | None
-    """16 stores the weights in fp16; the input and outputs stay fp32."""
+    """16 stores the weights in fp16, and 8 calibrates on data; the input and outputs stay fp32."""
+    calibrate: PathLike | None
+    """With quantize=8: in place of data, as for predict."""
     tensorrt: Literal["8.6", "10", "11", "rtx"] | None
     """For onnx: rewrite the graph for TensorRT 8.6, 10, 11 or rtx."""
     device: str | None

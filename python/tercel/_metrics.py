@@ -14,16 +14,40 @@ Values = NDArray[np.float64]
 
 _KINDS = {"Box": "box", "Mask": "seg", "Pose": "pose"}
 _THRESHOLDS = 10
+_POINTS = 1000
+_AXES = [("Recall", "Precision"), ("Confidence", "F1"), ("Confidence", "Precision"), ("Confidence", "Recall")]
+
+# Of a class: its AP at each overlap, and then a curve for each of the axes.
+_Curves = tuple[list[float], list[float], list[float], list[float], list[float]]
+# A picture's path, and its hits, false boxes and misses.
+_Counts = tuple[str, int, int, int]
 
 
 def _mean(values: Values) -> float:
     return float(values.mean()) if values.size else 0.0
 
 
+def _picture_metrics(tp: int, fp: int, fn: int) -> dict[str, float]:
+    if tp + fp + fn == 0:
+        return {"precision": 1.0, "recall": 1.0, "f1": 1.0, "tp": 0, "fp": 0, "fn": 0}
+    shares = {"precision": tp / max(tp + fp, 1), "recall": tp / max(tp + fn, 1), "f1": 2 * tp / (2 * tp + fp + fn)}
+    return shares | {"tp": tp, "fp": fp, "fn": fn}
+
+
 class Metric:
     """The accuracy of boxes, masks or keypoints. The arrays but `maps` have an entry for each of `ap_class_index`."""
 
-    def __init__(self, labels: NDArray[np.int64], classes: int, p: Values, r: Values, all_ap: Values) -> None:
+    def __init__(
+        self,
+        labels: NDArray[np.int64],
+        classes: int,
+        p: Values,
+        r: Values,
+        curves: list[_Curves],
+        pictures: list[_Counts],
+    ) -> None:
+        all_ap = np.reshape([areas for areas, *_ in curves], (-1, _THRESHOLDS))
+        self.nc = classes
         self.ap_class_index = labels
         self.p = p
         self.r = r
@@ -37,6 +61,18 @@ class Metric:
         self.maps: Values = np.full(classes, self.map)
         """By label. A class that has no labels in the dataset has `map`."""
         self.maps[labels] = self.ap
+        self.px: Values = np.linspace(0, 1, _POINTS)
+        self.prec_values, self.f1_curve, self.p_curve, self.r_curve = np.reshape(
+            [rest for _, *rest in curves], (-1, len(_AXES), _POINTS)
+        ).swapaxes(0, 1)
+        self.image_metrics = {Path(path).name: _picture_metrics(*counts) for path, *counts in pictures}
+        """By file name, with all detections above `conf`, at an overlap of 0.5."""
+
+    @property
+    def curves_results(self) -> list[list[Any]]:
+        """For each curve: x, a y for each class, and the names of the two."""
+        curves = (self.prec_values, self.f1_curve, self.p_curve, self.r_curve)
+        return [[self.px, y, *names] for y, names in zip(curves, _AXES, strict=True)]
 
     def mean_results(self) -> list[float]:
         return [self.mp, self.mr, self.map50, self.map]
@@ -93,16 +129,25 @@ class Metrics(Table):
         self.skipped: list[str] = report["skipped"]
         """Each picture that was left out, and why."""
         self.confusion_matrix = ConfusionMatrix(
-            report["confusion"], report["names"] + ["background"] * bool(report["areas"])
+            report["confusion"], report["names"] + ["background"] * bool(report["kinds"])
         )
         self._columns, self._rows = report["columns"], report["rows"]
         self.ap_class_index = np.array([label for label, *_ in self._rows], np.int64)
         if self.task == "classify":
             self.top1, self.top5 = (value for _, value in report["values"])
 
-        for number, (kind, areas) in enumerate(report["areas"].items()):
+        self.curves: list[str] = []
+        self.curves_results: list[list[Any]] = []
+        """Those of the boxes, and then of the masks or keypoints. `curves` has their names."""
+        if report["kinds"]:
+            self.nt_per_image, self.nt_per_class = np.zeros((2, len(self.names)), np.int64)
+            for label, _, counts, _ in self._rows:
+                self.nt_per_image[label], self.nt_per_class[label] = counts
+        for number, (kind, (curves, pictures)) in enumerate(report["kinds"].items()):
             p, r = (np.array([values[4 * number + column] for *_, values in self._rows], float) for column in (0, 1))
-            metric = Metric(self.ap_class_index, len(self.names), p, r, np.reshape(areas, (-1, _THRESHOLDS)))
+            metric = Metric(self.ap_class_index, len(self.names), p, r, curves, pictures)
+            self.curves += [f"{y}-{x}({kind[0]})" for x, y in _AXES]
+            self.curves_results += metric.curves_results
             setattr(self, _KINDS[kind], metric)
             self.maps = metric.maps
 

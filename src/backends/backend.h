@@ -115,9 +115,10 @@ struct NativeModel {
 };
 
 struct CompileOptions {
-  DeviceName device;         ///< One that the back end's registry entry accepts.
-  bool allow_half = false;   ///< May compute in bf16 or fp16.
-  bool keep_layout = false;  ///< Must not block its channels, which changes the order of each sum.
+  DeviceName device;           ///< One that the back end's registry entry accepts.
+  bool allow_half = false;     ///< May compute in bf16 or fp16.
+  bool keep_layout = false;    ///< Must not block its channels, which changes the order of each sum.
+  bool may_use_tiles = false;  ///< For Tercel's own back end, whose kernels for AMX have never run on such a CPU.
   int threads = 1;
   int concurrency =
       1;  ///< Inferences that run at once and share the threads. Off the CPU, any number over 1 is a hint.

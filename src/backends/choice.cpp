@@ -1,7 +1,7 @@
 #include "backends/choice.h"
 
+#include "backends/tercel/own_backend.h"
 #include "base/cores.h"
-#include "base/environment.h"
 #include "base/text.h"
 #include "gpu/device.h"
 #include "spec/ranges.h"
@@ -48,7 +48,11 @@ Backends able_backends(const LoadOptions& options, const ModelFile& file, const 
   if (able.empty())
     fail(ErrorKind::unavailable, "no back end runs {} models on device={}", file.runs_as(), to_string(device));
   if (device.is_nvidia()) return {&first_with_cuda(able, device)};
-  if (options.quantize == 16) std::ranges::stable_partition(able, &BackendEntry::has_half_precision);
+  if (options.quantize == 16) {
+    std::ranges::stable_partition(able, [](const BackendEntry* backend) {
+      return backend->has_half_precision && (backend->built_in == nullptr || !cpu_has_tiles());
+    });
+  }
   if (!file.rounds_activations) return able;
   // Only the runtime that its maker uses sums in the same order.
   const auto vendors = std::ranges::find(able, nullptr, &BackendEntry::built_in);
@@ -75,24 +79,24 @@ DeviceName choose_device(const LoadOptions& options, const ModelFile& file) {
 }
 
 CompileSettings choose_backends(const LoadOptions& options, const ModelFile& file, bool may_cache) {
-  if (options.quantize != 32 && options.quantize != 16)
-    fail(ErrorKind::argument, "quantize is {}, and must be 32 or 16", options.quantize);
+  if (options.quantize != 32 && options.quantize != 16 && (options.quantize != 8 || options.calibrate.empty()))
+    fail(ErrorKind::argument, "quantize is {}, and must be 32 or 16, or 8 with calibrate", options.quantize);
   const int threads = in_range("threads", options.threads, ranges::kThreads);
   CompileSettings settings{{.device = choose_device(options, file),
                             .allow_half = options.quantize == 16,
                             .keep_layout = file.rounds_activations,
+                            .may_use_tiles = lowercase(options.backend) == "tercel",
                             .threads = threads > 0 ? threads : available_cores(),
                             .engine = {.size = file.metadata.imgsz.value_or(Recipe().size)}}};
   DeviceName& device = settings.options.device;
   settings.backends = able_backends(options, file, device);
   // Left to itself OpenVINO might take a GPU, and the other back ends cannot.
-  if (settings.backends.size() > 1 && device.kind == DeviceName::Kind::unspecified && options.quantize == 32)
+  if (settings.backends.size() > 1 && device.kind == DeviceName::Kind::unspecified && options.quantize != 16)
     device.kind = DeviceName::Kind::cpu;
   settings.options.concurrency = concurrency_for(options.performance, file, settings);
 
-  const bool has_folder = !options.cache_folder.empty() || user_folder("XDG_CACHE_HOME", ".cache");
-  if (may_cache && has_folder && (options.speedups || settings.backends.front()->builds_engines))
-    settings.cache.emplace(cache_folder(options.cache_folder) / "compiled");
+  if (may_cache && (options.speedups || settings.backends.front()->builds_engines))
+    settings.cache = Cache::named("compiled", options.cache_folder);
   return settings;
 }
 

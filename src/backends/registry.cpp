@@ -20,7 +20,8 @@ using enum DeviceName::Kind;
 constexpr Table<BackendEntry> kBackends{
     {.module = {"tensorrt", "nothing more"}, .formats = {"ONNX", "TensorRT"}, .devices = {cuda, dla},
      .has_half_precision = true, .builds_engines = true, .is_offloaded = true},
-    {.module = {"tercel"}, .formats = {"ONNX"}, .devices = {cpu}, .survives_fork = true, .built_in = own_backend},
+    {.module = {"tercel"}, .formats = {"ONNX"}, .devices = {cpu}, .has_half_precision = true, .survives_fork = true,
+     .built_in = own_backend},
     {.module = {"onnxruntime", "the onnxruntime wheel"}, .formats = {"ONNX"}, .devices = {cpu, cuda},
      .survives_fork = true},
     {.module = {"openvino", "the wheel " TERCEL_OPENVINO_RELEASE, false, {"openvino/libs/libopenvino.so"}},

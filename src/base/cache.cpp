@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/digest.h"
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/limits.h"
@@ -13,6 +14,11 @@
 namespace tercel {
 
 // An entry is its content, and then the fingerprint of its key and content.
+std::optional<Cache> Cache::named(std::string_view name, const fs::path& chosen) {
+  if (chosen.empty() && !user_folder("XDG_CACHE_HOME", ".cache")) return std::nullopt;
+  return Cache(cache_folder(chosen) / name);
+}
+
 std::optional<std::string> Cache::load(const std::string& key) const {
   try {
     const MappedFile entry(File::open(folder_ / key, ErrorKind::model));

@@ -13,6 +13,8 @@ namespace tercel {
 class Cache {
  public:
   explicit Cache(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  /// In a folder of this name, under `cache_folder(chosen)`. Nothing if there is no place for that.
+  static std::optional<Cache> named(std::string_view name, const std::filesystem::path& chosen);
 
   /// Keys are fingerprints.
   std::optional<std::string> load(const std::string& key) const;

@@ -17,6 +17,7 @@ namespace {
 constexpr int kAllDone = 0;
 constexpr int kSomeFailed = 1;
 constexpr int kCouldNotStart = 2;
+constexpr int kDisagreed = 3;
 constexpr int kSignalBase = 128;
 
 constexpr std::string_view kUsage = R"(Tercel runs a trained vision model, from picture to result.
@@ -27,6 +28,7 @@ Usage:
   tercel [TASK] val model=FILE data=YAML [key=value ...]
   tercel benchmark model=FILE [data=YAML] [key=value ...]
   tercel export model=FILE format=onnx|openvino|engine|triton [key=value ...]
+  tercel compare model=FILE against=FILE source=PATH [key=value ...]
   tercel inspect model=FILE
   tercel shapes --input MODEL.onnx --output ANNOTATED.onnx
   tercel MODE help        The keys or flags of that mode, with their defaults
@@ -43,8 +45,10 @@ Examples:
   tercel track model=best.pt source=rtsp://camera/stream jsonl=-
   tercel val model=best.onnx data=data.yaml
   tercel export model=best.pt format=onnx dynamic=True
+  tercel export model=best.pt quantize=8 data=data.yaml
+  tercel compare model=best.pt against=best.onnx source=photos/
 
-Exit status: 0 all done; 1 finished, but an input or output failed; 2 could not start.
+Exit status: 0 all done; 1 finished, but an input or output failed; 2 could not start; 3 compare found a difference.
 )";
 
 /// In the order of Mode. The mode's keys follow.
@@ -61,6 +65,8 @@ constexpr auto kModeUsages = std::to_array<std::string_view>({
     "inspect model=FILE [key=value ...]\n\n"
     "Describes a model: its format, task, class names, inputs and outputs, what the inputs' sizes must satisfy, its\n"
     "parameters, its FLOPs at imgsz, and which back ends can run it.",
+    "compare model=FILE against=FILE source=PATH [key=value ...]\n\n"
+    "Shows how the results of two models differ, or those of one model on two back ends or in two precisions.",
 });
 
 constexpr std::string_view kShapesUsage =
@@ -118,16 +124,22 @@ Mode mode_in(const Arguments& arguments) {
   return static_cast<Mode>(found - kModeNames.begin());
 }
 
-/// Returns how many inputs failed.
-std::size_t run_mode(Mode mode, const Arguments& arguments, Console& console) {
+int status_after(std::size_t failed_inputs) { return failed_inputs == 0 ? kAllDone : kSomeFailed; }
+
+/// Returns the exit status.
+int run_mode(Mode mode, const Arguments& arguments, Console& console) {
   const Settings settings = read_settings(arguments, mode, console);
-  if (mode == Mode::predict || mode == Mode::track) return run_predict(settings, console);
+  if (mode == Mode::predict || mode == Mode::track) return status_after(run_predict(settings, console));
+  if (mode == Mode::compare) {
+    const Compared outcome = run_compare(settings, console);
+    return outcome.agree ? status_after(outcome.failed) : kDisagreed;
+  }
   const Model model = Model::open(settings.model, settings.load);
-  if (mode == Mode::val) return run_val(model, settings, console).skipped.size();
-  if (mode == Mode::benchmark) return run_benchmark(model, settings, arguments, console).failed;
+  if (mode == Mode::val) return status_after(run_val(model, settings, console).skipped.size());
+  if (mode == Mode::benchmark) return status_after(run_benchmark(model, settings, arguments, console).failed);
   if (mode == Mode::inspect) print(run_inspect(model, settings));
   if (mode == Mode::export_model) run_export(model, settings, console);
-  return 0;
+  return kAllDone;
 }
 
 int run(const std::vector<std::string>& words) {
@@ -143,8 +155,8 @@ int run(const std::vector<std::string>& words) {
 
     const Interrupts interrupts(stop);
     const Arguments arguments = parse_arguments(words);
-    const std::size_t failed = run_mode(mode_in(arguments), arguments, console);
-    if (Interrupts::received() == 0) return failed == 0 ? kAllDone : kSomeFailed;
+    const int status = run_mode(mode_in(arguments), arguments, console);
+    if (Interrupts::received() == 0) return status;
     console.error("interrupted; what was saved so far is whole");
     return kSignalBase + Interrupts::received();
   } catch (const std::exception&) {

@@ -105,9 +105,17 @@ Values smoothed(const Values& values) {
   return smooth;
 }
 
+/// Gives its place on the curves.
+int note_best(Curves& curves, double least_conf) {
+  const Values f1 = smoothed(curves.f1);
+  const auto best = static_cast<int>(std::ranges::max_element(f1) - f1.begin());
+  curves.best = {std::max(grid_point(best, kCurvePoints), least_conf), curves.f1[best]};
+  return best;
+}
+
 }  // namespace
 
-Measured measure(std::vector<ClassGuesses> classes) {
+Measured measure(std::vector<ClassGuesses> classes, double conf) {
   Measured measured;
   CurveSet& set = measured.curves;
   for (ClassGuesses& of_class : classes) {
@@ -115,12 +123,12 @@ Measured measure(std::vector<ClassGuesses> classes) {
     set.classes.push_back(curves_of(of_class));
   }
   set.mean = mean_of(set.classes);
+  const int best = note_best(set.mean, conf);
   set.mean.f1 = smoothed(set.mean.f1);
-  const auto best = static_cast<int>(std::ranges::max_element(set.mean.f1) - set.mean.f1.begin());
-  set.best_confidence = grid_point(best, kCurvePoints);
 
   for (std::size_t c = 0; c < classes.size(); ++c) {
     Curves& curves = set.classes[c];
+    note_best(curves, conf);
     curves.areas.resize(kThresholds);
     for (std::size_t t = 0; t < kThresholds && !classes[c].guesses.empty(); ++t)
       curves.areas[t] = area_under(envelope(accumulate(classes[c], t)));

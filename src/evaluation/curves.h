@@ -31,6 +31,7 @@ struct Measured {
   CurveSet curves;
 };
 
-Measured measure(std::vector<ClassGuesses> classes);
+/// The guesses have passed `conf`, so no best threshold lies under that.
+Measured measure(std::vector<ClassGuesses> classes, double conf);
 
 }  // namespace tercel

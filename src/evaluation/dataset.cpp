@@ -9,6 +9,8 @@
 #include "base/limits.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "evaluation/class_match.h"
+#include "evaluation/coco.h"
 #include "evaluation/splits.h"
 #include "formats/metadata.h"
 #include "media/picture.h"
@@ -64,43 +66,6 @@ void read_map_keys(const Value& keys, Dataset& dataset) {
   });
 }
 
-/// `has_spare` allows the model one more, for the background.
-void compare_classes(const std::vector<std::string>& ours, const std::vector<std::string>& models, bool has_spare) {
-  const auto is_same = [](const std::string& a, const std::string& b) {
-    return lowercase(a) == lowercase(b) || a.starts_with("class_") || b.starts_with("class");  // Placeholders.
-  };
-  const auto [name, other] = std::ranges::mismatch(ours, models, is_same);
-  if (ours.size() != models.size() && (!has_spare || ours.size() + 1 != models.size())) {
-    warn("the dataset's classes do not fit the model: it has {}, and the model {}{}", ours.size(), models.size(),
-         ours.size() > models.size() ? "; labels of the others are left out" : "");
-  }
-  if (name != ours.end() && other != models.end()) {
-    warn(
-        "the dataset's classes do not fit the model: class {} is '{}' there and '{}' in the model, and they are "
-        "compared by number",
-        name - ours.begin(), *name, *other);
-  }
-}
-
-/// Leaves out the samples for which `complete` throws.
-void complete_samples(Dataset& dataset, const std::stop_token& stop, const std::function<void(Sample&)>& complete) {
-  for (Sample& sample : std::exchange(dataset.samples, {})) {
-    if (stop.stop_requested()) fail(ErrorKind::stopped, "reading it was stopped");
-    try {
-      complete(sample);
-      dataset.samples.push_back(std::move(sample));
-    } catch (const std::exception&) {
-      dataset.skipped.emplace_back(current_error(sample.picture.string(), ErrorKind::input).what());
-    }
-  }
-}
-
-void read_size(Sample& sample) {
-  sample.size = picture_size(MappedFile(File::open(sample.picture, ErrorKind::input)).bytes());
-  if (std::min(sample.size.width, sample.size.height) < kShortestSide)
-    fail(ErrorKind::input, "a side is under {} pixels", kShortestSide);
-}
-
 /// Empty if the labels are text.
 fs::path folder_of_maps(Task task, const Value& keys, const Dataset& dataset) {
   if (task != Task::semantic) return task == Task::depth ? "depth" : "";
@@ -121,13 +86,15 @@ void find_map(Sample& sample, const fs::path& folder, bool may_be_array) {
     fail(ErrorKind::input, "it has no map at {}", sample.label_file.string());
 }
 
-void read_labels(Sample& sample, const LabelRules& rules, int classes_of_model) {
+/// `matches` has the model's label for each class. If it is empty, each is its own.
+void read_labels(Sample& sample, const LabelRules& rules, std::span<const int> matches) {
   const fs::path file = beside(sample.picture, "labels", ".txt");
   if (!fs::exists(file)) return;  // It shows only background.
   sample.label_file = file;
   sample.labels = concerning(file.string(), ErrorKind::input,
                              [&] { return parse_labels(read_text(file, ErrorKind::input), rules); });
-  std::erase_if(sample.labels, [&](const Label& label) { return label.label >= classes_of_model; });
+  for (Label& label : sample.labels) label.label = matches.empty() ? label.label : matches[label.label];
+  std::erase_if(sample.labels, [](const Label& label) { return label.label < 0; });
 }
 
 /// The split's own key or, failing that, the one whose path has a folder of that name.
@@ -156,14 +123,20 @@ Dataset list_samples(const fs::path& yaml, const Value& keys, const std::string&
   return dataset;
 }
 
-Dataset read_described(const fs::path& yaml, const std::string& split, const ModelInfo& model, bool single_cls,
+Dataset read_described(const fs::path& yaml, const ModelInfo& model, const DatasetOptions& options,
                        const std::stop_token& stop) {
   const Task task = model.head.task;
   const Value keys = read_yaml_map(yaml, ErrorKind::input);
   const std::vector<std::string> names = task == Task::depth ? model.names : read_dataset_names(keys);
-  const bool merges_classes = single_cls && finds_objects(task);
-  if (!merges_classes) compare_classes(names, model.names, task == Task::semantic);
-  Dataset dataset = list_samples(yaml, keys, split);
+  const bool merges_classes = options.single_cls && finds_objects(task);
+  const bool by_name = options.by_name.value_or(false);
+  if (by_name && !finds_objects(task)) fail(ErrorKind::argument, "by_name is not for the task {}", to_string(task));
+  const std::vector<int> matches =
+      merges_classes ? std::vector<int>() : match_classes(names, model.names, by_name, task == Task::semantic);
+  Dataset dataset = list_samples(yaml, keys, options.split);
+  for (std::size_t i = 0; by_name && i < matches.size(); ++i) {
+    if (matches[i] >= 0) dataset.categories.emplace(matches[i], i + 1);
+  }
   dataset.classes = names.size();
   read_map_keys(keys, dataset);
   // Labels that all count as one class may have any number, whatever the YAML and the model have.
@@ -173,7 +146,7 @@ Dataset read_described(const fs::path& yaml, const std::string& split, const Mod
   const fs::path maps = folder_of_maps(task, keys, dataset);
   complete_samples(dataset, stop, [&](Sample& sample) {
     if (!maps.empty()) return find_map(sample, maps, task == Task::depth);
-    read_labels(sample, rules, merges_classes ? limits::kClasses : model.head.classes);
+    read_labels(sample, rules, matches);
   });
   if (maps.empty() && !dataset.samples.empty() &&
       std::ranges::all_of(dataset.samples, &std::vector<Label>::empty, &Sample::labels)) {
@@ -183,25 +156,71 @@ Dataset read_described(const fs::path& yaml, const std::string& split, const Mod
   return dataset;
 }
 
+Dataset read_any_form(const fs::path& place, const ModelInfo& model, const DatasetOptions& options,
+                      const std::stop_token& stop) {
+  if (is_coco_json(place)) {
+    Dataset dataset = read_coco(place, model, options, stop);
+    if (model.head.task == Task::pose) dataset.keypoint_sigmas = read_sigmas(Value::map(), model.head.keypoints);
+    return dataset;
+  }
+  if (!options.images.empty()) warn("images has no effect: it is for a dataset in COCO's form");
+  Dataset dataset = model.head.task == Task::classify
+                        ? read_class_folders(place, options.split, model.names)
+                        : read_described(fs::is_directory(place) ? find_yaml(place) : place, model, options, stop);
+  complete_samples(dataset, stop, read_size);
+  return dataset;
+}
+
 }  // namespace
 
-Dataset read_dataset(const fs::path& location, const std::string& split, const ModelInfo& model, bool single_cls,
+void complete_samples(Dataset& dataset, const std::stop_token& stop, const std::function<void(Sample&)>& complete) {
+  for (Sample& sample : std::exchange(dataset.samples, {})) {
+    if (stop.stop_requested()) fail(ErrorKind::stopped, "reading it was stopped");
+    try {
+      complete(sample);
+      dataset.samples.push_back(std::move(sample));
+    } catch (const std::exception&) {
+      dataset.skipped.emplace_back(current_error(sample.picture.string(), ErrorKind::input).what());
+    }
+  }
+}
+
+void read_size(Sample& sample) {
+  sample.size = picture_size(MappedFile(File::open(sample.picture, ErrorKind::input)).bytes());
+  if (std::min(sample.size.width, sample.size.height) < kShortestSide)
+    fail(ErrorKind::input, "a side is under {} pixels", kShortestSide);
+}
+
+bool is_description(const fs::path& location) { return is_yaml(location) || is_coco_json(location); }
+
+std::vector<fs::path> pictures_of_split(const fs::path& location, const std::string& split) {
+  if (is_coco_json(location)) return split == "train" ? coco_pictures(location, {}) : std::vector<fs::path>();
+  if (fs::is_directory(location)) {
+    const fs::path root = dataset_root(location);
+    if (!yamls_in(root).empty()) return pictures_of_split(find_yaml(root), split);
+    for (const std::string& name : spellings_of(split)) {
+      if (fs::is_directory(root / name)) return pictures_in(root / name);
+    }
+  }
+  if (!is_yaml(location)) return {};
+  const Value keys = read_yaml_map(location, ErrorKind::input);
+  std::vector<fs::path> pictures;
+  for (const std::string& key : spellings_of(split)) {
+    if (!pictures.empty() || keys.find(key) == nullptr || !has_split(location, keys, *keys.find(key))) continue;
+    for (Sample& sample : list_samples(location, keys, key).samples) pictures.push_back(std::move(sample.picture));
+  }
+  return pictures;
+}
+
+Dataset read_dataset(const fs::path& location, const ModelInfo& model, const DatasetOptions& options,
                      const std::stop_token& stop) {
   return concerning(location.string(), ErrorKind::input, [&] {
     if (!fs::exists(location)) refuse_missing(location, ErrorKind::input);
-    const auto unpacked =
-        lowercase(location.extension().string()) == ".zip" ? std::make_shared<TemporaryFolder>() : nullptr;
-    if (unpacked) unpack(location, unpacked->path());
-    const fs::path& place = unpacked ? unpacked->path() : location;
-
-    Dataset dataset =
-        model.head.task == Task::classify
-            ? read_class_folders(place, split, model.names)
-            : read_described(fs::is_directory(place) ? find_yaml(place) : place, split, model, single_cls, stop);
+    const std::shared_ptr<TemporaryFolder> unpacked = unpack_if_archive(location);
+    Dataset dataset = read_any_form(unpacked ? unpacked->path() : location, model, options, stop);
     dataset.unpacked = unpacked;
-    complete_samples(dataset, stop, read_size);
     if (dataset.samples.empty() && dataset.skipped.empty())
-      fail(ErrorKind::input, "its split '{}' has no picture", split);
+      fail(ErrorKind::input, "its split '{}' has no picture", options.split);
     if (dataset.samples.empty())
       fail(ErrorKind::input, "none of its {} pictures can be used. The first is {}", dataset.skipped.size(),
            dataset.skipped.front());

@@ -10,8 +10,9 @@ float threshold(std::size_t index) { return static_cast<float>(0.5 + 0.05 * stat
 
 }  // namespace
 
-std::vector<Hits> find_hits(std::span<const int> detections, std::span<const int> labels, const Overlap& overlap) {
+Pairing find_hits(std::span<const int> detections, std::span<const int> labels, const Overlap& overlap) {
   std::vector<Hits> hits(detections.size());
+  std::vector<std::size_t> takers(labels.size(), detections.size());
   std::vector<Hits> taken(labels.size());
   std::vector<std::pair<float, std::size_t>> near;
   for (std::size_t d = 0; d < detections.size(); ++d) {
@@ -23,11 +24,13 @@ std::vector<Hits> find_hits(std::span<const int> detections, std::span<const int
     std::ranges::stable_sort(near, std::greater{}, [](const auto& pair) { return pair.first; });
     for (const auto& [value, l] : near) {
       for (std::size_t t = 0; t < kThresholds && value >= threshold(t); ++t) {
-        if (!hits[d][t] && !taken[l][t]) hits[d][t] = taken[l][t] = true;
+        if (hits[d][t] || taken[l][t]) continue;
+        hits[d][t] = taken[l][t] = true;
+        if (t == 0) takers[l] = d;
       }
     }
   }
-  return hits;
+  return {std::move(hits), std::move(takers)};
 }
 
 Confusion find_confusion(std::span<const int> detections, std::span<const int> labels, const Overlap& overlap,

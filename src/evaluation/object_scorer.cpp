@@ -10,6 +10,7 @@
 
 #include "evaluation/curves.h"
 #include "evaluation/label_masks.h"
+#include "evaluation/picture_record.h"
 #include "evaluation/scorer.h"
 #include "geometry/overlap.h"
 
@@ -101,26 +102,28 @@ class ObjectScorer final : public Scorer {
     const std::vector<int> found = map_each(result.detections, class_of);
 
     const Overlap of_boxes = task_ == Task::obb ? rotated_overlap(labels, result) : box_overlap(labels, result);
-    std::vector<std::vector<Hits>> hits{find_hits(found, truths, of_boxes)};
-    if (task_ == Task::segment) hits.push_back(find_hits(found, truths, mask_overlap(labels, result, options)));
+    std::vector<Pairing> pairings{find_hits(found, truths, of_boxes)};
+    if (task_ == Task::segment) pairings.push_back(find_hits(found, truths, mask_overlap(labels, result, options)));
     if (task_ == Task::pose)
-      hits.push_back(find_hits(found, truths, pose_overlap(labels, result, exam_.dataset.keypoint_sigmas)));
+      pairings.push_back(find_hits(found, truths, pose_overlap(labels, result, exam_.dataset.keypoint_sigmas)));
 
     return [=, this, scores = map_each(result.detections, std::mem_fn(&Detection::score)),
+            record = PictureRecord(result, labels, pairings, task_, options.keeps_verdicts),
             confusion = find_confusion(found, truths, of_boxes, exam_.model.head.classes)] {
-      ++pictures_;
+      pictures_.push_back(record);
       for (const int label : truths) ++classes_[label].labels;
       for (const int label : std::set(truths.begin(), truths.end())) ++classes_[label].pictures;
-      for (std::size_t kind = 0; kind < hits.size(); ++kind) {
+      for (std::size_t kind = 0; kind < pairings.size(); ++kind) {
         for (std::size_t d = 0; d < found.size(); ++d)
-          classes_[found[d]].guesses.at(kind).push_back({scores[d], hits[kind][d]});
+          classes_[found[d]].guesses.at(kind).push_back({scores[d], pairings[kind].hits[d]});
       }
       for (const auto& [cell, count] : confusion) confusion_[cell] += count;
     };
   }
 
   Report report() const override {
-    Report report{.count_names = {"Images", "Instances"}, .rows = {{"all", {pictures_, 0}}}, .confusion = confusion_};
+    Report report{
+        .count_names = {"Images", "Instances"}, .rows = {{"all", {std::ssize(pictures_), 0}}}, .confusion = confusion_};
     for (const auto& [label, record] : classes_) {
       if (record.labels == 0) continue;
       report.rows.push_back(
@@ -128,6 +131,8 @@ class ObjectScorer final : public Scorer {
       report.rows.front().counts.back() += record.labels;
     }
     for (std::size_t kind = 0; kind < kinds_.size(); ++kind) add_kind(kind, report);
+    for (const PictureRecord& picture : pictures_)
+      report.pictures.push_back(picture.report(report.curves.front().mean.best.conf));
     return report;
   }
 
@@ -143,7 +148,7 @@ class ObjectScorer final : public Scorer {
     std::vector<ClassGuesses> guesses;
     for (const Report::Row& row : of_classes)
       guesses.push_back({row.name, row.counts.back(), classes_.at(row.label).guesses.at(kind)});
-    Measured measured = measure(std::move(guesses));
+    Measured measured = measure(std::move(guesses), exam_.options.conf);
 
     const std::string& name = kinds_[kind];
     report.value_names.insert(report.value_names.end(), {name + "(P", "R", "mAP50", "mAP50-95)"});
@@ -162,7 +167,7 @@ class ObjectScorer final : public Scorer {
   const Exam& exam_;
   Task task_;
   std::vector<std::string> kinds_{"Box"};
-  std::int64_t pictures_ = 0;
+  std::vector<PictureRecord> pictures_;
   std::map<int, Record> classes_;
   Confusion confusion_;
 };

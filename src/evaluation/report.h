@@ -6,7 +6,15 @@
 #include <utility>
 #include <vector>
 
+#include "tercel/geometry.h"
+
 namespace tercel {
+
+/// A value for `conf`, and the F1 that it gives.
+struct Threshold {
+  double conf = 0;
+  double f1 = 0;
+};
 
 /// Of one class, or their mean. Each has 1000 points for x from 0 to 1, at an overlap of 0.5.
 struct Curves {
@@ -17,17 +25,43 @@ struct Curves {
   std::vector<double> f1;
   std::vector<double> precision_by_recall;
   std::vector<double> areas;  ///< Of a class: `area` at each overlap from 0.5 to 0.95.
+  Threshold best;             ///< Where `f1` peaks, once it is smoothed.
 };
 
 struct CurveSet {
   std::string kind;  ///< "Box", "Mask" or "Pose".
   std::vector<Curves> classes;
-  Curves mean;
-  double best_confidence = 0;  ///< Where the mean F1 peaks. Precision and recall are given there.
+  Curves mean;  ///< Precision and recall are given at its best threshold.
 };
 
 /// Counts by predicted and by true label. The label after the last is the background.
 using Confusion = std::map<std::pair<int, int>, std::int64_t>;
+
+/// Of one picture, at an overlap of 0.5.
+struct Counts {
+  std::int64_t hits = 0;
+  std::int64_t false_boxes = 0;
+  std::int64_t misses = 0;
+
+  std::int64_t mistakes() const { return false_boxes + misses; }
+};
+
+/// What became of a detection or a label.
+struct Verdict {
+  enum class Kind : std::uint8_t { false_box, miss, hit };
+
+  Kind kind;
+  int label;
+  float score;
+  RotatedBox shape;  ///< In the picture's pixels.
+};
+
+struct PictureReport {
+  std::string path;
+  std::vector<Counts> by_kind;    ///< For each of the report's `curves`, with all detections.
+  Counts at_best;                 ///< Of the boxes, above the best threshold.
+  std::vector<Verdict> verdicts;  ///< Those, if `ScoreOptions::keeps_verdicts`. Mistakes come first.
+};
 
 /// What a validation comes to.
 struct Report {
@@ -46,6 +80,7 @@ struct Report {
   std::vector<Row> rows;  ///< "all", and then the classes that have labels.
   std::vector<CurveSet> curves;
   Confusion confusion;
+  std::vector<PictureReport> pictures;  ///< For a task with detections.
 };
 
 }  // namespace tercel

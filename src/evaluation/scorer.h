@@ -16,6 +16,8 @@ struct ScoreOptions {
   std::optional<std::vector<int>> classes;  ///< Only labels of these count.
   bool overlap_mask = true;                 ///< A pixel that two labels share belongs to the smaller.
   int mask_ratio = 4;                       ///< By which the labels' masks are shrunk.
+  bool keeps_verdicts = false;
+  double conf = 0;  ///< That the detections have passed.
 };
 
 /// Holds results against their labels, by the rules of Ultralytics' built-in metrics.

@@ -87,6 +87,15 @@ std::vector<fs::path> locate_split(const fs::path& yaml, const Value& keys, cons
   return parts;
 }
 
+bool has_split(const fs::path& yaml, const Value& keys, const Value& value) {
+  const WarningScope silence([](std::string_view /*warning*/) {});
+  try {
+    return !locate_split(yaml, keys, value).empty();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 std::vector<fs::path> pictures_of(const fs::path& part) {
   if (fs::is_directory(part)) return pictures_in(part);
   std::vector<fs::path> pictures;
@@ -106,23 +115,39 @@ fs::path beside(const fs::path& picture, const fs::path& folder, std::string_vie
   return fs::path(path).replace_extension(suffix);
 }
 
-fs::path find_yaml(const fs::path& folder) {
+bool is_yaml(const fs::path& file) { return is_one_of(lowercase(file.extension().string()), {".yaml", ".yml"}); }
+
+std::vector<std::string> yamls_in(const fs::path& folder) {
   std::vector<std::string> yamls;
-  std::vector<fs::path> folders;
   for_each_visible(folder, [&](const fs::directory_entry& entry) {
-    if (is_one_of(lowercase(entry.path().extension().string()), {".yaml", ".yml"}))
-      yamls.push_back(entry.path().filename());
-    if (entry.is_directory()) folders.push_back(entry.path());
+    if (is_yaml(entry.path())) yamls.push_back(entry.path().filename());
   });
-  if (yamls.empty() && folders.size() == 1 && !fs::is_symlink(folders.front())) return find_yaml(folders.front());
-  if (yamls.empty()) fail(ErrorKind::input, "there is no dataset's YAML in it");
   std::ranges::sort(yamls);
-  if (yamls.size() > 1) fail(ErrorKind::input, "it holds {}; name one of them", fmt::join(yamls, ", "));
-  return folder / yamls.front();
+  return yamls;
 }
 
-void unpack(const fs::path& archive, const fs::path& folder) {
-  const MappedFile file(File::open(archive, ErrorKind::input));
+fs::path dataset_root(const fs::path& folder) {
+  std::vector<fs::path> folders;
+  for_each_visible(folder, [&](const fs::directory_entry& entry) {
+    if (entry.is_directory()) folders.push_back(entry.path());
+  });
+  const bool is_wrapper = yamls_in(folder).empty() && folders.size() == 1 && !fs::is_symlink(folders.front());
+  return is_wrapper ? dataset_root(folders.front()) : folder;
+}
+
+fs::path find_yaml(const fs::path& folder) {
+  const fs::path root = dataset_root(folder);
+  const std::vector<std::string> yamls = yamls_in(root);
+  if (yamls.empty()) fail(ErrorKind::input, "there is no dataset's YAML in it");
+  if (yamls.size() > 1) fail(ErrorKind::input, "it holds {}; name one of them", fmt::join(yamls, ", "));
+  return root / yamls.front();
+}
+
+std::shared_ptr<TemporaryFolder> unpack_if_archive(const fs::path& location) {
+  if (lowercase(location.extension().string()) != ".zip") return nullptr;
+  auto unpacked = std::make_shared<TemporaryFolder>();
+  const fs::path& folder = unpacked->path();
+  const MappedFile file(File::open(location, ErrorKind::input));
   const ZipArchive zip(file.bytes());
   std::size_t room = limits::kDatasetGrowth * file.bytes().size();
   for (const std::string& name : zip.names()) {
@@ -137,6 +162,7 @@ void unpack(const fs::path& archive, const fs::path& folder) {
     make_folders((folder / path).parent_path());
     File::create(folder / path).write(bytes);
   }
+  return unpacked;
 }
 
 }  // namespace tercel

@@ -1,3 +1,3 @@
 tercel_layer(export
-  USES backends fetch formats graph load passes
-  SOURCES export.cpp exported_graph.cpp target.cpp)
+  USES backends calibration evaluation fetch formats graph load passes
+  SOURCES eight_bits.cpp export.cpp exported_graph.cpp target.cpp)

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/protected_files.h"
 #include "base/text.h"
+#include "export/eight_bits.h"
 #include "export/exported_graph.h"
 #include "export/target.h"
 #include "formats/native/native.h"
@@ -118,12 +119,9 @@ Written write(const ExportedGraph& exported, const ExportOptions& options, const
 Written export_model(const Model& model, const ExportOptions& options, const std::stop_token& stop) {
   const Stage& stage = parts_of(model).first();
   const HeldFile& source = *stage.source();
-  const ExportedGraph exported =
-      concerning(source.name(), ErrorKind::model, [&] { return prepare_export(stage, options); });
-  if (stop.stop_requested()) fail(ErrorKind::stopped, "the export was stopped");
-
   ProtectedFiles inputs;
   inputs.add(stage.options().data);
+  inputs.add(options.calibrate);
   for (const fs::path& file : source.files()) {
     const bool is_earlier_export = stage.file().is_imported && file.extension() == ".onnx" && file != source.location();
     if (!is_earlier_export) inputs.add(file);
@@ -131,7 +129,15 @@ Written export_model(const Model& model, const ExportOptions& options, const std
   const ExportTarget target = choose_target(source.location(), options, inputs);
   if (!fs::is_directory(target.model)) inputs.check(target.model);
   const bool replaces = check_replacement(target, source.location(), options);
+
+  const std::optional<EightBits> eight =
+      options.quantize == 8 ? std::optional(calibrate_for_export(stage, options, stop)) : std::nullopt;
+  const ExportedGraph exported = concerning(source.name(), ErrorKind::model, [&] {
+    return prepare_export(stage, options, eight ? &eight->calibration : nullptr);
+  });
+  if (stop.stop_requested()) fail(ErrorKind::stopped, "the export was stopped");
   Written written = write(exported, options, target, inputs);
+  if (eight) written.costs = eight->describe(written.bytes);
   if (replaces) written.replaced = target.model;
   return written;
 }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "calibration/calibration.h"
 #include "export/target.h"
 #include "formats/recipe_option.h"
 
@@ -102,7 +103,7 @@ void merge(Properties& properties, const Properties& newer) {
 
 }  // namespace
 
-ExportedGraph prepare_export(const Stage& stage, const ExportOptions& options) {
+ExportedGraph prepare_export(const Stage& stage, const ExportOptions& options, const Calibration* calibration) {
   const ModelFile& file = stage.file();
   if (!file.graph)
     fail(ErrorKind::argument, "only its runtime reads {} models. Export the model that it was made from", file.format);
@@ -118,7 +119,7 @@ ExportedGraph prepare_export(const Stage& stage, const ExportOptions& options) {
   Metadata& metadata = exported.metadata;
   exported.record.quantize = options.quantize;
   note_classifiers_recipe(stage, metadata);
-  Rewrites rewrites{.brings_weights_inside = true};
+  Rewrites rewrites{.brings_weights_inside = true, .calibration = calibration};
   const bool keeps_interface = file.family->keeps_interface;
   if (keeps_interface) {
     if (stage.options().nms) warn("nms has no effect: a {} model keeps its own outputs", file.family->name);
@@ -132,6 +133,7 @@ ExportedGraph prepare_export(const Stage& stage, const ExportOptions& options) {
   }
   if (options.writes_onnx()) {
     rewrites.opset = options.opset.value_or(file.is_imported && !keeps_interface ? kUsualOpset : file.graph->opset());
+    if (calibration != nullptr) rewrites.opset = std::max(*rewrites.opset, kQuantisedOpset);
     rewrites.tensorrt = options.tensorrt;
     rewrites.half = options.quantize == 16;
   }

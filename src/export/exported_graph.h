@@ -15,7 +15,8 @@ struct ExportedGraph {
   bool has_recipe = false;  ///< The metadata is known, and not guessed, so it is written.
 };
 
-/// Applies the passes that the options ask for. Warns of those that have no effect on this model.
-ExportedGraph prepare_export(const Stage& stage, const ExportOptions& options);
+/// Applies the passes that the options ask for. Warns of those that have no effect on this model. The
+/// calibration is null but for 8 bits.
+ExportedGraph prepare_export(const Stage& stage, const ExportOptions& options, const Calibration* calibration);
 
 }  // namespace tercel

@@ -20,6 +20,7 @@ struct ExportOptions {
   bool dynamic = false;
   std::optional<int> opset;
   int quantize = 32;
+  std::filesystem::path calibrate;  ///< For 8 bits.
   RowSelection rows;
   std::optional<tensorrt::Release> tensorrt;  ///< That an ONNX file is for.
   DeviceName device;                          ///< That an engine is for.

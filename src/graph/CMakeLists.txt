@@ -1,7 +1,7 @@
 tercel_layer(graph
   USES symbolic
   SOURCES
-    builder.cpp check.cpp constant.cpp cost.cpp edit.cpp expr.cpp flow.cpp graph.cpp rearrange.cpp
+    builder.cpp check.cpp constant.cpp cost.cpp edit.cpp expr.cpp flow.cpp graph.cpp probes.cpp rearrange.cpp
     onnx/external_data.cpp onnx/read.cpp onnx/write.cpp
     inference/annotate.cpp inference/engine.cpp inference/fact.cpp inference/number.cpp inference/site.cpp
     inference/public.cpp inference/symbols.cpp

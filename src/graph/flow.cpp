@@ -14,6 +14,12 @@ Map::mapped_type value_or_zero(const Map& map, const std::string& key) {
 
 }  // namespace
 
+bool only_selects(const Node& node) {
+  if (node.is("Resize")) return node.text("mode", "nearest") == "nearest";
+  if (node.is("MaxPool")) return node.outputs.size() == 1;
+  return node.is_one_of({"Flatten", "Reshape", "Slice", "Split", "Squeeze", "Transpose", "Unsqueeze"});
+}
+
 Flow::Flow(const Graph& graph) {
   for (const ValueInfo* input : graph.required_inputs()) data_.insert(input->name);
   for (const Constant& constant : graph.constants) constants_[constant.name] = &constant;

@@ -9,6 +9,9 @@
 
 namespace tercel {
 
+/// Whether it gives some of its first input's elements, and nothing else.
+bool only_selects(const Node& node);
+
 /// Which node gives and which nodes read each value of a graph. It borrows the graph.
 class Flow {
  public:

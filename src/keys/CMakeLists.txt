@@ -1,3 +1,3 @@
 tercel_layer(keys
-  USES evaluation export fetch gpu sinks spec values
+  USES calibration evaluation export fetch gpu sinks spec values
   SOURCES arguments.cpp settings.cpp table.cpp ultralytics.cpp)

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "calibration/calibration.h"
 #include "keys/table.h"
 #include "keys/ultralytics.h"
 
@@ -61,7 +62,7 @@ void settle_model(Settings& settings, Mode mode) {
   load.performance =
       mode == Mode::val ? Performance::throughput : settings.predict.performance.value_or(load.performance);
   if (!settings.model.empty() || !load.recognizer.empty()) return;
-  if (mode == Mode::export_model || mode == Mode::inspect)
+  if (mode == Mode::export_model || mode == Mode::inspect || mode == Mode::compare)
     fail(ErrorKind::argument, "{} needs a model, as in model=best.pt", to_string(mode));
   if (!load.orientation.empty()) load.task = load.task.value_or(Task::ocr);
   settings.model = load.orientation.empty() ? default_model(load.task.value_or(Task::detect))
@@ -119,9 +120,34 @@ ExportFormat format_named_by(const std::filesystem::path& output) {
   return is_folder ? ExportFormat::openvino : ExportFormat::onnx;
 }
 
+/// 8 bits need pictures to calibrate on. Without any, a model runs as it was saved.
+void settle_bits(Settings& settings) {
+  LoadOptions& load = settings.load;
+  const bool has_eight = load.quantize == 8 || settings.comparing.quantize == 8;
+  if (!has_eight && !load.calibrate.empty()) warn("calibrate has no effect without quantize=8");
+  if (!has_eight || !load.calibrate.empty()) return;
+  if (settings.comparing.quantize == 8)
+    fail(ErrorKind::argument, "against_quantize=8 needs pictures, as in calibrate=photos/");
+  warn("quantize=8 has no effect without calibrate=, so the model runs as it was saved");
+  load.quantize = 32;
+}
+
+void settle_calibration(Settings& settings) {
+  ExportOptions& options = settings.exporting;
+  LoadOptions& load = settings.load;
+  if (options.calibrate.empty()) options.calibrate = load.data;
+  if (options.calibrate.empty())
+    fail(ErrorKind::argument, "quantize=8 needs pictures to calibrate on, as in data=data.yaml or data=photos/");
+  if (options.opset.value_or(kQuantisedOpset) < kQuantisedOpset)
+    fail(ErrorKind::argument, "quantize=8 needs opset {} or later", kQuantisedOpset);
+  load.calibrate = options.calibrate;
+}
+
 void settle_export(const Arguments& arguments, Settings& settings) {
   ExportOptions& options = settings.exporting;
   const std::string device = std::exchange(settings.load.device, {});  // The model itself runs only to show its head.
+  if (options.quantize == 8) settle_calibration(settings);
+  if (options.quantize != 8 && !options.calibrate.empty()) warn("calibrate has no effect without quantize=8");
   if (!is_given(arguments, "format")) options.format = format_named_by(options.output);
   if ((options.opset || options.tensorrt) && !options.writes_onnx())
     fail(ErrorKind::argument, "{} is only for format=onnx or triton", options.opset ? "opset" : "tensorrt");
@@ -153,11 +179,12 @@ Settings read_settings(const Arguments& arguments, Mode mode, Caller caller) {
   }
 
   const bool takes_source = mode == Mode::predict || mode == Mode::track;
-  if (takes_source && caller == Caller::command_line && settings.sources.empty())
+  if ((takes_source || mode == Mode::compare) && caller == Caller::command_line && settings.sources.empty())
     fail(ErrorKind::argument, "{} needs a source, as in source=photos/", to_string(mode));
   if (caller != Caller::loaded_model) settle_model(settings, mode);
   if (takes_source) settle_outputs(arguments, settings, mode);
   if (mode == Mode::track) settle_tracker(settings);
+  settle_bits(settings);
   if (mode == Mode::export_model) settle_export(arguments, settings);
   warn_of_idle_keys(arguments, settings, mode, caller);
   return settings;

@@ -8,11 +8,11 @@
 
 namespace tercel {
 
-enum class Mode : std::uint8_t { predict, track, val, benchmark, export_model, inspect };
+enum class Mode : std::uint8_t { predict, track, val, benchmark, export_model, inspect, compare };
 
 /// In the order of Mode.
 inline constexpr auto kModeNames =
-    std::to_array<std::string_view>({"predict", "track", "val", "benchmark", "export", "inspect"});
+    std::to_array<std::string_view>({"predict", "track", "val", "benchmark", "export", "inspect", "compare"});
 
 inline std::string_view to_string(Mode mode) { return kModeNames.at(static_cast<std::size_t>(mode)); }
 
@@ -28,12 +28,21 @@ inline constexpr float kValConf = 0.001F;
 
 struct ValOptions {
   std::filesystem::path data;
-  std::string split = "val";
+  DatasetOptions reading;
   int batch = 16;
   ScoreOptions scoring;
-  std::optional<bool> single_cls;  ///< For `scoring`. By default, and like `data`, that of a checkpoint's training.
+  std::optional<bool> single_cls;  ///< For those two. By default, and like `data`, that of a checkpoint's training.
   bool plots = true;
   bool save_json = false;
+};
+
+/// What is left out is as for the first model.
+struct CompareOptions {
+  std::string against;
+  std::optional<std::string> backend;
+  std::optional<std::string> device;
+  std::optional<int> quantize;
+  double tolerance = 0.01;
 };
 
 /// What the keys come to. Each mode reads its own part.
@@ -51,6 +60,7 @@ struct Settings {
   JobKeys job;  ///< With `jsonl`: the keys that can change a result.
   ValOptions val;
   ExportOptions exporting;
+  CompareOptions comparing;
   std::optional<int> benchmark_bits;
   double benchmark_seconds = 3;
   bool benchmark_layers = false;

@@ -16,7 +16,8 @@ constexpr unsigned kVal = bit(Mode::val);
 constexpr unsigned kBench = bit(Mode::benchmark);
 constexpr unsigned kExport = bit(Mode::export_model);
 constexpr unsigned kInspect = bit(Mode::inspect);
-constexpr unsigned kInfers = kRuns | kVal | kBench;
+constexpr unsigned kCompare = bit(Mode::compare);
+constexpr unsigned kInfers = kRuns | kVal | kBench | kCompare;
 constexpr unsigned kAll = kInfers | kExport | kInspect;
 
 constexpr auto kPerformanceNames = std::to_array<std::string_view>({"latency", "throughput"});
@@ -40,26 +41,11 @@ std::vector<std::string> read_sources(const Value& value) {
   return locations;
 }
 
-int read_quantize(const Value& value) {
-  const int bits = read_bits(value);
-  if (bits == 8)
-    warn("quantize={} has no effect here: 8 bits are chosen at export, and a model runs as it was saved",
-         lowercase(value.text()));
-  return bits == 16 ? 16 : 32;
-}
-
 /// True means the layer before the head.
 std::vector<int> read_layers(const Value& value) {
   const std::string word = value.kind() == Value::Kind::scalar ? lowercase(value.text()) : "";
   if (word == "true") return {-2};
   return word == "false" ? std::vector<int>() : value.integers(-INT_MAX, INT_MAX);
-}
-
-int read_export_bits(const Value& value) {
-  const int bits = read_bits(value);
-  if (bits == 8)
-    fail(ErrorKind::argument, "Tercel exports with 32 or 16 bits. 8 bits need calibration, which it does not do");
-  return bits;
 }
 
 ExportFormat read_format(const Value& value) {
@@ -112,6 +98,7 @@ std::vector<Key> keys_for(Settings& settings) {
   SaveOptions& save = outputs.save;
   ValOptions& val = settings.val;
   ExportOptions& exporting = settings.exporting;
+  CompareOptions& comparing = settings.comparing;
   constexpr Thresholds kUsual;
   constexpr TextRules kUsualText;
 
@@ -119,16 +106,26 @@ std::vector<Key> keys_for(Settings& settings) {
   return {
     {"model", kAll, loads | names_file, path(settings.model),
      "A .pt or ONNX file, a model's folder, a URL, hf://OWNER/NAME[/FILE], or an official name"},
+    {"against", kCompare, 0, path(comparing.against), "The second model, in any format; by default the first again"},
+    {"against_backend", kCompare, 0, custom(comparing.backend, &Value::text, "str"), "The second model's back end; by default the first's"},
+    {"against_device", kCompare, 0, custom(comparing.device, &Value::text, "str"), "Likewise its device"},
+    {"against_quantize", kCompare, 0, custom(comparing.quantize, read_bits, "int | str"), "Likewise its bits: 32, 16, or 8 with calibrate"},
+    {"tolerance", kCompare, 0, number(comparing.tolerance, Range<double>{0, 1}), "Above this mean difference they disagree, and the exit status is 3"},
     {"source", kRuns, neutral, custom(settings.sources, read_sources, "PathLike"),
      "A picture, video, folder, glob, .txt, .csv or .streams list, URL, or camera's number"},
+    {"source", kCompare, neutral, custom(settings.sources, read_sources, "PathLike"), "A picture, video, folder, glob or list"},
     {"source", kBench, neutral, custom(settings.sources, read_sources, "PathLike"),
      "Its first 16 pictures are timed; by default one of the dataset's, or a grey one"},
     {"task", kInfers | kExport, loads, custom(load.task, [](const Value& value) { return parse_task(value.text()); }, "str"),
      "detect, segment, pose, obb, classify, semantic, depth or ocr, for a model that does not say"},
-    {"data", kRuns | kExport, loads | names_file, path(load.data), "A dataset's YAML, for a model without class names"},
+    {"data", kRuns | kCompare, loads | names_file, path(load.data), "A dataset's YAML, for a model without class names"},
+    {"data", kExport, loads | names_file, path(load.data),
+     "With quantize=8: a dataset, folder or video to calibrate on. A YAML also names classes that lack names"},
     {"data", kVal | kBench, 0, path(val.data),
-     "A dataset's YAML, or a folder or .zip with one; for classify, with SPLIT/CLASS/ folders"},
-    {"split", kVal | kBench, 0, text(val.split), "The part of the dataset: val, test or train"},
+     "A dataset's YAML, a folder or .zip with one, or COCO's JSON; for classify, with SPLIT/CLASS/ folders"},
+    {"images", kVal | kBench, 0, path(val.reading.images), "For COCO's JSON: the folder of its pictures, if that is not beside it"},
+    {"by_name", kVal | kBench, 0, flag(val.reading.by_name), "Match the dataset's classes with the model's by name; True for COCO's JSON"},
+    {"split", kVal | kBench, 0, text(val.reading.split), "The part of the dataset: val, test or train"},
     {"recipe", kInfers | kExport, loads, custom(load.recipe, &Value::spelling, "str | Mapping[str, object]"),
      "How pictures are prepared, for a classifier that does not say: imagenet, ultralytics or a map"},
     {"cfg", kAll, neutral, path(settings.cfg), "A YAML file of keys, which those on the command line override"},
@@ -149,8 +146,9 @@ std::vector<Key> keys_for(Settings& settings) {
      "With nms=True or False: a box has one class, and suppresses those of all"},
     {"opset", kExport, 0, number(exporting.opset, {kOldestExportOpset, kNewestExportOpset}).or_else(kUsualOpset),
      "ONNX's operator set; an ONNX file keeps its own by default"},
-    {"quantize", kExport, 0, custom(exporting.quantize, read_export_bits, "int | str").or_else(exporting.quantize),
-     "16 stores the weights in fp16; the input and outputs stay fp32"},
+    {"quantize", kExport, 0, custom(exporting.quantize, read_bits, "int | str").or_else(exporting.quantize),
+     "16 stores the weights in fp16, and 8 calibrates on data; the input and outputs stay fp32"},
+    {"calibrate", kExport, owns_comma, path(exporting.calibrate), "With quantize=8: in place of data, as for predict"},
     {"tensorrt", kExport, 0, choice(exporting.tensorrt, tensorrt::kReleaseNames),
      "For onnx: rewrite the graph for TensorRT 8.6, 10, 11 or rtx"},
     {"device", kExport, 0, text(load.device).or_else(0), "For engine: the GPU's number, or dla:N"},
@@ -163,16 +161,17 @@ std::vector<Key> keys_for(Settings& settings) {
     {"simplify", kExport, 0, as_switch(ignored("bool"))},
 
     {"conf", bit(Mode::predict) | kBench, calls, number(predict.conf, kFraction).or_else(kUsual.conf), "Detections must score above this"},
+    {"conf", kCompare, 0, number(predict.conf, kFraction).or_else(kUsual.conf), "A detection counts if it scores above this in either model"},
     {"conf", kTrack, calls, number(predict.conf, kFraction).or_else(kTrackingConf),
      "Detections must score above this; weak ones continue tracks"},
     {"conf", kVal, 0, number(predict.conf, kFraction).or_else(kValConf), "Detections must score above this; for obb 0.01"},
     {"iou", kInfers, calls, number(predict.iou, kFraction).or_else(kUsual.iou), "Above this overlap the weaker box of a class goes"},
-    {"max_det", kRuns | kBench, calls, number(predict.max_det, kCount).or_else(kUsual.max_det), "The most detections in a picture"},
+    {"max_det", kRuns | kBench | kCompare, calls, number(predict.max_det, kCount).or_else(kUsual.max_det), "The most detections in a picture"},
     {"max_det", kVal, 0, number(predict.max_det, kCount).or_else(kUsual.max_det),
      "The most detections in a picture; the default is raised to the most labels in one"},
-    {"classes", kRuns, calls, integers(predict.classes, kLabel), "Keep only these labels, such as 0,2"},
+    {"classes", kRuns | kCompare, calls, integers(predict.classes, kLabel), "Keep only these labels, such as 0,2"},
     {"classes", kVal, 0, integers(val.scoring.classes, kLabel), "Score only these labels, such as 0,2"},
-    {"agnostic_nms", kRuns | kVal, calls, flag(predict.agnostic_nms), "Boxes of different classes suppress each other too"},
+    {"agnostic_nms", kRuns | kVal | kCompare, calls, flag(predict.agnostic_nms), "Boxes of different classes suppress each other too"},
     {"retina_masks", kRuns, calls, flag(predict.retina_masks), "Compute masks at the picture's own size"},
     {"nms", kInfers | kInspect, loads | unsets, flag(load.nms),
      "False takes a checkpoint's NMS-free head; an export has the one it was made with"},
@@ -180,12 +179,13 @@ std::vector<Key> keys_for(Settings& settings) {
     {"embed", kRuns, calls, as_switch(custom(predict.embed, read_layers, "bool | int | Sequence[int]")),
      "Give the feature vector of these layers of a checkpoint; True is the last before the head"},
     {"visualize", kRuns, neutral, flag(predict.visualize), "Save a picture of the feature maps of each layer of a checkpoint"},
+    {"visualize", kVal, 0, flag(val.scoring.keeps_verdicts), "Draw the hits, misses and false boxes of the worst pictures"},
     {"imgsz", kInfers | kInspect, calls, size(predict.imgsz, kSide), "One side, or height,width; by default the model's own"},
     {"rect", kInfers, calls, flag(predict.rect).or_else(true),
      "Pad only up to the stride; a fixed-size export does so only if this is given"},
     {"batch", kRuns | kBench, calls, number(predict.batch, kBatch), "Pictures for each inference"},
     {"batch", kVal, 0, number(val.batch, kBatch), "Pictures that share one padding, which changes the metrics a little"},
-    {"vid_stride", kRuns, calls, number(predict.vid_stride, kCount), "Take every nth frame of a video"},
+    {"vid_stride", kRuns | kCompare, calls, number(predict.vid_stride, kCount), "Take every nth frame of a video"},
     {"stream_buffer", kRuns, calls | neutral, flag(predict.stream_buffer),
      "A live stream keeps up to 30 frames and then waits, and not just the newest"},
     {"stream_timeout", kRuns, calls | neutral, number(predict.stream_timeout, kStreamTimeout),
@@ -203,9 +203,9 @@ std::vector<Key> keys_for(Settings& settings) {
     {"mask_ratio", kVal, 0, number(val.scoring.mask_ratio, kSide), "By which the labels' masks are shrunk"},
     {"workers", kVal, 0, ignored("int")},  // There are no loaders to count, and scripts for Ultralytics often set it.
 
-    {"recognizer", kRuns, loads | names_file, path(load.recognizer), "For ocr: the model that reads the lines which model= finds"},
-    {"orientation", kRuns, loads | names_file, path(load.orientation), "For ocr: a classifier that tells which lines are upside down"},
-    {"dictionary", kRuns | kExport, loads | names_file, path(load.dictionary), "For ocr: a file of the recogniser's symbols, one on each line"},
+    {"recognizer", kRuns | kCompare, loads | names_file, path(load.recognizer), "For ocr: the model that reads the lines which model= finds"},
+    {"orientation", kRuns | kCompare, loads | names_file, path(load.orientation), "For ocr: a classifier that tells which lines are upside down"},
+    {"dictionary", kRuns | kCompare | kExport, loads | names_file, path(load.dictionary), "For ocr: a file of the recogniser's symbols, one on each line"},
     {"line_height", kRuns, loads, number(load.line_height, kSide).or_else(""), "For ocr: the height of the recogniser's input; by default its own"},
     {"characters", kRuns, calls | owns_comma | verbatim | any_text, text(lines.characters), "For ocr: read only these, such as 0123456789"},
     {"limit_type", kRuns, calls, choice(lines.limit_type, kLimitTypeNames).or_else("max"),
@@ -220,13 +220,15 @@ std::vector<Key> keys_for(Settings& settings) {
 
     {"device", kInfers, loads | neutral, custom(load.device, &Value::text, "object"),
      "cpu, an NVIDIA GPU's number, dla:N, intel:cpu, intel:gpu, intel:npu, intel:auto, tpu:N or vulkan:N"},
-    {"backend", kRuns | kVal, loads | neutral, text(load.backend).or_else("auto"),
+    {"backend", kRuns | kVal | kCompare, loads | neutral, text(load.backend).or_else("auto"),
      "One that 'tercel checks' lists; auto takes Tercel's own if that can run the model"},
     {"backend", kBench, 0, text(load.backend), "Measure only this one"},
     {"dnn", kRuns | kVal, loads | neutral, flag(settings.dnn), "The same as backend=opencv"},
     {"speedups", kInfers, loads | neutral, flag(load.speedups), "False runs the whole graph, and caches nothing"},
-    {"quantize", kRuns | kVal, loads | unsets, custom(load.quantize, read_quantize, "int | str").or_else(load.quantize),
-     "16 allows bf16 or fp16, where the device has them"},
+    {"quantize", kRuns | kVal | kCompare, loads | unsets, custom(load.quantize, read_bits, "int | str").or_else(load.quantize),
+     "16 allows bf16 or fp16, where the device has them; 8 computes in int8, with calibrate"},
+    {"calibrate", kRuns | kVal | kCompare, loads | names_file | owns_comma, path(load.calibrate),
+     "With quantize=8: a dataset, folder or video of pictures like those that the model will see"},
     {"quantize", kBench, 0, custom(settings.benchmark_bits, read_bits, "int | str"), "Measure only 32 or 16 bits"},
     {"threads", kInfers, loads | neutral, number(load.threads, kThreads), "Threads for inference; 0 takes every core"},
     {"performance", kRuns, loads | neutral, choice(predict.performance, kPerformanceNames),
@@ -236,6 +238,7 @@ std::vector<Key> keys_for(Settings& settings) {
     {"jsonl", kRuns, neutral | owns_comma, path(outputs.jsonl), "Write a line of JSON for each picture to this file, or - for standard output"},
     {"skip_done", kRuns, neutral, flag(outputs.skip_done), "Continue the jsonl file: skip the inputs that it holds, and try its failures again"},
     {"save", kRuns, neutral, flag(save.drawn), "Save pictures and videos with the results drawn; False with jsonl"},
+    {"save", kCompare, 0, flag(save.drawn), "Save the worst pictures, with both models' results side by side"},
     {"save_frames", kRuns, neutral, flag(save.frames), "Save each drawn frame of a video as a picture"},
     {"save_txt", kRuns | kVal, neutral, flag(save.labels), "Save label files; in predict also PNG maps, for semantic and depth"},
     {"save_conf", kRuns | kVal, neutral, flag(save.label_confidences), "End each line of a label file with its score"},
@@ -258,7 +261,7 @@ std::vector<Key> keys_for(Settings& settings) {
     {"verbose", kBench, 0, as_switch(ignored("bool"))},
     {"layers", kBench, 0, flag(settings.benchmark_layers),
      "Time each layer of Tercel's own back end, in place of comparing the back ends"},
-    {"json", kBench | kInspect, 0, flag(settings.json), "Print JSON in place of the table"},
+    {"json", kBench | kInspect | kCompare, 0, flag(settings.json), "Print JSON in place of the table"},
   };
   // clang-format on
 }

@@ -33,6 +33,13 @@ LoadOptions for_lines(LoadOptions options) {
   return options;
 }
 
+/// The pictures to calibrate on are whole pages, which only the first stage sees.
+LoadOptions after_first_stage(LoadOptions options) {
+  if (options.quantize == 8) options.quantize = 32;
+  options.calibrate.clear();
+  return options;
+}
+
 LoadOptions without_reading(LoadOptions options) {
   options.dictionary.clear();
   options.line_height = 0;
@@ -50,6 +57,7 @@ ModelParts assemble(const fs::path& location, LoadOptions options, const Finder&
   options.task = options.task.value_or(Task::ocr);
   const bool is_recognizer = options.recognizer.empty();  // With only `orientation`, the model itself reads.
   if (!is_recognizer && !location.empty()) parts.main = stage(location, without_reading(options));
+  if (parts.main) options = after_first_stage(options);
   parts.recognizer = stage(is_recognizer ? location : options.recognizer, for_lines(options));
   if (!options.orientation.empty()) parts.orientation = stage(options.orientation, without_reading(for_lines(options)));
   return parts;

@@ -1,6 +1,7 @@
 #include "load/rewrites.h"
 
 #include "backends/tensorrt/legalise/legalise.h"
+#include "calibration/calibration.h"
 #include "formats/network/exported_transforms.h"
 #include "graph/expr.h"
 #include "graph/onnx/external_data.h"
@@ -41,6 +42,7 @@ GraphModel rewritten(const ModelFile& file, const Rewrites& rewrites, Metadata& 
   // Every pass that a model can go through, in order. The sparse head is split off what comes out.
   if (rewrites.brings_weights_inside) ExternalData(graph, {}).bring_inside();
   if (rewrites.finishes && file.family->finish_graph != nullptr) file.family->finish_graph(graph, metadata);
+  if (rewrites.calibration != nullptr) quantise(graph, *rewrites.calibration);
   if (rewrites.free != FreeAxes()) free_input(graph, rewrites.free, stride);
   if (rewrites.augments) augment(graph, file.levels, stride);
   if (rewrites.rows) append_rows(graph, *rewrites.rows, metadata);

@@ -6,6 +6,8 @@
 
 namespace tercel {
 
+struct Calibration;
+
 /// Which passes a graph is to go through, for a call or for an export. By default none.
 struct Rewrites {
   struct FixedInput {
@@ -15,6 +17,7 @@ struct Rewrites {
 
   bool brings_weights_inside = false;  ///< From files of their own.
   bool finishes = false;               ///< With its family's own pass.
+  const Calibration* calibration = nullptr;
   FreeAxes free;
   bool augments = false;
   /// Ends a raw head with NMS, or an NMS-free head with its best pairs. The metadata must have the head's layout.

@@ -2,8 +2,10 @@
 
 #include "backends/choice.h"
 #include "base/log.h"
+#include "evaluation/splits.h"
 #include "formats/metadata.h"
 #include "formats/recipe_option.h"
+#include "load/calibrating.h"
 #include "spec/ranges.h"
 #include "spec/task.h"
 
@@ -38,9 +40,10 @@ Metadata completed(Metadata metadata, const LoadOptions& options) {
     apply_recipe(options.recipe, metadata);
   }
   complete_recognizer(metadata, options);
-  if (!options.data.empty() && metadata.names.empty()) {
+  const bool has_only_pictures = options.data == options.calibrate && !is_yaml(options.data);
+  if (!options.data.empty() && metadata.names.empty() && !has_only_pictures) {
     metadata.names = read_dataset_names(options.data);
-  } else if (!options.data.empty()) {
+  } else if (!options.data.empty() && options.data != options.calibrate) {
     warn("data={} is not read, since the model has its own class names", options.data.string());
   }
   if (!options.names.empty()) metadata.names = options.names;
@@ -62,6 +65,13 @@ Stage::Stage(std::shared_ptr<const HeldFile> source, LoadOptions options)
 bool Stage::is_described() const {
   const bool agrees = metadata_.task && metadata_.task == file_.metadata.task;
   return !is_compiled() && agrees && metadata_.task != Task::ocr && !metadata_.names.empty();
+}
+
+const Calibration* Stage::calibration() const {
+  if (options_.quantize != 8) return nullptr;
+  const std::scoped_lock lock(calibrating_);
+  if (!calibration_) calibration_ = std::make_shared<Calibration>(calibration_for(source_, options_));
+  return calibration_.get();
 }
 
 const Network& Stage::any_network() const { return is_compiled() ? *first_ : *network(); }
@@ -90,9 +100,12 @@ Attempt<ModelFile> Stage::rewritten_for(const Variant& variant) const {
   if (variant.free != FreeAxes() && is_compiled()) file.metadata.imgsz = info().recipe.size;
   const bool takes_pairs = variant.is_dense && metadata_.layout && metadata_.layout->layout == Layout::one_to_one;
   const bool finishes = file.family->finish_graph != nullptr && file.graph && file.is_held();
-  if (variant.is_plain() && !takes_pairs && !finishes) return {file};
+  if (variant.is_plain() && !takes_pairs && !finishes && calibration() == nullptr) return {file};
 
-  const Rewrites rewrites{.finishes = finishes,
+  file.is_quantised = file.is_quantised || calibration() != nullptr;
+  const Rewrites rewrites{.brings_weights_inside = calibration() != nullptr,
+                          .finishes = finishes,
+                          .calibration = calibration(),
                           .free = variant.free,
                           .augments = variant.augment,
                           .rows = takes_pairs ? std::optional(RowSelection()) : std::nullopt,

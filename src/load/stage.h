@@ -60,6 +60,8 @@ class Stage {
 
  private:
   bool is_described() const;
+  /// Null unless the options ask for one. It is made on first use.
+  const Calibration* calibration() const;
   Attempt<SharedNetwork> compile(const Variant& variant) const;
   void warn_of_assumptions(const Network& network) const;
 
@@ -68,6 +70,8 @@ class Stage {
   ModelFile file_;
   Metadata metadata_;
 
+  mutable std::mutex calibrating_;
+  mutable std::shared_ptr<const Calibration> calibration_;
   mutable std::mutex compiling_;
   mutable std::map<Variant, Attempt<SharedNetwork>> networks_;
   mutable std::atomic<const Network*> first_ = nullptr;

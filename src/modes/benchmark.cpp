@@ -105,8 +105,9 @@ std::unique_ptr<TemporaryFile> stand_in_for(const Stage& stage) {
 std::shared_ptr<TemporaryFolder> look_at_dataset(const Model& model, Settings& settings, Console& console) {
   const Model apart = model.with(settings.load);  // So that its compiled network is not in any row's memory.
   const Stage& stage = parts_of(apart).first();
-  const Dataset dataset =
-      read_dataset(settings.val.data, settings.val.split, stage.info(), stage.metadata().single_cls, console.stop());
+  DatasetOptions reading = settings.val.reading;
+  reading.single_cls = stage.metadata().single_cls;
+  const Dataset dataset = read_dataset(settings.val.data, stage.info(), reading, console.stop());
   for (const std::string& cause : dataset.skipped) console.error("skipped " + cause);
   if (settings.sources.empty()) settings.sources = {dataset.samples[dataset.samples.size() / 2].picture.string()};
   return dataset.unpacked;

@@ -126,6 +126,7 @@ Json measure_row(const Model& model, const Settings& settings, Console& console)
 Json measure_layers(const Model& model, Settings settings, Console& console) {
   constexpr double kMostRuns = 200;
   if (is_one_of(settings.load.backend, {"", "auto"})) settings.load.backend = "tercel";
+  settings.load.quantize = settings.benchmark_bits.value_or(settings.load.quantize);
   const Subject subject(model, settings, Performance::latency);
   const Call call(subject.model, {subject.options});
   const Step& step = call.first();

@@ -25,6 +25,7 @@ fs::path run_export(const Model& model, const Settings& settings, Console& conso
   const Written written = export_model(model, settings.exporting, console.stop());
   if (!written.replaced.empty()) console.line(fmt::format("Replaced the earlier {}", written.replaced.string()));
   for (const std::string& port : written.ports) console.line(port);
+  for (const std::string& line : written.costs) console.line(line);
   console.line(fmt::format("Exported in {:.2f}s, {:.1f} MB, to {}", watch.elapsed() / 1000,
                            static_cast<double>(written.bytes) / 1e6, written.target.string()));
   return written.target;

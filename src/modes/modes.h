@@ -16,6 +16,8 @@ Settings read_settings(const Arguments& arguments, Mode mode, Console& console, 
 /// The first lines of a run.
 void print_banner(const Model& model, Console& console);
 
+std::vector<Input> find_all_inputs(std::span<const std::string> sources);
+
 /// Throughput for a video, several streams, or a picture for each core. Latency for anything less.
 Performance performance_for(std::span<const Input> inputs, const PredictOptions& options);
 
@@ -52,6 +54,14 @@ struct Benchmarked {
 
 /// `benchmark`: a row for each back end and precision that runs the model. The settings come from the arguments.
 Benchmarked run_benchmark(const Model& model, Settings settings, const Arguments& arguments, Console& console);
+
+struct Compared {
+  bool agree = false;
+  std::size_t failed = 0;  ///< Inputs.
+};
+
+/// `compare`.
+Compared run_compare(Settings settings, Console& console);
 
 /// `export`. Returns the file or folder.
 fs::path run_export(const Model& model, const Settings& settings, Console& console);

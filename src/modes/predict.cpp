@@ -1,4 +1,6 @@
 #include "base/cores.h"
+#include "base/digest.h"
+#include "calibration/pictures.h"
 #include "fetch/url.h"
 #include "keys/table.h"
 #include "load/model_parts.h"
@@ -20,7 +22,9 @@ std::string identity_of(const std::string& location, const ModelParts& parts) {
 Job describe_job(const Settings& settings, const ModelParts& parts) {
   Job job{.keys = settings.job, .assumed_recipe = parts.first().file().family->assumed_recipe};
   for (const auto& [name, value] : job.keys) {
-    if (settings.outputs.jsonl != "-" && key_has(name, Key::names_file)) job.contents[name] = identity_of(value, parts);
+    if (settings.outputs.jsonl == "-" || !key_has(name, Key::names_file)) continue;
+    job.contents[name] =
+        name == "calibrate" ? known_by_content(fingerprint({PictureFiles(value).stamps()})) : identity_of(value, parts);
   }
   return job;
 }
@@ -29,7 +33,8 @@ Job describe_job(const Settings& settings, const ModelParts& parts) {
 ProtectedFiles files_read(const Settings& settings, const ModelParts& parts) {
   ProtectedFiles files;
   for (const std::string& source : settings.sources) files.add(source);
-  for (const fs::path& file : {settings.cfg, settings.load.data, settings.load.dictionary, settings.tracker_file})
+  for (const fs::path& file :
+       {settings.cfg, settings.load.data, settings.load.dictionary, settings.load.calibrate, settings.tracker_file})
     files.add(file);
   for (const Stage* stage : parts.stages()) {
     for (const fs::path& file : stage->source()->files()) files.add(file);
@@ -38,6 +43,13 @@ ProtectedFiles files_read(const Settings& settings, const ModelParts& parts) {
 }
 
 }  // namespace
+
+std::vector<Input> find_all_inputs(std::span<const std::string> sources) {
+  std::vector<Input> inputs;
+  for (std::size_t i = 0; i < sources.size(); ++i)
+    std::ranges::move(find_inputs(sources[i], i + 1), std::back_inserter(inputs));
+  return inputs;
+}
 
 Performance performance_for(std::span<const Input> inputs, const PredictOptions& options) {
   constexpr int kAlwaysEnough = 8;  // Pictures, however many cores there are.
@@ -73,9 +85,7 @@ Prediction start_prediction(Call call, const Settings& settings, std::vector<Inp
 }
 
 std::size_t run_predict(Settings settings, Console& console) {
-  std::vector<Input> inputs;  // First, so that a missing source costs no download.
-  for (std::size_t i = 0; i < settings.sources.size(); ++i)
-    std::ranges::move(find_inputs(settings.sources[i], i + 1), std::back_inserter(inputs));
+  std::vector<Input> inputs = find_all_inputs(settings.sources);  // First, so that a missing source costs no download.
   settings.load.performance = performance_for(inputs, settings.predict);
   settings.predict.keep_image = settings.outputs.needs_pixels();
 

@@ -1,8 +1,11 @@
+#include <ranges>
 #include "base/log.h"
 #include "base/text.h"
+#include "calibration/pictures.h"
 #include "load/model_parts.h"
 #include "modes/modes.h"
 #include "sinks/val_files.h"
+#include "sinks/worst_pictures.h"
 #include "spec/task.h"
 
 namespace tercel {
@@ -49,6 +52,14 @@ class ScoreSink final : public Sink {
   Console& console_;
 };
 
+void warn_of_calibrated(const Dataset& dataset, const fs::path& calibrate) {
+  std::vector<fs::path> pictures(dataset.samples.size());
+  std::ranges::transform(dataset.samples, pictures.begin(), &Sample::picture);
+  if (const std::size_t count = PictureFiles(calibrate).count_used(pictures); count > 0)
+    warn("it was calibrated on {} of the {} that it is scored on, which flatters it", count,
+         plural(pictures.size(), "picture"));
+}
+
 /// Completes the settings from what the model was trained with, and from the dataset that it then reads.
 Dataset open_dataset(const Model& model, Settings& settings) {
   const Stage& stage = parts_of(model).first();
@@ -56,16 +67,23 @@ Dataset open_dataset(const Model& model, Settings& settings) {
   const Task task = model.task();
   if (task == Task::ocr) fail(ErrorKind::argument, "val has no metrics for the task ocr");
   ValOptions& val = settings.val;
-  val.scoring.single_cls = val.single_cls.value_or(stage.metadata().single_cls);
+  val.scoring.single_cls = val.reading.single_cls = val.single_cls.value_or(stage.metadata().single_cls);
   if (val.data.empty() && FileIdentity::of(stage.metadata().data)) val.data = stage.metadata().data;
   if (val.data.empty()) fail(ErrorKind::argument, "val needs a dataset, as in data=data.yaml");
   PredictOptions& options = settings.predict;
-  Dataset dataset = read_dataset(val.data, val.split, stage.info(), val.scoring.single_cls, options.stop);
+  Dataset dataset = read_dataset(val.data, stage.info(), val.reading, options.stop);
+  if (stage.options().quantize == 8) warn_of_calibrated(dataset, stage.options().calibrate);
 
   options.batch = val.batch;
   if (!finds_objects(task)) return dataset;
   val.save_json = val.save_json || dataset.is_coco;
   options.conf = options.conf.value_or(task == Task::obb ? 0.01F : kValConf);
+  val.scoring.conf = *options.conf;
+  // The dataset says nothing of the model's other classes, so their boxes are neither right nor false.
+  if (!dataset.categories.empty() && !val.scoring.single_cls) {
+    const auto labels = std::views::keys(dataset.categories);
+    options.classes.emplace(labels.begin(), labels.end());
+  }
   options.agnostic_nms = options.agnostic_nms || val.scoring.single_cls;
   if (int most = Thresholds().max_det; options.max_det.value_or(most) == most) {
     for (const Sample& sample : dataset.samples) most = std::max(most, static_cast<int>(sample.labels.size()));
@@ -113,6 +131,23 @@ void print_table(const Report& report, bool has_classes, Console& console) {
     console.line(fmt::format("{:>22}{:>11}{:>11.3g}", row.name, fmt::join(row.counts, ""), fmt::join(row.values, "")));
 }
 
+void print_thresholds(const CurveSet& boxes, bool has_classes, Console& console) {
+  constexpr std::size_t kWidth = 100;
+  if (boxes.mean.best.f1 == 0) return;
+  console.line(fmt::format("The best threshold is conf={:.3f}, with a mean F1 of {:.3f}", boxes.mean.best.conf,
+                           boxes.mean.best.f1));
+  if (!has_classes || boxes.classes.size() < 2) return;
+  std::string line = "For each class:";
+  for (const Curves& curves : boxes.classes) {
+    if (curves.best.f1 == 0) continue;
+    const std::string entry = fmt::format(" {}={:.2f},", curves.name, curves.best.conf);
+    if (line.size() + entry.size() > kWidth) console.line(std::exchange(line, " "));
+    line += entry;
+  }
+  line.pop_back();
+  console.line(line);
+}
+
 }  // namespace
 
 Validated measure_accuracy(const Model& model, Settings settings, Console& console) {
@@ -128,15 +163,21 @@ Validated run_val(const Model& model, Settings settings, Console& console) {
   print_banner(model, console);
   if (!finds_objects(model.task()) && (settings.val.save_json || outputs.save.labels))
     warn("save_json and save_txt have no effect on the task {}", to_string(model.task()));
+  if (!finds_objects(model.task()) && settings.val.scoring.keeps_verdicts)
+    warn("visualize has no effect on the task {}", to_string(model.task()));
 
   const bool as_json = settings.val.save_json && finds_objects(model.task());
   Validated outcome =
-      validate(model, settings, dataset, detections_sink(folder, outputs.save, as_json, dataset.is_coco), console);
+      validate(model, settings, dataset, detections_sink(folder, outputs.save, as_json, dataset), console);
   outcome.folder = folder.path();
   save_metrics(outcome.report, outcome.totals.mean, outcome.skipped, folder);
   print_table(outcome.report, outputs.verbose, console);
+  if (!outcome.report.curves.empty()) print_thresholds(outcome.report.curves.front(), outputs.verbose, console);
   console.line(speed_line(outcome.totals.mean));
   if (settings.val.plots) save_plots(outcome.report, model.names(), folder);
+  if (settings.val.scoring.keeps_verdicts && finds_objects(model.task()))
+    console.line(fmt::format("The worst are drawn in visualizations/: {}",
+                             plural(save_worst_pictures(outcome.report, model.names(), folder), "picture")));
   console.line(fmt::format("Results saved to {}", folder.path().string()));
   if (const std::size_t skipped = outcome.skipped.size(); skipped > 0)
     console.error(fmt::format("{} of {} were skipped", skipped, plural(skipped + outcome.totals.pictures, "image")));

@@ -75,7 +75,8 @@ class Folder {
     const auto is_known = [&](const std::string& name) {
       return name.empty() || (constants_.contains(name) && shape_of(name));
     };
-    return is_current && !node.inputs.empty() && !node.inputs.front().empty() &&
+    // Runtimes find a quantised layer by the DequantizeLinear of its weights.
+    return is_current && !node.is("DequantizeLinear") && !node.inputs.empty() && !node.inputs.front().empty() &&
            std::ranges::all_of(node.inputs, is_known) && node.integer("broadcast", 0) == 0 &&
            !cpu::obstacle_to(node, type_of(node.inputs.front()));
   }

@@ -78,6 +78,11 @@ void fix_input(GraphModel& model, std::optional<int> batch, std::optional<Size> 
 /// outputs, normalisations and the decoding of boxes stay float32.
 void to_half_precision(GraphModel& model);
 
+/// Whether it has QLinearConv or its kin, which the next writes as float operators between DequantizeLinear and
+/// QuantizeLinear.
+bool has_integer_operators(const GraphModel& model);
+void spell_out_integer_operators(GraphModel& model);
+
 /// Replaces each call of one of the model's own functions with that function's nodes.
 void inline_functions(GraphModel& model);
 

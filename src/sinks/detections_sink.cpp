@@ -15,8 +15,8 @@ void clip_to_picture(Result& result) {
 
 class DetectionsSink final : public Sink {
  public:
-  DetectionsSink(RunFolder& folder, SaveOptions options, bool as_json, bool is_coco)
-      : folder_(folder), options_(std::move(options)), is_coco_(is_coco), target_(folder.path() / "predictions.json") {
+  DetectionsSink(RunFolder& folder, SaveOptions options, bool as_json, const Dataset& dataset)
+      : folder_(folder), options_(std::move(options)), dataset_(dataset), target_(folder.path() / "predictions.json") {
     if (!as_json) return;
     json_.emplace(File::create(partial_.emplace(folder.path()).path()));
     write("[");
@@ -38,7 +38,8 @@ class DetectionsSink final : public Sink {
  private:
   void save(Result& result, Names names) {
     clip_to_picture(result);
-    if (json_) write((std::exchange(has_rows_, true) ? ",\n" : "\n") + coco_rows(result, is_coco_));
+    const CocoIds ids{dataset_.samples[result.input].id, dataset_.categories, dataset_.is_coco};
+    if (json_) write((std::exchange(has_rows_, true) ? ",\n" : "\n") + coco_rows(result, ids));
     if (!options_.labels) return;
     const std::string stem = folder_.claim_stem(stem_of_file(result.path), result.path, false);
     folder_.write(folder_.labels(stem, {}), label_file(result, names, options_.label_confidences));
@@ -50,7 +51,7 @@ class DetectionsSink final : public Sink {
 
   RunFolder& folder_;
   const SaveOptions options_;
-  const bool is_coco_;
+  const Dataset& dataset_;
   const fs::path target_;
   std::optional<TemporaryFile> partial_;
   std::optional<File> json_;
@@ -59,8 +60,9 @@ class DetectionsSink final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> detections_sink(RunFolder& folder, const SaveOptions& options, bool as_json, bool is_coco) {
-  return std::make_unique<DetectionsSink>(folder, options, as_json, is_coco);
+std::unique_ptr<Sink> detections_sink(RunFolder& folder, const SaveOptions& options, bool as_json,
+                                      const Dataset& dataset) {
+  return std::make_unique<DetectionsSink>(folder, options, as_json, dataset);
 }
 
 }  // namespace tercel

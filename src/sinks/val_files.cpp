@@ -25,6 +25,12 @@ Json describe(const Report& report, const Report::Row& row) {
   Json entry = row.label < 0 ? Json::object() : Json{{"class", row.label}, {"name", row.name}};
   for (std::size_t i = 0; i < row.values.size(); ++i) entry[report.metrics[i].first] = row.values[i];
   if (row.label < 0) entry["fitness"] = report.fitness;
+  if (!report.curves.empty()) {
+    const CurveSet& boxes = report.curves.front();
+    const Threshold best = row.label < 0 ? boxes.mean.best : boxes.classes.at(&row - report.rows.data() - 1).best;
+    entry["best_conf"] = best.f1 > 0 ? Json(best.conf) : Json();
+    entry["best_f1"] = best.f1;
+  }
   for (std::size_t i = 0; i < row.counts.size(); ++i) entry[lowercase(report.count_names[i])] = row.counts[i];
   return entry;
 }
@@ -40,7 +46,7 @@ Image plot_curves(const CurveSet& set, std::vector<double> Curves::* part, const
   add(set.mean);
   if (is_by_recall) lines.back().name += " mAP50";
   if (part == &Curves::f1)
-    lines.back().name += fmt::format(" {:.2f} at {:.3f}", std::ranges::max(set.mean.f1), set.best_confidence);
+    lines.back().name += fmt::format(" {:.2f} at {:.3f}", std::ranges::max(set.mean.f1), set.mean.best.conf);
   return plot_lines({fmt::format("{}: {}-{} curve", set.kind, y, x), x, y}, lines);
 }
 
@@ -90,6 +96,10 @@ void save_metrics(const Report& report, const Speed& mean, std::span<const std::
   json["skipped"] = skipped;
   json["classes"] = Json::array();
   for (const Report::Row& row : std::span(report.rows).subspan(1)) json["classes"].push_back(describe(report, row));
+  for (const PictureReport& picture : report.pictures) {
+    const auto [hits, false_boxes, misses] = picture.at_best;
+    json["pictures"].push_back({{"path", picture.path}, {"tp", hits}, {"fp", false_boxes}, {"fn", misses}});
+  }
   folder.write(folder.path() / "metrics.json", json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
 }
 

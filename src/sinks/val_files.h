@@ -9,8 +9,9 @@
 namespace tercel {
 
 /// The detections, clipped to their pictures: as label files if `options` say so, and with `as_json` in COCO's format.
-/// The folder must outlive it.
-std::unique_ptr<Sink> detections_sink(RunFolder& folder, const SaveOptions& options, bool as_json, bool is_coco);
+/// The folder and the dataset must outlive it.
+std::unique_ptr<Sink> detections_sink(RunFolder& folder, const SaveOptions& options, bool as_json,
+                                      const Dataset& dataset);
 
 void save_metrics(const Report& report, const Speed& mean, std::span<const std::string> skipped,
                   const RunFolder& folder);

@@ -6,28 +6,14 @@
 
 #include "cpu/layers/direct_convolution.h"
 #include "cpu/layers/enlarging_convolution.h"
+#include "cpu/layers/narrow_convolution.h"
 #include "cpu/layers/winograd_convolution.h"
-#include "cpu/ops/operators.h"
+#include "cpu/plan/weights.h"
 
 namespace tercel {
 namespace {
 
-using cpu::Activation;
 using cpu::Extent;
-
-/// The value before the activation that gives this one, if nothing else reads what lies between.
-std::pair<std::string, Activation> before_activation(const std::string& value, const Flow& flow) {
-  const Node* node = flow.source(value);
-  if (node != nullptr && node->is("Relu") && flow.uses(node->inputs[0]) == 1)
-    return {node->inputs[0], {Activation::Kind::clamp, 0, HUGE_VALF}};
-  for (std::size_t side = 0; node != nullptr && node->is("Mul") && side < 2; ++side) {
-    const std::string& x = node->inputs[1 - side];
-    const Node* gate = flow.source(node->inputs[side]);
-    const bool is_silu = gate != nullptr && gate->is("Sigmoid") && gate->inputs[0] == x;
-    if (is_silu && flow.uses(x) == 2 && flow.uses(node->inputs[side]) == 1) return {x, {Activation::Kind::silu}};
-  }
-  return {value, {}};
-}
 
 bool keeps_size_or_enlarges(const cpu::ConvolutionShape& shape) {
   const auto is_centred = [](const cpu::Slide& slide) {
@@ -40,28 +26,18 @@ bool keeps_size_or_enlarges(const cpu::ConvolutionShape& shape) {
          shape.taps() <= cpu::DirectConvolution::kMostPhases;
 }
 
-std::optional<cpu::Filters> filters_of(const Node& node, const Flow& flow) {
-  if (!node.is_one_of({"Conv", "ConvTranspose"}) || node.integer("group", 1) != 1) return std::nullopt;
-  const auto is_float = [](const Constant* constant) {
-    return constant != nullptr && constant->element == ElementType::float32;
-  };
-  const bool has_bias = node.inputs.size() > 2 && !node.inputs[2].empty();
-  const Constant* weights = flow.constant(node.inputs[1]);
-  const Constant* bias = has_bias ? flow.constant(node.inputs[2]) : nullptr;
-  if (!is_float(weights) || weights->shape.size() != 4 || (has_bias && !is_float(bias))) return std::nullopt;
-  cpu::Filters filters = cpu::Filters::of(node, weights->shape, has_bias ? cpu::tensor_of(*bias) : Tensor());
-  if (!keeps_size_or_enlarges(filters)) return std::nullopt;
-  filters.set_weights(cpu::tensor_of(*weights));
-  return filters;
+bool suits_a_branch(const cpu::Operation& layer) {
+  return layer.is("Convolution") && layer.input(1).empty() && layer.input(2).empty() && layer.filters.groups == 1 &&
+         keeps_size_or_enlarges(layer.filters);
 }
 
 /// A convolution that is packed when it is first used. Most pictures need few of a head's.
 template <class Method>
 class OnDemand {
  public:
-  const Method& of(const cpu::Filters& filters) const {
+  const Method& of(const auto&... arguments) const {
     const std::scoped_lock lock(mutex_);
-    if (!packed_) packed_.emplace(cpu::best_kernels(), filters);
+    if (!packed_) packed_.emplace(cpu::best_kernels(), arguments...);
     return *packed_;
   }
 
@@ -82,7 +58,7 @@ Pixels marked(const std::vector<std::uint8_t>& marks) {
 
 class Branch::Layer {
  public:
-  explicit Layer(cpu::Filters filters) : filters_(std::move(filters)) {}
+  Layer(cpu::Filters filters, std::optional<cpu::Coding> coding) : filters_(std::move(filters)), coding_(coding) {}
 
   /// What it computes for one picture: these pixels, or if that costs less, the Winograd tiles that hold them.
   struct Work {
@@ -93,10 +69,13 @@ class Branch::Layer {
 
   int scale() const { return static_cast<int>(filters_.window.slides()[0].stride); }
   Shape output_for(const Shape& input) const { return filters_.output_for(input); }
+  bool takes_codes() const { return filters_.quantised.has_value(); }
+  /// Of its output, if that is codes.
+  const std::optional<cpu::Coding>& coding() const { return coding_; }
 
   void choose_tiles(Work& work) const {
     constexpr Extent kSide = cpu::TiledConvolution::kSide;
-    if (!cpu::WinogradConvolution::suits(filters_)) return;
+    if (takes_codes() || !cpu::WinogradConvolution::suits(filters_)) return;
     const Extent width = work.output[3];
     const Extent across = cpu::divide_up(width, kSide);
     std::vector<std::uint8_t> needed(cpu::divide_up(work.output[2], kSide) * across);
@@ -128,26 +107,30 @@ class Branch::Layer {
   }
 
   void run(const Work& work, const cpu::Map& in, const cpu::Map& out, cpu::Workspace& workspace) const {
+    if (takes_codes()) {
+      const cpu::DotKernels& dots = *cpu::best_dot_kernels(/*takes_codes=*/true, /*may_use_tiles=*/false);
+      return narrow_.of(dots, filters_).run_at(work.pixels, in, out, workspace);
+    }
     if (work.tiles.empty()) return direct_.of(filters_).run_at(work.pixels, in, out, workspace);
     winograd_.of(filters_).run_at(work.tiles, in, out, {}, workspace);
   }
 
  private:
   cpu::Filters filters_;
+  std::optional<cpu::Coding> coding_;
+  OnDemand<cpu::NarrowConvolution> narrow_;
   OnDemand<cpu::DirectConvolution> direct_;
   OnDemand<cpu::WinogradConvolution> winograd_;
 };
 
-Branch Branch::ending_in(const std::string& value, const Flow& flow) {
+Branch Branch::ending_in(const std::string& value, const Flow& flow, const cpu::Draft& draft) {
   Branch branch(value);
   while (flow.uses(branch.input_) == 1) {
-    const auto [convolved, activation] = before_activation(branch.input_, flow);
-    const Node* node = flow.source(convolved);
-    std::optional<cpu::Filters> filters = node == nullptr ? std::nullopt : filters_of(*node, flow);
-    if (!filters) break;
-    filters->activation = activation;
-    branch.layers_.push_back(std::make_shared<const Layer>(*std::move(filters)));
-    branch.input_ = node->inputs[0];
+    const cpu::Operation* layer = draft.source(branch.input_);
+    if (layer == nullptr || !suits_a_branch(*layer)) break;
+    if (layer->coding && (branch.empty() || !branch.layers_.back()->takes_codes())) break;
+    branch.layers_.push_back(std::make_shared<const Layer>(filters_of(draft, *layer), layer->coding));
+    branch.input_ = layer->input(0);
   }
   std::ranges::reverse(branch.layers_);
   return branch;
@@ -175,7 +158,7 @@ cpu::HeldMap Branch::run(const cpu::HeldMap& input, Pixels wanted, cpu::Workspac
 
   cpu::HeldMap map = input;
   for (std::size_t i = 0; i < layers_.size(); ++i) {
-    const cpu::HeldMap next = workspace.new_map(works[i].output);
+    const cpu::HeldMap next = workspace.new_map(works[i].output, layers_[i]->coding());
     // A tile also reads pixels that nothing wants.
     if (i + 1 < works.size() && !works[i + 1].tiles.empty()) std::ranges::fill(next.memory.elements<float>(), 0);
     layers_[i]->run(works[i], map, next, workspace);

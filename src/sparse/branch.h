@@ -10,6 +10,9 @@
 #include "tercel/size.h"
 
 namespace tercel {
+namespace cpu {
+class Draft;
+}
 
 /// Pixels of a map, counted row by row, in order.
 using Pixels = std::vector<cpu::Extent>;
@@ -21,8 +24,8 @@ Pixels marked(const std::vector<std::uint8_t>& marks);
 class Branch {
  public:
   /// The longest chain that ends in this value. It takes convolutions that keep the size, and transposed ones whose
-  /// kernels do not overlap, with float32 weights, one group, and SiLU, ReLU or nothing after them.
-  static Branch ending_in(const std::string& value, const Flow& flow);
+  /// kernels do not overlap, with one group and no addends. `draft` is the flow's graph, rewritten.
+  static Branch ending_in(const std::string& value, const Flow& flow, const cpu::Draft& draft);
   /// An empty one, for a value that has to be computed everywhere.
   static Branch at(const std::string& value) { return Branch(value); }
 

@@ -4,8 +4,9 @@
 #include <map>
 
 #include "base/error.h"
-#include "graph/builder.h"
-#include "graph/edit.h"
+#include "cpu/plan/make_plan.h"
+#include "cpu/plan/rewrites.h"
+#include "graph/probes.h"
 #include "sparse/trace.h"
 
 namespace tercel {
@@ -33,37 +34,16 @@ std::size_t count_classes(const Trace& trace, const TracedSource& first) {
   }
 }
 
-struct TrunkOutput {
-  std::string value;
-  bool is_map;
-
-  friend bool operator==(const TrunkOutput&, const TrunkOutput&) = default;
-};
-
-/// The model's nodes and constants, for these outputs. A map gets its channels last, as our kernels have them, and an
-/// Identity lets a table be a constant.
-GraphModel with_outputs(GraphModel model, const std::vector<TrunkOutput>& outputs) {
-  GraphBuilder builder(std::move(model.graph), "split");
-  builder.take_outputs();
-  for (const auto& [value, is_map] : outputs) {
-    builder.output(is_map ? builder.node("Transpose", {value}, {integers_attribute("perm", {0, 2, 3, 1})})
-                          : builder.node("Identity", {value}),
-                   Type::tensor(ElementType::float32, std::nullopt));
-  }
-  model.graph = std::move(builder).graph();
-  model.graph.annotations.clear();
-  model.metadata.clear();
-  prune(model.graph);
-  return model;
-}
-
 class Splitter {
  public:
   Splitter(const GraphModel& model, const Inference& inference)
       : model_(model),
         types_(inference.types.at(&model.graph)),
         flow_(model.graph),
-        trace_(trace_anchors(model, inference, flow_, model.graph.outputs.front().name)) {}
+        draft_(model.graph, model.opset(), inference, cpu::usual_sizes(inference, cpu::PlanOptions().usual_size)),
+        trace_(trace_anchors(model, inference, flow_, model.graph.outputs.front().name)) {
+    cpu::rewrite(draft_);
+  }
 
   SplitModel split() && {
     const TracedSource* logits = logits_of(trace_, kBoxRows);
@@ -77,19 +57,19 @@ class Splitter {
     if (model_.graph.outputs.size() > 1) add_prototypes(model_.graph.outputs[1].name);
     head_.decoder = std::move(trace_.decoder);
 
-    SplitModel split{with_outputs(model_, outputs_), std::move(head_)};
+    SplitModel split{with_probes(model_, outputs_), std::move(head_)};
     const Flow rest(split.trunk.graph);
     const auto is_saved = [&](const SparseHead::Part& part) {
       return !part.branch.empty() && rest.source(part.branch.output()) == nullptr;
     };
     if (std::ranges::none_of(split.head.parts, is_saved))
-      fail(ErrorKind::model, "its boxes have no float32 convolutions of their own");
+      fail(ErrorKind::model, "its boxes have no convolutions of their own");
     return split;
   }
 
  private:
   std::size_t trunk_output(const std::string& value, bool is_map = true) {
-    const TrunkOutput output{value, is_map};
+    const Probe output{value, is_map};
     if (std::ranges::count(outputs_, output) == 0) outputs_.push_back(output);
     return std::ranges::find(outputs_, output) - outputs_.begin();
   }
@@ -111,7 +91,7 @@ class Splitter {
       const std::size_t level = source.levels.size();
       const auto found = parts_.find({channel.map, level});
       source.levels.push_back(
-          {found != parts_.end() ? found->second : add_part(Branch::ending_in(channel.map, flow_), level),
+          {found != parts_.end() ? found->second : add_part(Branch::ending_in(channel.map, flow_, draft_), level),
            channel.index});
     }
     return source;
@@ -123,15 +103,16 @@ class Splitter {
     if (channels < 1 || type.element != ElementType::float32)
       fail(ErrorKind::model, "its second output is not one of mask prototypes");
     head_.prototype_channels = channels;
-    head_.prototypes = add_part(Branch::ending_in(value, flow_), head_.levels.size());
+    head_.prototypes = add_part(Branch::ending_in(value, flow_, draft_), head_.levels.size());
   }
 
   const GraphModel& model_;
   const ValueTypes& types_;
   Flow flow_;
+  cpu::Draft draft_;
   Trace trace_;
   SparseHead head_;
-  std::vector<TrunkOutput> outputs_;
+  std::vector<Probe> outputs_;
   std::map<std::pair<std::string, std::size_t>, std::size_t> parts_;  // By their output and level.
 };
 

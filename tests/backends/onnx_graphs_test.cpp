@@ -4,6 +4,7 @@
 
 #include "backends/choice.h"
 #include "backends/registry.h"
+#include "backends/tercel/own_backend.h"
 #include "base/text.h"
 #include "support/onnx_writer.h"
 #include "support/testing.h"
@@ -129,7 +130,7 @@ TEST(Registry, ChoosesByFormatDeviceAndPrecision) {
   EXPECT_EQ(choice("ONNX", ""), "tercel");
   EXPECT_EQ(choice("ONNX", "AUTO"), "openvino");
   EXPECT_EQ(choice("ONNX", "intel:GPU.1"), "openvino");
-  EXPECT_EQ(choice("ONNX", "cpu", true), "openvino");
+  EXPECT_EQ(choice("ONNX", "cpu", true), cpu_has_tiles() ? "openvino" : "tercel");
   EXPECT_EQ(choice("OpenVINO IR", "cpu"), "openvino");
   EXPECT_EQ(choice("LiteRT", ""), "openvino");
   EXPECT_EQ(choice("Edge TPU", "TPU"), "litert");

@@ -5,6 +5,7 @@
 #include <future>
 
 #include "backends/choice.h"
+#include "backends/tercel/own_backend.h"
 #include "base/text.h"
 #include "support/onnx_writer.h"
 #include "support/testing.h"
@@ -73,7 +74,8 @@ TEST(Choice, TheBackEndFollowsAFixedRule) {
   EXPECT_THAT(backends_for({.backend = "auto"}), ElementsAre("tercel", "onnxruntime", "openvino"));
   EXPECT_THAT(backends_for({.backend = "openvino"}), ElementsAre("openvino"));
   EXPECT_THAT(backends_for({.device = "intel:cpu"}), ElementsAre("openvino"));
-  EXPECT_THAT(backends_for({.quantize = 16}), ElementsAre("openvino", "tercel", "onnxruntime"));
+  EXPECT_THAT(backends_for({.quantize = 16}), ElementsAre(cpu_has_tiles() ? "openvino" : "tercel",
+                                                          cpu_has_tiles() ? "tercel" : "openvino", "onnxruntime"));
 }
 
 TEST(Choice, ThroughputIsAPictureForEachCoreWhetherOrNotTheBackEndIsNamed) {

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 import tercel
-from support import checkpoints, python, stubs, text
+from support import checkpoints, python, quantised, stubs, text
 from support.datasets import BLUE, RED, scenes
 from support.programs import make_video
 from tercel import OCR, YOLO
@@ -136,3 +136,13 @@ def test_urls_that_are_shown_alike_are_saved_apart(model, scene, server):
 def test_an_onnx_file_keeps_its_opset_in_an_export():
     model = stubs.detector("a.onnx")
     assert onnx.load(YOLO(model).export(output="b.onnx")).opset_import == onnx.load(model).opset_import
+
+
+def test_eight_bits_stay_in_force_and_an_exports_data_does_not(scene):
+    model, photos = YOLO(quantised.checkpoint()), quantised.scenes()
+    floats = model(scene)[0].boxes.conf.tolist()
+    assert len(YOLO(model.export(quantize=8, data=photos))(scene)[0]) == 2
+    assert model(scene)[0].boxes.conf.tolist() == floats
+    codes = model(scene, quantize=8, calibrate=photos)[0].boxes.conf.tolist()
+    assert codes != floats
+    assert model(scene)[0].boxes.conf.tolist() == codes == pytest.approx(floats, abs=0.01)

@@ -10,12 +10,14 @@
 #include "cpu/plan/make_plan.h"
 #include "graph/constant.h"
 #include "graph/onnx/onnx.h"
+#include "passes/passes.h"
 
 namespace tercel {
 namespace {
 
 void evaluate(const fs::path& folder, const cpu::PlanOptions& options) {
-  const GraphModel model = read_onnx_file(folder / "model.onnx");
+  GraphModel model = read_onnx_file(folder / "model.onnx");
+  if (has_integer_operators(model)) spell_out_integer_operators(model);
   const Inference inference = infer_shapes(model);
   if (const auto obstacle = cpu::obstacle_to_plan(model, inference))
     return write_atomically(folder / "lacks.txt", *obstacle);

@@ -11,6 +11,8 @@
 #include <numeric>
 #include <utility>
 
+#include "cpu/kernels/unrolled.h"
+
 namespace tercel::cpu {
 namespace {
 
@@ -44,6 +46,19 @@ HWY_NOINLINE Vector splat(float value) {
 HWY_NOINLINE void store_first(const Vector& x, float* to, Extent count) { std::copy_n(x.begin(), count, to); }
 Vector load(const float* from) { return load_first(from, kLanes); }
 void store(const Vector& x, float* to) { store_first(x, to, kLanes); }
+
+HWY_NOINLINE Vector load_first(const std::uint8_t* from, Extent count) {
+  Vector x{};
+  std::copy_n(from, count, x.begin());
+  return x;
+}
+
+HWY_NOINLINE void store_first(const Vector& x, std::uint8_t* to, Extent count) {
+  std::transform(x.begin(), x.begin() + count, to, [](float value) { return std::bit_cast<std::uint32_t>(value); });
+}
+
+Vector load(const std::uint8_t* from) { return load_first(from, kLanes); }
+void store(const Vector& x, std::uint8_t* to) { store_first(x, to, kLanes); }
 Vector operator+(const Vector& a, const Vector& b) { return each(a, b, std::plus()); }
 Vector operator-(const Vector& a, const Vector& b) { return each(a, b, std::minus()); }
 Vector operator*(const Vector& a, const Vector& b) { return each(a, b, std::multiplies()); }
@@ -70,7 +85,9 @@ Vector exponent_from_bits(const Vector& a) {
 // Speed does not matter here, and these would make the file take minutes to compile.
 #undef HWY_INLINE
 #define HWY_INLINE inline
+#undef TERCEL_UNROLLED
 #define TERCEL_UNROLLED
+#undef TERCEL_INLINED
 #define TERCEL_INLINED
 #include "cpu/kernels/table.h"
 

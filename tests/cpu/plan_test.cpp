@@ -101,6 +101,45 @@ TEST(Rewrites, LeaveWhatOthersReadOrWhatDoesNotCommute) {
               ElementsAre(is_pointwise(), "arithmetic"));
 }
 
+/// Steps that are powers of two keep every sum exact, so that no rounding can go the other way.
+std::vector<std::string> on_codes(const std::string& body) {
+  std::string weights = "const q: int8[8, 8, 1, 1] = [-128";
+  for (int i = 1; i < 64; ++i) weights += ", " + std::to_string(i * 37 % 255 - 127);
+  return on_maps(weights + "] " + number("s", "0.015625") + number("t", "0.03125") +
+                 "const z: uint8[] = [100] const o: int8[] = [-3] const l: int64[2] = [4, 4] "
+                 "i = QuantizeLinear(x, s, z) j = DequantizeLinear(i, s, z) k = DequantizeLinear(q, s) " +
+                 body);
+}
+
+std::string rounded(const std::string& to, const std::string& from, const std::string& grid = "t, z") {
+  return fmt::format("{0}q = QuantizeLinear({1}, {2}) {0} = DequantizeLinear({0}q, {2}) ", to, from, grid);
+}
+
+testing::Matcher<std::string> is_int8() { return StartsWith("int8 1x1"); }
+
+TEST(Rewrites, MultiplyCodesAndStoreThem) {
+  EXPECT_THAT(on_codes("y = Conv(j, k)"), ElementsAre(is_int8()));
+  EXPECT_THAT(on_codes("a = Conv(j, k) r = Relu(a) " + rounded("u", "r", "t, o") + "e = Conv(u, k) y = Add(e, u)"),
+              ElementsAre(is_int8(), is_int8()));
+  EXPECT_THAT(on_codes("a = Conv(j, k) " + rounded("u", "a") + "f, g = Split(u, l, axis=1) h = Concat(g, f, axis=1) " +
+                       rounded("n", "h", "s, z") + "y = Conv(n, k)"),
+              ElementsAre(is_int8(), "view", "join", is_int8()));
+}
+
+TEST(Rewrites, LookUpWhatIsRoundedBeforeAndAfter) {
+  EXPECT_THAT(on_codes("a = Conv(j, k) " + rounded("u", "a") + "g = Relu(u) " + rounded("h", "g", "s, z") +
+                       "p = Mul(u, h) " + rounded("y", "p")),
+              ElementsAre(is_int8(), "lookup"));
+}
+
+TEST(Rewrites, KeepFloatsWhereCodesWouldChangeTheResult) {
+  EXPECT_THAT(on_codes("y = Conv(x, k)"), ElementsAre(is_pointwise()));
+  EXPECT_THAT(on_codes("a = DequantizeLinear(q, s, o) y = Conv(j, a)"), ElementsAre("rounding", is_pointwise()));
+  EXPECT_THAT(on_codes("a = Conv(j, k) " + rounded("u", "a") + "y = Add(u, x)"), ElementsAre(is_int8(), "arithmetic"));
+  EXPECT_THAT(on_codes("a = DequantizeLinear(i, t, z) y = Conv(a, k)"),
+              ElementsAre("plain QuantizeLinear", "plain DequantizeLinear", is_pointwise()));
+}
+
 TEST(Rewrites, FoldOnlyAPaddingOfZeros) {
   const std::string pads = "const p: int64[8] = [0, 0, 1, 0, 0, 0, 2, 1] " + number("k", "0.5");
   EXPECT_THAT(on_maps(pads + "a = Pad(x, p) y = Conv(a, w, b)"), ElementsAre(is_pointwise()));

@@ -18,7 +18,7 @@ CLAIMED = {"If", "Loop", *re.findall(r'\{(?:\.name = )?"([A-Z]\w+)",\s+[\[a-z.]'
 # The only cases of those operators that it may hand on.
 MAY_LACK = re.compile(
     r"values of the type|operator set|on (other than 4 axes|u?int\d+|float16|float64|bfloat16)"
-    r"|with (indices|statistics as outputs|antialias|keep_aspect_ratio_policy|such a mode|max|a mean|peepholes"
+    r"|with (blocks|indices|statistics as outputs|antialias|keep_aspect_ratio_policy|such a mode|max|a mean|peepholes"
     r"|a mask or a training mode|an ellipsis|other than the usual gates)"
 )
 

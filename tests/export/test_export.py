@@ -88,7 +88,7 @@ def test_default_places_and_refusals():
         ({"model": model, "output": model}, "nor a name that ends in .onnx"),
         ({"model": model, "output": f"{model}/a.onnx"}, "cannot create the folder"),
         ({"model": model, "format": "ncnn"}, "not to 'ncnn'"),
-        ({"model": model, "quantize": 8}, "calibration"),
+        ({"model": model, "quantize": 8}, "needs pictures to calibrate on"),
         ({"model": model, "opset": 9}, "from 11 to 24"),
         ({"model": model, "format": "openvino", "opset": 12}, "only for format=onnx"),
     ]:

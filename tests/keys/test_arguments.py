@@ -62,7 +62,7 @@ def test_the_command_line_overrides_a_cfg_file(detector, photo):
         ("visualize", "visualize has no effect"),
         ("epochs=3", "no effect in predict: epochs"),
         ("half=True", "use quantize"),
-        ("int8", "8 bits are chosen at export"),
+        ("int8", "no effect without calibrate="),
         ("keras=True", "no longer a key"),
         ("end2end=True", "nms=False has no effect"),
         ("rect=True", "fixed size"),

@@ -13,8 +13,15 @@ def test_a_row_for_each_back_end_and_precision():
     table = tercel("benchmark", model=model, data=scenes(f"{RED}\n{BLUE}"), rect=False, imgsz=128, time=0).stdout
     report = json.loads(Path("runs/detect/benchmark/benchmark.json").read_text())
     rows = {(row["backend"], row["quantize"]): row for row in report["results"]}
-    assert list(rows) == [("tercel", 32), ("onnxruntime", 32), ("openvino", 32), ("openvino", 16), ("opencv", 32)]
-    assert [line.split()[:2] for line in table.splitlines()[1:6]] == [[name, str(bits)] for name, bits in rows]
+    assert list(rows) == [
+        ("tercel", 32),
+        ("tercel", 16),
+        ("onnxruntime", 32),
+        ("openvino", 32),
+        ("openvino", 16),
+        ("opencv", 32),
+    ]
+    assert [line.split()[:2] for line in table.splitlines()[1:7]] == [[name, str(bits)] for name, bits in rows]
     for (_, bits), row in rows.items():
         if bits == 16 and "unavailable" in row:
             continue

@@ -144,9 +144,12 @@ def val(file, data):
     for kind in ("box", "seg", "pose"):
         if hasattr(metrics, kind):
             seen[kind] = attributes(getattr(metrics, kind), "map map50 map75 mp mr maps p r f1 ap ap50")
+            seen[kind] |= attributes(getattr(metrics, kind), "nc image_metrics")
+    # A curve jumps where a score passes, so its mean is what two runtimes agree on.
+    seen["curves_results"] = [[x[::111], y.mean(axis=1), *axes] for x, y, *axes in metrics.curves_results]
     seen |= {"means": metrics.mean_results(), "first": metrics.class_result(0)}
     seen["confusion"] = metrics.confusion_matrix.summary(normalize=True)
-    return seen | attributes(metrics, "names ap_class_index keys")
+    return seen | attributes(metrics, "names ap_class_index keys curves nt_per_class nt_per_image")
 
 
 def forward(file, side):

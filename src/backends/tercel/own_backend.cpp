@@ -79,7 +79,14 @@ class OwnProgram final : public Program {
     }
     if (const std::optional<std::string> obstacle = cpu::obstacle_to_plan(model, inference))
       throw MissingOperator(fmt::format("Tercel's own back end lacks {}", *obstacle));
-    plan_ = cpu::make_plan(model, inference, {options.threads, options.engine.size});
+    const cpu::PlanOptions planning{
+        .threads = options.threads,
+        .usual_size = options.engine.size,
+        .for_codes = cpu::best_dot_kernels(/*takes_codes=*/true, options.may_use_tiles),
+        .for_halves =
+            options.allow_half ? cpu::best_dot_kernels(/*takes_codes=*/false, options.may_use_tiles) : nullptr};
+    plan_ = cpu::make_plan(model, inference, planning);
+    if (planning.for_halves != nullptr) precision_ = ElementType::bfloat16;
 
     const ValueTypes& types = inference.types.at(&model.graph);
     for (const ValueInfo* input : model.graph.required_inputs())
@@ -90,7 +97,7 @@ class OwnProgram final : public Program {
 
   const Signature& signature() const override { return signature_; }
   int concurrency() const override { return concurrency_; }
-  Placement placement() const override { return {"CPU", ElementType::float32}; }
+  Placement placement() const override { return {"CPU", precision_}; }
 
   std::unique_ptr<Request> create_request() const override {
     return std::make_unique<OwnRequest>(plan_, signature_, threads_);
@@ -99,6 +106,7 @@ class OwnProgram final : public Program {
  private:
   int concurrency_;
   int threads_;
+  ElementType precision_ = ElementType::float32;
   cpu::Plan plan_;
   Signature signature_;
 };
@@ -112,18 +120,21 @@ class OwnBackend final : public Backend {
   std::unique_ptr<Program> compile(const ModelContent& content, const CompileOptions& options) const override {
     if (content.graph == nullptr)
       throw MissingOperator("Tercel's own back end takes only a graph that Tercel has read");
-    bool is_whole = content.graph->functions.empty();
+    bool is_ready = content.graph->functions.empty() && !has_integer_operators(*content.graph);
     for_each_constant(*content.graph,
-                      [&](const Constant& constant) { is_whole = is_whole && constant.external.empty(); });
-    if (is_whole) return std::make_unique<OwnProgram>(*content.graph, options);
+                      [&](const Constant& constant) { is_ready = is_ready && constant.external.empty(); });
+    if (is_ready) return std::make_unique<OwnProgram>(*content.graph, options);
     GraphModel model = *content.graph;
     ExternalData(model, {}).bring_inside();
     inline_functions(model);
+    if (has_integer_operators(model)) spell_out_integer_operators(model);
     return std::make_unique<OwnProgram>(model, options);
   }
 };
 
 }  // namespace
+
+bool cpu_has_tiles() { return std::ranges::any_of(cpu::dot_kernels(), &cpu::DotKernels::uses_tiles); }
 
 const Backend& own_backend() {
   static const OwnBackend backend;

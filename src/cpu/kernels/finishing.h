@@ -4,16 +4,57 @@ constexpr Extent kPanel = kPanelVectors * kLanes;
 
 /// Loads and stores whole vectors.
 struct Whole {
-  HWY_INLINE Vector read(const float* from) const { return load(from); }  // NOLINT: called as `Part::read` is.
-  HWY_INLINE void write(Vector x, float* to) const { store(x, to); }      // NOLINT: likewise.
+  HWY_INLINE Vector read(const auto* from) const { return load(from); }  // NOLINT: called as `Part::read` is.
+  HWY_INLINE void write(Vector x, auto* to) const { store(x, to); }      // NOLINT: likewise.
 };
 
-/// Loads and stores the last floats of a row.
+/// Loads and stores the last elements of a row.
 struct Part {
   Extent count;
 
-  HWY_INLINE Vector read(const float* from) const { return load_first(from, count); }
-  HWY_INLINE void write(Vector x, float* to) const { store_first(x, to, count); }
+  HWY_INLINE Vector read(const auto* from) const { return load_first(from, count); }
+  HWY_INLINE void write(Vector x, auto* to) const { store_first(x, to, count); }
+};
+
+/// A Coding, for vectors. A whole number that is added to `kRounder` stands in the lowest bits of the sum.
+class Coder {
+ public:
+  HWY_INLINE explicit Coder(Coding coding)
+      : step_(splat(coding.step)), steps_in_one_(splat(1 / coding.step)), zero_(splat(coding.zero)) {}
+
+  HWY_INLINE Vector decode(Vector codes) const { return (codes - zero_) * step_; }
+  /// For a store of bytes.
+  HWY_INLINE Vector encode(Vector x) const {
+    const Vector code = mul_add(x, steps_in_one_, splat(kRounder)) + zero_;
+    return smaller(splat(kRounder + 255), larger(splat(kRounder), code));
+  }
+
+ private:
+  static constexpr float kRounder = 0x1.8p23F;
+
+  Vector step_;
+  Vector steps_in_one_;
+  Vector zero_;
+};
+
+/// Reads and writes rows that may be codes.
+template <class Float>
+class AnyRows {
+ public:
+  HWY_INLINE explicit AnyRows(const RowsOf<Float>& rows) : rows_(rows), coder_(rows.coding) {}
+
+  HWY_INLINE bool exist() const { return rows_.exist(); }
+  HWY_INLINE Extent offset_of(Extent row) const { return rows_.offset_of(row); }
+  HWY_INLINE Vector read(Extent offset, auto lanes) const {
+    return rows_.codes == nullptr ? lanes.read(rows_.data + offset) : coder_.decode(lanes.read(rows_.codes + offset));
+  }
+  HWY_INLINE void write(Vector x, Extent offset, auto lanes) const {
+    rows_.codes == nullptr ? lanes.write(x, rows_.data + offset) : lanes.write(coder_.encode(x), rows_.codes + offset);
+  }
+
+ private:
+  RowsOf<Float> rows_;  // A copy, which no store can change.
+  Coder coder_;
 };
 
 /// Calls `visit(column, lanes)` for each vector of a row, with a Whole or a Part.
@@ -97,44 +138,57 @@ HWY_INLINE void with_activation(Activation activation, Use use) {
   }
 }
 
-/// Sums that wait in the first cache to be finished. They have their bias, and each row has room for whole vectors.
-struct Sums {
-  const float* data;
-  Extent pitch;
-  Extent first_row;  ///< Among the rows that they go to.
-  Extent rows;
-  Extent first_column;
-  Extent columns;
-};
+/// Adds rows to the sums, where those lie.
+HWY_NOINLINE void add_to_sums(const Sums& given, const ConstRows& addends) {
+  const Sums sums = given;  // A copy, which no store can change.
+  const AnyRows rows(addends.from_column(sums.first_column));
+  for (Extent row = 0; row < sums.rows; ++row) {
+    float* line = sums.data + row * sums.pitch;
+    const Extent start = rows.offset_of(sums.first_row + row);
+    for_each_vector(sums.columns, [&](Extent column, auto lanes) TERCEL_INLINED {
+      lanes.write(load(line + column) + rows.read(start + column, lanes), line + column);
+    });
+  }
+}
+
+/// The activations of a block of vectors are worked out side by side, since each is one long chain of steps.
+template <Extent kRows, Extent kVectors, class Lanes>
+HWY_INLINE void finish_blocks(const Sums& sums, auto activate, const AnyRows<const float>& after,
+                              const AnyRows<float>& out, Extent column, Lanes lanes) {
+  for (Extent row = 0; row < sums.rows; row += kRows) {
+    std::array<std::array<Vector, kVectors>, kRows> results;
+    std::array<Extent, kRows> rows;
+    TERCEL_UNROLLED for (Extent i = 0; i < kRows; ++i) {
+      rows[i] = std::min(row + i, sums.rows - 1);  // The last block repeats a row.
+      TERCEL_UNROLLED for (Extent v = 0; v < kVectors; ++v) results[i][v] =
+          activate(load(sums.data + rows[i] * sums.pitch + column + v * kLanes));
+    }
+    if (after.exist()) {
+      TERCEL_UNROLLED for (Extent i = 0; i < kRows; ++i) {
+        const Extent start = after.offset_of(sums.first_row + rows[i]) + column;
+        TERCEL_UNROLLED for (Extent v = 0; v < kVectors; ++v) results[i][v] =
+            results[i][v] + after.read(start + v * kLanes, lanes);
+      }
+    }
+    TERCEL_UNROLLED for (Extent i = 0; i < kRows; ++i) {
+      const Extent start = out.offset_of(sums.first_row + rows[i]) + column;
+      TERCEL_UNROLLED for (Extent v = 0; v < kVectors; ++v) out.write(results[i][v], start + v * kLanes, lanes);
+    }
+  }
+}
 
 /// Apart from the loops that sum, so that those are compiled once for all activations.
 HWY_NOINLINE void finish_sums(const Sums& given, const Finish& finish, const Rows& given_out) {
-  const Sums sums = given;  // Copies, which no store can change.
-  const Rows out = given_out.from_column(sums.first_column);
-  const ConstRows before = finish.before.from_column(sums.first_column);
-  const ConstRows after = finish.after.from_column(sums.first_column);
-  const bool is_usual =
-      sums.columns == kPanel && sums.pitch == kPanel && before.data == nullptr && after.data == nullptr;
+  if (finish.before.exist()) add_to_sums(given, finish.before);
+  const Sums sums = given;  // A copy, which no store can change.
+  const AnyRows out(given_out.from_column(sums.first_column));
+  const AnyRows after(finish.after.from_column(sums.first_column));
   with_activation(finish.activation, [&](auto activate) TERCEL_INLINED {
-    const float* from = sums.data;
-    Extent row = sums.first_row;
-    const Extent end = row + sums.rows;
-    for (; is_usual && row < end; ++row, from += kPanel) {
-      float* to = out[row];
-      TERCEL_UNROLLED for (Extent column = 0; column < kPanel; column += kLanes)
-          store(activate(load(from + column)), to + column);
-    }
-    for (; row < end; ++row, from += sums.pitch) {
-      float* to = out[row];
-      const float* first = before.data != nullptr ? before[row] : nullptr;
-      const float* last = after.data != nullptr ? after[row] : nullptr;
-      for_each_vector(sums.columns, [&](Extent column, auto lanes) TERCEL_INLINED {
-        Vector x = load(from + column);
-        if (first != nullptr) x = x + lanes.read(first + column);
-        x = activate(x);
-        if (last != nullptr) x = x + lanes.read(last + column);
-        lanes.write(x, to + column);
-      });
-    }
+    Extent column = 0;
+    for (; column + 2 * kLanes <= sums.columns; column += 2 * kLanes)
+      finish_blocks<2, 2>(sums, activate, after, out, column, Whole());
+    if (column + kLanes <= sums.columns)
+      finish_blocks<4, 1>(sums, activate, after, out, std::exchange(column, column + kLanes), Whole());
+    if (column < sums.columns) finish_blocks<4, 1>(sums, activate, after, out, column, Part{sums.columns - column});
   });
 }

@@ -7,6 +7,8 @@
 #include <numbers>
 #include <utility>
 
+#include "cpu/kernels/unrolled.h"
+
 // The kernels keep vectors in arrays, which those of SVE cannot be. No CPU that has only SSSE3 is worth a copy.
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE

@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include <type_traits>
 #include "cpu/extent.h"
 
 // The inner loops, once for each instruction set. They check nothing: the layers that call them do.
@@ -19,15 +20,41 @@ struct Activation {
   float b = 0;  ///< The upper bound of a clamp. The offset of the two hard ones.
 };
 
-/// Rows of consecutive floats.
+/// How bytes, called codes, stand for floats: each for `(code - zero) * step`.
+struct Coding {
+  float step = 1;
+  std::uint8_t zero = 0;
+
+  friend bool operator==(const Coding&, const Coding&) = default;
+};
+
+inline constexpr Extent kCodes = 256;
+/// A code for each code.
+using CodeTable = std::array<std::uint8_t, kCodes>;
+
+/// Rows of consecutive floats. Where a kernel says so, they may be codes.
 template <class Float>
 struct RowsOf {
-  Float* data = nullptr;
-  Extent pitch = 0;                ///< Floats from one row to the next.
-  const Extent* places = nullptr;  ///< If set, row `r` is number `places[r]` of those at `data`.
+  using Code = std::conditional_t<std::is_const_v<Float>, const std::uint8_t, std::uint8_t>;
 
-  Float* operator[](Extent row) const { return data + (places != nullptr ? places[row] : row) * pitch; }
-  RowsOf from_column(Extent column) const { return {data != nullptr ? data + column : nullptr, pitch, places}; }
+  Float* data = nullptr;
+  Extent pitch = 0;                ///< Elements from one row to the next.
+  const Extent* places = nullptr;  ///< If set, row `r` is number `places[r]` of those at the start.
+  Code* codes = nullptr;           ///< In place of `data`.
+  Coding coding;
+
+  bool exist() const { return data != nullptr || codes != nullptr; }
+  Extent offset_of(Extent row) const { return (places != nullptr ? places[row] : row) * pitch; }
+  Float* operator[](Extent row) const { return data + offset_of(row); }
+  RowsOf from_column(Extent column) const {
+    return {data != nullptr ? data + column : nullptr, pitch, places, codes != nullptr ? codes + column : nullptr,
+            coding};
+  }
+  operator RowsOf<const float>() const  // NOLINT(google-explicit-constructor): as a pointer gains const.
+    requires(!std::is_const_v<Float>)
+  {
+    return {data, pitch, places, codes, coding};
+  }
 };
 using Rows = RowsOf<float>;
 using ConstRows = RowsOf<const float>;
@@ -40,20 +67,28 @@ struct Map {
   Extent height = 0;
   Extent width = 0;
   Extent channels = 0;
-  Extent pitch = 0;  ///< Floats from one pixel to the next.
+  Extent pitch = 0;               ///< Elements from one pixel to the next.
+  std::uint8_t* codes = nullptr;  ///< In place of `data`, for a layer that says that it takes them.
+  Coding coding;
 
+  bool exists() const { return data != nullptr || codes != nullptr; }
   Extent pixels() const { return pictures * height * width; }
   float* at(Extent pixel) const { return data + pixel * pitch; }
   float* at(Extent picture, Extent y, Extent x) const { return at((picture * height + y) * width + x); }
+  /// Its pixels from this one on, or those at these places.
+  Rows rows(Extent first = 0) const { return rows_at(nullptr).from_column(first * pitch); }
+  Rows rows_at(const Extent* places) const { return {data, pitch, places, codes, coding}; }
   Map part(Extent first, Extent count) const {
-    return {data != nullptr ? data + first : nullptr, pictures, height, width, count, pitch};
+    const Rows start = rows().from_column(first);
+    return {start.data, pictures, height, width, count, pitch, start.codes, coding};
   }
   bool has_size_of(const Map& other) const {
     return pictures == other.pictures && height == other.height && width == other.width;
   }
 };
 
-/// Each sum is stored as `activation(sum + bias + before) + after`. The three addends may be missing.
+/// Each sum is stored as `activation(sum + bias + before) + after`. The three addends may be missing. The last two, and
+/// the rows that it goes to, may be codes.
 struct Finish {
   const float* bias = nullptr;  ///< Padded to whole vectors.
   Activation activation;
@@ -61,8 +96,20 @@ struct Finish {
   ConstRows after;
 };
 
+/// Sums that wait in the first cache to be finished. They have their bias, and a whole vector can be read at each.
+struct Sums {
+  float* data;
+  Extent pitch;
+  Extent first_row;  ///< Among the rows that they go to.
+  Extent rows;
+  Extent first_column;
+  Extent columns;
+};
+
 /// The rows of a product that are summed at once.
 inline constexpr Extent kTileRows = 6;
+/// With one vector across it takes more, or each sum would wait for its last step.
+constexpr Extent rows_of_tile(Extent vectors) { return vectors == 1 ? 8 : kTileRows; }
 
 /// `out = finish(left x right)`. Each sum runs along the depth in order, however the work is cut up.
 struct Product {
@@ -145,6 +192,7 @@ struct Kernels {
   Extent panel;  ///< Columns of a product that are summed at once.
 
   void (*multiply)(const Product& product);
+  void (*finish)(const Sums& sums, const Finish& finish, const Rows& out);
   void (*convolve_tiles)(const TiledConvolution& convolution);
   void (*slide)(const Windows& windows);
   void (*combine)(const Combination& combination);
@@ -155,6 +203,8 @@ struct Kernels {
   void (*layer_norm)(ConstRows in, Rows out, Extent rows, Extent columns, const float* gain, const float* bias,
                      float epsilon);
   void (*copy)(ConstRows in, Rows out, Extent rows, Extent columns);
+  /// A copy in which either side may be codes.
+  void (*convert)(ConstRows in, Rows out, Extent rows, Extent columns);
   /// `out` has `columns` rows. Neither has `places`.
   void (*transpose)(ConstRows in, Rows out, Extent rows, Extent columns);
   /// Multiplies and adds in registers, as fast as the core can. Gives how many operations on floats that was.

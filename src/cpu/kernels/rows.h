@@ -111,6 +111,31 @@ void copy(ConstRows in, Rows out, Extent rows, Extent columns) {
   }
 }
 
+void convert(ConstRows in, Rows out, Extent rows, Extent columns) {
+  if (in.places == nullptr && out.places == nullptr && in.pitch == columns && out.pitch == columns)
+    columns *= std::exchange(rows, 1);
+  if (in.codes != nullptr && out.codes != nullptr && in.coding == out.coding) {
+    constexpr Extent kPiece = 16;  // Rows are mostly a few of these, for which a call would cost more than the copy.
+    for (Extent row = 0; row < rows; ++row) {
+      const std::uint8_t* from = in.codes + in.offset_of(row);
+      std::uint8_t* to = out.codes + out.offset_of(row);
+      const Extent whole = columns > 8 * kPiece ? 0 : columns / kPiece * kPiece;
+      for (Extent i = 0; i < whole; i += kPiece) std::memcpy(to + i, from + i, kPiece);
+      if (whole < columns) std::memcpy(to + whole, from + whole, columns - whole);
+    }
+    return;
+  }
+  const AnyRows from(in);
+  const AnyRows to(out);
+  for (Extent row = 0; row < rows; ++row) {
+    const Extent source = from.offset_of(row);
+    const Extent target = to.offset_of(row);
+    for_each_vector(columns, [&](Extent column, auto lanes) TERCEL_INLINED {
+      to.write(from.read(source + column, lanes), target + column, lanes);
+    });
+  }
+}
+
 void transpose(ConstRows in, Rows out, Extent rows, Extent columns) {
   constexpr Extent kBand = 16;  // Rows that fill a cache line of the output.
   const Extent whole_rows = rows / kSquare * kSquare;

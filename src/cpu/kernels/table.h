@@ -9,6 +9,6 @@
 // clang-format on
 
 constexpr Kernels kernels_named(std::string_view name) {
-  return {name,     kLanes,  kPanel,     multiply, convolve_tiles, slide,    combine,
-          activate, softmax, layer_norm, copy,     transpose,      keep_busy};
+  return {name,     kLanes,  kPanel,     multiply, finish_sums, convolve_tiles, slide,    combine,
+          activate, softmax, layer_norm, copy,     convert,     transpose,      keep_busy};
 }

@@ -1,10 +1,6 @@
 // The vocabulary of the kernels, in Highway's operations. Like the kernels, it has no guard and includes nothing:
 // kernels.cpp includes them inside the namespace of each instruction set.
 
-// Arrays of vectors stay in registers only if their loops are unrolled, and the lambdas that use them inlined.
-#define TERCEL_UNROLLED _Pragma("GCC unroll 16")
-#define TERCEL_INLINED __attribute__((always_inline))
-
 namespace hn = hwy::HWY_NAMESPACE;
 
 using Tag = hn::ScalableTag<float>;
@@ -42,11 +38,46 @@ HWY_INLINE void store_first(Vector x, float* to, Extent count) {
 #else
   std::array<float, kLanes> lanes;
   store(x, lanes.data());
-  const float* from = lanes.data();
-  TERCEL_UNROLLED for (Extent piece = kLanes / 2; piece > 0; piece /= 2) {
-    if ((count & piece) == 0) continue;
-    std::memcpy(std::exchange(to, to + piece), std::exchange(from, from + piece), piece * sizeof(float));
-  }
+  copy_few<kLanes>(lanes.data(), count, to);
+#endif
+}
+
+/// A vector's worth of bytes, as floats.
+HWY_INLINE Vector load(const std::uint8_t* from) {
+  const hn::RebindToSigned<Tag> integers;
+  return hn::ConvertTo(Tag(), hn::PromoteTo(integers, hn::LoadU(hn::Rebind<std::uint8_t, Tag>(), from)));
+}
+
+/// Stores the lowest byte of each float's bits.
+HWY_INLINE void store(Vector x, std::uint8_t* to) {
+#if HWY_TARGET <= HWY_AVX3 && HWY_ARCH_X86  // Highway takes several steps for it.
+  _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm512_maskz_cvtepi32_epi8(0xFFFF, _mm512_castps_si512(x.raw)));
+#else
+  const hn::Rebind<std::uint8_t, Tag> bytes;
+  hn::StoreU(hn::TruncateTo(bytes, hn::BitCast(hn::RebindToUnsigned<Tag>(), x)), bytes, to);
+#endif
+}
+
+HWY_INLINE Vector load_first(const std::uint8_t* from, Extent count) {
+#if HWY_TARGET <= HWY_AVX3 && HWY_ARCH_X86
+  const hn::Rebind<std::uint8_t, Tag> bytes;
+  const hn::RebindToSigned<Tag> integers;
+  return hn::ConvertTo(Tag(), hn::PromoteTo(integers, hn::MaskedLoad(hn::FirstN(bytes, count), bytes, from)));
+#else
+  std::array<std::uint8_t, kLanes> bytes{};
+  copy_few<kLanes>(from, count, bytes.data());
+  return load(bytes.data());
+#endif
+}
+
+HWY_INLINE void store_first(Vector x, std::uint8_t* to, Extent count) {
+#if HWY_TARGET <= HWY_AVX3 && HWY_ARCH_X86
+  _mm_mask_storeu_epi8(to, hn::FirstN(Tag(), count).raw,
+                       _mm512_maskz_cvtepi32_epi8(0xFFFF, _mm512_castps_si512(x.raw)));
+#else
+  std::array<std::uint8_t, kLanes> bytes;
+  store(x, bytes.data());
+  copy_few<kLanes>(bytes.data(), count, to);
 #endif
 }
 

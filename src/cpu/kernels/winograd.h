@@ -133,7 +133,7 @@ HWY_NOINLINE void multiply_blocks(const TiledConvolution& job, const Blocks& fro
       const float* left = from.data + (j * Form::kInputs + i) * from.step;
       float* sums = to.data + (j * Form::kInputs + i) * to.step;
       for (Extent tile = 0; tile < tiles; tile += kTileRows) {
-        TileRows rows;
+        std::array<const float*, kTileRows> rows;
         TERCEL_UNROLLED for (Extent k = 0; k < kTileRows; ++k) rows[k] = left + std::min(tile + k, tiles - 1) * pitch;
         sum_tile<kVectors>(rows, InOrder(), right, depth, nullptr, sums + tile * kVectors * kLanes);
       }
@@ -180,7 +180,7 @@ HWY_NOINLINE void gather_tiles(const TiledConvolution& job, const Blocks& blocks
         std::memmove(&sums[y * across * width], &sums[y * kSide * width], across * width * sizeof(float));
     }
     finish_sums({sums.data(), width, 0, down * across, column, std::min(width, out.channels - column)}, finish,
-                {out.data, out.pitch, places.data()});
+                out.rows_at(places.data()));
   }
 }
 

@@ -50,19 +50,24 @@ void Filters::set_weights(const Tensor& stored) {
 
 void Addends::check(const Map& out) const {
   const auto fits = [&](const Map& map, Extent scale) {
-    return map.data == nullptr ||
-           shape_of(out) == Shape{map.pictures, map.channels, map.height * scale, map.width * scale};
+    return !map.exists() || shape_of(out) == Shape{map.pictures, map.channels, map.height * scale, map.width * scale};
   };
   require(fits(before, enlargement) && fits(after, 1), "the maps that it joins differ in size");
+}
+
+double Convolution::cost(const Kernels& kernels, const ConvolutionShape& shape, Method method, Extent height,
+                         Extent width) {
+  const Extent tiles = divide_up(height, TiledConvolution::kSide) * divide_up(width, TiledConvolution::kSide);
+  return method == Method::winograd ? WinogradConvolution::cost(kernels, shape, tiles)
+                                    : DirectConvolution::cost(kernels, shape, height * width);
 }
 
 Convolution::Method Convolution::choose(const Kernels& kernels, const ConvolutionShape& shape, Extent height,
                                         Extent width) {
   if (DepthwiseConvolution::suits(shape)) return Method::depthwise;
   if (EnlargingConvolution::suits(shape)) return Method::enlarging;
-  const Extent tiles = divide_up(height, TiledConvolution::kSide) * divide_up(width, TiledConvolution::kSide);
-  const bool pays = WinogradConvolution::suits(shape) && WinogradConvolution::cost(kernels, shape, tiles) <
-                                                             DirectConvolution::cost(kernels, shape, height * width);
+  const bool pays = WinogradConvolution::suits(shape) && cost(kernels, shape, Method::winograd, height, width) <
+                                                             cost(kernels, shape, Method::direct, height, width);
   return pays ? Method::winograd : Method::direct;
 }
 

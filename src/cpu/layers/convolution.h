@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
 #include "cpu/layers/workspace.h"
 #include "cpu/ops/windows.h"
 
@@ -29,6 +30,12 @@ struct Filters : ConvolutionShape {
   Tensor weights;  ///< [outputs, inputs of a group, height, width], also for a transposed convolution.
   std::vector<float> bias;
 
+  struct Quantised {
+    Coding input;
+    std::vector<float> steps;  ///< For each output. Each of its weights is a signed byte times that.
+  };
+  std::optional<Quantised> quantised;
+
   /// Reads a Conv or ConvTranspose, and throws if its parts do not fit together. It leaves the weights to
   /// `set_weights`.
   static Filters of(const Node& node, const Shape& weights, const Tensor& bias);
@@ -51,13 +58,15 @@ class Convolution {
  public:
   enum class Method : std::uint8_t { direct, winograd, depthwise, enlarging };
 
-  /// The cheapest for an output of about this size.
+  /// In the time of one multiply-add of vectors, for an output of about this size. Only for the first two methods.
+  static double cost(const Kernels& kernels, const ConvolutionShape& shape, Method method, Extent height, Extent width);
+  /// The cheapest in float32.
   static Method choose(const Kernels& kernels, const ConvolutionShape& shape, Extent height, Extent width);
   static std::unique_ptr<Convolution> make(const Kernels& kernels, const Filters& filters, Method method);
 
   virtual ~Convolution() = default;
 
-  /// `out` has the shape that `output_for` gives.
+  /// `out` has the shape that `output_for` gives. It and the addends may be codes, and `in` only for a narrow one.
   virtual void run(const Map& in, const Map& out, const Addends& addends, Workspace& workspace) const = 0;
 };
 

@@ -17,13 +17,10 @@ DepthwiseConvolution::DepthwiseConvolution(const Kernels& kernels, const Filters
 void DepthwiseConvolution::run(const Map& in, const Map& out, const Addends& addends, Workspace& workspace) const {
   const Slides slides = shape_.window.over(in.height, in.width);
   for_each_run(slides, in, out, workspace, [&](Windows windows, const Run& run) {
-    const auto rows_of = [&](const Map& map) {
-      return map.data != nullptr ? ConstRows{map.at(run.first.picture, run.first.y, run.first.x), map.pitch}
-                                 : ConstRows();
-    };
+    const Extent first = (run.first.picture * out.height + run.first.y) * out.width + run.first.x;
     windows.weights = {weights_.data() + run.first_tap * pitch_, pitch_};
     windows.weights_across = slides[1].taps;
-    windows.finish = {bias_.data(), shape_.activation, rows_of(addends.before), rows_of(addends.after)};
+    windows.finish = {bias_.data(), shape_.activation, addends.before.rows(first), addends.after.rows(first)};
     kernels_.slide(windows);
   });
   workspace.operations += shape_.operations(out.pixels());

@@ -155,10 +155,10 @@ void DirectConvolution::run_phase(const Job& job, const Phase& phase, std::span<
        .rows = std::ssize(pixels),
        .depth = depth,
        .columns = columns,
-       .out = {job.out.data + column, job.out.pitch, pixels.data()},
+       .out = job.out.rows_at(pixels.data()).from_column(column),
        .finish = {bias_.data() + column, shape_.activation,
-                  ConstRows{before.data, before.pitch, scale > 1 ? smaller.data() : pixels.data()}.from_column(column),
-                  ConstRows{after.data, after.pitch, pixels.data()}.from_column(column)}});
+                  before.rows_at(scale > 1 ? smaller.data() : pixels.data()).from_column(column),
+                  after.rows_at(pixels.data()).from_column(column)}});
 }
 
 void DirectConvolution::run_blocks(const Job& job, Extent pixels, const Extent* chosen, Workspace& workspace) const {

@@ -89,6 +89,18 @@ void activate(const Kernels& kernels, Activation activation, const Shape& shape,
   });
 }
 
+Tensor round_to(const Kernels& kernels, Coding coding, const Tensor& in, Workspace& workspace) {
+  require(in.type() == ElementType::float32, "its input is not float32");
+  Tensor out = workspace.floats(in.shape());
+  const Tensor codes = workspace.arena().make(ElementType::uint8, in.shape());
+  workspace.for_ranges(static_cast<Extent>(in.count()), 1, [&](Extent first, Extent count) {
+    const Rows between{.codes = codes.elements<std::uint8_t>().data() + first, .coding = coding};
+    kernels.convert({in.elements<const float>().data() + first}, between, 1, count);
+    kernels.convert(between, {out.elements<float>().data() + first}, 1, count);
+  });
+  return out;
+}
+
 Tensor softmax(const Kernels& kernels, const Tensor& in, std::size_t axis, Workspace& workspace) {
   require(in.type() == ElementType::float32, "its input is not float32");
   Index order = axes_of(in.rank());

@@ -23,6 +23,9 @@ void combine(const Kernels& kernels, Combination::Kind kind, const Shape& shape,
 void activate(const Kernels& kernels, Activation activation, const Shape& shape, const Operand& in, const Operand& out,
               Workspace& workspace);
 
+/// Each element of a float32 tensor as its code stands for it.
+Tensor round_to(const Kernels& kernels, Coding coding, const Tensor& in, Workspace& workspace);
+
 /// Along one axis of a float32 tensor.
 Tensor softmax(const Kernels& kernels, const Tensor& in, std::size_t axis, Workspace& workspace);
 

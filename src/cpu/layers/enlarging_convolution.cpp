@@ -52,8 +52,9 @@ void EnlargingConvolution::run(const Map& in, const Map& out, const Addends& /*a
                        .out = {sums, pitch},
                        .finish = {bias_.data(), shape_.activation}});
     for (Extent tap = 0; tap < down * along; ++tap) {
-      float* to = out.at((row * down + tap / along) * out.width + left * along + tap % along);
-      kernels_.copy({sums + tap * out.channels, pitch}, {to, along * out.pitch}, count, out.channels);
+      Rows to = out.rows((row * down + tap / along) * out.width + left * along + tap % along);
+      to.pitch *= along;
+      kernels_.convert({sums + tap * out.channels, pitch}, to, count, out.channels);
     }
   });
   workspace.operations += shape_.operations(out.pixels());

@@ -1,6 +1,5 @@
 #include "cpu/layers/matrices.h"
 
-#include "cpu/layers/convolution.h"
 #include "cpu/ops/products.h"
 
 namespace tercel::cpu {
@@ -49,6 +48,12 @@ Linear::Linear(const Kernels& kernels, MatrixView weights, Extent depth, std::sp
   pack_panels(kernels, weights, depth_, columns_, weights_.get());
 }
 
+Linear::Linear(const Kernels& kernels, const DotKernels& dots, const Filters& filters)
+    : kernels_(kernels),
+      depth_(filters.inputs),
+      columns_(filters.outputs),
+      narrow_(std::in_place, kernels, dots, filters) {}
+
 Tensor Linear::run(const Tensor& in, const Tensor& before, const Tensor& after, Workspace& workspace) const {
   const Stacks stacks(in.shape(), {depth_, columns_});
   const float* left = floats_of(in);
@@ -60,12 +65,20 @@ Tensor Linear::run(const Tensor& in, const Tensor& before, const Tensor& after, 
   };
   const std::array addends{addend(before), addend(after)};
   if (out.count() == 0) return out;
+  const Extent rows = static_cast<Extent>(out.count()) / columns_;
+  if (narrow_) {
+    const auto column_of = [&](const Tensor& tensor, Extent channels) {
+      return tensor.type() == ElementType::undefined ? HeldMap() : as_map(tensor.reshaped({1, rows, 1, channels}));
+    };
+    narrow_->run(column_of(in, depth_), column_of(out, columns_),
+                 {column_of(before, columns_), column_of(after, columns_)}, workspace);
+    return out;
+  }
 
   // Weights this large come from memory, so each reading should serve many rows.
   constexpr Extent kWeightsInCache = 64 << 10;
   const Extent most_rows = depth_ * columns_ > kWeightsInCache ? 40 * kTileRows : rows_in_cache(depth_);
-  const Blocking blocks(kernels_, static_cast<Extent>(out.count()) / columns_, most_rows, columns_,
-                        workspace.threads());
+  const Blocking blocks(kernels_, rows, most_rows, columns_, workspace.threads());
   workspace.for_each(blocks.count(), 0, [&](Extent task, float* /*scratch*/) {
     const Blocking::Block block = blocks[task];
     const Extent corner = block.first_row * columns_ + block.first_column;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cpu/layers/narrow_convolution.h"
 #include "cpu/layers/panels.h"
 
 // Products of float32 tensors. Each throws if its operands do not fit together.
@@ -11,6 +12,8 @@ class Linear {
  public:
   /// `weights` is [depth, columns], and `bias` has a number for each column.
   Linear(const Kernels& kernels, MatrixView weights, Extent depth, std::span<const float> bias, Activation activation);
+  /// In 8 or 16 bits, from the filters of a 1 x 1 layer.
+  Linear(const Kernels& kernels, const DotKernels& dots, const Filters& filters);
 
   /// The addends, which are as for a convolution, have the result's shape or no element type.
   Tensor run(const Tensor& in, const Tensor& before, const Tensor& after, Workspace& workspace) const;
@@ -22,6 +25,7 @@ class Linear {
   std::vector<float> bias_;
   Activation activation_;
   std::shared_ptr<float> weights_;
+  std::optional<NarrowConvolution> narrow_;  // In place of those.
 };
 
 /// ONNX's MatMul.

@@ -71,9 +71,18 @@ void blend(const Taps& rows, const Taps& columns, const Map& in, Extent picture,
 
 }  // namespace
 
-void copy_map(const Map& in, const Map& out, Workspace& workspace) {
+void copy_map(const Kernels& kernels, const Map& in, const Map& out, Workspace& workspace) {
   workspace.for_ranges(in.pixels(), in.channels, [&](Extent first, Extent count) {
-    for (Extent pixel = first; pixel < first + count; ++pixel) std::copy_n(in.at(pixel), in.channels, out.at(pixel));
+    kernels.convert(in.rows(first), out.rows(first), count, in.channels);
+  });
+}
+
+void look_up(const CodeTable& table, const Map& in, const Map& out, Workspace& workspace) {
+  workspace.for_ranges(in.pixels(), in.channels, [&](Extent first, Extent count) {
+    for (Extent pixel = first; pixel < first + count; ++pixel) {
+      std::ranges::transform(std::span(in.rows(pixel).codes, in.channels), out.rows(pixel).codes,
+                             [codes = table.data()](std::uint8_t code) { return codes[code]; });
+    }
   });
 }
 

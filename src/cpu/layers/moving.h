@@ -7,7 +7,11 @@
 
 namespace tercel::cpu {
 
-void copy_map(const Map& in, const Map& out, Workspace& workspace);
+/// Either may be codes.
+void copy_map(const Kernels& kernels, const Map& in, const Map& out, Workspace& workspace);
+
+/// Both are codes.
+void look_up(const CodeTable& table, const Map& in, const Map& out, Workspace& workspace);
 
 /// Between a map, and a float32 tensor in ONNX's order.
 void planes_to_map(const Kernels& kernels, const Tensor& planes, const Map& out, Workspace& workspace);

@@ -25,7 +25,7 @@ void PlanarConvolution::run(const Tensor& planes, const Map& out, Workspace& wor
   const Slide& down = slides[0];
   const Slide& along = slides[1];
   const Extent lines = shape_.inputs * down.taps;
-  const Extent pitch = std::max(along.before + width, (out.width - 1) * along.stride + along.reach());
+  const Extent pitch = std::max(along.before + width, along.span_of(out.width));
   Index offsets;
   for (Extent line = 0; line < lines; ++line) {
     for (Extent tap = 0; tap < along.taps; ++tap) offsets.push_back(line * pitch + tap * along.dilation);
@@ -48,7 +48,7 @@ void PlanarConvolution::run(const Tensor& planes, const Map& out, Workspace& wor
                        .rows = out.width,
                        .depth = std::ssize(offsets),
                        .columns = shape_.outputs,
-                       .out = {out.at(picture, y, 0), out.pitch},
+                       .out = out.rows(row * out.width),
                        .finish = {bias_.data(), shape_.activation}});
   });
   workspace.operations += shape_.operations(out.pixels());

@@ -36,7 +36,7 @@ void for_each_run(const Slides& slides, const Map& in, const Map& out, Workspace
              .column_step = along.dilation * in.pitch,
              .outputs = span.outputs,
              .channels = out.channels,
-             .out = {out.at(picture, y, span.x), out.pitch}},
+             .out = out.rows(row * out.width + span.x)},
             {{picture, y, span.x}, is_empty ? 0 : top * along.taps + span.first_tap});
       }
     }

@@ -98,7 +98,7 @@ void WinogradConvolution::run_at(std::span<const Tile> tiles, const Map& in, con
                                                              round_up(shape_.inputs, kernels_.lanes), kernels_.panel);
   workspace.for_each(blocks.count(), scratch_size, [&](Extent task, float* scratch) {
     const Blocking::Block block = blocks[task];
-    const auto rows_of = [&](const Map& map) { return ConstRows{map.data, map.pitch}.from_column(block.first_column); };
+    const auto rows_of = [&](const Map& map) { return map.rows().from_column(block.first_column); };
     kernels_.convolve_tiles({.in = in,
                              .out = out.part(block.first_column, block.columns),
                              .stride = slides[0].stride,

@@ -13,6 +13,15 @@ HeldMap as_map(const Tensor& channels_last) {
   return {{channels_last.elements<float>().data(), s[0], s[1], s[2], s[3], s[3]}, channels_last};
 }
 
+HeldMap Workspace::new_map(const Shape& shape, std::optional<Coding> coding) {
+  const Shape channels_last{shape[0], shape[2], shape[3], shape[1]};
+  if (!coding) return as_map(floats(channels_last));
+  const Tensor codes = arena_.make(ElementType::uint8, channels_last);
+  if (codes.count() == 0) fail(ErrorKind::model, "{} is not a map", to_string(shape));
+  return {{nullptr, shape[0], shape[2], shape[3], shape[1], shape[1], codes.elements<std::uint8_t>().data(), *coding},
+          codes};
+}
+
 void Workspace::for_each(Extent count, Extent scratch_size, const std::function<void(Extent, float*)>& task) {
   constexpr Extent kCacheLine = 16;  // Floats.
   const Extent pitch = round_up(scratch_size, kCacheLine);

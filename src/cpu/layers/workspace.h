@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include "cpu/arena.h"
 #include "cpu/kernels/kernels.h"
 #include "cpu/team.h"
@@ -29,7 +30,7 @@ class Workspace {
   int threads() const { return team_.size(); }
   Tensor floats(Shape shape) { return arena_.make(ElementType::float32, std::move(shape)); }
   /// `shape` is in ONNX's order.
-  HeldMap new_map(const Shape& shape) { return as_map(floats({shape[0], shape[2], shape[3], shape[1]})); }
+  HeldMap new_map(const Shape& shape, std::optional<Coding> coding = {});
 
   /// Calls `task(index, scratch)` for each index under `count`. Each thread has its own scratch, of that many floats.
   void for_each(Extent count, Extent scratch_size, const std::function<void(Extent, float*)>& task);

@@ -10,9 +10,10 @@ namespace tercel::cpu {
 const Operator* find_operator(const Node& node) {
   static const auto by_name = [] {
     std::unordered_map<std::string_view, const Operator*> all;
-    for (const auto table : {elementwise_operators, indexing_operators, layout_operators, norm_operators,
-                             product_operators, recurrent_operators, reduction_operators, resize_operators,
-                             sampling_operators, selection_operators, source_operators, window_operators}) {
+    for (const auto table :
+         {elementwise_operators, indexing_operators, layout_operators, norm_operators, product_operators,
+          quantization_operators, recurrent_operators, reduction_operators, resize_operators, sampling_operators,
+          selection_operators, source_operators, window_operators}) {
       for (const Operator& row : table()) all.emplace(row.name, &row);
     }
     return all;

@@ -38,6 +38,7 @@ std::span<const Operator> indexing_operators();
 std::span<const Operator> layout_operators();
 std::span<const Operator> norm_operators();
 std::span<const Operator> product_operators();
+std::span<const Operator> quantization_operators();
 std::span<const Operator> recurrent_operators();
 std::span<const Operator> reduction_operators();
 std::span<const Operator> resize_operators();

@@ -16,6 +16,8 @@ struct Slide {
   Extent outputs = 0;  ///< Known once the input's size is.
 
   Extent reach() const { return (taps - 1) * dilation + 1; }
+  /// The inputs under this many neighbouring outputs, with the padding.
+  Extent span_of(Extent count) const { return (count - 1) * stride + reach(); }
   /// The input under a tap of this output's window. It may lie in the padding.
   Extent input_at(Extent output, Extent tap) const { return output * stride - before + tap * dilation; }
   /// The first tap that is not before `place`, for this output.

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "cpu/plan/lowering.h"
+#include "cpu/plan/rewrites.h"
 
 namespace tercel::cpu {
 namespace {
@@ -17,11 +18,11 @@ SharedPlan plan_of(const Lowering& outer, const Operation& operation, std::strin
   const Graph& graph = found->graphs.front();
   if (!outer.draft.knows(graph)) return nullptr;
   Draft draft = outer.draft.nested(graph);
-  if (!outer.is_plain()) rewrite(draft);
+  if (!outer.options.is_plain) rewrite(draft);
   std::vector<std::string> inputs(graph.inputs.size());
   std::ranges::transform(graph.inputs, inputs.begin(), &ValueInfo::name);
   inputs.insert(inputs.end(), operation.captured.begin(), operation.captured.end());
-  Lowering lowering(draft, outer.kernels, outer.is_plain());
+  Lowering lowering(draft, outer.options);
   Plan plan = lowering.finish(inputs, graph.outputs);
   for (const auto& pack : lowering.packings) pack();
   return std::make_shared<const Plan>(std::move(plan));

@@ -2,6 +2,7 @@
 
 #include "cpu/ops/operators.h"
 #include "graph/check.h"
+#include "graph/constant.h"
 #include "graph/edit.h"
 
 namespace tercel::cpu {
@@ -18,7 +19,11 @@ Draft::Draft(const Graph& graph, std::int64_t version, const Inference& inferenc
       types_(inference.types.at(&graph)),
       usual_(std::move(usual)),
       outer_(outer) {
-  for (const Constant& constant : graph.constants) stored_.emplace(constant.name, &constant);
+  for (const Constant& constant : graph.constants) {
+    stored_.emplace(constant.name, &constant);
+    // Weights that are stored as bytes become floats.
+    if (element_size(constant.element) == 1) spare_elements_ += std::ssize(raw_bytes(constant).value_or(""));
+  }
   for (const ValueInfo& output : graph.outputs) ++reads_[output.name];
   operations.reserve(graph.nodes.size());
   for (const std::size_t index : execution_order(graph)) add(graph.nodes[index]);
@@ -40,7 +45,11 @@ void Draft::add(const Node& node) {
     }
     operation.inputs.insert(operation.inputs.end(), operation.captured.begin(), operation.captured.end());
   }
-  if (operation.outputs.empty() || fold(operation)) return;
+  if (operation.outputs.empty()) return;
+  if (fold(operation)) {
+    if (node.is("DequantizeLinear")) dequantizers_[node.outputs.front()] = &node;
+    return;
+  }
   count_reads(operation, 1);
   for (const std::string& output : operation.outputs) {
     if (!output.empty()) sources_[output] = operations.size();
@@ -49,11 +58,10 @@ void Draft::add(const Node& node) {
 }
 
 bool Draft::fold(const Operation& operation) {
-  constexpr Extent kMostInAll = 1 << 26;  // Elements that folding may add. The rest is computed in each run.
   const std::string& output = operation.outputs.front();
   const std::optional<Dims>& dims = type_of(output).shape;
   const std::optional<Extent> count = dims ? product(*dims).constant() : std::nullopt;
-  if (!count || *count > kMostInAll - folded_elements_ || operation.outputs.size() != 1 || output.empty()) return false;
+  if (!count || *count > spare_elements_ || operation.outputs.size() != 1 || output.empty()) return false;
 
   const bool is_size = outer_ == nullptr && type_of(output).element == ElementType::int64 && *count > 0;
   if (const std::optional<Index> sizes = is_size ? inference_.integers(output) : std::nullopt) {
@@ -74,7 +82,7 @@ bool Draft::fold(const Operation& operation) {
   } catch (const Error&) {
     return false;  // It fails when it runs, if its branch is ever taken.
   }
-  folded_elements_ += operation.is_one_of({"Constant", "Identity", "Reshape"}) ? 0 : *count;
+  spare_elements_ -= operation.is_one_of({"Constant", "Identity", "Reshape"}) ? 0 : *count;
   return true;
 }
 
@@ -119,6 +127,11 @@ std::optional<float> Draft::number(const std::string& value) const {
   if (shape == nullptr || count_of(*shape) != 1) return std::nullopt;
   const Tensor tensor = constant(value);
   return tensor.type() == ElementType::float32 ? std::optional(tensor.elements<float>().front()) : std::nullopt;
+}
+
+const Node* Draft::dequantizer_of(const std::string& value) const {
+  const auto found = dequantizers_.find(value);
+  return found != dequantizers_.end() ? found->second : nullptr;
 }
 
 const Operation* Draft::source(const std::string& value) const {

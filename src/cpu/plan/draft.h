@@ -10,16 +10,21 @@
 
 namespace tercel::cpu {
 
-/// A node of ONNX's, or one of four of our own that rewrites make:
+/// A node of ONNX's, or one of our own that rewrites make:
 ///
 ///   Activation(x)                  applies `activation`.
 ///   Convolution(x, before, after)  gives `activation(convolved x + before) + after`. The last two may be "".
 ///   Linear(x, before, after)       is the same for a product with constant weights.
 ///   Attention(queries, keys, values)
+///   Rounding(x)                    gives what the nearest code of `coding` stands for.
+///   Lookup(x)                      takes the codes of a Convolution through `table`.
 struct Operation : Node {
   Activation activation;
+  std::optional<Coding> coding;  ///< To which its result is rounded. A Convolution or a Concat can have one too.
+  std::shared_ptr<const CodeTable> table;
 
   // Of a Convolution or a Linear.
+  std::string layer_name;    ///< As its own node is described. `name` is that of the last node which it took in.
   std::string weights;       ///< The constant.
   Filters filters;           ///< Without their weights and activation. A Linear has only the sizes and the bias.
   std::vector<float> gains;  ///< For each output, by which its weights are multiplied. Empty for 1.
@@ -68,6 +73,8 @@ class Draft {
   Tensor constant(const std::string& value) const;
   /// The one element of a float32 constant.
   std::optional<float> number(const std::string& value) const;
+  /// The DequantizeLinear that a constant was folded from, or null.
+  const Node* dequantizer_of(const std::string& value) const;
 
   /// Null for an input or a constant.
   const Operation* source(const std::string& value) const;
@@ -91,7 +98,8 @@ class Draft {
   std::unordered_map<std::string, Tensor> folded_;
   std::unordered_map<std::string, std::size_t> sources_;
   std::unordered_map<std::string, int> reads_;
-  Extent folded_elements_ = 0;
+  std::unordered_map<std::string, const Node*> dequantizers_;
+  Extent spare_elements_ = 1 << 26;  // That folding may add. The rest is computed in each run.
 };
 
 }  // namespace tercel::cpu

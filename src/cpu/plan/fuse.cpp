@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "cpu/layers/direct_convolution.h"
+#include "cpu/ops/operators.h"
 #include "cpu/plan/rewrites.h"
 
 namespace tercel::cpu {
@@ -12,8 +13,10 @@ namespace {
 constexpr std::size_t kBefore = 1;
 constexpr std::size_t kAfter = 2;
 
+/// Nothing can join a layer after its result is rounded.
 const Operation* layer_behind(const Draft& draft, const std::string& value) {
-  return draft.private_source(value, {"Convolution", "Linear"});
+  const Operation* layer = draft.private_source(value, {"Convolution", "Linear"});
+  return layer != nullptr && !layer->coding ? layer : nullptr;
 }
 
 bool has_activation(const Operation& layer) { return layer.activation.kind != Activation::Kind::none; }
@@ -31,7 +34,7 @@ std::optional<Activation> activation_of(const Draft& draft, const Operation& ope
   if (operation.is("HardSwish")) return {{Kind::hard_swish, 1.F / 6, 0.5F}};
   if (operation.is("Swish") && real_of(operation, "alpha", 1) == 1) return {{Kind::silu}};
   if (operation.is("Gelu") && operation.text("approximate", "none") == "none") return {{Kind::gelu}};
-  if (!operation.is("Clip")) return std::nullopt;
+  if (!operation.is("Clip") || draft.opset < kOldestOpset) return std::nullopt;
   const std::optional<float> low = operation.input(1).empty() ? -kInfinity : draft.number(operation.input(1));
   const std::optional<float> high = operation.input(2).empty() ? kInfinity : draft.number(operation.input(2));
   return low && high ? std::optional(Activation{Kind::clamp, *low, *high}) : std::nullopt;
@@ -125,9 +128,12 @@ void name_activation(Draft& draft, const Operation& operation) {
 
 void name_convolution(Draft& draft, const Operation& operation) {
   const Shape* weights = draft.constant_shape(operation.input(1));
-  if (!operation.is_one_of({"Conv", "ConvTranspose"}) || weights == nullptr) return;
+  if (!operation.is_one_of({"Conv", "ConvTranspose"}) || weights == nullptr || weights->size() != 4 ||
+      !draft.is_float(operation.input(1)))
+    return;
   if (!operation.input(2).empty() && draft.constant_shape(operation.input(2)) == nullptr) return;
   Operation next{{"Convolution", {operation.input(0), "", ""}}};
+  next.layer_name = operation.describe();
   next.weights = operation.input(1);
   next.filters = Filters::of(operation, *weights, draft.constant(operation.input(2)));
   const auto& [down, along] = next.filters.window.slides();
@@ -137,10 +143,12 @@ void name_convolution(Draft& draft, const Operation& operation) {
 
 void name_linear(Draft& draft, const Operation& operation) {
   const Shape* weights = draft.constant_shape(operation.input(1));
-  if (!operation.is_one_of({"MatMul", "Gemm"}) || weights == nullptr || weights->size() != 2 || count_of(*weights) == 0)
+  if (!operation.is_one_of({"MatMul", "Gemm"}) || weights == nullptr || weights->size() != 2 ||
+      count_of(*weights) == 0 || !draft.is_float(operation.input(1)))
     return;
   Tensor::byte_size(ElementType::float32, *weights);
   Operation next{{"Linear", {operation.input(0), "", ""}, operation.outputs}};
+  next.layer_name = operation.describe();
   next.weights = operation.input(1);
   next.is_transposed = operation.is("Gemm") && operation.integer("transB", 0) != 0;
   next.filters.inputs = (*weights)[next.is_transposed ? 1 : 0];
@@ -230,6 +238,7 @@ void move_ahead_of_upsampling(Draft& draft, const Operation& convolution) {
   }
   const Operation* concat = draft.private_source(convolution.input(0), {"Concat"});
   if (concat == nullptr || concat->integer("axis", 0) != 1 || concat->inputs.size() != 2) return;
+  if (concat->coding && !convolution.filters.quantised) return;  // A quantised layer rounds both parts itself.
   for (std::size_t side = 0; side < 2; ++side) {
     const Operation* resize = draft.private_source(concat->input(side), {"Resize"});
     const std::optional<Extent> scale = resize != nullptr ? repetition_of(draft, *resize) : std::nullopt;
@@ -239,6 +248,7 @@ void move_ahead_of_upsampling(Draft& draft, const Operation& convolution) {
     Operation small = convolution;
     small.inputs = {resize->input(0), "", ""};
     small.activation = {};
+    small.coding.reset();
     small.filters.inputs = channels;
     std::ranges::fill(small.filters.bias, 0);
     Operation large = convolution;

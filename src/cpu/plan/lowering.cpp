@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "cpu/layers/moving.h"
+#include "cpu/layers/narrow_convolution.h"
 #include "cpu/ops/operators.h"
 #include "cpu/plan/rewrites.h"
 
@@ -18,10 +19,10 @@ void rewrite(Draft& draft) {
       });
     }
   };
-  pass({skip_identities});
+  pass({skip_identities, name_rounding});
   pass({find_activation, find_layer_norm, find_attention});  // While their parts are still ONNX's.
-  pass({name_activation, name_convolution, name_linear, fold_padding, fold_scale_or_shift, fuse_activation,
-        fuse_residual});
+  pass({name_activation, name_convolution, name_linear, fold_padding, quantise_layer, fold_scale_or_shift,
+        fuse_activation, fuse_residual, fuse_rounding, tabulate});
   pass({move_ahead_of_upsampling});
 }
 
@@ -33,10 +34,20 @@ Slot Lowering::new_slot(std::unordered_map<std::string, Slot>& names, const std:
 
 Slot Lowering::new_tensor(const std::string& value) { return new_slot(tensors_, value); }
 
-Slot Lowering::new_map(const std::string& value) {
-  const Slot slot = new_slot(maps_, value);
-  if (slot != kNoSlot) plan_.slots[slot].channels = draft.fixed_size(value, 1).value_or(0);
+Slot Lowering::new_map(const std::string& value, std::optional<Coding> coding) {
+  const Slot slot = new_slot(coding ? coded_maps_ : maps_, value);
+  if (slot != kNoSlot) plan_.slots[slot] = {.channels = draft.fixed_size(value, 1).value_or(0), .coding = coding};
   return slot;
+}
+
+Slot Lowering::new_view(const std::string& value, Slot whole, std::optional<Extent> first_channel) {
+  const Slot view = new_map(value, whole != kNoSlot ? plan_.slots[whole].coding : std::nullopt);
+  views_[view] = first_channel ? Home{whole, *first_channel} : Home();
+  return view;
+}
+
+Slot Lowering::any_map(const std::string& value) {
+  return coded_maps_.contains(value) ? coded_maps_.at(value) : map(value);
 }
 
 Slot Lowering::tensor(const std::string& value) {
@@ -57,7 +68,14 @@ Slot Lowering::tensor(const std::string& value) {
 
 Slot Lowering::map(const std::string& value) {
   if (value.empty()) return kNoSlot;
-  if (is_map(value)) return maps_.at(value);
+  if (maps_.contains(value)) return maps_.at(value);
+  if (is_map(value)) {
+    const Slot out = new_map(value);
+    add_step("to floats", {any_map(value)}, {out}, [&kernels = kernels, in = any_map(value), out](Frame& frame) {
+      copy_map(kernels, frame.map(in), frame.new_map(out, shape_of(frame.map(in))), frame.workspace);
+    });
+    return out;
+  }
   const Slot in = tensor(value);
   const Slot out = new_map(value);
   add_step("to a map", {in}, {out}, [&kernels = kernels, in, out](Frame& frame) {
@@ -68,8 +86,8 @@ Slot Lowering::map(const std::string& value) {
   return out;
 }
 
-Slots Lowering::map_and_tensors(const Operation& operation) {
-  Slots slots{map(operation.input(0))};
+Slots Lowering::with_tensors(Slot first, const Operation& operation) {
+  Slots slots{first};
   for (std::size_t i = 1; i < operation.inputs.size(); ++i) slots.push_back(tensor(operation.inputs[i]));
   return slots;
 }
@@ -78,8 +96,15 @@ void Lowering::add_step(std::string kernel, Slots inputs, Slots outputs, std::fu
   plan_.steps.push_back({current_, std::move(kernel), std::move(inputs), std::move(outputs), std::move(run)});
 }
 
-void Lowering::note_view(Slot view, Slot whole, std::optional<Extent> first_channel) {
-  views_[view] = first_channel ? Home{whole, *first_channel} : Home();
+const DotKernels* Lowering::narrow_kernels_for(const Operation& layer, Extent pixels, double cost) const {
+  if (layer.filters.quantised) return options.for_codes;
+  // A smaller layer would gain next to nothing, and such ones give coordinates, which need the digits.
+  constexpr Extent kLeastChannels = 8;
+  const Filters& filters = layer.filters;
+  const bool pays = options.for_halves != nullptr && NarrowConvolution::suits(filters) &&
+                    std::min(filters.inputs, filters.outputs) >= kLeastChannels &&
+                    NarrowConvolution::cost(kernels, *options.for_halves, filters, pixels) < cost;
+  return pays ? options.for_halves : nullptr;
 }
 
 void Lowering::note_concatenation(const Slots& parts, Slot whole) {
@@ -104,6 +129,7 @@ void Lowering::note_concatenation(const Slots& parts, Slot whole) {
     }
     Home& home = plan_.slots[placed].home;
     if (home.whole != kNoSlot || views_.contains(placed) || depths_[placed] >= kDeepest) continue;
+    if (plan_.slots[placed].coding != plan_.slots[whole].coding) continue;
     home = {whole, static_cast<Extent>(first)};
     depths_[whole] = std::max(depths_[whole], depths_[placed] + 1);
   }
@@ -112,7 +138,7 @@ void Lowering::note_concatenation(const Slots& parts, Slot whole) {
 void Lowering::lower_plainly(const Operation& operation) {
   const bool reads_only_sizes = operation.is_one_of({"Shape", "Size"}) && is_map(operation.input(0));
   Slots inputs;
-  for (const std::string& input : operation.inputs) inputs.push_back(reads_only_sizes ? map(input) : tensor(input));
+  for (const std::string& input : operation.inputs) inputs.push_back(reads_only_sizes ? any_map(input) : tensor(input));
   Slots outputs;
   for (const std::string& output : operation.outputs) outputs.push_back(new_tensor(output));
   add_step("plain " + operation.op_type, inputs, outputs,
@@ -132,7 +158,7 @@ void Lowering::lower(const Operation& operation) {
   for (const std::span<const Rule> rules : {map_rules(), tensor_rules()}) {
     for (const Rule& rule : rules) {
       const bool has_ends = !operation.input(0).empty() && !operation.outputs.front().empty();
-      if (!is_plain_ && has_ends && operation.is_one_of(rule.op_types) && rule.lower(*this, operation)) return;
+      if (!options.is_plain && has_ends && operation.is_one_of(rule.op_types) && rule.lower(*this, operation)) return;
     }
   }
   require(find_operator(operation) != nullptr, "an input or an output is missing");

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cpu/plan/draft.h"
-#include "cpu/plan/plan.h"
+#include "cpu/plan/make_plan.h"
 
 namespace tercel::cpu {
 
@@ -12,34 +12,37 @@ using Packings = std::vector<std::function<void()>>;
 /// step.
 class Lowering {
  public:
-  /// With `is_plain`, no rule but those for control flow is tried.
-  Lowering(const Draft& lowered, const Kernels& chosen, bool is_plain)
-      : draft(lowered), kernels(chosen), is_plain_(is_plain) {}
+  Lowering(const Draft& lowered, const PlanOptions& chosen)
+      : draft(lowered), options(chosen), kernels(*chosen.kernels) {}
 
   const Draft& draft;
+  const PlanOptions options;
   const Kernels& kernels;
   Packings packings;  ///< They borrow the draft.
 
   /// Lowers all operations. `inputs` and `outputs` become the plan's, as tensors.
   Plan finish(const std::vector<std::string>& inputs, const std::vector<ValueInfo>& outputs);
 
-  bool is_plain() const { return is_plain_; }
   /// Whether it exists as a map already.
-  bool is_map(const std::string& value) const { return maps_.contains(value); }
+  bool is_map(const std::string& value) const { return maps_.contains(value) || coded_maps_.contains(value); }
 
-  // These give `kNoSlot` for "". The first two add a step that converts the value, if need be.
+  // These give `kNoSlot` for "". The first three add a step that converts the value, if need be.
   Slot tensor(const std::string& value);
   Slot map(const std::string& value);
+  /// As it is stored, which may be as codes.
+  Slot any_map(const std::string& value);
   Slot new_tensor(const std::string& value);
-  Slot new_map(const std::string& value);
-  /// The operation's first input as a map, and the others as tensors.
-  Slots map_and_tensors(const Operation& operation);
+  Slot new_map(const std::string& value, std::optional<Coding> coding = {});
+  /// A map for some of another's channels, which has no memory of its own.
+  Slot new_view(const std::string& value, Slot whole, std::optional<Extent> first_channel);
+  /// The operation's first input in this slot, and the others as tensors.
+  Slots with_tensors(Slot first, const Operation& operation);
+  /// For a Convolution or a Linear that should multiply in 8 or 16 bits, where float32 would cost this much. Else null.
+  const DotKernels* narrow_kernels_for(const Operation& layer, Extent pixels, double cost) const;
 
   /// For the operation that is being lowered.
   void add_step(std::string kernel, Slots inputs, Slots outputs, std::function<void(Frame&)> run);
 
-  /// Notes that a map is these channels of another, and no memory of its own.
-  void note_view(Slot view, Slot whole, std::optional<Extent> first_channel);
   /// Asks that the parts be written side by side into the whole.
   void note_concatenation(const Slots& parts, Slot whole);
 
@@ -49,11 +52,11 @@ class Lowering {
   void lower_plainly(const Operation& operation);
   void note_ends();
 
-  bool is_plain_;
   Plan plan_;
   std::string current_;
   std::unordered_map<std::string, Slot> tensors_;
   std::unordered_map<std::string, Slot> maps_;
+  std::unordered_map<std::string, Slot> coded_maps_;
   std::unordered_map<Slot, Home> views_;
   std::unordered_map<Slot, int> depths_;  // Of a concatenation: how many others lie inside one another in it.
 };
@@ -68,8 +71,5 @@ std::span<const Rule> map_rules();
 std::span<const Rule> tensor_rules();
 /// For If and Loop.
 void lower_control_flow(Lowering& lowering, const Operation& operation);
-
-/// Applies every rewrite, in order.
-void rewrite(Draft& draft);
 
 }  // namespace tercel::cpu

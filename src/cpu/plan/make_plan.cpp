@@ -4,6 +4,7 @@
 
 #include "cpu/ops/operators.h"
 #include "cpu/plan/lowering.h"
+#include "cpu/plan/rewrites.h"
 
 namespace tercel::cpu {
 namespace {
@@ -89,7 +90,7 @@ Plan make_plan(const GraphModel& model, const Inference& inference, const PlanOp
   if (!options.is_plain) rewrite(draft);
   std::vector<std::string> inputs;
   for (const ValueInfo* input : model.graph.required_inputs()) inputs.push_back(input->name);
-  Lowering lowering(draft, *options.kernels, options.is_plain);
+  Lowering lowering(draft, options);
   Plan plan = lowering.finish(inputs, model.graph.outputs);
   Team(options.threads).for_each(std::ssize(lowering.packings), [&](Extent index, int /*member*/) {
     lowering.packings[index]();

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "cpu/kernels/dots.h"
 #include "cpu/plan/plan.h"
 #include "graph/inference/inference.h"
 #include "tercel/size.h"
@@ -13,7 +14,9 @@ struct PlanOptions {
   int threads = 1;            ///< For packing the weights.
   Size usual_size{640, 640};  ///< Of a picture. It chooses among methods, and any other size runs too.
   const Kernels* kernels = &best_kernels();
-  bool is_plain = false;  ///< No rewrite and no kernel: what the tests hold those to.
+  const DotKernels* for_codes = best_dot_kernels(/*takes_codes=*/true, /*may_use_tiles=*/false);
+  const DotKernels* for_halves = nullptr;  ///< If set, the layers that gain by it multiply in bfloat16.
+  bool is_plain = false;                   ///< No rewrite and no kernel: what the tests hold those to.
 };
 
 /// Values for the inputs' open sizes: one picture of this size.

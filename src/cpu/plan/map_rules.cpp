@@ -2,37 +2,15 @@
 
 #include "cpu/layers/elementwise.h"
 #include "cpu/layers/moving.h"
+#include "cpu/layers/narrow_convolution.h"
 #include "cpu/layers/planar_convolution.h"
 #include "cpu/layers/sliding.h"
 #include "cpu/ops/layout.h"
 #include "cpu/plan/lowering.h"
+#include "cpu/plan/weights.h"
 
 namespace tercel::cpu {
 namespace {
-
-/// With their weights, as the rewrites have left them.
-Filters filters_of(const Draft& draft, const Operation& operation) {
-  Filters filters = operation.filters;
-  filters.activation = operation.activation;
-  if (!operation.weights.empty()) {
-    const Tensor stored = draft.constant(operation.weights);
-    if (filters.window.is_pointwise() && filters.groups == 1 && stored.shape()[1] != filters.inputs) {
-      const Shape part{filters.outputs, filters.inputs};
-      const Tensor cut(stored.type(), part);
-      copy_elements(part, {stored, {stored.shape()[1], 1}, operation.first_input}, {cut, strides_of(part)});
-      filters.set_weights(cut);
-    } else {
-      filters.set_weights(stored);
-    }
-  }
-  if (operation.gains.empty()) return filters;
-  filters.weights = copy_of(filters.weights);
-  for (Extent output = 0; output < filters.outputs; ++output) {
-    const Tensor own = filters.weights[output];
-    for (float& weight : own.elements<float>()) weight *= operation.gains[output];
-  }
-  return filters;
-}
 
 std::string describe(std::string_view method, const ConvolutionShape& shape) {
   const auto& [down, along] = shape.window.slides();
@@ -45,10 +23,12 @@ bool has_addends(const Operation& layer) { return !layer.input(1).empty() || !la
 
 bool first_convolution(Lowering& lowering, const Operation& operation) {
   const ConvolutionShape shape = operation.filters;
-  if (lowering.is_map(operation.input(0)) || has_addends(operation) || !PlanarConvolution::suits(shape)) return false;
+  if (lowering.is_map(operation.input(0)) || has_addends(operation) || !PlanarConvolution::suits(shape) ||
+      operation.filters.quantised)
+    return false;
   const auto layer = std::make_shared<const PlanarConvolution>(lowering.kernels, filters_of(lowering.draft, operation));
   const Slot in = lowering.tensor(operation.input(0));
-  const Slot out = lowering.new_map(operation.outputs.front());
+  const Slot out = lowering.new_map(operation.outputs.front(), operation.coding);
   lowering.add_step(describe("planar", shape), {in}, {out}, [=](Frame& frame) {
     const Tensor& planes = frame.tensor(in);
     require(planes.type() == ElementType::float32, "its input is not float32");
@@ -69,14 +49,22 @@ bool convolution(Lowering& lowering, const Operation& operation) {
   const Convolution::Method method = needs_direct
                                          ? Convolution::Method::direct
                                          : Convolution::choose(lowering.kernels, shape, usual_side(2), usual_side(3));
+  const DotKernels* dots =
+      lowering.narrow_kernels_for(operation, usual_side(2) * usual_side(3),
+                                  Convolution::cost(lowering.kernels, shape, method, usual_side(2), usual_side(3)));
   const auto layer = std::make_shared<std::unique_ptr<const Convolution>>();
-  lowering.packings.emplace_back([&draft = lowering.draft, &kernels = lowering.kernels, &operation, layer, method] {
-    *layer = Convolution::make(kernels, filters_of(draft, operation), method);
-  });
+  lowering.packings.emplace_back(
+      [&draft = lowering.draft, &kernels = lowering.kernels, &operation, layer, method, dots] {
+        const Filters filters = filters_of(draft, operation);
+        *layer = dots != nullptr ? std::make_unique<NarrowConvolution>(kernels, *dots, filters)
+                                 : Convolution::make(kernels, filters, method);
+      });
 
-  const Slots in{lowering.map(operation.input(0)), lowering.map(operation.input(1)), lowering.map(operation.input(2))};
-  const Slot out = lowering.new_map(operation.outputs.front());
-  lowering.add_step(describe(name_of(method), shape), in, {out},
+  const bool takes_codes = dots != nullptr && dots->takes_codes();
+  const Slots in{takes_codes ? lowering.any_map(operation.input(0)) : lowering.map(operation.input(0)),
+                 lowering.any_map(operation.input(1)), lowering.any_map(operation.input(2))};
+  const Slot out = lowering.new_map(operation.outputs.front(), operation.coding);
+  lowering.add_step(describe(dots != nullptr ? dots->precision() : name_of(method), shape), in, {out},
                     [=, enlargement = operation.enlargement](Frame& frame) {
                       const Map& x = frame.map(in[0]);
                       const Map& y = frame.new_map(out, shape.output_for(shape_of(x)));
@@ -90,7 +78,7 @@ bool convolution(Lowering& lowering, const Operation& operation) {
 /// Adds a step from the operation's first input, if that is a map, to a new map.
 bool from_map(Lowering& lowering, const Operation& operation, std::string kernel, const auto& run) {
   if (!lowering.is_map(operation.input(0))) return false;
-  const Slots in = lowering.map_and_tensors(operation);
+  const Slots in = lowering.with_tensors(lowering.map(operation.input(0)), operation);
   const Slot out = lowering.new_map(operation.outputs.front());
   lowering.add_step(std::move(kernel), in, {out},
                     [node = Node(operation), opset = lowering.draft.opset, in, out, run](Frame& frame) {
@@ -152,6 +140,19 @@ bool activation(Lowering& lowering, const Operation& operation) {
                   });
 }
 
+bool rounding(Lowering& lowering, const Operation& operation) {
+  if (!lowering.is_map(operation.input(0))) return false;
+  const Slot in = lowering.any_map(operation.input(0));
+  const Slot out = lowering.new_map(operation.outputs.front(), operation.coding);
+  lowering.add_step(operation.table ? "lookup" : "to codes", {in}, {out},
+                    [&kernels = lowering.kernels, table = operation.table, in, out](Frame& frame) {
+                      const Map& x = frame.map(in);
+                      const Map& y = frame.new_map(out, shape_of(x));
+                      table ? look_up(*table, x, y, frame.workspace) : copy_map(kernels, x, y, frame.workspace);
+                    });
+  return true;
+}
+
 bool has_channel_axis(const Operation& operation) { return (operation.integer("axis", 0) + 4) % 4 == 1; }
 
 bool has_channels(const Lowering& lowering, const std::string& value) {
@@ -159,16 +160,17 @@ bool has_channels(const Lowering& lowering, const std::string& value) {
 }
 
 bool concatenation(Lowering& lowering, const Operation& operation) {
-  if (std::ranges::none_of(operation.inputs, [&](const std::string& input) { return lowering.is_map(input); }) ||
+  const auto is_map = [&](const std::string& input) { return lowering.is_map(input); };
+  if ((!operation.coding && std::ranges::none_of(operation.inputs, is_map)) ||
       !std::ranges::all_of(operation.inputs, [&](const std::string& input) { return has_channels(lowering, input); }) ||
       !has_channel_axis(operation)) {
     return false;
   }
   Slots parts;
-  for (const std::string& input : operation.inputs) parts.push_back(lowering.map(input));
-  const Slot out = lowering.new_map(operation.outputs.front());
+  for (const std::string& input : operation.inputs) parts.push_back(lowering.any_map(input));
+  const Slot out = lowering.new_map(operation.outputs.front(), operation.coding);
   lowering.note_concatenation(parts, out);
-  lowering.add_step("join", parts, {out}, [parts, out](Frame& frame) {
+  lowering.add_step("join", parts, {out}, [&kernels = lowering.kernels, parts, out](Frame& frame) {
     const Map& first = frame.map(parts.front());
     Extent channels = 0;
     for (const Slot part : parts) {
@@ -179,7 +181,7 @@ bool concatenation(Lowering& lowering, const Operation& operation) {
     for (Extent next = 0; const Slot part : parts) {
       const Map& from = frame.map(part);
       const Map to = whole.part(std::exchange(next, next + from.channels), from.channels);
-      if (to.data != from.data) copy_map(from, to, frame.workspace);
+      if (to.data != from.data || to.codes != from.codes) copy_map(kernels, from, to, frame.workspace);
     }
   });
   return true;
@@ -191,10 +193,10 @@ bool split(Lowering& lowering, const Operation& operation) {
                            [&](const std::string& output) { return has_channels(lowering, output); })) {
     return false;
   }
-  const Slots in = lowering.map_and_tensors(operation);
+  const Slots in = lowering.with_tensors(lowering.any_map(operation.input(0)), operation);
   Slots parts;
   for (Extent first = 0; const std::string& output : operation.outputs) {
-    lowering.note_view(parts.emplace_back(lowering.new_map(output)), in[0], first);
+    parts.push_back(lowering.new_view(output, in[0], first));
     first += std::min<Extent>(*lowering.draft.fixed_size(output, 1), INT32_MAX);
   }
   lowering.add_step("view", in, parts, [node = Node(operation), opset = lowering.draft.opset, in, parts](Frame& frame) {
@@ -214,21 +216,22 @@ bool slice_of_channels(Lowering& lowering, const Operation& operation) {
     const Tensor list = draft.constant(value);
     return list.type() == ElementType::int64 && list.count() == 1 && list.elements<Extent>().front() == 1;
   };
-  if (!is_one(operation.input(3)) || (!operation.input(4).empty() && !is_one(operation.input(4))) ||
+  if (!lowering.is_map(operation.input(0)) || !is_one(operation.input(3)) ||
+      (!operation.input(4).empty() && !is_one(operation.input(4))) ||
       !has_channels(lowering, operation.outputs.front())) {
     return false;
   }
-  const bool is_lowered =
-      from_map(lowering, operation, "view", [](Frame& frame, const Operands& operands, const HeldMap& x, Slot out) {
-        const Cut cut = slice_cuts(operands, shape_of(x))[1];
-        require(cut.count > 0, "it is empty");
-        frame.set(out, {x.part(cut.first, cut.count), x.memory});
-      });
-  if (!is_lowered) return false;
   const Tensor start = draft.constant(operation.input(1));
   const bool is_known = start.type() == ElementType::int64 && start.count() == 1;
-  lowering.note_view(lowering.map(operation.outputs.front()), lowering.map(operation.input(0)),
-                     is_known ? std::optional(start.elements<Extent>().front()) : std::nullopt);
+  const Slots in = lowering.with_tensors(lowering.any_map(operation.input(0)), operation);
+  const Slot out = lowering.new_view(operation.outputs.front(), in[0],
+                                     is_known ? std::optional(start.elements<Extent>().front()) : std::nullopt);
+  lowering.add_step("view", in, {out}, [node = Node(operation), opset = draft.opset, in, out](Frame& frame) {
+    const HeldMap& whole = frame.map(in[0]);
+    const Cut cut = slice_cuts({node, opset, frame.tensors(in)}, shape_of(whole))[1];
+    require(cut.count > 0, "it is empty");
+    frame.set(out, {whole.part(cut.first, cut.count), whole.memory});
+  });
   return true;
 }
 
@@ -239,9 +242,10 @@ bool transposition(Lowering& lowering, const Operation& operation) {
   if (order == Index{0, 2, 3, 1} && lowering.is_map(input)) {
     const Slot in = lowering.map(input);
     const Slot out = lowering.new_tensor(operation.outputs.front());
-    lowering.add_step("view", {in}, {out}, [in, out](Frame& frame) {
+    lowering.add_step("view", {in}, {out}, [&kernels = lowering.kernels, in, out](Frame& frame) {
       HeldMap x = frame.map(in);
-      if (x.pitch != x.channels) copy_map(frame.map(in), x = frame.workspace.new_map(shape_of(x)), frame.workspace);
+      if (x.pitch != x.channels)
+        copy_map(kernels, frame.map(in), x = frame.workspace.new_map(shape_of(x)), frame.workspace);
       frame.set(out, x.memory);
     });
     return true;
@@ -250,8 +254,7 @@ bool transposition(Lowering& lowering, const Operation& operation) {
   const auto is_sure = [&](std::size_t axis) { return draft.usual_size(input, axis) > 0; };
   if (order != Index{0, 3, 1, 2} || !draft.is_float(input) || !std::ranges::all_of(order, is_sure)) return false;
   const Slot in = lowering.tensor(input);
-  const Slot out = lowering.new_map(operation.outputs.front());
-  lowering.note_view(out, kNoSlot, std::nullopt);
+  const Slot out = lowering.new_view(operation.outputs.front(), kNoSlot, std::nullopt);
   lowering.add_step("view", {in}, {out}, [in, out](Frame& frame) { frame.set(out, as_map(frame.tensor(in))); });
   return true;
 }
@@ -264,6 +267,7 @@ constexpr Table<Rule> kRules{
     {{"GlobalAveragePool", "ReduceMean"}, global_average},
     {{"Resize"}, resizing},
     {{"Activation"}, activation},
+    {{"Rounding", "Lookup"}, rounding},
     {{"Concat"}, concatenation},
     {{"Split"}, split},
     {{"Slice"}, slice_of_channels},

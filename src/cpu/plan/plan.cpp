@@ -33,13 +33,13 @@ void Frame::set(Slot slot, HeldMap map) {
 
 const HeldMap& Frame::new_map(Slot slot, const Shape& shape) {
   // The first of its parts to be written has made it already.
-  if (maps_[slot].data != nullptr && shape_of(maps_[slot]) == shape) return maps_[slot];
+  if (maps_[slot].exists() && shape_of(maps_[slot]) == shape) return maps_[slot];
   const auto [whole, first] = plan_.slots[slot].home;
   if (whole != kNoSlot && shape[1] == plan_.slots[slot].channels) {
     const HeldMap& home = new_map(whole, {shape[0], plan_.slots[whole].channels, shape[2], shape[3]});
     set(slot, {home.part(first, shape[1]), home.memory});
   } else {
-    set(slot, workspace.new_map(shape));
+    set(slot, workspace.new_map(shape, plan_.slots[slot].coding));
   }
   return maps_[slot];
 }

@@ -42,7 +42,8 @@ struct StepCost {
 struct Plan {
   struct SlotFacts {
     Tensor constant;
-    Extent channels = 0;  ///< Of a map, if they are known.
+    Extent channels = 0;           ///< Of a map, if they are known.
+    std::optional<Coding> coding;  ///< Of a map that is stored as codes.
     Home home;
   };
 

@@ -6,6 +6,9 @@
 
 namespace tercel::cpu {
 
+/// Applies them all, in order.
+void rewrite(Draft& draft);
+
 // In recognise.cpp: what exporters spell out becomes one operation again.
 void find_activation(Draft& draft, const Operation& last);
 void find_layer_norm(Draft& draft, const Operation& last);
@@ -21,5 +24,11 @@ void fold_scale_or_shift(Draft& draft, const Operation& operation);
 void fuse_activation(Draft& draft, const Operation& activation);
 void fuse_residual(Draft& draft, const Operation& sum);
 void move_ahead_of_upsampling(Draft& draft, const Operation& convolution);
+
+// In quantise.cpp.
+void name_rounding(Draft& draft, const Operation& last);
+void quantise_layer(Draft& draft, const Operation& layer);
+void fuse_rounding(Draft& draft, const Operation& rounding);
+void tabulate(Draft& draft, const Operation& rounding);
 
 }  // namespace tercel::cpu

@@ -1,10 +1,12 @@
 // The operations on float32 tensors that have kernels.
 
+#include "cpu/layers/direct_convolution.h"
 #include "cpu/layers/elementwise.h"
 #include "cpu/layers/matrices.h"
 #include "cpu/layers/moving.h"
 #include "cpu/ops/layout.h"
 #include "cpu/plan/lowering.h"
+#include "cpu/plan/weights.h"
 
 namespace tercel::cpu {
 namespace {
@@ -42,15 +44,21 @@ std::unique_ptr<const Linear> packed_linear(const Draft& draft, const Kernels& k
 }
 
 bool linear(Lowering& lowering, const Operation& operation) {
+  constexpr Extent kSomeRows = 96;
+  const DotKernels* dots = lowering.narrow_kernels_for(
+      operation, kSomeRows, DirectConvolution::cost(lowering.kernels, operation.filters, kSomeRows));
   const auto layer = std::make_shared<std::unique_ptr<const Linear>>();
-  lowering.packings.emplace_back([&draft = lowering.draft, &kernels = lowering.kernels, &operation, layer] {
-    *layer = packed_linear(draft, kernels, operation);
+  lowering.packings.emplace_back([&draft = lowering.draft, &kernels = lowering.kernels, &operation, layer, dots] {
+    *layer = dots != nullptr ? std::make_unique<Linear>(kernels, *dots, filters_of(draft, operation))
+                             : packed_linear(draft, kernels, operation);
   });
-  return on_tensors(
-      lowering, operation, fmt::format("linear, {} to {}", operation.filters.inputs, operation.filters.outputs),
-      [layer](const Kernels& /*kernels*/, const Operands& in, Workspace& workspace) {
-        return (*layer)->run(in[0], in.has(1) ? in[1] : Tensor(), in.has(2) ? in[2] : Tensor(), workspace);
-      });
+  return on_tensors(lowering, operation,
+                    fmt::format("{}, {} to {}", dots != nullptr ? dots->precision() : "linear",
+                                operation.filters.inputs, operation.filters.outputs),
+                    [layer](const Kernels& /*kernels*/, const Operands& in, Workspace& workspace) {
+                      return (*layer)->run(in[0], in.has(1) ? in[1] : Tensor(), in.has(2) ? in[2] : Tensor(),
+                                           workspace);
+                    });
 }
 
 bool product(Lowering& lowering, const Operation& operation) {
@@ -80,6 +88,14 @@ bool activation(Lowering& lowering, const Operation& operation) {
         Tensor out = workspace.floats(shape);
         activate(kernels, function, shape, operand_of(in[0], shape), operand_of(out, shape), workspace);
         return out;
+      });
+}
+
+bool rounding(Lowering& lowering, const Operation& operation) {
+  return on_tensors(
+      lowering, operation, "rounding",
+      [coding = operation.coding.value()](const Kernels& kernels, const Operands& in, Workspace& workspace) {
+        return round_to(kernels, coding, in[0], workspace);
       });
 }
 
@@ -140,8 +156,7 @@ bool arithmetic(Lowering& lowering, const Operation& operation) {
     require(!gives_map || shape.size() == 4, "its result is not a map");
     gives_map ? void(frame.new_map(out, shape)) : frame.set(out, frame.workspace.floats(shape));
     const auto operand = [&](Slot slot) {
-      return frame.map(slot).data != nullptr ? operand_of(frame.map(slot), shape)
-                                             : operand_of(frame.tensor(slot), shape);
+      return frame.map(slot).exists() ? operand_of(frame.map(slot), shape) : operand_of(frame.tensor(slot), shape);
     };
     combine(kernels, kind, shape, {operand(in[0]), operand(in[1])}, operand(out), frame.workspace);
   });
@@ -154,6 +169,7 @@ constexpr Table<Rule> kRules{
     {{"MatMul"}, product},
     {{"Attention"}, attention},
     {{"Activation"}, activation},
+    {{"Rounding"}, rounding},
     {{"Softmax"}, normalised_exponentials},
     {{"LayerNormalization"}, normalised_rows},
     {{"Transpose"}, transposition},

@@ -75,14 +75,18 @@ void add_shape(const Result& result, const Detection& found, Json& row) {
 
 }  // namespace
 
-std::string coco_rows(const Result& result, bool is_coco) {
+std::string coco_rows(const Result& result, const CocoIds& ids) {
   const std::filesystem::path path = result.path;
   const std::optional<std::uint64_t> number = parse_number<std::uint64_t>(path.stem().string());
+  Json picture = number ? Json(*number) : Json(path.stem().string());
+  if (!ids.picture.empty()) picture = Json::parse(ids.picture);
   std::string text;
   for (const Detection& found : result.detections) {
-    Json row{{"image_id", number ? Json(*number) : Json(path.stem().string())},
+    const auto stated = ids.categories.find(found.label);
+    const int usual = ids.is_coco ? coco_category(found.label) : found.label + 1;
+    Json row{{"image_id", picture},
              {"file_name", path.filename().string()},
-             {"category_id", is_coco ? coco_category(found.label) : found.label + 1},
+             {"category_id", stated != ids.categories.end() ? stated->second : usual},
              {"score", rounded(found.score, 1e5)}};
     add_shape(result, found, row);
     text += (text.empty() ? "" : ",\n") + row.dump(-1, ' ', false, Json::error_handler_t::replace);

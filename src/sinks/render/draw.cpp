@@ -244,6 +244,7 @@ std::vector<Canvas::Line> panel_lines(const Result& result, Names names, const D
 Image draw(const Result& result, Names names, const DrawOptions& options) {
   Canvas canvas(result.image, options);
   const auto color_of = [&](const Detection& detection) {
+    if (!options.colors.empty()) return options.colors.at(detection.label);
     return class_color(options.by_instance ? detection.track_id.value_or(&detection - result.detections.data())
                                            : detection.label);
   };

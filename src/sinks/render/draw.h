@@ -20,8 +20,9 @@ struct DrawOptions {
   bool by_instance = false;            ///< Each track or detection has a colour of its own, and not that of its class.
   std::optional<int> keypoint_radius;  ///< In pixels, as is the next.
   std::optional<int> font_size;
-  std::string font;                  ///< A family to try before the usual one.
-  std::optional<std::uint32_t> ink;  ///< Of labels, as 0xRRGGBB. By default it suits their background.
+  std::string font;                   ///< A family to try before the usual one.
+  std::optional<std::uint32_t> ink;   ///< Of labels, as 0xRRGGBB. By default it suits their background.
+  std::vector<std::uint32_t> colors;  ///< By label, in place of the usual ones.
 };
 
 /// A BGR copy of `result.image` with the result drawn on it. Safe from any thread.

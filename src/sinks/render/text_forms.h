@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include <map>
 #include "tercel/result.h"
 
 // A Result as text, in Ultralytics' forms.
@@ -47,9 +48,15 @@ std::string json_line(const Result& result, Names names, const LineNotes& notes 
 /// A line of the MOT Challenge's text format for each track.
 std::string mot_rows(const Result& result, std::int64_t frame);
 
-/// An object of COCO's results format for each detection, with commas between them. A category is the label + 1, or
-/// with `is_coco` COCO's own number.
-std::string coco_rows(const Result& result, bool is_coco);
+/// How a dataset numbers a picture and its classes.
+struct CocoIds {
+  std::string_view picture;                       ///< As JSON. If it is empty, the file's stem stands for it.
+  const std::map<int, std::int64_t>& categories;  ///< By label. Any other is the label + 1,
+  bool is_coco;                                   ///< or COCO's own number.
+};
+
+/// An object of COCO's results format for each detection, with commas between them.
+std::string coco_rows(const Result& result, const CocoIds& ids);
 
 /// The corners of a line of text or a rotated box. Nothing for any other detection.
 inline std::optional<Quad> four_corners(const Detection& detection) {
