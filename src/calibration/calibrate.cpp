@@ -21,7 +21,8 @@ class Probed {
  public:
   Probed(const GraphModel& whole, std::span<const Probe> probes, const CalibrationOptions& options)
       : options_(options) {
-    const GraphModel model = with_probes(whole, probes);
+    GraphModel model = with_probes(whole, probes);
+    lines_as_maps(model);
     const Inference inference = infer_shapes(model);
     if (const std::optional<std::string> obstacle = cpu::obstacle_to_plan(model, inference))
       fail(ErrorKind::model, "it cannot be calibrated, since Tercel's own back end lacks {}", *obstacle);

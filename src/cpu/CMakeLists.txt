@@ -8,8 +8,8 @@ tercel_layer(cpu
   SOURCES
     arena.cpp team.cpp kernels/kernels.cpp ${dots}
     layers/convolution.cpp layers/depthwise_convolution.cpp layers/direct_convolution.cpp layers/elementwise.cpp
-    layers/enlarging_convolution.cpp layers/matrices.cpp layers/moving.cpp layers/narrow_convolution.cpp
-    layers/panels.cpp layers/planar_convolution.cpp layers/sliding.cpp layers/staging.cpp
+    layers/enlarging_convolution.cpp layers/grouped_convolution.cpp layers/matrices.cpp layers/moving.cpp
+    layers/narrow_convolution.cpp layers/panels.cpp layers/planar_convolution.cpp layers/sliding.cpp layers/staging.cpp
     layers/winograd_convolution.cpp layers/workspace.cpp
     ops/elementwise.cpp ops/indexing.cpp ops/layout.cpp ops/norms.cpp ops/operands.cpp ops/operators.cpp
     ops/products.cpp ops/quantization.cpp ops/recurrent.cpp ops/reductions.cpp ops/resize.cpp ops/sampling.cpp

@@ -83,6 +83,10 @@ void to_half_precision(GraphModel& model);
 bool has_integer_operators(const GraphModel& model);
 void spell_out_integer_operators(GraphModel& model);
 
+/// Whether it has a convolution or a pool along one axis, which the next turns into one on a map of height 1.
+bool has_windows_on_lines(const GraphModel& model);
+void lines_as_maps(GraphModel& model);
+
 /// Replaces each call of one of the model's own functions with that function's nodes.
 void inline_functions(GraphModel& model);
 

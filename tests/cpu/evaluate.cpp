@@ -18,6 +18,7 @@ namespace {
 void evaluate(const fs::path& folder, const cpu::PlanOptions& options) {
   GraphModel model = read_onnx_file(folder / "model.onnx");
   if (has_integer_operators(model)) spell_out_integer_operators(model);
+  if (has_windows_on_lines(model)) lines_as_maps(model);
   const Inference inference = infer_shapes(model);
   if (const auto obstacle = cpu::obstacle_to_plan(model, inference))
     return write_atomically(folder / "lacks.txt", *obstacle);

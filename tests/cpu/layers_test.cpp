@@ -127,7 +127,8 @@ TEST_P(Layers, WinogradConvolution) {
   for_each_seed(4e-5F, [&](Workspace& workspace) {
     const Node node{"Conv", {}, {}, window(between(1, 2), 1, 2)};
     const Extent inputs = between(1, 34);
-    return with_addends(convolution(node, 1, inputs, channels(), {3, 3}), Convolution::Method::winograd, workspace);
+    const Extent groups = inputs < 9 ? between(1, 6) : 1;
+    return with_addends(convolution(node, groups, inputs, channels(), {3, 3}), Convolution::Method::winograd, workspace);
   });
 }
 
@@ -135,8 +136,8 @@ TEST_P(Layers, DepthwiseConvolution) {
   for_each_seed(1e-5F, [&](Workspace& workspace) {
     const Node node{"Conv", {}, {}, window(between(1, 2), between(1, 2), 4)};
     const Extent groups = between(0, 5) == 0 ? between(129, 150) : channels();
-    return with_addends(convolution(node, groups, 1, 1, {between(1, 5), between(1, 7)}), Convolution::Method::depthwise,
-                        workspace);
+    return with_addends(convolution(node, groups, 1, between(1, 4) / 2 + 1, {between(1, 5), between(1, 7)}),
+                        Convolution::Method::depthwise, workspace);
   });
 }
 

@@ -120,7 +120,8 @@ class OwnBackend final : public Backend {
   std::unique_ptr<Program> compile(const ModelContent& content, const CompileOptions& options) const override {
     if (content.graph == nullptr)
       throw MissingOperator("Tercel's own back end takes only a graph that Tercel has read");
-    bool is_ready = content.graph->functions.empty() && !has_integer_operators(*content.graph);
+    bool is_ready = content.graph->functions.empty() && !has_integer_operators(*content.graph) &&
+                    !has_windows_on_lines(*content.graph);
     for_each_constant(*content.graph,
                       [&](const Constant& constant) { is_ready = is_ready && constant.external.empty(); });
     if (is_ready) return std::make_unique<OwnProgram>(*content.graph, options);
@@ -128,6 +129,7 @@ class OwnBackend final : public Backend {
     ExternalData(model, {}).bring_inside();
     inline_functions(model);
     if (has_integer_operators(model)) spell_out_integer_operators(model);
+    lines_as_maps(model);
     return std::make_unique<OwnProgram>(model, options);
   }
 };

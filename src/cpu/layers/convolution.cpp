@@ -3,6 +3,7 @@
 #include "cpu/layers/depthwise_convolution.h"
 #include "cpu/layers/direct_convolution.h"
 #include "cpu/layers/enlarging_convolution.h"
+#include "cpu/layers/grouped_convolution.h"
 #include "cpu/layers/winograd_convolution.h"
 #include "cpu/ops/strided.h"
 
@@ -66,6 +67,8 @@ Convolution::Method Convolution::choose(const Kernels& kernels, const Convolutio
                                         Extent width) {
   if (DepthwiseConvolution::suits(shape)) return Method::depthwise;
   if (EnlargingConvolution::suits(shape)) return Method::enlarging;
+  if (GroupedConvolution::suits(shape))
+    return choose(kernels, GroupedConvolution::part_of(kernels, shape), height, width);
   const bool pays = WinogradConvolution::suits(shape) && cost(kernels, shape, Method::winograd, height, width) <
                                                              cost(kernels, shape, Method::direct, height, width);
   return pays ? Method::winograd : Method::direct;
@@ -73,6 +76,7 @@ Convolution::Method Convolution::choose(const Kernels& kernels, const Convolutio
 
 std::unique_ptr<Convolution> Convolution::make(const Kernels& kernels, const Filters& filters, Method method) {
   if (method == Method::depthwise) return std::make_unique<DepthwiseConvolution>(kernels, filters);
+  if (GroupedConvolution::suits(filters)) return std::make_unique<GroupedConvolution>(kernels, filters, method);
   if (method == Method::enlarging) return std::make_unique<EnlargingConvolution>(kernels, filters);
   if (method == Method::winograd) return std::make_unique<WinogradConvolution>(kernels, filters);
   return std::make_unique<DirectConvolution>(kernels, filters);

@@ -4,11 +4,11 @@
 
 namespace tercel::cpu {
 
-/// A convolution in which each channel is a group.
+/// A convolution in which each input is a group. If that has several outputs, the inputs are first repeated.
 class DepthwiseConvolution final : public Convolution {
  public:
   static bool suits(const ConvolutionShape& shape) {
-    return shape.groups == shape.inputs && shape.groups == shape.outputs && !shape.window.is_transposed();
+    return shape.groups == shape.inputs && (shape.groups > 1 || shape.outputs == 1) && !shape.window.is_transposed();
   }
 
   DepthwiseConvolution(const Kernels& kernels, const Filters& filters);

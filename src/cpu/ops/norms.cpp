@@ -57,10 +57,11 @@ Tensor standardised(const Operands& in, Extent run) {
 Tensors by_channel(const Tensor& y, auto function) {
   const AroundAxis planes(y.shape(), 1);
   float* next = y.elements<float>().data();
-  for (Extent plane = 0; plane < planes.outer * planes.length; ++plane) {
-    for (const Extent channel = plane % planes.length;
-         float& value : std::span(next + plane * planes.inner, planes.inner))
-      value = function(value, channel);
+  for (Extent block = 0; block < planes.outer; ++block) {
+    for (Extent channel = 0; channel < planes.length; ++channel) {
+      for (float& value : std::span(std::exchange(next, next + planes.inner), planes.inner))
+        value = function(value, channel);
+    }
   }
   return {y};
 }

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <limits>
 
+#include <numeric>
 #include "cpu/ops/operators.h"
 #include "cpu/ops/strided.h"
 
@@ -33,8 +34,14 @@ Tensors reduce(const Operands& in, auto start, auto add, auto end) {
     std::ranges::fill(totals, start(Total()));
     Index strides = strides_of(kept);
     for (std::size_t axis = 0; axis < kept.size(); ++axis) strides[axis] *= kept[axis] == 1 ? 0 : 1;
-    for_each_element<1>(x.shape(), {strides}, [&, next = x.elements<const T>().data()](const Offsets<1>& at) mutable {
-      totals[at[0]] = add(totals[at[0]], Total{*next++});
+    const T* next = x.elements<const T>().data();
+    for_each_row(loops_over<1>(x.shape(), {strides}), [&](Offsets<1> at, const Loop<1> inner) {
+      const std::span row(std::exchange(next, next + inner.count), inner.count);
+      Total* total = totals.data() + at[0];
+      if (inner.steps[0] == 0)
+        return void(*total = std::accumulate(row.begin(), row.end(), *total,
+                                             [&](Total sum, T value) { return add(sum, Total{value}); }));
+      for (Extent i = 0; i < inner.count; ++i) total[i] = add(total[i], Total{row[i]});
     });
     const std::size_t count = totals.empty() ? 0 : x.count() / totals.size();
     for (Total& total : totals) total = end(total, static_cast<Total>(count));
