@@ -10,7 +10,6 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from accuracy import mean_average_precision, predictions, read_annotations
 from measuring import Contenders, Figures, Rounds, Side, print_table, whole_process
 
 TASKS = {"yolo11n": "detect", "yolo11n-pose": "pose", "yolo11n-seg": "segment", "yolo26n": "detect"}
@@ -42,9 +41,9 @@ class Bench:
     def ours(self, model: Path, *keys: str) -> Side:
         return Side(self.build / "bin/bench_tercel", "predict", f"model={model}", "source=.", "save=False", *keys)
 
-    def peer(self, name: str, form: str, precision: str = "fp32") -> Side:
+    def peer(self, name: str, form: str) -> Side:
         script = Path(__file__).with_name("ultralytics_side.py")
-        return Side(sys.executable, script, self.model(name, form), TASKS[name], precision)
+        return Side(sys.executable, script, self.model(name, form), TASKS[name], "fp32")
 
     def race(self, name: str, ours: dict[str, list[str]], question: str) -> Rounds:
         """Each of `ours` is a format and further keys. All of Ultralytics' formats take part."""
@@ -115,21 +114,6 @@ def bare_pass(bench: Bench) -> None:
     print_table(["`yolo11n.onnx`, square, ms", "Tercel", "Bare pass", "Side by side", "Ultralytics"], rows)
 
 
-def half_precision(bench: Bench) -> None:
-    if "bf16" not in Path("/proc/cpuinfo").read_text():
-        print("\nThis CPU has no bf16.")
-        return
-    model, question = bench.model("yolo11n"), f"files {bench.photos}"
-    with bench.ours(model, "quantize=16") as ours, bench.peer("yolo11n", "OpenVINO", "default") as peer:
-        rounds = Rounds({"ours": ours.warmed(question), "peer": peer.warmed(question)}, bench.rounds)
-    labels = read_annotations(next(bench.photos.with_name("annotations").glob("instances*")))
-    command: list[str | Path] = [bench.build / "bin/tercel", "predict", f"model={model}", f"source={bench.photos}"]
-    found = [predictions(*command, "conf=0.001", f"quantize={bits}") for bits in (16, 32)]
-    scores = [f"{mean_average_precision(each, labels):.4f}" for each in found]
-    times = [f"{rounds.median('ours'):.1f}", f"{rounds.median('peer'):.1f}", f"{rounds.ratio('peer', 'ours'):.2f} x"]
-    print_table(["`quantize=16`, ms", "Ultralytics' OpenVINO default", "Ratio", "mAP", "mAP in fp32"], [times + scores])
-
-
 def processes(bench: Bench) -> None:
     def predict(program: Path, form: str, *keys: str, cache: Path | None = None) -> Figures:
         words = [f"model={bench.model('yolo11n', form)}", f"source={bench.photos}", "save=False", "device=cpu", *keys]
@@ -178,9 +162,7 @@ def export(bench: Bench) -> None:
     print_table(["`tercel export`, s", "`yolo export`", "Ratio"], [cells])
 
 
-TABLES = {
-    table.__name__: table for table in (steady_state, latency, bare_pass, half_precision, processes, peak, export)
-}
+TABLES = {table.__name__: table for table in (steady_state, latency, bare_pass, processes, peak, export)}
 
 
 def main() -> None:
