@@ -1,7 +1,7 @@
 #include "calibration/calibrate.h"
 
 #include <cmath>
-#include <numeric>
+#include <map>
 
 #include "calibration/evenly.h"
 #include "calibration/histogram.h"
@@ -15,6 +15,10 @@ namespace {
 using cpu::Extent;
 using cpu::Tensors;
 using Choice = std::vector<std::size_t>;  // Of layers, in order.
+
+void check_stop(const CalibrationOptions& options) {
+  if (options.stop.stop_requested()) fail(ErrorKind::stopped, "the calibration was stopped");
+}
 
 /// A network that gives some of its values, on our own back end.
 class Probed {
@@ -31,7 +35,7 @@ class Probed {
 
   /// Calls `visit(probe, values)` for each probe, on several threads.
   void run(const Tensor& input, const std::function<void(std::size_t, const Tensor&)>& visit) {
-    if (options_.stop.stop_requested()) fail(ErrorKind::stopped, "the calibration was stopped");
+    check_stop(options_);
     cpu::Workspace workspace(arena_, options_.threads);
     const Tensors outputs = plan_.run({&input, 1}, workspace);
     workspace.for_each(std::ssize(outputs), 0, [&](Extent probe, float* /*scratch*/) { visit(probe, outputs[probe]); });
@@ -102,8 +106,10 @@ class Calibrator {
     if (usable_.empty()) fail(ErrorKind::input, "none of the pictures to calibrate on can be used");
 
     Choice finite;
-    Choice places(histograms.size());  // A family has one grid, and so counts from its first layer.
-    std::iota(places.begin(), places.end(), 0);
+    // The readers of one value have one grid, as a family has, and so count from the first of them.
+    Choice places;
+    std::map<std::string, std::size_t> first_readers;
+    for (const Probe& input : inputs) places.push_back(first_readers.emplace(input.value, places.size()).first->second);
     for (const Survey::Family& family : survey_.families) {
       Histogram all;
       for (const std::size_t layer : family.layers) all += histograms[layer];
@@ -163,6 +169,7 @@ class Calibrator {
     const std::vector<std::size_t> examples = evenly(usable_, kMostTried);
     int trials = 0;
     const auto try_out = [&](std::span<const std::size_t> layers) {
+      check_stop(options_);
       if (!layers.empty()) runs.emplace(options_.drift_of(calibration_of(layers), examples), layers);
       ++trials;
     };

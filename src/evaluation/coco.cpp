@@ -36,7 +36,7 @@ fs::path name_of(const Json& image) {
 }
 
 /// The first place that has the most of the first pictures.
-fs::path find_folder(const fs::path& file, const Json& images) {
+fs::path find_folder(const fs::path& file, const Json& images, std::string_view advice) {
   constexpr std::ptrdiff_t kTried = 20;
   const fs::path home = fs::absolute(file).parent_path();
   const std::string stem = file.stem().string();
@@ -50,14 +50,11 @@ fs::path find_folder(const fs::path& file, const Json& images) {
   };
   fs::path best = std::ranges::max(folders, {}, count_in);
   if (!images.empty() && count_in(best) == 0)
-    fail(ErrorKind::input, "its pictures, such as {}, are not beside it; images= names their folder",
-         name_of(images[0]).string());
+    fail(ErrorKind::input, "its pictures, such as {}, are not beside it; {}", name_of(images[0]).string(), advice);
   return best;
 }
 
-std::vector<fs::path> pictures_of(const fs::path& file, const Json& images, const fs::path& given) {
-  if (!given.empty() && !fs::is_directory(given)) fail(ErrorKind::input, "images={} is not a folder", given.string());
-  const fs::path folder = given.empty() ? find_folder(file, images) : fs::absolute(given);
+std::vector<fs::path> pictures_of(const Json& images, const fs::path& folder) {
   std::vector<fs::path> pictures;
   for (const Json& image : images) pictures.push_back((folder / name_of(image)).lexically_normal());
   return pictures;
@@ -94,8 +91,9 @@ Size stated_size(const Json& image) {
 
 bool is_coco_json(const fs::path& location) { return lowercase(location.extension().string()) == ".json"; }
 
-std::vector<fs::path> coco_pictures(const fs::path& json, const fs::path& folder) {
-  return pictures_of(json, parse(json)["images"], folder);
+std::vector<fs::path> coco_pictures(const fs::path& json) {
+  const Json content = parse(json);
+  return pictures_of(content["images"], find_folder(json, content["images"], "give their folder in its place"));
 }
 
 Dataset read_coco(const fs::path& json, const ModelInfo& model, const DatasetOptions& options,
@@ -123,8 +121,12 @@ Dataset read_coco(const fs::path& json, const ModelInfo& model, const DatasetOpt
     found->second.push_back(&annotation);
   }
 
+  if (!options.images.empty() && !fs::is_directory(options.images))
+    fail(ErrorKind::input, "images={} is not a folder", options.images.string());
+  const fs::path folder = options.images.empty() ? find_folder(json, content["images"], "images= names their folder")
+                                                 : fs::absolute(options.images);
   std::map<std::string, const Json*> images;  // By their ids' text.
-  for (std::size_t i = 0; fs::path& picture : pictures_of(json, content["images"], options.images)) {
+  for (std::size_t i = 0; fs::path& picture : pictures_of(content["images"], folder)) {
     const Json& image = content["images"][i++];
     images[dataset.samples.emplace_back(Sample{.picture = std::move(picture), .id = image["id"].dump()}).id] = &image;
   }

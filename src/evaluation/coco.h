@@ -10,8 +10,8 @@ namespace tercel {
 
 bool is_coco_json(const fs::path& location);
 
-/// `folder` holds the pictures. If it is empty, they are looked for where COCO and labelling tools put them.
-std::vector<fs::path> coco_pictures(const fs::path& json, const fs::path& folder);
+/// They are looked for where COCO and labelling tools put them.
+std::vector<fs::path> coco_pictures(const fs::path& json);
 
 /// Crowds are left out.
 Dataset read_coco(const fs::path& json, const ModelInfo& model, const DatasetOptions& options,

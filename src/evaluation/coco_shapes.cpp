@@ -45,7 +45,11 @@ std::vector<std::int64_t> expanded(std::string_view text) {
 }
 
 /// The runs are of 0 and of 1 in turn, down each column.
-void fill_runs(const Json& counts, cv::Mat1b& mask) {
+void fill_runs(const Json& shape, cv::Mat1b& mask) {
+  if (const Numbers size = shape.value("size", Numbers());
+      size.size() == 2 && (size[0] != mask.rows || size[1] != mask.cols))
+    fail(ErrorKind::input, "it is {}x{}, and a label's mask is {}x{}", mask.cols, mask.rows, size[1], size[0]);
+  const Json& counts = shape.at("counts");
   std::int64_t place = 0;
   std::uint8_t value = 0;
   const auto fill = [&](double run) {
@@ -55,8 +59,12 @@ void fill_runs(const Json& counts, cv::Mat1b& mask) {
       mask(static_cast<int>(place % mask.rows), static_cast<int>(place / mask.rows)) = value;
     value ^= 1U;
   };
-  if (!counts.is_string()) return void(std::ranges::for_each(counts.get<Numbers>(), fill));
-  for (const std::int64_t run : expanded(counts.get_ref<const std::string&>())) fill(static_cast<double>(run));
+  if (counts.is_string()) {
+    for (const std::int64_t run : expanded(counts.get_ref<const std::string&>())) fill(static_cast<double>(run));
+  } else {
+    std::ranges::for_each(counts.get<Numbers>(), fill);
+  }
+  if (std::cmp_not_equal(place, mask.total())) fail(ErrorKind::input, "a mask's counts do not fit it");
 }
 
 /// One ring, in which several pieces are bridged. Empty if it has none.
@@ -65,7 +73,7 @@ Polygon outline_of(const Json& shape, Size picture) {
   if (shape.is_array() && shape.size() == 1) return points_of(shape[0], 2, picture);
   std::vector<std::uint8_t> pixels(static_cast<std::size_t>(picture.width) * picture.height);
   cv::Mat1b mask(picture.height, picture.width, pixels.data());
-  if (shape.is_object()) fill_runs(shape.at("counts"), mask);
+  if (shape.is_object()) fill_runs(shape, mask);
   for (std::size_t i = 0; shape.is_array() && i < shape.size(); ++i) {
     std::vector<cv::Point> ring;
     for (const Point point : points_of(shape[i], 2, picture)) ring.emplace_back(cv::Point2d(point.x, point.y));

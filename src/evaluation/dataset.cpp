@@ -194,10 +194,14 @@ void read_size(Sample& sample) {
 bool is_description(const fs::path& location) { return is_yaml(location) || is_coco_json(location); }
 
 std::vector<fs::path> pictures_of_split(const fs::path& location, const std::string& split) {
-  if (is_coco_json(location)) return split == "train" ? coco_pictures(location, {}) : std::vector<fs::path>();
+  if (is_coco_json(location)) return split == "train" ? coco_pictures(location) : std::vector<fs::path>();
   if (fs::is_directory(location)) {
-    const fs::path root = dataset_root(location);
-    if (!yamls_in(root).empty()) return pictures_of_split(find_yaml(root), split);
+    // Pictures of its own make it a plain folder, unless a YAML says otherwise.
+    const bool is_plain = has_own_pictures(location);
+    const fs::path root = is_plain ? location : dataset_root(location);
+    const std::size_t yamls = yamls_in(root).size();
+    if (yamls == 1 || (yamls > 1 && !is_plain)) return pictures_of_split(find_yaml(root), split);
+    if (is_plain || !fs::is_directory(root / "train")) return {};
     for (const std::string& name : spellings_of(split)) {
       if (fs::is_directory(root / name)) return pictures_in(root / name);
     }

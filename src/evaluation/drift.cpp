@@ -101,10 +101,10 @@ DriftMeter::DriftMeter(float conf, const std::vector<std::string>& first_names,
   if (std::ranges::count(labels_, -1) == std::ssize(labels_)) labels_.clear();
 }
 
-/// The pairs that overlap most are made first.
+/// The pairs that are most alike, in place and in score, are made first. So a weak duplicate takes no strong twin.
 void DriftMeter::add_detections(const Result& first, const Result& second, Drift& drift) const {
   struct Pair {
-    double overlap;
+    double likeness;
     std::size_t a;
     std::size_t b;
   };
@@ -116,13 +116,13 @@ void DriftMeter::add_detections(const Result& first, const Result& second, Drift
       const bool may_pair =
           firsts[a].label == in_first(seconds[b].label) && std::max(firsts[a].score, seconds[b].score) > conf_;
       if (const double overlap = may_pair ? overlap_of(firsts[a], seconds[b]) : 0; overlap >= kLeastOverlap)
-        pairs.push_back({overlap, a, b});
+        pairs.push_back({overlap - std::abs(firsts[a].score - seconds[b].score), a, b});
     }
   }
-  std::ranges::stable_sort(pairs, std::greater(), &Pair::overlap);
+  std::ranges::stable_sort(pairs, std::greater(), &Pair::likeness);
 
   std::array<std::vector<bool>, 2> is_paired{std::vector<bool>(firsts.size()), std::vector<bool>(seconds.size())};
-  for (const auto& [overlap, a, b] : pairs) {
+  for (const auto& [likeness, a, b] : pairs) {
     if (is_paired[0][a] || is_paired[1][b]) continue;
     is_paired[0][a] = is_paired[1][b] = true;
     std::optional<double> masks;
@@ -174,7 +174,8 @@ std::vector<std::string> describe(const Drift& drift, Task task) {
                         100 * difference.mean(), 100 * difference.largest)};
   }
 
-  std::vector lines{fmt::format("Detections: {} matched, {} lost, {} added", drift.matched(), drift.lost, drift.added)};
+  std::vector<std::string> lines;
+  lines.push_back(fmt::format("Detections: {} matched, {} lost, {} added", drift.matched(), drift.lost, drift.added));
   if (drift.matched() == 0) return lines;
   lines.push_back(fmt::format("Scores shift by {:.4f} on average, {:+.4f} with their signs, and {:.4f} at most",
                               drift.score.mean(), drift.score_gain / static_cast<double>(drift.matched()),

@@ -79,6 +79,13 @@ std::vector<fs::path> pictures_in(const fs::path& folder) {
   return pictures;
 }
 
+bool has_own_pictures(const fs::path& folder) {
+  bool has_any = false;
+  for_each_visible(folder,
+                   [&](const fs::directory_entry& entry) { has_any |= is_picture_name(entry.path().string()); });
+  return has_any;
+}
+
 std::vector<fs::path> locate_split(const fs::path& yaml, const Value& keys, const Value& value) {
   const std::vector<fs::path> roots = possible_roots(yaml, keys);
   std::vector<fs::path> parts;

@@ -16,6 +16,8 @@ std::vector<std::string> spellings_of(const std::string& split);
 
 /// All that lie below it, sorted.
 std::vector<fs::path> pictures_in(const fs::path& folder);
+/// Not counting those of its subfolders.
+bool has_own_pictures(const fs::path& folder);
 
 /// The folders and lists that a YAML's `value` for a split names.
 std::vector<fs::path> locate_split(const fs::path& yaml, const Value& keys, const Value& value);

@@ -101,9 +101,11 @@ Calibration calibrate(const Stage& stage, std::span<const Input> stills, std::op
 
 Calibration calibration_for(const std::shared_ptr<const HeldFile>& source, LoadOptions options) {
   const PictureFiles files(std::exchange(options.calibrate, {}));
+  const bool is_symmetric = DeviceName::parse(options.device).is_nvidia();  // TensorRT has no other int8.
   const std::string key =
       fingerprint({"calibration", TERCEL_VERSION, source->fingerprint(), files.stamps(), options.recipe,
-                   fmt::format("{} {}", options.nms == false, options.line_height)});
+                   options.task ? to_string(*options.task) : "",
+                   fmt::format("{} {} {}", options.nms == false, options.line_height, is_symmetric)});
   const std::optional<Cache> cache =
       source->may_cache() && options.speedups ? Cache::named("calibrated", options.cache_folder) : std::nullopt;
   if (const std::optional<std::string> saved = cache ? cache->load(key) : std::nullopt)
@@ -111,9 +113,13 @@ Calibration calibration_for(const std::shared_ptr<const HeldFile>& source, LoadO
 
   options.quantize = 32;
   options.device = options.backend = "";
-  const Stage stage(source, options);
-  Calibration calibration = calibrate(stage, stills_of(files.used, kMostCalibrated, options.stop), std::nullopt,
-                                      /*is_symmetric=*/false, options.stop);
+  std::optional<Stage> stage;
+  {
+    const WarningScope silence([](std::string_view /*warning*/) {});  // The stage that asked gives the same ones.
+    stage.emplace(source, options).info();
+  }
+  const std::vector<Input> stills = stills_of(files.used, kMostCalibrated, options.stop);
+  Calibration calibration = calibrate(*stage, stills, std::nullopt, is_symmetric, options.stop);
   if (cache) cache->store(key, calibration.to_bytes());
   return calibration;
 }

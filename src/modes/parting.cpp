@@ -62,9 +62,13 @@ class Layers {
     const Inference inference = infer_shapes(graph);
     cpu::Draft draft(graph.graph, graph.opset(), inference, cpu::usual_sizes(inference, cpu::PlanOptions().usual_size));
     cpu::rewrite(draft);
+    std::set<std::string> halves;  // Of layers that a rewrite has split in two. The graph has no such value.
+    for (const cpu::Operation& operation : draft.operations) {
+      if (operation.enlargement > 1) halves.insert(operation.input(cpu::kBefore));
+    }
     std::vector<Probe> probes;
     for (const cpu::Operation& operation : draft.operations) {
-      if (!operation.is_one_of({"Convolution", "Linear"})) continue;
+      if (!operation.is_one_of({"Convolution", "Linear"}) || halves.contains(operation.outputs.front())) continue;
       nodes.push_back(operation.layer_name);
       probes.push_back({operation.outputs.front()});
     }

@@ -107,8 +107,10 @@ class Speller {
     std::erase_if(plain.attributes,
                   [](const Attribute& each) { return is_one_of(each.name, {"channels_last", "opset"}); });
     const bool has_outputs_first = plain.is("Conv") || node.integer("transB", 0) != 0;  // In its weights.
+    const std::int64_t weights_axis = has_outputs_first ? 0 : -1;
+    const std::int64_t data_axis = plain.is("MatMul") && !has_one_scale(input_of(node, 1)) ? -2 : -1;  // Its rows.
     for (const std::size_t first : form.operands)
-      plain.inputs.push_back(floats_of(node, first, first > 0 && has_outputs_first ? 0 : -1));
+      plain.inputs.push_back(floats_of(node, first, first > 0 ? weights_axis : data_axis));
     for (std::size_t first = 2; form.operands.size() == 0 && first < node.inputs.size(); first += 3)
       plain.inputs.push_back(floats_of(node, first));
     if (form.bias != 0 && !input_of(node, form.bias).empty()) {

@@ -77,6 +77,13 @@ def test_a_dataset_gives_its_training_pictures_and_is_judged_on_its_others():
     assert "Calibrated on 2 pictures" in export("best.pt", yaml).stdout
 
 
+def test_a_folder_of_pictures_is_no_dataset_for_its_subfolders_or_stray_yamls():
+    quantised.scenes("photos/test", 5, first=50)
+    for name in ("args", "camera"):
+        datasets.write(f"photos/{name}.yaml", "conf: 0.5")
+    assert "Calibrated on 24 pictures" in export(quantised.checkpoint(), quantised.scenes()).stdout
+
+
 def test_a_video_gives_its_frames():
     ffmpeg("-i", f"{quantised.scenes()}/%d.png", "clip.mp4")
     assert "Calibrated on 20 pictures" in export(quantised.checkpoint(), "clip.mp4").stdout

@@ -63,6 +63,28 @@ def network():
     )
 
 
+def evaluated(x):
+    inputs = helper.make_graph([], "inputs", [], [], [numpy_helper.from_array(x, "x")])
+    onnx.save(helper.make_model(inputs), "case/inputs.onnx")
+    subprocess.run([BIN / "tercel_evaluate", "2", "case"], check=True)
+    assert [file.read_text() for file in Path("case").glob("*.txt")] == []
+    return [numpy_helper.to_array(each) for each in onnx.load("case/outputs.onnx").graph.initializer]
+
+
+def beside_onnx_runtime(x):
+    return zip(evaluated(x), onnxruntime.InferenceSession("case/model.onnx").run(None, {"x": x}), strict=True)
+
+
+def save_case(nodes, x, y, constants):
+    Path("case").mkdir()
+    kind = helper.np_dtype_to_tensor_dtype(x.dtype)
+    ports = [[helper.make_tensor_value_info(name, kind, shape)] for name, shape in (("x", x.shape), ("y", y))]
+    weights = [numpy_helper.from_array(np.asarray(value), name) for name, value in constants.items()]
+    steps = [helper.make_node(op, ins.split(" "), [out], **keys) for op, ins, out, keys in nodes]
+    graph = helper.make_graph(steps, "net", *ports, weights)
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), "case/model.onnx")
+
+
 class Noise(quantization.CalibrationDataReader):
     def __init__(self):
         self.feeds = iter([{"x": RANDOM.normal(size=SHAPE).astype("f")} for _ in range(8)])
@@ -87,17 +109,36 @@ def test_it_gives_what_onnx_runtime_gives(form, codes, weights, per_channel):
         per_channel=per_channel,
         reduce_range=True,  # Or its own sums saturate on a CPU without VNNI.
     )
-    x = RANDOM.normal(size=SHAPE).astype("f")
-    onnx.save(
-        helper.make_model(helper.make_graph([], "inputs", [], [], [numpy_helper.from_array(x, "x")])),
-        "case/inputs.onnx",
-    )
-    subprocess.run([BIN / "tercel_evaluate", "2", "case"], check=True)
-    assert [file.read_text() for file in Path("case").glob("*.txt")] == []
-
-    ours = map(numpy_helper.to_array, onnx.load("case/outputs.onnx").graph.initializer)
-    for actual, expected in zip(ours, onnxruntime.InferenceSession("case/model.onnx").run(None, {"x": x}), strict=True):
+    for actual, expected in beside_onnx_runtime(RANDOM.normal(size=SHAPE).astype("f")):
         # A sum that lies between two codes can be rounded to either, and later layers carry that on.
         steps = np.abs(actual - expected) / (np.ptp(expected) / 255)
         assert steps.mean() < 0.5
         assert steps.max() < 5
+
+
+def test_a_rounding_before_another_is_kept_when_a_layer_moves_ahead_of_an_upsampling():
+    x, codes = RANDOM.normal(size=(1, 8, 4, 4)).astype("f"), RANDOM.integers(-60, 60, (8, 16, 1, 1)).astype(np.int8)
+    nodes = [
+        ("MaxPool", "x", "small", {"kernel_shape": [2, 2], "strides": [2, 2]}),
+        ("Resize", "small  twice", "large", {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}),
+        ("Concat", "large x", "both", {"axis": 1}),
+        ("QuantizeLinear", "both step low", "a", {}),
+        ("DequantizeLinear", "a step low", "b", {}),
+        ("QuantizeLinear", "b step middle", "c", {}),
+        ("DequantizeLinear", "c step middle", "d", {}),
+        ("DequantizeLinear", "codes step", "w", {}),
+        ("Conv", "d w", "y", {}),
+    ]
+    constants = {"twice": np.float32([1, 1, 2, 2]), "step": np.float32(1 / 32), "codes": codes}
+    save_case(nodes, x, x.shape, constants | {"low": np.uint8(0), "middle": np.uint8(128)})
+    both = np.concatenate([x.reshape(1, 8, 2, 2, 2, 2).max((3, 5)).repeat(2, 2).repeat(2, 3), x], 1)
+    expected = np.einsum("oi,nihw->nohw", codes[..., 0, 0] / 32, np.clip(np.rint(both * 32), 0, 127) / 32)
+    assert evaluated(x)[0] == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_product_may_have_a_scale_for_each_row():
+    x, scales = RANDOM.integers(0, 9, (4, 4)).astype(np.uint8), np.float32([1, 2, 3, 4])
+    constants = {"scales": scales, "zeros": np.zeros(4, np.uint8), "w": np.eye(4, dtype=np.uint8)}
+    nodes = [("QLinearMatMul", "x scales zeros w one zero one zero", "y", {})]
+    save_case(nodes, x, x.shape, constants | {"one": np.float32(1), "zero": np.uint8(0)})
+    assert (evaluated(x)[0] == x * scales[:, None]).all()

@@ -92,6 +92,8 @@ def test_a_file_with_a_byte_order_mark_and_windows_paths():
         (lambda content: content["annotations"][0].update(bbox=[1, 2, 3]), "3 numbers"),
         (lambda content: content["annotations"][0].update(bbox=[1e30, 2, 3, 4]), "far outside"),
         (lambda content: content["annotations"][0].update(segmentation={"counts": [1, 1 << 20]}), "do not fit"),
+        (lambda content: content["annotations"][0].update(segmentation={"counts": [5, 900]}), "do not fit"),
+        (lambda content: content["annotations"][0].update(segmentation={"size": [64, 256]}), "mask is 256x64"),
         (lambda content: content["annotations"][0].update(segmentation=[]), "needs a polygon"),
         (lambda content: [each.update(name=f"x{each['id']}") for each in content["categories"]], "by_name=False"),
     ],

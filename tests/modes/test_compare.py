@@ -45,6 +45,13 @@ def test_it_counts_and_measures_what_differs():
     assert compare(first, tolerance=0.5, **keys)["agree"]
 
 
+def test_a_weak_duplicate_takes_no_strong_twin():
+    first = detector("a.onnx", [100, 100, 100, 100, 0.9, 0], [101, 100, 100, 100, 0.1, 0])
+    second = detector("b.onnx", [101, 100, 100, 100, 0.9, 0])
+    report = compare(first, against=second, source=stubs.picture("a.png"), iou=1, tolerance=0.1)
+    assert (report["matched"], report["lost"], report["score_shift"]["largest"]) == (1, 0, 0)
+
+
 def test_classes_go_by_name():
     first = detector("a.onnx", [100, 100, 100, 100, 0.9, 0])
     second = detector("b.onnx", [100, 100, 100, 100, 0, 0.9], names=("Dog", "Cat"))

@@ -42,6 +42,10 @@ struct Operation : Node {
   const std::string& input(std::size_t index) const;
 };
 
+/// The places of `before` and `after` among a layer's inputs.
+inline constexpr std::size_t kBefore = 1;
+inline constexpr std::size_t kAfter = 2;
+
 /// A graph while it is rewritten. It borrows the graph, its inference, and the draft that a subgraph is nested in.
 class Draft {
  public:

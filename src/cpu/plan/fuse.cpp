@@ -10,9 +10,6 @@
 namespace tercel::cpu {
 namespace {
 
-constexpr std::size_t kBefore = 1;
-constexpr std::size_t kAfter = 2;
-
 /// Nothing can join a layer after its result is rounded.
 const Operation* layer_behind(const Draft& draft, const std::string& value) {
   const Operation* layer = draft.private_source(value, {"Convolution", "Linear"});
@@ -238,7 +235,9 @@ void move_ahead_of_upsampling(Draft& draft, const Operation& convolution) {
   }
   const Operation* concat = draft.private_source(convolution.input(0), {"Concat"});
   if (concat == nullptr || concat->integer("axis", 0) != 1 || concat->inputs.size() != 2) return;
-  if (concat->coding && !convolution.filters.quantised) return;  // A quantised layer rounds both parts itself.
+  // The Concat's rounding may go only if the layer rounds both parts in the same way.
+  const auto& quantised = convolution.filters.quantised;
+  if (concat->coding && (!quantised || quantised->input != *concat->coding)) return;
   for (std::size_t side = 0; side < 2; ++side) {
     const Operation* resize = draft.private_source(concat->input(side), {"Resize"});
     const std::optional<Extent> scale = resize != nullptr ? repetition_of(draft, *resize) : std::nullopt;
