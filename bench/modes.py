@@ -1,4 +1,7 @@
-"""Measures val and track beside Ultralytics, and tiles beside SAHI. Usage: modes.py BUILD DATA [ROUNDS [TABLE...]]."""
+"""Measures val, track and counting beside Ultralytics, and tiles beside SAHI.
+
+Usage: modes.py BUILD DATA [ROUNDS [TABLE...]]
+"""
 
 import contextlib
 import os
@@ -41,6 +44,22 @@ def whole_runs(bench: Bench) -> None:
                 contenders[form] = side.warmed(f"{mode} {subject}", int(mode == "val"))
             rows.append([f"`{mode}`", *beside_peers(mode, Rounds(contenders, bench.rounds), digits=2)])
     print_table(["Seconds", "Tercel", "Ultralytics' `.pt`", "ONNX", "OpenVINO", "Ratio"], rows)
+
+
+def counting(bench: Bench) -> None:
+    """Both are whole processes that track, count and save, with the `.pt`."""
+    video, line = next(bench.data.glob("video/*.mp4")), "[(580, 0), (580, 432)]"
+    ours = tercel(bench, "track", f"source={video}", f"zones={{gate: {line}}}", f"save_dir={bench.scratch}/ours")
+    keys = ["solutions", "count", f"model={bench.model('yolo11n')}", f"source={video}", f"region={line}"]
+    yolo = [sys.executable, "-c", "from ultralytics.cfg import entrypoint; entrypoint()", *keys]
+    with contextlib.chdir(bench.scratch):
+        rounds = Rounds({"ours": partial(whole_process, *ours), "yolo": partial(whole_process, *yolo)}, bench.rounds)
+    growth = (bench.scratch / "ours" / video.name).stat().st_size / video.stat().st_size
+    times = [f"{rounds.median(side):.1f}" for side in ("ours", "yolo")]
+    print_table(
+        ["Counting, s", "`yolo solutions count`", "Ratio", "The saved video over its source"],
+        [[*times, f"{rounds.ratio('yolo', 'ours'):.2f} x", f"{growth:.2f} x"]],
+    )
 
 
 def walking_crowd(file: Path, objects: int = 100, frames: int = 200) -> None:
@@ -105,7 +124,7 @@ def tiles(bench: Bench) -> None:
     print_table(["A mosaic", *times, "Tercel's mAP", "SAHI's", "Without tiles"], rows)
 
 
-TABLES = {table.__name__: table for table in (whole_runs, steps, tiles)}
+TABLES = {table.__name__: table for table in (whole_runs, counting, steps, tiles)}
 
 
 def main(build: str, data: str, rounds: str = "3", *tables: str) -> None:

@@ -49,7 +49,7 @@ class Bench:
 
     def written(self, file: str, *words: str) -> Any:
         """Runs Tercel, and gives that file of its run folder."""
-        command = [self.build / "bin/tercel", *words, f"save_dir={self.scratch}/run"]
+        command = [f"{self.build}/bin/tercel", *words, f"save_dir={self.scratch}/run"]
         subprocess.run(command, check=True, capture_output=True)
         return json.loads((self.scratch / "run" / file).read_text())
 
@@ -63,11 +63,11 @@ def speed(bench: Bench, peer: str, count: int) -> None:
     }
     theirs = {"Ultralytics, int8": "yolo11n_int8_openvino_model", "Ultralytics, bf16": "yolo11n_openvino_model"}
     with contextlib.ExitStack() as stack:
-        start = [bench.build / "bin/bench_tercel", "predict", "source=.", "save=False", bench.model("yolo11n")]
-        script = Path(__file__).with_name("ultralytics_side.py")
+        start = [f"{bench.build}/bin/bench_tercel", "predict", "source=.", "save=False", bench.model("yolo11n")]
+        script = str(Path(__file__).with_name("ultralytics_side.py"))
         commands = {name: [*start, *keys] for name, keys in ours.items()}
         commands |= {
-            name: [peer, script, bench.data / "models/openvino" / folder, "detect"] for name, folder in theirs.items()
+            name: [peer, script, f"{bench.data}/models/openvino/{folder}", "detect"] for name, folder in theirs.items()
         }
         sides = {
             name: stack.enter_context(Side(*command)).warmed(f"files {bench.photos}")

@@ -64,6 +64,9 @@ void labels(std::string_view text) {
 void arguments(std::string_view text) {
   if (text.find("cfg") != std::string_view::npos || text.find("tracker") != std::string_view::npos)
     return;  // They would open whichever of this machine's files the input names.
+  for (std::size_t at = 0; (at = text.find("zones", at)) != std::string_view::npos; ++at) {
+    if (!text.substr(at).starts_with("zones={")) return;  // Likewise.
+  }
   const std::vector<std::string_view> lines = split(text, '\n');
   const Arguments parsed = parse_arguments(std::vector<std::string>(lines.begin(), lines.end()));
   for (const Mode mode : {Mode::track, Mode::val, Mode::benchmark, Mode::export_model})

@@ -3,7 +3,7 @@ set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
 # Lowest first: a folder can use only those before it.
 set(layers base values geometry spec fetch symbolic graph cpu passes formats gpu backends media preprocess tasks sparse cuda
-    tracking evaluation calibration load predict sinks export keys modes)
+    tracking zones evaluation calibration load predict sinks export keys modes)
 foreach(layer IN LISTS layers)
   add_subdirectory(${layer})
 endforeach()

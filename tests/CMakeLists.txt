@@ -31,6 +31,7 @@ add_executable(tercel_tests
   backends/shared_program_test.cpp
   predict/model_test.cpp
   predict/regions_test.cpp
+  sinks/output_test.cpp
   keys/table_test.cpp
   modes/driver_test.cpp)
 target_include_directories(tercel_tests PRIVATE .)

@@ -20,6 +20,8 @@ typedef struct tercel_error tercel_error;
 typedef struct tercel_model tercel_model;
 typedef struct tercel_results tercel_results;
 typedef struct tercel_result tercel_result;
+typedef struct tercel_picture tercel_picture;
+typedef struct tercel_video tercel_video;
 
 typedef enum tercel_error_kind {
   TERCEL_ERROR_ARGUMENT = 0,
@@ -39,6 +41,15 @@ typedef enum tercel_pixel_format {
   TERCEL_BGRA = 3,
   TERCEL_RGBA = 4,
 } tercel_pixel_format;
+
+/// What the numbers of a YUV frame stand for. OpenCV assumes the first; HD video is mostly the second, and JPEG the
+/// third.
+typedef enum tercel_yuv_colors {
+  TERCEL_BT601 = 0,
+  TERCEL_BT709 = 1,
+  TERCEL_BT601_FULL_RANGE = 2,
+  TERCEL_BT709_FULL_RANGE = 3,
+} tercel_yuv_colors;
 
 /// One object. Later releases may add fields at its end, so take it only by pointer.
 typedef struct tercel_detection {
@@ -75,6 +86,9 @@ tercel_error* tercel_predict_pixels(const tercel_model* model, const uint8_t* pi
 /// The content of a picture's file.
 tercel_error* tercel_predict_encoded(const tercel_model* model, const void* bytes, size_t size,
                                      const char* const* options, tercel_result** result);
+/// Its result can be drawn.
+tercel_error* tercel_predict_picture(const tercel_model* model, const tercel_picture* picture,
+                                     const char* const* options, tercel_result** result);
 
 /// Each starts on a file, folder, glob, list, URL or stream. The results may outlive the model.
 tercel_error* tercel_predict(const tercel_model* model, const char* source, const char* const* options,
@@ -91,6 +105,8 @@ void tercel_results_stop(tercel_results* results);
 const char* tercel_result_path(const tercel_result* result);
 /// From 1 in a video, and 0 for a picture.
 int64_t tercel_result_frame(const tercel_result* result);
+/// Seconds into its video, or -1 for a picture.
+double tercel_result_time(const tercel_result* result);
 int tercel_result_width(const tercel_result* result);
 int tercel_result_height(const tercel_result* result);
 size_t tercel_result_count(const tercel_result* result);
@@ -105,11 +121,41 @@ const float* tercel_result_depth(const tercel_result* result);
 /// Its line of `jsonl=`. NULL if there is no memory for it.
 const char* tercel_result_json(tercel_result* result);
 
+// Pictures. Each holds pixels of its own, as BGR with no gap between rows.
+
+tercel_error* tercel_picture_from_pixels(const uint8_t* pixels, int width, int height, tercel_pixel_format format,
+                                         ptrdiff_t row_stride, tercel_picture** picture);
+/// Chroma has half the width and height, rounded up. Strides are in bytes, or 0 if the rows have no gaps.
+tercel_error* tercel_picture_from_nv12(const uint8_t* y, ptrdiff_t y_stride, const uint8_t* uv, ptrdiff_t uv_stride,
+                                       int width, int height, tercel_yuv_colors colors, tercel_picture** picture);
+tercel_error* tercel_picture_from_i420(const uint8_t* y, ptrdiff_t y_stride, const uint8_t* u, const uint8_t* v,
+                                       ptrdiff_t uv_stride, int width, int height, tercel_yuv_colors colors,
+                                       tercel_picture** picture);
+/// As the command line draws it under the call's options, such as "line_width=2" or "blur=True". Unless the call was
+/// `tercel_predict_picture`, those must include "keep_image=True".
+tercel_error* tercel_result_draw(const tercel_result* result, tercel_picture** picture);
+int tercel_picture_width(const tercel_picture* picture);
+int tercel_picture_height(const tercel_picture* picture);
+const uint8_t* tercel_picture_pixels(const tercel_picture* picture);
+/// As .jpg or .png.
+tercel_error* tercel_picture_save(const tercel_picture* picture, const char* file);
+
+/// Starts a .mp4 with H.264, or a .avi with Motion JPEG. It has the rate, aspect and sound of the video that `like` is
+/// a frame of; for NULL, 30 frames in a second. Unless they are 0, so many `frames` take so many `seconds` instead, and
+/// `quality` is from 1 to 100.
+tercel_error* tercel_video_open(const char* file, int frames, int seconds, int quality, const tercel_result* like,
+                                tercel_video** video);
+/// `time` is in seconds. If it is negative, the frame follows at the video's rate.
+tercel_error* tercel_video_write(tercel_video* video, const tercel_picture* frame, double time);
+/// Adds the index and the sound, and frees the video even if that fails. It takes NULL too.
+tercel_error* tercel_video_close(tercel_video* video);
+
 /// Each takes NULL too.
 void tercel_error_free(tercel_error* error);
 void tercel_model_free(tercel_model* model);
 void tercel_results_free(tercel_results* results);
 void tercel_result_free(tercel_result* result);
+void tercel_picture_free(tercel_picture* picture);
 
 #ifdef __cplusplus
 }

@@ -7,6 +7,7 @@
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tercel/error.h"
@@ -29,6 +30,13 @@ enum class Performance : std::uint8_t {
 enum class LimitType : std::uint8_t {
   max,  ///< It shrinks until its longer side fits.
   min,  ///< It grows until its shorter side reaches that.
+};
+
+/// How objects are hidden.
+enum class Blur : std::uint8_t {
+  none,
+  by_shape,  ///< By an object's mask or corners if it has those, and else by its box.
+  by_box,
 };
 
 /// How far the download of one of a model's files has come.
@@ -153,6 +161,15 @@ struct PredictOptions {
   /// Gets the warnings of this call, one at a time and from any thread, in place of the handler of
   /// `set_warning_handler`.
   WarningHandler on_warning{};
+  /// Keeps only the classes with these names, and those in `classes`.
+  std::vector<std::string> class_names{};
+  /// A threshold in place of `conf` for each of these classes, by name.
+  std::vector<std::pair<std::string, float>> class_conf{};
+  /// Seconds after which each video ends, or the live streams do from their first frame on.
+  std::optional<double> duration{};
+  /// Hides what is found in each result's `image`, beyond recovery. `track` also hides what is not yet a track, and a
+  /// track that it misses for up to `track_buffer` frames. By default `max_det` then cuts nothing off.
+  Blur blur = Blur::none;
 };
 
 // NOLINTEND(readability-redundant-member-init)

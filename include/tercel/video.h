@@ -2,6 +2,8 @@
 
 #include <chrono>
 #include <cstdint>
+#include <filesystem>
+#include <memory>
 #include <optional>
 
 namespace tercel {
@@ -17,9 +19,12 @@ struct FrameRate {
 /// How a frame of a live stream arrived.
 struct Arrival {
   std::chrono::system_clock::time_point time;
-  std::int64_t dropped =
-      0;           ///< Frames since the stream's previous result that came damaged, or faster than they were used.
+  /// Frames since the stream's previous result that came damaged, or faster than they were used.
+  std::int64_t dropped = 0;
   double gap = 0;  ///< Seconds for which the stream was down since then.
+  /// Seconds since its first frame by its own timestamps, which a network's delays do not shake. Over a gap, and for a
+  /// stream that has none, by the arrivals.
+  double clock = 0;
 };
 
 /// Where a frame stands among those taken from its video, which with `vid_stride=n` is every nth. The pages of a scan
@@ -30,6 +35,12 @@ struct VideoFrame {
   double time = 0;                 ///< Seconds since the video's start, or since a stream's first frame arrived.
   FrameRate rate;                  ///< The video's rate, divided by `vid_stride`.
   std::optional<Arrival> arrival;  ///< Present for a stream, whose `number` also counts the dropped frames.
+  double pixel_aspect = 1;         ///< A pixel's width over its height, as it is meant to be shown.
+  /// Of a video on disk. Null for a stream, and for a download that is gone.
+  std::shared_ptr<const std::filesystem::path> file;
+
+  /// When it is to be shown, in seconds.
+  double own_time() const { return arrival ? arrival->clock : time; }
 };
 
 }  // namespace tercel

@@ -9,7 +9,7 @@ for result in YOLO("best.pt")("photos/", conf=0.4):
 import importlib as _importlib
 import types as _types
 
-from . import _core, geometry
+from . import _absent, _core, geometry
 from ._array import Array
 from ._auto_backend import AutoBackend
 from ._errors import (
@@ -31,6 +31,8 @@ from ._parts import OBB, Boxes, DepthMap, Keypoints, Lines, Masks, Probs, Semant
 from ._results import Results
 from ._shapes import infer_shapes
 from ._tracker import Tracker
+from ._video import VideoWriter
+from ._zones import Zones
 
 __version__: str = _core.version
 
@@ -62,6 +64,8 @@ __all__ = [
     "TercelWarning",
     "Tracker",
     "UnavailableError",
+    "VideoWriter",
+    "Zones",
     "geometry",
     "infer_shapes",
 ]
@@ -69,10 +73,11 @@ __all__ = [
 for _name in set(__all__) - {"geometry"}:
     globals()[_name].__module__ = __name__  # So that tracebacks and pickles name no internal module.
 _connect()
+_absent.install()
 
 
 def __getattr__(name: str) -> _types.ModuleType:
-    """`tercel.ray` imports Ray, and so waits until it is used."""
-    if name != "ray":
-        raise AttributeError(f"module 'tercel' has no attribute {name!r}")
-    return _importlib.import_module("tercel.ray")
+    """These wait until they are used, since `tercel.ray` imports Ray."""
+    if name not in ("ray", "solutions", "utils"):
+        _absent.absent_from(__name__)(name)
+    return _importlib.import_module(f"tercel.{name}")

@@ -8,13 +8,18 @@ from typing import Any
 from . import _core
 
 
+def as_json(mapping: Mapping[Any, Any]) -> bytes:
+    """YAML reads it too, but for the escapes of characters past 16 bits."""
+    return os.fsencode(json.dumps(dict(mapping), default=lambda array: array.tolist(), ensure_ascii=False))
+
+
 def _spelled(value: Any) -> bytes | list[Any] | None:
     if value is None:
         return None
     if isinstance(value, str | bytes | os.PathLike):
         return os.fsencode(value)
     if isinstance(value, Mapping):
-        return json.dumps(dict(value), default=lambda array: array.tolist()).encode()
+        return as_json(value)
     if hasattr(value, "tolist"):  # NumPy's and torch's numbers and arrays.
         return _spelled(value.tolist())
     if isinstance(value, Iterable):

@@ -17,14 +17,14 @@ class _SharedKeys(TypedDict, total=False):
     """How pictures are prepared, for a classifier that does not say: imagenet, ultralytics or a map."""
     cfg: PathLike | None
     """A YAML file of keys, which those on the command line override."""
-    conf: float | None
-    """Detections must score above this."""
+    conf: float | str | Mapping[str, float] | Mapping[int, float] | None
+    """Detections must score above this; or a map, such as {person: 0.5, '*': 0.25}."""
     iou: float | None
     """Above this overlap the weaker box of a class goes."""
     max_det: int | None
     """The most detections in a picture."""
-    classes: int | Sequence[int] | None
-    """Keep only these labels, such as 0,2."""
+    classes: int | str | Sequence[int | str] | None
+    """Keep only these, such as 0,2 or person,car."""
     agnostic_nms: bool | None
     """Boxes of different classes suppress each other too."""
     retina_masks: bool | None
@@ -45,6 +45,8 @@ class _SharedKeys(TypedDict, total=False):
     """Pictures for each inference."""
     vid_stride: int | None
     """Take every nth frame of a video."""
+    duration: float | None
+    """Seconds after which live streams end, or each video does."""
     stream_buffer: bool | None
     """A live stream keeps up to 30 frames and then waits, and not just the newest."""
     stream_timeout: float | None
@@ -53,6 +55,10 @@ class _SharedKeys(TypedDict, total=False):
     """Also look at each part of this size, for small objects: one side, or height,width."""
     tile_overlap: float | None
     """The least part of a tile's side that its neighbour shares."""
+    blur: bool | str | None
+    """Hide what is found, by its mask or else its box, and draw nothing; box hides whole boxes."""
+    zones: PathLike | Mapping[str, object] | None
+    """Count in lines and areas: a YAML file, or a map such as {gate: [(400, 0), (400, 480)]}."""
     dictionary: PathLike | None
     """For ocr: a file of the recogniser's symbols, one on each line."""
     line_height: int | None
@@ -87,10 +93,18 @@ class _SharedKeys(TypedDict, total=False):
     """latency or throughput; by default throughput for a video, or a picture for each core."""
     jsonl: PathLike | None
     """Write a line of JSON for each picture to this file, or - for standard output."""
+    csv: PathLike | None
+    """Write a row for each detection to this file, or - for standard output."""
     skip_done: bool | None
     """Continue the jsonl file: skip the inputs that it holds, and try its failures again."""
     save: bool | None
-    """Save pictures and videos with the results drawn; False with jsonl."""
+    """Save pictures and videos with the results drawn; False with jsonl or save_dataset."""
+    codec: Literal["h264", "mjpeg"] | None
+    """Of saved video: h264 in MP4, which patents cover in some countries, or mjpeg in AVI."""
+    quality: int | None
+    """Of saved video and JPEGs; by default 60 for h264, and else 95."""
+    split_every: float | None
+    """Start a new video file after so many seconds."""
     save_frames: bool | None
     """Save each drawn frame of a video as a picture."""
     save_txt: bool | None
@@ -99,6 +113,10 @@ class _SharedKeys(TypedDict, total=False):
     """End each line of a label file with its score."""
     save_crop: bool | None
     """Save each detection as a picture."""
+    save_text: bool | None
+    """For ocr: save what was read as plain text."""
+    save_dataset: Literal["yolo", "coco"] | None
+    """Save the pictures and their labels as a dataset: yolo or coco."""
     project: PathLike | None
     """A folder for runs: under runs/TASK, unless it is absolute."""
     name: PathLike | None
@@ -117,6 +135,7 @@ class _SharedKeys(TypedDict, total=False):
     """Put scores in the labels."""
     line_width: int | None
     """In pixels, and text grows with it; by default it suits the picture."""
+    keep_image: bool | None
     int8: bool | None
     """An old spelling of quantize."""
     half: bool | None
@@ -149,6 +168,20 @@ class PredictKeys(_SharedKeys, total=False):
 class _TrackerKeys(TypedDict, total=False):
     tracker: PathLike | None
     """tracktrack, bytetrack, botsort, or a tracker's YAML."""
+    new_track_thresh: float | None
+    """The score that starts a track: 0.7 for tracktrack, and else 0.25."""
+    track_high_thresh: float | None
+    """Detections from this score on are matched first, and may start a track: 0.6 or 0.25."""
+    track_low_thresh: float | None
+    """Those above this one can still continue a track: 0.25 or 0.1."""
+    match_thresh: float | None
+    """The most that a match may cost, from 0 for the same box to 1: 0.7 or 0.8."""
+    track_buffer: int | None
+    """Frames for which a lost track keeps its id."""
+    min_track_len: int | None
+    """For tracktrack: the detections that confirm a track."""
+    gmc_method: str | None
+    """none leaves out the camera's motion, which saves time with a fixed camera."""
     save_mot: bool | None
     """Save each video's tracks in the MOT Challenge's text format."""
 
@@ -185,8 +218,8 @@ class ValKeys(TypedDict, total=False):
     """Above this overlap the weaker box of a class goes."""
     max_det: int | None
     """The most detections in a picture; the default is raised to the most labels in one."""
-    classes: int | Sequence[int] | None
-    """Score only these labels, such as 0,2."""
+    classes: int | str | Sequence[int | str] | None
+    """Score only these, such as 0,2 or person,car."""
     agnostic_nms: bool | None
     """Boxes of different classes suppress each other too."""
     nms: bool | None

@@ -3,7 +3,7 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any, Literal, NoReturn, Self, Unpack, overload
@@ -47,7 +47,8 @@ def _to_results(facts: dict[str, Any], source: _sources.Source, names: dict[int,
         result._keep_geometry(facts["geometry"])
         if corners is not None:
             result.lines = Lines(corners, result.orig_shape, texts)
-    result.error, result.frame, result.time = facts["error"], facts["frame"], facts["time"]
+    result.error, result.frame = facts["error"], facts["frame"]
+    vars(result).update(facts["video"] or {})
     return result
 
 
@@ -310,6 +311,17 @@ class YOLO:
         """As `predict`, with an `id` for each box. With `persist`, tracks go on from the call or file before."""
         results: list[Results] | Iterator[Results] = self._run(True, source, stream, {**keys, "persist": bool(persist)})
         return results
+
+    def warmup(self, *shapes: Sequence[int], **keys: Unpack[PredictKeys]) -> Self:
+        """Does now what makes a first picture slow, for pictures of each (height, width) under these keys.
+
+        By default it is for 640 x 640. For a video or a folder, give `performance="throughput"`.
+        """
+        sides = [(int(shape[0]), int(shape[1])) for shape in shapes or [(640, 640)]]
+        if min(map(min, sides)) < 1:
+            raise ArgumentError(f"a picture's height and width are positive, and not {min(sides, key=min)}")
+        self._model.warmup(sides, self._spell({**self.overrides, **keys}))
+        return self
 
     def embed(self, source: Any = None, stream: bool = False, **keys: Unpack[PredictKeys]) -> Any:
         """A checkpoint's feature vector for each picture: of the layers in `embed`, or the last before the head."""

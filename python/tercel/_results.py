@@ -61,11 +61,19 @@ class Results(Table):
     """From 1, in a video or a stream."""
     time: float | None = None
     """Seconds since its start."""
+    fps: float | None = None
+    """Its frames in a second, divided by `vid_stride`."""
+    dropped = 0
+    """A stream's frames since its previous result that came damaged, or faster than they were used."""
+    gap = 0.0
+    """Seconds for which it was down since then."""
     truncated = False
     """`max_det` cut detections off."""
     error: Error | None = None
     """With `keep_errors=True`, why this input failed. It then has no picture and no parts."""
     _geometry: _core.ImageInfo | None = None
+    _own_time: float | None = None
+    _pixel_aspect = 1.0
 
     def __init__(
         self,

@@ -54,7 +54,7 @@ def _to_planes(tensor: Any) -> NDArray[np.float32]:
     return planes
 
 
-def _is_from_pillow(item: object) -> bool:
+def is_from_pillow(item: object) -> bool:
     module = sys.modules.get("PIL.Image")  # Whoever has such a picture has imported it.
     return module is not None and isinstance(item, module.Image)
 
@@ -69,7 +69,7 @@ def _add(item: Any, source: Source) -> None:
     elif isinstance(item, np.ndarray):
         pixels = source.arrays[len(source.items)] = to_pixels(item)
         source.items.append((pixels, False, b""))
-    elif _is_from_pillow(item):
+    elif is_from_pillow(item):
         is_plain = item.mode in ("L", "RGB", "I;16")
         pixels = source.arrays[len(source.items)] = to_pixels(item if is_plain else item.convert("RGB"))
         source.items.append((pixels, True, os.fsencode(getattr(item, "filename", ""))))

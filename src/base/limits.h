@@ -73,6 +73,9 @@ inline constexpr int kInputSide = 1 << 14;  // Of a model's input, in pixels.
 inline constexpr float kUnclipRatio = 100;
 inline constexpr int kBatch = 1 << 12;
 inline constexpr std::size_t kStreams = 1 << 10;  // That are read at once, each by a thread.
+inline constexpr std::size_t kZones = 1000;
+inline constexpr std::size_t kZonePoints = 1000;  // Of one zone.
+inline constexpr double kZoneReach = 1e6;         // Of a coordinate, in pixels.
 inline constexpr int kThreads = 1 << 10;
 inline constexpr int kJpegScans = 1000;  // Each scan of a progressive JPEG is a pass over the whole picture.
 

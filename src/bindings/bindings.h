@@ -18,6 +18,8 @@ namespace nb = nanobind;
 void bind_interpreter(nb::module_& module);
 void bind_results(nb::module_& module);
 void bind_tracker(nb::module_& module);
+void bind_output(nb::module_& module);
+void bind_canvas(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_backend(nb::module_& module);
 void bind_geometry(nb::module_& module);

@@ -17,6 +17,18 @@ Image as_returned(const Image& image, PixelFormat colors) {
   return stays && image.format() != PixelFormat::rgb ? image : copy_as_bgr(image);
 }
 
+/// By the names of the members of `Results`.
+nb::dict describe_frame(const VideoFrame& frame) {
+  nb::dict facts;
+  facts["time"] = frame.time;
+  facts["fps"] = 1.0 * frame.rate.numerator / frame.rate.denominator;
+  facts["dropped"] = frame.arrival.value_or(Arrival()).dropped;
+  facts["gap"] = frame.arrival.value_or(Arrival()).gap;
+  facts["_own_time"] = frame.own_time();
+  facts["_pixel_aspect"] = frame.pixel_aspect;
+  return facts;
+}
+
 }  // namespace
 
 Renamed to_renamed(const nb::dict& new_names) {
@@ -57,8 +69,11 @@ void PythonCall::start(Session& session, Mode mode, const Arguments& keys, Renam
   settings.predict.keep_image = true;
   settings.predict.performance = performance_for(source_.inputs(), settings.predict);
 
-  Call call(model, {.predict = settings.predict, .tracker = settings.tracker, .planes = source_.planes()});
   if (!renamed.empty() && (model.task() != before.task() || model.names() != before.names())) renamed.clear();
+  Call call(model, {.predict = settings.predict,
+                    .tracker = settings.tracker,
+                    .planes = source_.planes(),
+                    .names = renamed.empty() ? std::vector<std::string>() : names_of(model, renamed)});
   session.keep(loaded);
   if (settings.tracker) call.options.trackers = session.trackers_for(*settings.tracker);
 
@@ -146,7 +161,7 @@ nb::dict PythonCall::describe(Result result) {
   facts["item"] = source_.origin_of(pending_[result.input]).item;
   facts["error"] = result.error ? to_exception(*result.error) : nb::none();
   facts["frame"] = result.frame ? std::optional(result.frame->number) : std::nullopt;
-  facts["time"] = result.frame && !is_page(*result.frame) ? std::optional(result.frame->time) : std::nullopt;
+  facts["video"] = result.frame && !is_page(*result.frame) ? nb::object(describe_frame(*result.frame)) : nb::none();
   if (result.error) return facts;
   facts["truncated"] = result.truncated;
   facts["speed"] = to_speeds(result.speed);

@@ -1,6 +1,7 @@
 // What Python's `YOLO` calls.
 
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/unique_ptr.h>
 
@@ -55,6 +56,28 @@ class PythonModel {
                                     std::optional<Planes> planes, bool keeps_errors, const nb::dict& new_names) {
     return std::make_unique<PythonCall>(*session_, tracks ? Mode::track : Mode::predict, keys,
                                         CallSource(items, std::move(planes)), keeps_errors, new_names);
+  }
+
+  /// For single pictures of these sizes. Its keys for loading stay in force, as a call's do.
+  void warmup(const nb::list& shapes, const nb::dict& keys) {
+    std::vector<Size> pictures;
+    for (const nb::handle shape : shapes) pictures.push_back(std::apply(size_of, nb::cast<Sides>(shape)));
+    run_long(
+        [&, given = to_arguments(keys)](Console& console) {
+          const Arguments checked = checked_arguments(given);
+          const Session::Loaded loaded = session_->after(checked, console);
+          PredictOptions options = read_settings(Session::over_kept(checked, loaded.kept, Mode::predict), Mode::predict,
+                                                 console, Caller::program)
+                                       .predict;
+          options.performance = options.performance.value_or(Performance::latency);
+          options.class_names.clear();  // They change no work, and may be names that only Python knows.
+          options.class_conf.clear();
+          loaded.model.warmup(pictures, options);
+          session_->keep(loaded);
+          return true;
+        },
+        Threads::in_use);
+    note_that_pictures_ran();
   }
 
   void forget_tracks() {
@@ -149,6 +172,7 @@ void bind_model(nb::module_& module) {
       .def("load", &PythonModel::load)
       .def("start", &PythonModel::start, "tracks"_a, "keys"_a, "items"_a, "planes"_a.noconvert().none(),
            "keeps_errors"_a, "new_names"_a, nb::keep_alive<0, 1>())
+      .def("warmup", &PythonModel::warmup)
       .def("forget_tracks", &PythonModel::forget_tracks)
       .def("fingerprint", &PythonModel::fingerprint)
       .def("network", &PythonModel::network)

@@ -66,6 +66,8 @@ NB_MODULE(_core, module) {  // NOLINT: nanobind's own names.
   bind_interpreter(module);
   bind_results(module);
   bind_tracker(module);
+  bind_output(module);
+  bind_canvas(module);
   bind_model(module);
   bind_backend(module);
   bind_geometry(module);

@@ -14,6 +14,7 @@
 #include "media/picture.h"
 #include "sinks/render/crop.h"
 #include "sinks/render/draw.h"
+#include "sinks/render/save_picture.h"
 #include "sinks/run_folder.h"
 
 namespace tercel::python {
@@ -22,22 +23,9 @@ namespace {
 using namespace nb::literals;
 
 nb::object plot(const Snapshot& self, const DrawOptions& options) {
-  constexpr int kLargestMark = 2000;
-  in_range("line_width", options.line_width.value_or(1), {1, kWidestLine});
-  in_range("font_size", options.font_size.value_or(1), {1, kLargestMark});
-  in_range("kpt_radius", options.keypoint_radius.value_or(0), {0, kLargestMark});
   Image drawn;
   without_gil([&] { drawn = draw(self.result, self.names, options); }, Threads::none);
   return to_array(drawn);
-}
-
-void save_picture(const Image& picture, const fs::path& file, JpegQuality quality) {
-  const std::string suffix = lowercase(file.extension().string());
-  if (!is_one_of(suffix, {".jpg", ".jpeg", ".png"}))
-    fail(ErrorKind::argument, "{}: a picture is saved as .jpg or .png", file.string());
-  const std::string bytes = suffix == ".png" ? encode_png(picture) : encode_jpeg(picture, quality);
-  make_folders(fs::absolute(file).parent_path());
-  concerning(file.string(), ErrorKind::output, [&] { write_atomically(file, bytes); });
 }
 
 /// A name that is taken gets -2, -3 and so on.
@@ -47,8 +35,8 @@ void save_crops(const Snapshot& self, const nb::bytes& folder, const nb::bytes& 
         for (const Detection& found : self.result.detections) {
           const Image part = crop(self.result.image, found);
           if (!part.empty())
-            save_picture(part, new_picture_file(root / as_file_name(self.names[found.label]), name),
-                         {.full_chroma = true});
+            write_picture(part, new_picture_file(root / as_file_name(self.names[found.label]), name),
+                          {.full_chroma = true});
         }
       },
       Threads::none);
@@ -120,7 +108,7 @@ void bind_results(nb::module_& module) {
     concerning(path, ErrorKind::output, [&] { File::append_to(path).append_whole({text.c_str(), text.size()}); });
   });
   module.def("save_picture", [](const PixelArray& picture, const nb::bytes& file) {
-    without_gil([&, path = to_string(file)] { save_picture(view_of(picture), path, {}); }, Threads::none);
+    without_gil([&, path = to_string(file)] { save_picture(view_of(picture), path); }, Threads::none);
   });
 }
 

@@ -1,4 +1,4 @@
-tercel_layer(c_api USES media modes sinks SOURCES model.cpp result.cpp)
+tercel_layer(c_api USES media modes sinks SOURCES model.cpp picture.cpp result.cpp)
 
 add_library(tercel_c SHARED)
 add_library(Tercel::c ALIAS tercel_c)

@@ -1,5 +1,4 @@
-#include "base/error.h"
-#include "c_api/handles.h"
+#include "c_api/guard.h"
 #include "media/files.h"
 #include "modes/modes.h"
 
@@ -7,33 +6,7 @@ namespace tercel {
 namespace {
 
 // The enums are cast to each other.
-static_assert(TERCEL_RGBA == static_cast<int>(PixelFormat::rgba));
 static_assert(TERCEL_ERROR_INTERNAL == static_cast<int>(ErrorKind::internal));
-
-/// The one error that needs no memory when it is needed.
-tercel_error out_of_memory{{ErrorKind::limit, "out of memory"}};  // NOLINT(bugprone-throwing-static-initialization)
-
-template <class T>
-T* required(T* pointer, std::string_view name) {
-  if (pointer == nullptr) fail(ErrorKind::argument, "{} is NULL", name);
-  return pointer;
-}
-
-/// Puts what `make` gives into `place`, or else NULL, and lets no exception through.
-template <class Handle>
-tercel_error* give(Handle** place, auto make) noexcept {
-  try {
-    try {
-      *required(place, "the place for the answer") = nullptr;
-      *place = make().release();
-      return nullptr;
-    } catch (const std::exception&) {
-      return new tercel_error{current_error("")};
-    }
-  } catch (const std::bad_alloc&) {
-    return &out_of_memory;
-  }
-}
 
 Arguments read_options(const char* const* options) {
   std::vector<std::string> words;
@@ -47,9 +20,16 @@ Settings call_settings(const tercel_model* model, const char* const* options, Mo
   return settings;
 }
 
-std::unique_ptr<tercel_result> predict_one(const tercel_model* model, Input picture, const char* const* options) {
-  const Settings settings = call_settings(model, options, Mode::predict);
-  return std::make_unique<tercel_result>(model->model, model->model.predict_one(std::move(picture), settings.predict));
+tercel_style style_of(const Settings& settings) {
+  return {settings.outputs.save.drawing, settings.outputs.save.is_blurred};
+}
+
+std::unique_ptr<tercel_result> predict_one(const tercel_model* model, Input picture, const char* const* options,
+                                           bool keeps_image = false) {
+  Settings settings = call_settings(model, options, Mode::predict);
+  settings.predict.keep_image |= keeps_image;
+  return std::make_unique<tercel_result>(model->model, model->model.predict_one(std::move(picture), settings.predict),
+                                         style_of(settings));
 }
 
 std::unique_ptr<tercel_results> start(const tercel_model* model, const char* source, const char* const* options,
@@ -61,7 +41,7 @@ std::unique_ptr<tercel_results> start(const tercel_model* model, const char* sou
   settings.predict.performance = performance_for(inputs, settings.predict);
   Results results = settings.tracker ? model->model.track(std::move(inputs), settings.predict, *settings.tracker)
                                      : model->model.predict(std::move(inputs), settings.predict);
-  return std::make_unique<tercel_results>(tercel_results{model->model, stop, std::move(results)});
+  return std::make_unique<tercel_results>(tercel_results{model->model, style_of(settings), stop, std::move(results)});
 }
 
 }  // namespace
@@ -103,10 +83,14 @@ const char* tercel_model_class_name(const tercel_model* model, int label) {
 tercel_error* tercel_predict_pixels(const tercel_model* model, const uint8_t* pixels, int width, int height,
                                     tercel_pixel_format format, ptrdiff_t row_stride, const char* const* options,
                                     tercel_result** result) {
-  return give(result, [&] {
-    const auto known = static_cast<PixelFormat>(in_range<int>("format", format, {TERCEL_GRAY, TERCEL_RGBA}));
-    return predict_one(model, Image::view(pixels, {width, height}, known, row_stride), options);
-  });
+  return give(result,
+              [&] { return predict_one(model, view_of(pixels, {width, height}, format, row_stride), options); });
+}
+
+tercel_error* tercel_predict_picture(const tercel_model* model, const tercel_picture* picture,
+                                     const char* const* options, tercel_result** result) {
+  return give(result,
+              [&] { return predict_one(model, required(picture, "picture")->image, options, /*keeps_image=*/true); });
 }
 
 tercel_error* tercel_predict_encoded(const tercel_model* model, const void* bytes, size_t size,
@@ -131,7 +115,7 @@ tercel_error* tercel_results_next(tercel_results* results, tercel_result** resul
   return give(result, [&]() -> std::unique_ptr<tercel_result> {
     std::optional<Result> next = required(results, "results")->results.next();
     if (next && next->error) throw Error(*next->error);
-    return next ? std::make_unique<tercel_result>(results->model, *std::move(next)) : nullptr;
+    return next ? std::make_unique<tercel_result>(results->model, *std::move(next), results->style) : nullptr;
   });
 }
 

@@ -1,5 +1,5 @@
-#include "base/text.h"
 #include "c_api/handles.h"
+#include "media/frame.h"
 #include "sinks/render/text_forms.h"
 
 using namespace tercel;
@@ -26,7 +26,9 @@ const T* data_or_null(const std::vector<T>& values) {
 
 }  // namespace
 
-tercel_result::tercel_result(Model source, Result found) : model(std::move(source)), result(std::move(found)) {
+tercel_result::tercel_result(Model source, Result found, tercel_style of_call)
+    : model(std::move(source)), result(std::move(found)), style(std::move(of_call)) {
+  if (!result.image.owns_pixels()) result.image = result.image.clone();  // The caller's may not last.
   const auto keep = [&](std::vector<double> values) { return data_or_null(numbers.emplace_back(std::move(values))); };
   for (const Detection& each : result.detections) {
     const std::optional<Quad> corners = four_corners(each);
@@ -47,6 +49,11 @@ tercel_result::tercel_result(Model source, Result found) : model(std::move(sourc
 const char* tercel_result_path(const tercel_result* result) { return result->result.path.c_str(); }
 
 int64_t tercel_result_frame(const tercel_result* result) { return result->result.frame.value_or(VideoFrame()).number; }
+
+double tercel_result_time(const tercel_result* result) {
+  const std::optional<VideoFrame>& frame = result->result.frame;
+  return frame && !is_page(*frame) ? std::max(frame->own_time(), 0.0) : -1;
+}
 
 int tercel_result_width(const tercel_result* result) { return result->result.size().width; }
 
@@ -69,7 +76,7 @@ const uint16_t* tercel_result_semantic(const tercel_result* result) {
 const float* tercel_result_depth(const tercel_result* result) { return data_or_null(result->result.depth.values); }
 
 const char* tercel_result_json(tercel_result* result) try {
-  if (result->json.empty()) result->json = trim(json_line(result->result, result->model.names()));
+  if (result->json.empty()) result->json = to_json(result->result, result->model.names());
   return result->json.c_str();
 } catch (const std::exception&) {
   return nullptr;

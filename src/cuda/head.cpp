@@ -32,8 +32,9 @@ Tensor Processor::choose_columns(const Tensor& output, const HeadLayout& head, c
   const auto rows = static_cast<std::uint32_t>(output.shape()[0]);
   const auto anchors = static_cast<std::uint32_t>(output.shape()[1]);
   const float* values = output.elements<const float>().data();
-  // Rotated boxes are compared in doubles, with logarithms that a GPU rounds in its own way.
-  const bool suppresses = head.layout == Layout::raw && head.task != Task::obb;
+  // Rotated boxes are compared in doubles, with logarithms that a GPU rounds in its own way. A class's own
+  // threshold comes before NMS, and only the host has it.
+  const bool suppresses = head.layout == Layout::raw && head.task != Task::obb && selection.class_conf.empty();
   const auto most =
       static_cast<std::uint32_t>(suppresses ? std::min<std::size_t>(selection.max_det + 1, anchors) : anchors);
 

@@ -1,3 +1,3 @@
 tercel_layer(keys
-  USES calibration evaluation export fetch gpu sinks spec values
-  SOURCES arguments.cpp settings.cpp table.cpp ultralytics.cpp)
+  USES calibration evaluation export fetch gpu media sinks spec tracking values zones
+  SOURCES arguments.cpp readers.cpp settings.cpp table.cpp ultralytics.cpp)

@@ -5,6 +5,7 @@
 #include "calibration/calibration.h"
 #include "keys/table.h"
 #include "keys/ultralytics.h"
+#include "tracking/options.h"
 
 namespace tercel {
 namespace {
@@ -98,7 +99,18 @@ void settle_outputs(const Arguments& arguments, Settings& settings, Mode mode) {
   OutputOptions& outputs = settings.outputs;
   SaveOptions& save = outputs.save;
   save.features = settings.predict.visualize;
-  if (!outputs.jsonl.empty() && !is_given(arguments, "save")) save.drawn = false;
+  save.is_blurred = settings.predict.blur != Blur::none;
+  if ((!outputs.jsonl.empty() || save.dataset) && !is_given(arguments, "save")) save.drawn = false;
+  if (save.split_every && !save.drawn) warn("split_every has no effect without save");
+  if (is_one_of(lowercase(outputs.csv), {"true", "false"}))
+    fail(ErrorKind::argument, "csv names a file, as in csv=results.csv");
+  if (outputs.csv == "-" && outputs.jsonl == "-")
+    fail(ErrorKind::argument, "csv and jsonl cannot both go to standard output");
+  for (const char* key : {"zones", "save_dataset", "csv"}) {
+    if (!is_given(arguments, key)) continue;
+    if (outputs.skip_done) fail(ErrorKind::argument, "skip_done cannot continue the files of {}", key);
+    if (!settings.predict.embed.empty()) fail(ErrorKind::argument, "embed finds no objects for {}", key);
+  }
   // An embedding has nothing to draw, so its vector is what is saved.
   if (!settings.predict.embed.empty()) save.labels = std::exchange(save.drawn, false) || save.labels;
   if (save.label_confidences && !save.labels) warn("save_conf has no effect without save_txt");
@@ -111,6 +123,7 @@ void settle_tracker(Settings& settings) {
   settings.tracker = concerning("tracker", ErrorKind::argument, [&] {
     return settings.tracker_file.empty() ? TrackerOptions() : TrackerOptions::load(settings.tracker_file);
   });
+  settings.tracker = with_keys(*settings.tracker, settings.tracker_keys);
   settings.tracker->persist = settings.persist.value_or(settings.tracker->persist);
 }
 

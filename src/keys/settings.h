@@ -31,6 +31,7 @@ struct ValOptions {
   DatasetOptions reading;
   int batch = 16;
   ScoreOptions scoring;
+  std::vector<std::string> class_names;  ///< Whose labels join those of `scoring`.
   std::optional<bool> single_cls;  ///< For those two. By default, and like `data`, that of a checkpoint's training.
   bool plots = true;
   bool save_json = false;
@@ -55,9 +56,11 @@ struct Settings {
   PredictOptions predict;
   std::filesystem::path tracker_file;
   std::optional<bool> persist;
-  std::optional<TrackerOptions> tracker;  ///< From those two, and present for `track`.
+  Value tracker_keys = Value::map();      ///< Those of a tracker's YAML, which override it.
+  std::optional<TrackerOptions> tracker;  ///< From those three, and present for `track`.
   OutputOptions outputs;
-  JobKeys job;  ///< With `jsonl`: the keys that can change a result.
+  std::filesystem::path zones_file;  ///< Of `outputs`, if they came from one.
+  JobKeys job;                       ///< With `jsonl`: the keys that can change a result.
   ValOptions val;
   ExportOptions exporting;
   CompareOptions comparing;

@@ -2,8 +2,11 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "keys/readers.h"
+#include "media/picture.h"
 #include "spec/ranges.h"
 #include "spec/task.h"
+#include "zones/read.h"
 
 namespace tercel {
 namespace {
@@ -22,6 +25,8 @@ constexpr unsigned kAll = kInfers | kExport | kInspect;
 
 constexpr auto kPerformanceNames = std::to_array<std::string_view>({"latency", "throughput"});
 constexpr auto kLimitTypeNames = std::to_array<std::string_view>({"max", "min"});
+constexpr auto kCodecNames = std::to_array<std::string_view>({"h264", "mjpeg"});
+constexpr auto kDatasetNames = std::to_array<std::string_view>({"yolo", "coco"});
 
 int read_bits(const Value& value) {
   const std::string word = lowercase(value.text());
@@ -80,6 +85,28 @@ Field shapes(EngineOptions& engine, Shape ShapeRange::* corner) {
 
 std::size_t read_gibibytes(const Value& value) {
   return static_cast<std::size_t>(std::ldexp(value.number(0, 1 << 20), 30));
+}
+
+Field classes(std::optional<std::vector<int>>& labels, std::vector<std::string>& names) {
+  return {[&](const Value& value) { read_classes(value, labels, names); }, "int | str | Sequence[int | str]"};
+}
+
+Field thresholds(PredictOptions& options) {
+  return with_range({[&](const Value& value) { read_conf(value, options); },
+                     "float | str | Mapping[str, float] | Mapping[int, float]"},
+                    ranges::kFraction);
+}
+
+Field zones(Settings& settings) {
+  const auto read = [&](const Value& value) {
+    settings.outputs.save.zones = zones_from(value);
+    if (value.has_text()) settings.zones_file = value.text();
+  };
+  return {read, "PathLike | Mapping[str, object]"};
+}
+
+Field of_tracker(Settings& settings, const char* name, std::string python_type) {
+  return {[&settings, name](const Value& value) { settings.tracker_keys.append(name, value); }, std::move(python_type)};
 }
 
 Field ignored(std::string python_type) {
@@ -160,17 +187,19 @@ std::vector<Key> keys_for(Settings& settings) {
     {"max_shapes", kExport, 0, shapes(exporting.engine, &ShapeRange::most), "For engine: the largest shapes"},
     {"simplify", kExport, 0, as_switch(ignored("bool"))},
 
-    {"conf", bit(Mode::predict) | kBench, calls, number(predict.conf, kFraction).or_else(kUsual.conf), "Detections must score above this"},
+    {"conf", bit(Mode::predict), calls, thresholds(predict).or_else(kUsual.conf),
+     "Detections must score above this; or a map, such as {person: 0.5, '*': 0.25}"},
+    {"conf", kBench, 0, number(predict.conf, kFraction).or_else(kUsual.conf), "Detections must score above this"},
     {"conf", kCompare, 0, number(predict.conf, kFraction).or_else(kUsual.conf), "A detection counts if it scores above this in either model"},
-    {"conf", kTrack, calls, number(predict.conf, kFraction).or_else(kTrackingConf),
+    {"conf", kTrack, calls, thresholds(predict).or_else(kTrackingConf),
      "Detections must score above this; weak ones continue tracks"},
     {"conf", kVal, 0, number(predict.conf, kFraction).or_else(kValConf), "Detections must score above this; for obb 0.01"},
     {"iou", kInfers, calls, number(predict.iou, kFraction).or_else(kUsual.iou), "Above this overlap the weaker box of a class goes"},
     {"max_det", kRuns | kBench | kCompare, calls, number(predict.max_det, kCount).or_else(kUsual.max_det), "The most detections in a picture"},
     {"max_det", kVal, 0, number(predict.max_det, kCount).or_else(kUsual.max_det),
      "The most detections in a picture; the default is raised to the most labels in one"},
-    {"classes", kRuns | kCompare, calls, integers(predict.classes, kLabel), "Keep only these labels, such as 0,2"},
-    {"classes", kVal, 0, integers(val.scoring.classes, kLabel), "Score only these labels, such as 0,2"},
+    {"classes", kRuns | kCompare, calls, classes(predict.classes, predict.class_names), "Keep only these, such as 0,2 or person,car"},
+    {"classes", kVal, 0, classes(val.scoring.classes, val.class_names), "Score only these, such as 0,2 or person,car"},
     {"agnostic_nms", kRuns | kVal | kCompare, calls, flag(predict.agnostic_nms), "Boxes of different classes suppress each other too"},
     {"retina_masks", kRuns, calls, flag(predict.retina_masks), "Compute masks at the picture's own size"},
     {"nms", kInfers | kInspect, loads | unsets, flag(load.nms),
@@ -186,17 +215,35 @@ std::vector<Key> keys_for(Settings& settings) {
     {"batch", kRuns | kBench, calls, number(predict.batch, kBatch), "Pictures for each inference"},
     {"batch", kVal, 0, number(val.batch, kBatch), "Pictures that share one padding, which changes the metrics a little"},
     {"vid_stride", kRuns | kCompare, calls, number(predict.vid_stride, kCount), "Take every nth frame of a video"},
+    {"duration", kRuns, calls, number(predict.duration, kDuration), "Seconds after which live streams end, or each video does"},
     {"stream_buffer", kRuns, calls | neutral, flag(predict.stream_buffer),
      "A live stream keeps up to 30 frames and then waits, and not just the newest"},
     {"stream_timeout", kRuns, calls | neutral, number(predict.stream_timeout, kStreamTimeout),
      "Seconds without a frame after which a live stream is connected again"},
     {"tile", kRuns, calls, size(predict.tile, kTile), "Also look at each part of this size, for small objects: one side, or height,width"},
     {"tile_overlap", kRuns, calls, number(predict.tile_overlap, kTileOverlap), "The least part of a tile's side that its neighbour shares"},
+    {"blur", kRuns, calls, as_switch(custom(predict.blur, read_blur, "bool | str")).or_else(false),
+     "Hide what is found, by its mask or else its box, and draw nothing; box hides whole boxes"},
+    {"zones", kRuns, 0, zones(settings), "Count in lines and areas: a YAML file, or a map such as {gate: [(400, 0), (400, 480)]}"},
 
     {"tracker", kTrack, calls | names_file, path(settings.tracker_file).or_else("tracktrack"),
      "tracktrack, bytetrack, botsort, or a tracker's YAML"},
     {"persist", kTrack, calls, flag(settings.persist).or_else(TrackerOptions().persist),
      "One tracker goes on from each file to the next, as for a folder of frames"},
+    {"new_track_thresh", kTrack, calls, of_tracker(settings, "new_track_thresh", "float"),
+     "The score that starts a track: 0.7 for tracktrack, and else 0.25"},
+    {"track_high_thresh", kTrack, calls, of_tracker(settings, "track_high_thresh", "float"),
+     "Detections from this score on are matched first, and may start a track: 0.6 or 0.25"},
+    {"track_low_thresh", kTrack, calls, of_tracker(settings, "track_low_thresh", "float"),
+     "Those above this one can still continue a track: 0.25 or 0.1"},
+    {"match_thresh", kTrack, calls, of_tracker(settings, "match_thresh", "float"),
+     "The most that a match may cost, from 0 for the same box to 1: 0.7 or 0.8"},
+    {"track_buffer", kTrack, calls, of_tracker(settings, "track_buffer", "int").or_else(TrackerOptions().track_buffer),
+     "Frames for which a lost track keeps its id"},
+    {"min_track_len", kTrack, calls, of_tracker(settings, "min_track_len", "int").or_else(TrackerOptions().min_track_len),
+     "For tracktrack: the detections that confirm a track"},
+    {"gmc_method", kTrack, calls | verbatim | any_text, of_tracker(settings, "gmc_method", "str").or_else("sparseOptFlow"),
+     "none leaves out the camera's motion, which saves time with a fixed camera"},
 
     {"single_cls", kVal, 0, flag(val.single_cls).or_else(false), "Count all classes as one; True for a checkpoint that was trained so"},
     {"overlap_mask", kVal, 0, flag(val.scoring.overlap_mask), "A pixel that two labels share belongs to the smaller"},
@@ -236,13 +283,20 @@ std::vector<Key> keys_for(Settings& settings) {
     {"time", kBench, 0, number(settings.benchmark_seconds, Range<double>{0, 86'400}), "Seconds for each figure of speed"},
 
     {"jsonl", kRuns, neutral | owns_comma, path(outputs.jsonl), "Write a line of JSON for each picture to this file, or - for standard output"},
+    {"csv", kRuns, neutral | owns_comma, path(outputs.csv), "Write a row for each detection to this file, or - for standard output"},
     {"skip_done", kRuns, neutral, flag(outputs.skip_done), "Continue the jsonl file: skip the inputs that it holds, and try its failures again"},
-    {"save", kRuns, neutral, flag(save.drawn), "Save pictures and videos with the results drawn; False with jsonl"},
+    {"save", kRuns, neutral, flag(save.drawn), "Save pictures and videos with the results drawn; False with jsonl or save_dataset"},
+    {"codec", kRuns, neutral, choice(save.codec, kCodecNames).or_else("h264"),
+     "Of saved video: h264 in MP4, which patents cover in some countries, or mjpeg in AVI"},
+    {"quality", kRuns, neutral, number(save.quality, kQualities), "Of saved video and JPEGs; by default 60 for h264, and else 95"},
+    {"split_every", kRuns, neutral, number(save.split_every, kDuration), "Start a new video file after so many seconds"},
     {"save", kCompare, 0, flag(save.drawn), "Save the worst pictures, with both models' results side by side"},
     {"save_frames", kRuns, neutral, flag(save.frames), "Save each drawn frame of a video as a picture"},
     {"save_txt", kRuns | kVal, neutral, flag(save.labels), "Save label files; in predict also PNG maps, for semantic and depth"},
     {"save_conf", kRuns | kVal, neutral, flag(save.label_confidences), "End each line of a label file with its score"},
     {"save_crop", kRuns, neutral, flag(save.crops), "Save each detection as a picture"},
+    {"save_text", kRuns, neutral, flag(save.text), "For ocr: save what was read as plain text"},
+    {"save_dataset", kRuns, neutral, choice(save.dataset, kDatasetNames), "Save the pictures and their labels as a dataset: yolo or coco"},
     {"save_mot", kTrack, neutral, flag(save.mot), "Save each video's tracks in the MOT Challenge's text format"},
     {"save_json", kVal, 0, flag(val.save_json), "Save the detections in COCO's format, as predictions.json"},
     {"plots", kVal, 0, flag(val.plots), "Save the curves and the confusion matrix"},
@@ -251,11 +305,12 @@ std::vector<Key> keys_for(Settings& settings) {
     {"exist_ok", kInfers, neutral, flag(outputs.folder.exist_ok), "Write into the folder even if it exists"},
     {"save_dir", kInfers, neutral | owns_comma, path(outputs.folder.save_dir), "Write into exactly this folder"},
     {"show", kRuns, neutral, flag(outputs.show), "Show the drawn results in a window; Q or Escape ends the run"},
-    {"show_boxes", kRuns, neutral, flag(save.drawing.boxes), "Draw boxes and their labels"},
-    {"show_labels", kRuns, neutral, flag(save.drawing.labels), "Draw labels"},
-    {"show_conf", kRuns, neutral, flag(save.drawing.confidences), "Put scores in the labels"},
-    {"line_width", kRuns, neutral, number(save.drawing.line_width, {1, kWidestLine}),
+    {"show_boxes", kRuns, calls | neutral, flag(save.drawing.boxes), "Draw boxes and their labels"},
+    {"show_labels", kRuns, calls | neutral, flag(save.drawing.labels), "Draw labels"},
+    {"show_conf", kRuns, calls | neutral, flag(save.drawing.confidences), "Put scores in the labels"},
+    {"line_width", kRuns, calls | neutral, number(save.drawing.line_width, {1, kWidestLine}),
      "In pixels, and text grows with it; by default it suits the picture"},
+    {"keep_image", kRuns, calls | neutral, flag(predict.keep_image)},  // For the C API. The other fronts know when they need it.
     {"verbose", kRuns, neutral, flag(outputs.verbose), "Print a line for each picture"},
     {"verbose", kVal, 0, flag(outputs.verbose), "Print a row for each class"},
     {"verbose", kBench, 0, as_switch(ignored("bool"))},

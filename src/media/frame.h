@@ -28,8 +28,10 @@ struct ReadOptions {
   std::stop_token stop;
   bool stream_buffer = false;
   std::chrono::duration<double> stream_timeout{10};
-  bool reads_pages = false;  ///< Each page of a scan is a frame. Otherwise only the first is read.
-  bool reads_videos = true;  ///< False gives one frame for each file, which must then be a picture.
+  bool reads_pages = false;        ///< Each page of a scan is a frame. Otherwise only the first is read.
+  bool reads_videos = true;        ///< False gives one frame for each file, which must then be a picture.
+  std::optional<double> duration;  ///< Seconds of each video, and of all live streams together.
+  bool keeps_downloads = false;    ///< A video from a URL stays on disk for as long as a frame has its `file`.
 };
 
 /// Whether it is the page of a scan, and not a frame of a video or stream.

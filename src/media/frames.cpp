@@ -1,5 +1,6 @@
 #include "media/frames.h"
 
+#include <cmath>
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/log.h"
@@ -52,11 +53,13 @@ std::function<Image()> FrameReader::open(Input input) {
   const std::string& location = input.name();
   WebInput web;
   if (!input.is_stream() && !is_stream_url(location)) {
-    if (!is_url(location)) return open_file(location);
+    if (!is_url(location)) return open_file(location, std::make_shared<const fs::path>(location));
     web = may_be_stream_url(location)
               ? open_web_input(location, options_.stop)
               : WebInput{download({.url = location, .kind = ErrorKind::input, .stop = options_.stop})};
-    if (web.file) return open_file(web.file->path());  // It is removed at once, and lasts for as long as it is open.
+    // Unless it is kept, it is removed at once, and lasts for as long as it is open.
+    if (const std::shared_ptr<const TemporaryFile> file = std::move(web.file))
+      return open_file(file->path(), options_.keeps_downloads ? SharedPath(file, &file->path()) : nullptr);
   }
   if (!streams_) streams_ = std::make_unique<LiveStreams>(options_);
   streams_->add(location, path_, inputs_taken_ - 1, std::move(web.stream));
@@ -86,7 +89,7 @@ void FrameReader::take_page(Frame& frame) {
   if (scan.position.number == scan.position.count) scan_.reset();
 }
 
-std::function<Image()> FrameReader::open_file(const fs::path& file) {
+std::function<Image()> FrameReader::open_file(const fs::path& file, SharedPath lasting) {
   const File opened = File::open(file, ErrorKind::input);
   const Bytes head = opened.head(kSignatureBytes);
   if (head.empty()) fail(ErrorKind::input, "the file is empty");
@@ -101,8 +104,12 @@ std::function<Image()> FrameReader::open_file(const fs::path& file) {
   }
 
   std::unique_ptr<VideoReader> reader = video_module().open(file);
-  const VideoFrame start{.count = reader->frame_count() / options_.vid_stride,
-                         .rate = divided(reader->rate(), options_.vid_stride)};
+  auto count = static_cast<double>(reader->frame_count());
+  if (const auto [frames, seconds] = reader->rate(); options_.duration)
+    count = std::min(count, std::ceil(*options_.duration * frames / seconds));
+  const VideoFrame start{.count = std::llround(count) / options_.vid_stride,
+                         .rate = divided(reader->rate(), options_.vid_stride),
+                         .file = std::move(lasting)};
   video_ = Video{std::move(reader), start};
   return {};
 }
@@ -117,10 +124,11 @@ std::function<Image()> FrameReader::next_of_video(Video& video) {
       warn("{} has only {} frames, so vid_stride={} takes none", path_, taken, options_.vid_stride);
     break;
   }
-  if (!picture) return {};
+  if (!picture || picture->time >= options_.duration.value_or(HUGE_VAL)) return {};
 
   ++video.position.number;
   video.position.time = picture->time;
+  video.position.pixel_aspect = picture->pixel_aspect;
   return converting(std::move(picture->convert), options_.format);
 }
 

@@ -26,6 +26,8 @@ class FrameReader {
   bool is_live() const { return source_ended_ && streams_ && !streams_->have_ended(); }
 
  private:
+  using SharedPath = std::shared_ptr<const fs::path>;
+
   struct Video {
     std::unique_ptr<VideoReader> reader;
     VideoFrame position;
@@ -39,7 +41,7 @@ class FrameReader {
 
   /// These give an empty function when they have no picture to give.
   std::function<Image()> open(Input input);
-  std::function<Image()> open_file(const fs::path& file);
+  std::function<Image()> open_file(const fs::path& file, SharedPath lasting);
   std::function<Image()> open_picture(std::shared_ptr<const Bytes> bytes);
   std::function<Image()> next_of_video(Video& video);
   void take_page(Frame& frame);

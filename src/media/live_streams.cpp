@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <cmath>
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -16,6 +17,7 @@ using Seconds = std::chrono::duration<double>;
 constexpr std::size_t kBufferedFrames = 30;
 constexpr Seconds kFirstPause{0.25};
 constexpr Seconds kLongestPause{4};
+constexpr double kLongestJump = 30;  // Seconds by which a step of a stream's clock may exceed the wait for it.
 constexpr int kTimeoutsToStart = 3;  // After which streams of which none has ever given a frame are given up.
 
 bool is_outage(const Frame& frame) { return !frame.position; }
@@ -41,6 +43,7 @@ void LiveStreams::keep_reading(Stream& stream) {
       Connection connection = stream.connection;
       stream.connection.reply = nullptr;  // Only the first connection has one.
       stream.reader = video_module().connect(std::move(connection));
+      stream.timestamp = NAN;
       while (std::optional<VideoPicture> picture = stream.reader->next()) {
         receive(stream, std::move(*picture));
         pause = kFirstPause;
@@ -69,18 +72,23 @@ void LiveStreams::receive(Stream& stream, VideoPicture picture) {
     return;
   }
   const Seconds since_last = now - std::max(std::exchange(stream.last_arrival, now), start_);
+  const double step = picture.time - std::exchange(stream.timestamp, picture.time);
+  const bool is_steady = step > 0 && step < since_last.count() + kLongestJump;  // False for a NaN.
+  stream.clock = stream.clock ? *stream.clock + (is_steady ? step : since_last.count()) : 0;
   const Arrival arrival{std::chrono::system_clock::now(), std::exchange(stream.damaged, 0),
-                        std::exchange(stream.is_down, false) ? since_last.count() : 0};
+                        std::exchange(stream.is_down, false) ? since_last.count() : 0, *stream.clock};
   const VideoFrame position{.number = stream.received / options_.vid_stride,
                             .time = Seconds(now - stream.first_arrival).count(),
                             .rate = divided(stream.reader->rate(), options_.vid_stride),
-                            .arrival = arrival};
+                            .arrival = arrival,
+                            .pixel_aspect = picture.pixel_aspect};
   enqueue(stream, {stream.path, stream.input, position, converting(std::move(picture.convert), options_.format)});
 }
 
 void LiveStreams::enqueue(Stream& stream, Frame frame) {
   std::unique_lock lock(mutex_);
-  any_frame_came_ = true;
+  if (!std::exchange(any_frame_came_, true) && options_.duration)
+    deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(Seconds(*options_.duration));
   if (options_.stream_buffer || stream.reader->is_recording()) {
     if (!changed_.wait(lock, stop_.get_token(), [&] { return stream.waiting.size() < kBufferedFrames; })) return;
   } else if (const auto older = std::ranges::find_if_not(stream.waiting, is_outage); older != stream.waiting.end()) {
@@ -145,10 +153,20 @@ std::optional<Frame> LiveStreams::take(bool may_wait) {
   }
   std::unique_lock lock(mutex_);
   Stream* stream = nullptr;
-  changed_.wait(lock, stop_.get_token(), [&] {
+  const auto is_settled = [&] {
     stream = next_with_frame();
     return stream != nullptr || !may_wait || all_have_ended();
-  });
+  };
+  if (deadline_) {
+    changed_.wait_until(lock, stop_.get_token(), *deadline_, is_settled);
+  } else {
+    changed_.wait(lock, stop_.get_token(), is_settled);
+  }
+  if (deadline_ && Clock::now() >= *deadline_) {
+    lock.unlock();
+    stop_.request_stop();
+    return std::nullopt;
+  }
   if (stream == nullptr) return std::nullopt;
   Frame frame = std::move(stream->waiting.front());
   stream->waiting.pop_front();

@@ -42,6 +42,8 @@ class LiveStreams {
     std::int64_t damaged = 0;  // Since the latest frame.
     Clock::time_point first_arrival;
     Clock::time_point last_arrival;
+    double timestamp = 0;  // The latest frame's, as the stream gave it.
+    std::optional<double> clock;
     bool is_down = false;
     // Under the lock.
     std::deque<Frame> waiting;
@@ -69,7 +71,8 @@ class LiveStreams {
   std::size_t turn_ = 0;
   Clock::time_point start_;
   bool any_frame_came_ = false;
-  std::vector<std::jthread> threads_;  // Last, so that they are joined while the rest still exists.
+  std::optional<Clock::time_point> deadline_;  // From the first frame on, with a `duration`.
+  std::vector<std::jthread> threads_;          // Last, so that they are joined while the rest still exists.
 };
 
 }  // namespace tercel

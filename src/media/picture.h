@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/error.h"
 #include "media/codec.h"
 #include "tercel/result.h"
 
@@ -52,6 +53,8 @@ Size picture_size(std::span<const std::uint8_t> bytes);
 
 /// The numbers that a PNG stores: grey levels of any depth, or indices into its palette.
 PixelMap<std::uint16_t> decode_png_samples(std::span<const std::uint8_t> bytes);
+
+inline constexpr Range<int> kQualities{1, 100};
 
 struct JpegQuality {
   int quality = 95;

@@ -12,14 +12,16 @@
 #include <string_view>
 
 #include "media/codec.h"
-#include "tercel/video.h"
+#include "tercel/video_writer.h"
 
 namespace tercel {
 
 /// A decoded frame, still in the video's own colours. Converting it can wait, move to another thread, or be skipped.
 struct VideoPicture {
-  double time = 0;                 ///< Seconds since the video's start.
+  /// Seconds since the video's start. For a stream, from any origin, or NaN if it has no clock of its own.
+  double time = 0;
   std::function<Image()> convert;  ///< Gives it upright, as BGR.
+  double pixel_aspect = 1;
 };
 
 class VideoReader {
@@ -56,14 +58,17 @@ class StreamReader {
   virtual std::optional<VideoPicture> next() = 0;
 };
 
-/// Writes an AVI of JPEG frames, which the caller can therefore encode on any thread.
-class VideoWriter {
- public:
-  virtual ~VideoWriter() = default;
+inline constexpr double kNarrowestPixel = 1.0 / 16;  ///< Its width over its height.
 
-  virtual void write(std::string_view jpeg) = 0;
-  /// Writes the index, without which players cannot seek.
-  virtual void finish() = 0;
+/// The codec and container behind a VideoWriter.
+class VideoEncoder {
+ public:
+  virtual ~VideoEncoder() = default;
+
+  /// `frame` is BGR.
+  virtual void write(const Image& frame, std::optional<double> time) = 0;
+  /// After at least one frame. `file` is the name that its file has by then.
+  virtual void finish(const std::filesystem::path& file) = 0;
 };
 
 /// Errors give the cause alone. FFmpeg also decodes the pictures that have no library of their own.
@@ -72,7 +77,10 @@ class VideoModule : public PictureCodec {
   /// Reads only this one file: a playlist that names other files or URLs is refused.
   virtual std::unique_ptr<VideoReader> open(const std::filesystem::path& file) const = 0;
   virtual std::unique_ptr<StreamReader> connect(Connection connection) const = 0;
-  virtual std::unique_ptr<VideoWriter> create(const std::filesystem::path& file, Size size, FrameRate rate) const = 0;
+  virtual std::unique_ptr<VideoEncoder> create_mp4(const std::filesystem::path& file, Size size,
+                                                   const VideoOptions& options) const = 0;
+  virtual std::unique_ptr<VideoEncoder> create_avi(const std::filesystem::path& file, Size size,
+                                                   const VideoOptions& options) const = 0;
 };
 
 inline constexpr ModuleName kFfmpegModule{"ffmpeg", "FFmpeg, which is Debian's package ffmpeg"};

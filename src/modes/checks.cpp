@@ -6,6 +6,7 @@
 #include "formats/model_file.h"
 #include "formats/paddle/lower.h"
 #include "media/display.h"
+#include "media/h264.h"
 #include "media/picture.h"
 #include "media/video.h"
 #include "modes/modes.h"
@@ -55,6 +56,8 @@ std::string describe_installation() {
   for (const PictureFormat& format : picture_formats())
     text += row(format.name, [&] { return format.codec().version(); });
   text += row("Video", [] { return video_module().version(); });
+  text +=
+      row("Saved video", [] { return h264_module().version() + "; H.264 is covered by patents in some countries"; });
   text += row("Cameras", [] { return load_any_module(kCameraModule).version(); });
   return text + row("Windows", [] { return load_any_module(kDisplayModule).version(); });
 }

@@ -35,7 +35,8 @@ void Driver::deliver_all() {
     }
     // A stream's next result may be long in coming, and this one must not wait for it.
     const bool is_urgent = (next->frame && next->frame->arrival) || next->error;
-    preparers.submit([this, names, result = *std::move(next)]() mutable { return prepare(std::move(result), names); });
+    preparers.submit(
+        [this, delivery = observe(*std::move(next), names)]() mutable { return prepare(std::move(delivery)); });
     while (preparers.full() || preparers.ready() || (is_urgent && !preparers.empty())) commit(preparers.take());
   }
   while (!preparers.empty()) commit(preparers.take());
@@ -46,10 +47,16 @@ std::optional<Result> Driver::receive() {
   return totals_.is_complete && dispatcher_ ? dispatcher_->next() : std::nullopt;
 }
 
-Result Driver::deliver(Result result, Names names) { return commit(prepare(std::move(result), names)); }
+Result Driver::deliver(Result result, Names names) { return commit(prepare(observe(std::move(result), names))); }
 
-Driver::Prepared Driver::prepare(Result result, Names names) const {
-  Prepared prepared{std::make_unique<Delivery>(Delivery{std::move(result), names})};
+Delivery Driver::observe(Result result, Names names) const {
+  Delivery delivery{std::move(result), names};
+  for (const auto& sink : sinks_) sink->observe(delivery);
+  return delivery;
+}
+
+Driver::Prepared Driver::prepare(Delivery delivery) const {
+  Prepared prepared{std::make_unique<Delivery>(std::move(delivery))};
   Result& own = prepared.delivery->result;
   const auto ask_each_sink = [&] {
     prepared.commits.clear();
@@ -94,7 +101,15 @@ Totals Driver::finish() {
 
 void Driver::close() {
   dispatcher_.reset();
-  for (const auto& sink : std::views::reverse(sinks_)) sink->close();
+  std::exception_ptr failure;  // One sink's must not keep the others from making their files whole.
+  for (const auto& sink : std::views::reverse(sinks_)) {
+    try {
+      sink->close();
+    } catch (const std::exception&) {
+      if (!failure) failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace tercel

@@ -34,7 +34,8 @@ class Driver {
     std::vector<Sink::Commit> commits;
   };
 
-  Prepared prepare(Result result, Names names) const;
+  Delivery observe(Result result, Names names) const;
+  Prepared prepare(Delivery delivery) const;
   Result commit(Prepared prepared);
   void deliver_all();
 

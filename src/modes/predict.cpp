@@ -33,8 +33,8 @@ Job describe_job(const Settings& settings, const ModelParts& parts) {
 ProtectedFiles files_read(const Settings& settings, const ModelParts& parts) {
   ProtectedFiles files;
   for (const std::string& source : settings.sources) files.add(source);
-  for (const fs::path& file :
-       {settings.cfg, settings.load.data, settings.load.dictionary, settings.load.calibrate, settings.tracker_file})
+  for (const fs::path& file : {settings.cfg, settings.load.data, settings.load.dictionary, settings.load.calibrate,
+                               settings.tracker_file, settings.zones_file})
     files.add(file);
   for (const Stage* stage : parts.stages()) {
     for (const fs::path& file : stage->source()->files()) files.add(file);
@@ -67,7 +67,10 @@ Prediction start_prediction(Call call, const Settings& settings, std::vector<Inp
                                  {.task = call.model.task(),
                                   .batch = settings.predict.batch,
                                   .channels = call.model.channels(),
+                                  .keypoints = call.first().info().head.keypoints,
                                   .tracker = settings.tracker,
+                                  .trackers = call.options.trackers,
+                                  .sources = settings.sources,
                                   .inputs = inputs,
                                   .protected_files = files_read(settings, parts),
                                   .job = describe_job(settings, parts),
@@ -80,6 +83,7 @@ Prediction start_prediction(Call call, const Settings& settings, std::vector<Inp
     prediction.pending.push_back(i);
   }
   inputs.erase(inputs.begin() + std::ssize(prediction.pending), inputs.end());
+  call.reading.keeps_downloads = settings.outputs.save.drawn;  // For their sound.
   prediction.driver = std::make_unique<Driver>(std::move(call), std::move(inputs), std::move(outputs.sinks));
   return prediction;
 }

@@ -6,6 +6,7 @@
 #include "modes/modes.h"
 #include "sinks/val_files.h"
 #include "sinks/worst_pictures.h"
+#include "spec/class_names.h"
 #include "spec/task.h"
 
 namespace tercel {
@@ -74,6 +75,8 @@ Dataset open_dataset(const Model& model, Settings& settings) {
   Dataset dataset = read_dataset(val.data, stage.info(), val.reading, options.stop);
   if (stage.options().quantize == 8) warn_of_calibrated(dataset, stage.options().calibrate);
 
+  if (!val.class_names.empty())
+    val.scoring.classes = with_named(val.scoring.classes.value_or(std::vector<int>()), val.class_names, model.names());
   options.batch = val.batch;
   if (!finds_objects(task)) return dataset;
   val.save_json = val.save_json || dataset.is_coco;

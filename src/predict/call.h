@@ -1,30 +1,11 @@
 #pragma once
 
-#include <map>
-#include <mutex>
-
 #include "media/frame.h"
 #include "predict/step.h"
+#include "predict/trackers.h"
 #include "tercel/model.h"
 
 namespace tercel {
-
-/// A tracker for each live stream, and one for the file at hand. Calls may share them, from any threads.
-class Trackers {
- public:
-  explicit Trackers(const TrackerOptions& options) : options_(options), of_file_(options) {}
-
-  const TrackerOptions& options() const { return options_; }
-  /// Unless `persists`, a new file gets a new tracker.
-  void update(Result& result, bool persists);
-
- private:
-  const TrackerOptions options_;
-  std::mutex mutex_;
-  Tracker of_file_;
-  std::size_t file_ = 0;
-  std::map<std::size_t, Tracker> of_streams_;
-};
 
 /// The public options, and what the modes add to them.
 struct CallOptions {
@@ -36,6 +17,7 @@ struct CallOptions {
   std::vector<Size> dataset;  ///< For validation: the size of each input, as `plan_canvases` takes them.
   /// Each picture is worked on as its result is asked for, by the thread that asks. For one picture that is fastest.
   bool is_inline = false;
+  std::vector<std::string> names;  ///< Those that the options know the classes by, if they are not the model's.
 };
 
 /// All that is settled before a call's first picture. Making one compiles what is needed, and throws for a bad option.

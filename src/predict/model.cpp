@@ -29,6 +29,7 @@ std::vector<Result> Model::predict_regions(const Image& picture, const std::vect
                                            const PredictOptions& options) const {
   const Call call(*this, {options});
   if (call.recognizer) fail(ErrorKind::argument, "regions are for a model of one stage, such as a recogniser alone");
+  if (options.blur != Blur::none) fail(ErrorKind::argument, "blur is for whole pictures, and not for regions");
   return tercel::predict_regions(picture, regions, call.first());
 }
 

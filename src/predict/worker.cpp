@@ -65,6 +65,12 @@ void for_each_sound(std::span<Result> results, auto action) {
   }
 }
 
+/// For `track` the tracker does the blurring, since it needs the picture as it is.
+void hide_objects(const Call& call, Result& result) {
+  if (result.truncated) fail(ErrorKind::limit, "it has more objects than max_det allows, so not all can be blurred");
+  if (!call.options.tracker) blur(result, result.detections, call.options.predict.blur);
+}
+
 }  // namespace
 
 std::vector<Result> predict_batch(const Call& call, std::vector<Frame> frames) {
@@ -80,6 +86,8 @@ std::vector<Result> predict_batch(const Call& call, std::vector<Frame> frames) {
     predict_whole(call, std::move(pictures));
   }
   if (call.recognizer) for_each_sound(results, [&](Result& result) { read_text_lines(call, result); });
+  if (call.options.predict.blur != Blur::none)
+    for_each_sound(results, [&](Result& result) { hide_objects(call, result); });
   return results;
 }
 

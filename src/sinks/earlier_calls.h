@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <set>
 #include <string>
@@ -42,11 +43,27 @@ class EarlierCalls {
     sequence_ = std::move(sequence);
   }
 
+  /// What the calls share of a file that each of them writes whole. The first one makes it.
+  template <class State>
+  std::shared_ptr<State> state_of(const fs::path& file) {
+    const std::scoped_lock lock(mutex_);
+    std::shared_ptr<void>& state = states_[file];
+    if (!state) state = std::make_shared<State>();
+    return std::static_pointer_cast<State>(state);
+  }
+
  private:
   mutable std::mutex mutex_;
   std::map<fs::path, std::string> owners_;
   std::set<fs::path> written_;
+  std::map<fs::path, std::shared_ptr<void>> states_;
   Sequence sequence_;
 };
+
+/// A new one if `earlier` is null.
+template <class State>
+std::shared_ptr<State> state_of(EarlierCalls* earlier, const fs::path& file) {
+  return earlier != nullptr ? earlier->state_of<State>(file) : std::make_shared<State>();
+}
 
 }  // namespace tercel

@@ -19,6 +19,7 @@ class JsonlSink final : public Sink {
       const auto found = notes_.find(delivery.result.input);
       LineNotes notes = found == notes_.end() ? LineNotes() : found->second;
       notes.saved_as = delivery.saved_as;
+      notes.zones = delivery.zones ? &*delivery.zones : nullptr;
       file_.value().write(json_line(delivery.result, delivery.names, notes));
     };
   }

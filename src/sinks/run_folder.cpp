@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "fetch/url.h"
+#include "media/frame.h"
 
 namespace tercel {
 namespace {
@@ -95,19 +96,34 @@ fs::path next_run_folder(const FolderOptions& options, Task task) {
   return numbered(wanted, number);
 }
 
-RunFolder::RunFolder(const FolderOptions& options, Task task, ProtectedFiles inputs, EarlierCalls* earlier)
-    : inputs_(std::move(inputs)), earlier_(earlier), path_(create_run_folder(options, task)) {
+bool stays_jpeg(const Result& result) {
+  const std::string suffix = lowercase(fs::path(file_name_of(result.path)).extension().string());
+  return (result.frame && !is_page(*result.frame)) || is_one_of(suffix, {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"});
+}
+
+Suffixes suffixes_for(const SaveOptions& options) {
+  return {options.codec == VideoCodec::mjpeg ? ".avi" : ".mp4", options.is_blurred};
+}
+
+RunFolder::RunFolder(const FolderOptions& options, Task task, ProtectedFiles inputs, EarlierCalls* earlier,
+                     Suffixes suffixes)
+    : inputs_(std::move(inputs)), earlier_(earlier), suffixes_(suffixes), path_(create_run_folder(options, task)) {
   concerning(path_.string(), ErrorKind::output, [&] { const TemporaryFile can_write(path_); });
+}
+
+bool RunFolder::replaces_input(fs::path picture) const {
+  return inputs_.contains(picture) || (suffixes_.has_png && inputs_.contains(picture.replace_extension(".png")));
 }
 
 bool RunFolder::is_available(const std::string& stem, bool is_video) const {
   if (stems_.contains(stem)) return false;
   if (is_video) {
     return !numbered_picture_stems_.contains(stem) && !inputs_.contains(video(stem)) &&
-           !inputs_.contains(picture(stem, 1)) && !inputs_.any_in(frames_folder(stem));
+           !inputs_.contains(video(stem) += ".incomplete") && !replaces_input(picture(stem, 1)) &&
+           !inputs_.any_in(frames_folder(stem));
   }
   const std::optional<std::string> base = before_number(stem);
-  return !(base && video_stems_.contains(*base)) && !inputs_.contains(picture(stem)) &&
+  return !(base && video_stems_.contains(*base)) && !replaces_input(picture(stem)) &&
          !inputs_.contains(labels(stem, {}));
 }
 
@@ -148,7 +164,7 @@ fs::path RunFolder::picture(std::string_view stem, std::optional<std::int64_t> p
   return path_ / (with_frame(stem, page) + ".jpg");
 }
 
-fs::path RunFolder::video(std::string_view stem) const { return path_ / fmt::format("{}.avi", stem); }
+fs::path RunFolder::video(std::string_view stem) const { return path_ / fmt::format("{}{}", stem, suffixes_.video); }
 
 fs::path RunFolder::frames_folder(std::string_view stem) const { return path_ / fmt::format("{}_frames", stem); }
 
@@ -165,6 +181,10 @@ fs::path RunFolder::features(std::string_view stem, std::optional<std::int64_t> 
 }
 
 fs::path RunFolder::tracks(std::string_view stem) const { return path_ / "mot" / fmt::format("{}.txt", stem); }
+
+fs::path RunFolder::text(std::string_view stem, std::optional<std::int64_t> frame) const {
+  return path_ / "text" / (with_frame(stem, frame) + ".txt");
+}
 
 fs::path RunFolder::tracks_of_pictures(int number) const { return path_ / (numbered("mot", number) + ".txt"); }
 

@@ -29,12 +29,24 @@ fs::path new_picture_file(const fs::path& folder, std::string_view stem);
 /// The folder that a run would get now. Nothing is created.
 fs::path next_run_folder(const FolderOptions& options, Task task);
 
+/// Whether a result that is blurred is saved as a JPEG: if it was one, or is a video's frame.
+bool stays_jpeg(const Result& result);
+
+/// Of the drawn files that a run may save.
+struct Suffixes {
+  std::string_view video = ".mp4";
+  bool has_png = false;  ///< Besides .jpg.
+};
+
+Suffixes suffixes_for(const SaveOptions& options);
+
 /// A run's folder, and the names in it. No name is given out twice, and none is that of an input.
 class RunFolder {
  public:
   /// Creates the folder. Two runs that start at once get different ones, unless `exist_ok` or `save_dir` says not to.
   /// The names in `earlier`, unless that is null, stay with the inputs that have them.
-  RunFolder(const FolderOptions& options, Task task, ProtectedFiles inputs = {}, EarlierCalls* earlier = nullptr);
+  RunFolder(const FolderOptions& options, Task task, ProtectedFiles inputs = {}, EarlierCalls* earlier = nullptr,
+            Suffixes suffixes = {});
 
   const fs::path& path() const { return path_; }
   fs::path labels_folder() const { return path_ / "labels"; }
@@ -51,6 +63,7 @@ class RunFolder {
   fs::path labels(std::string_view stem, std::optional<std::int64_t> frame) const;
   fs::path features(std::string_view stem, std::optional<std::int64_t> frame, std::string_view layer) const;
   fs::path tracks(std::string_view stem) const;
+  fs::path text(std::string_view stem, std::optional<std::int64_t> frame) const;
   /// mot.txt, mot-2.txt and so on.
   fs::path tracks_of_pictures(int number) const;
   /// A name that no file has yet.
@@ -64,11 +77,13 @@ class RunFolder {
 
  private:
   fs::path frames_folder(std::string_view stem) const;
+  bool replaces_input(fs::path picture) const;
   bool is_available(const std::string& stem, bool is_video) const;
   std::string next_available_stem(const std::string& wanted, bool is_video);
 
   ProtectedFiles inputs_;
   EarlierCalls* earlier_;
+  Suffixes suffixes_;
   fs::path path_;
   std::unordered_map<std::string, int> repeats_;  // Of each wanted stem, so that the search does not start again at 2.
   std::unordered_set<std::string> stems_;

@@ -3,7 +3,8 @@
 #include <functional>
 #include <memory>
 
-#include "sinks/render/draw.h"
+#include "base/pixels.h"
+#include "sinks/options.h"
 #include "sinks/render/text_forms.h"
 
 namespace tercel {
@@ -14,9 +15,14 @@ struct Delivery {
   Names names;           ///< Borrowed.
   Image drawing;         ///< Empty until a sink has drawn the result.
   std::string saved_as;  ///< The stem of its saved files, if the input's own was taken.
+  std::optional<ZoneReport> zones;
 
-  const Image& drawn(const DrawOptions& options) {
-    if (drawing.empty()) drawing = draw(result, names, options);
+  /// A picture that is blurred gets no marks.
+  const Image& drawn(const SaveOptions& options) {
+    if (!drawing.empty()) return drawing;
+    drawing = options.is_blurred ? copy_as_bgr(result.image) : draw(result, names, options.drawing);
+    if (zones && !options.is_blurred)
+      drawing = draw_zones(drawing, zones->zones, zones->counts, {.line_width = options.drawing.line_width});
     return drawing;
   }
 };
@@ -37,6 +43,8 @@ class Sink {
 
   virtual ~Sink() = default;
 
+  /// Sees each result in order, on the driver's thread, before any sink prepares it.
+  virtual void observe(Delivery& /*delivery*/) {}
   /// Does the slow part for one result, such as drawing, on any thread. What it throws becomes the result's `error`.
   /// The returned function does the rest: the driver calls those on one thread, in the results' order, and keeps the
   /// delivery alive until then, less its pictures. It may be null.

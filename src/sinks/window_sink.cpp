@@ -8,7 +8,7 @@ namespace {
 
 class WindowSink final : public Sink {
  public:
-  explicit WindowSink(DrawOptions options) : options_(std::move(options)) {}
+  explicit WindowSink(SaveOptions options) : options_(std::move(options)) {}
 
   Commit prepare(Delivery& delivery) override {
     if (delivery.result.error) return nullptr;
@@ -27,7 +27,7 @@ class WindowSink final : public Sink {
     is_dismissed_ = is_dismissed_ || display_->wants_to_quit(result.frame ? std::chrono::milliseconds() : kForPicture);
   }
 
-  DrawOptions options_;
+  SaveOptions options_;
   bool has_opened_ = false;
   std::unique_ptr<Display> display_;  // Null if there is no screen.
   bool is_dismissed_ = false;
@@ -35,6 +35,6 @@ class WindowSink final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> window_sink(const DrawOptions& options) { return std::make_unique<WindowSink>(options); }
+std::unique_ptr<Sink> window_sink(const SaveOptions& options) { return std::make_unique<WindowSink>(options); }
 
 }  // namespace tercel

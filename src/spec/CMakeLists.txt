@@ -1,3 +1,3 @@
 tercel_layer(spec
   USES geometry
-  SOURCES batch.cpp region.cpp result.cpp task.cpp)
+  SOURCES batch.cpp class_names.cpp region.cpp result.cpp task.cpp)

@@ -70,6 +70,7 @@ struct Selection {
   std::vector<int> symbols;  ///< The classes that a recogniser may choose, or none for all.
   bool keep_suppressed = false;
   Purpose purpose = Purpose::prediction;
+  std::vector<float> class_conf;  ///< By label, if they differ. `conf` is then the lowest.
 };
 
 }  // namespace tercel

@@ -17,5 +17,6 @@ inline constexpr Range<int> kTile{16, limits::kInputSide};
 inline constexpr Range<double> kTileOverlap{0, 0.9};
 inline constexpr Range<float> kUnclipRatio{0, limits::kUnclipRatio};
 inline constexpr Range<double> kStreamTimeout{0.01, 86'400};  ///< Seconds.
+inline constexpr Range<double> kDuration{0.001, 1e9};         ///< Seconds.
 
 }  // namespace tercel::ranges

@@ -40,7 +40,9 @@ void rank(Candidates& candidates, const HeadLayout& head, const Selection& selec
   std::erase_if(boxes, [&](const Candidate& candidate) {
     const bool unwanted = selection.classes && std::ranges::count(*selection.classes, candidate.label) == 0;
     const float angle = head.task == Task::obb ? candidates.extras(candidate, 0) : 0;
-    return unwanted || !std::isfinite(candidate.box.area() + angle);
+    const auto label = static_cast<std::size_t>(candidate.label);
+    const bool is_weak = label < selection.class_conf.size() && candidate.score <= selection.class_conf[label];
+    return unwanted || is_weak || !std::isfinite(candidate.box.area() + angle);
   });
   std::ranges::stable_sort(boxes, std::greater{}, &Candidate::score);
   if (needs_nms(head.layout)) boxes.resize(std::min(boxes.size(), kMostCandidates));

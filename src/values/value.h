@@ -64,9 +64,14 @@ class Value {
 /// Python's text form of dicts, lists, tuples, strings, numbers, True, False and None. Nothing is evaluated.
 Value parse_literal(std::string_view text);
 Value parse_json(std::string_view text);
+
+/// In a map of YAML. PyYAML lets the last count.
+enum class RepeatedKeys : std::uint8_t { last_counts, refused };
+
 Value parse_yaml(std::string_view text);
+Value parse_yaml_with(std::string_view text, RepeatedKeys repeated);
 
 /// A YAML file whose top level is a map. Errors are of `kind`, and give the cause alone.
-Value read_yaml_map(const fs::path& path, ErrorKind kind);
+Value read_yaml_map(const fs::path& path, ErrorKind kind, RepeatedKeys repeated = RepeatedKeys::last_counts);
 
 }  // namespace tercel

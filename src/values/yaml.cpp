@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -16,7 +17,7 @@ namespace {
 /// Aliases are written out, so a short file could otherwise ask for any amount of memory, or for a cycle.
 class YamlConverter {
  public:
-  explicit YamlConverter(std::string_view text) : text_(text) {}
+  YamlConverter(std::string_view text, RepeatedKeys repeated) : text_(text), repeated_(repeated) {}
 
   Value convert(const YAML::Node& node, int depth) {
     limits::kNesting.check(depth, "the YAML");
@@ -53,8 +54,11 @@ class YamlConverter {
         entries[place->second].second = std::move(item);
       }
     };
+    std::unordered_set<std::string> own;
     for (const auto& entry : node) {
       const std::string& key = entry.first.Scalar();
+      if (repeated_ == RepeatedKeys::refused && !own.insert(key).second)
+        fail(ErrorKind::argument, "'{}' stands twice", key);
       bytes_ += key.size();
       Value item = convert(entry.second, depth + 1);
       if (key != "<<" || entry.first.Tag() != "?" || item.kind() == Value::Kind::scalar) {
@@ -71,6 +75,7 @@ class YamlConverter {
   }
 
   std::string_view text_;
+  RepeatedKeys repeated_;
   std::size_t values_ = 0;
   std::size_t bytes_ = 0;
 };
@@ -100,19 +105,21 @@ std::string Value::spelling() const {
   return out.c_str();
 }
 
-Value parse_yaml(std::string_view text) {
+Value parse_yaml(std::string_view text) { return parse_yaml_with(text, RepeatedKeys::last_counts); }
+
+Value parse_yaml_with(std::string_view text, RepeatedKeys repeated) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";  // yaml-cpp's marks do not count it.
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   try {
-    return YamlConverter(text).convert(YAML::Load(std::string(text)), 0);
+    return YamlConverter(text, repeated).convert(YAML::Load(std::string(text)), 0);
   } catch (const YAML::Exception& error) {
     fail(ErrorKind::argument, "line {} is not valid YAML: {}", error.mark.line + 1, error.msg);
   }
 }
 
-Value read_yaml_map(const fs::path& path, ErrorKind kind) {
+Value read_yaml_map(const fs::path& path, ErrorKind kind, RepeatedKeys repeated) {
   if (!fs::exists(path)) refuse_missing(path, kind);
-  Value root = parse_yaml(as_text(File::open(path, kind).read(limits::kTextBytes)));
+  Value root = parse_yaml_with(as_text(File::open(path, kind).read(limits::kTextBytes)), repeated);
   if (root.kind() != Value::Kind::map) fail(kind, "expected lines of the form 'key: value'");
   return root;
 }

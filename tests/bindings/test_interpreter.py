@@ -112,7 +112,7 @@ def test_a_fork_after_it_raises_and_exits_cleanly(run):
     """)
     saved = f"Results saved to {Path('out').resolve()}"
     assert (done.stdout.splitlines(), done.stderr) == (["True"] * 3 + ["2 True", saved, "7 29"], "")
-    assert video_facts("out/a.avi")["nb_read_frames"] == "30"
+    assert video_facts("out/a.mp4")["nb_read_frames"] == "30"
 
 
 def test_an_unfinished_generator_at_exit(run):
@@ -123,7 +123,7 @@ def test_an_unfinished_generator_at_exit(run):
     next(frames)
     """)
     assert done.stderr == ""
-    assert video_facts("out/a.avi")["nb_read_frames"] == "1"
+    assert video_facts("out/a.mp4")["nb_read_frames"] == "1"
 
 
 def test_daemon_threads_at_exit(run, silent_server):

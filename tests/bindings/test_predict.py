@@ -272,7 +272,7 @@ def test_a_stream_is_lazy_and_leaving_it_finishes_its_video(detector):
     results = YOLO(detector)(make_video("a.mp4", 50), stream=True, save=True, save_dir="out", rect=False)
     assert [next(results).frame for _ in range(3)] == [1, 2, 3]
     del results
-    assert video_facts("out/a.avi")["nb_read_frames"] == "3"
+    assert video_facts("out/a.mp4")["nb_read_frames"] == "3"
 
 
 def test_persist_keeps_the_tracks_and_predict_has_none(model, frame):

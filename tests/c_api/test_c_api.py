@@ -5,10 +5,11 @@ import json
 import subprocess
 from pathlib import Path
 
+import cv2
 import pytest
 
 from support import checkpoints, samples, stubs, text
-from support.programs import BIN, make_video, predict
+from support.programs import BIN, decode, make_video, predict, tercel, video_facts
 
 pytestmark = pytest.mark.unsanitized  # It loads the library into this process.
 ARGUMENT, MODEL, INPUT = range(3)
@@ -111,6 +112,37 @@ def test_results_go_on_after_a_failure_and_can_be_stopped(detector):
     ask("results_free", None, results)
 
 
+def test_a_cameras_frame_is_predicted_drawn_and_saved():
+    model, none = load(checkpoints.checkpoint()), c.c_ssize_t(0)
+    planes = cv2.cvtColor(checkpoints.scene(), cv2.COLOR_RGB2YUV_I420)
+    cv2.imwrite("frame.png", cv2.cvtColor(planes, cv2.COLOR_YUV2BGR_I420))
+    y, u, v = (planes[rows].tobytes() for rows in (slice(128), slice(128, 160), slice(160, None)))
+    uv = bytes(sample for pair in zip(u, v, strict=True) for sample in pair)
+    tercel("predict", "blur", model="best.pt", source="frame.png", save_dir="out")
+    for frame in (
+        make("picture_from_i420", y, none, u, v, none, 128, 128, 0),
+        make("picture_from_nv12", y, none, uv, none, 128, 128, 0),
+    ):
+        assert ask("picture_pixels", c.POINTER(c.c_ubyte), frame)[: 128 * 128 * 3] == list(decode("frame.png").flat)
+        drawn = make("result_draw", make("predict_picture", model, frame, options("blur=True")))
+        assert not ask("picture_save", c.c_void_p, drawn, b"drawn.png")
+        assert (decode("drawn.png") == decode("out/frame.png")).all()
+        ask("picture_free", None, frame)
+
+
+def test_results_are_drawn_into_a_video(detector):
+    source = bytes(make_video("a.mp4", 5, "64x48", "10"))
+    with pytest.raises(Failure, match="keep_image"):
+        make("result_draw", make("results_next", make("predict", load(detector), source, None)))
+    results, video = make("predict", load(detector), source, options("keep_image=True", "line_width=1")), None
+    while result := make("results_next", results):
+        video = video or make("video_open", b"b.mp4", 0, 0, 90, result)
+        time = c.c_double(ask("result_time", c.c_double, result))
+        assert not ask("video_write", c.c_void_p, video, make("result_draw", result), time)
+    assert not ask("video_close", c.c_void_p, video)
+    assert [video_facts("b.mp4")[key] for key in ("nb_read_frames", "duration")] == ["5", "0.500000"]
+
+
 def test_mistakes_are_errors(detector):
     model = load(detector)
     for kind, message, call in (
@@ -125,7 +157,7 @@ def test_mistakes_are_errors(detector):
     ):
         with pytest.raises(Failure, match=f"{kind}, .*{message}"):
             call()
-    for handle in ("error", "model", "results", "result"):
+    for handle in ("error", "model", "results", "result", "picture"):
         ask(f"{handle}_free", None, None)
 
 

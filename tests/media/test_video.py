@@ -49,14 +49,14 @@ def test_a_phones_rotation_is_applied(degrees):
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
 def test_a_fractional_rate_survives_exactly(detector, name):
     tercel("predict", model=detector, source=make_video(name, 300, "64x48", "30000/1001"))
-    facts = video_facts("runs/detect/predict/a.avi")
+    facts = video_facts("runs/detect/predict/a.mp4")
     assert (facts["nb_read_frames"], facts["r_frame_rate"], facts["duration"]) == ("300", "30000/1001", "10.010000")
 
 
 def test_vid_stride_takes_every_nth_frame_and_numbers_them_from_one(detector):
     lines = predict(model=detector, source=make_video("a.mp4", 11, "64x48", "10"), vid_stride=3, save=True)
     assert [(line["frame"], line["time"]) for line in lines] == [(1, 0.2), (2, 0.5), (3, 0.8)]
-    assert video_facts("runs/detect/predict/a.avi")["r_frame_rate"] == "10/3"
+    assert video_facts("runs/detect/predict/a.mp4")["r_frame_rate"] == "10/3"
     assert "takes none" in tercel("predict", model=detector, source="a.mp4", vid_stride=99).stderr
 
 
@@ -72,7 +72,7 @@ def test_a_cut_video_gives_its_frames_and_then_an_error(detector, name, options)
     *frames, last = predict(model=detector, source=name, save=True, status=1)
     assert 20 < len(frames) < 200
     assert "cut short" in last["error"]
-    assert int(video_facts("runs/detect/predict/a.avi")["nb_read_frames"]) == len(frames)
+    assert int(video_facts("runs/detect/predict/a.mp4")["nb_read_frames"]) == len(frames)
 
 
 def test_sound_that_outlasts_the_picture_is_no_damage(detector):
@@ -88,7 +88,7 @@ def test_a_time_lapse_is_not_taken_for_a_cut_file(detector, name):
 def test_an_avi_padded_with_empty_chunks_keeps_its_length(detector):
     ffmpeg("-i", make_video("a.mp4", 40, "64x48", "10"), "-c", "copy", "a.avi")
     assert "(frame 40/40)" in tercel("predict", model=detector, source="a.avi").stdout
-    assert video_facts("runs/detect/predict/a.avi")["duration"] == "4.000000"
+    assert video_facts("runs/detect/predict/a.mp4")["duration"] == "4.000000"
 
 
 def test_a_playlist_cannot_open_other_files(detector):

@@ -26,9 +26,9 @@ def test_an_interrupt_leaves_a_playable_video(small_model, number):
         assert "interrupted" in run.stderr.read()
     assert run.returncode == 128 + number
     frames = sum(line.startswith("video") for line in lines)
-    facts = video_facts("runs/detect/predict/a.avi")
+    facts = video_facts("runs/detect/predict/a.mp4")
     assert int(facts["nb_frames"]) == int(facts["nb_read_frames"]) == frames < 3000
-    assert [path.name for path in Path("runs/detect/predict").iterdir()] == ["a.avi"]
+    assert [path.name for path in Path("runs/detect/predict").iterdir()] == ["a.mp4"]
 
 
 def test_a_closed_pipe_ends_the_run_with_a_playable_video(small_model):
@@ -38,7 +38,7 @@ def test_a_closed_pipe_ends_the_run_with_a_playable_video(small_model):
         run.stdout.close()
         assert "standard output: broken pipe" in run.stderr.read()
     assert run.returncode == 1
-    assert 0 < int(video_facts("runs/detect/predict/a.avi")["nb_read_frames"]) < 3000
+    assert 0 < int(video_facts("runs/detect/predict/a.mp4")["nb_read_frames"]) < 3000
 
 
 def test_an_output_that_cannot_be_written_is_named_and_leaves_no_part(small_model):
@@ -55,15 +55,16 @@ def test_an_output_that_cannot_be_written_is_named_and_leaves_no_part(small_mode
     assert "a.jpg: file too large" in result.stderr
 
 
-def test_a_video_that_outgrows_the_disk_keeps_its_frames(small_model):
+@pytest.mark.parametrize(("codec", "kept"), [("h264", "a.mp4"), ("mjpeg", "a.avi.incomplete")])
+def test_a_video_that_outgrows_the_disk_keeps_its_frames(small_model, codec, kept):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
-    words = command("predict", model=small_model, source=make_video("a.mp4", 300))
+    words = command("predict", model=small_model, source=make_video("a.mp4", 3000), codec=codec)
     result = subprocess.run(words, capture_output=True, text=True, preexec_fn=limit_file_size)
     assert result.returncode == 1
-    assert "file too large; the frames so far are in a.avi.incomplete" in result.stderr
-    assert int(video_facts("runs/detect/predict/a.avi.incomplete")["nb_read_frames"]) > 10
+    assert f"file too large; the frames so far are in {kept}" in result.stderr
+    assert int(video_facts(f"runs/detect/predict/{kept}")["nb_read_frames"]) > 10
 
 
 def test_a_terminal_gets_a_progress_bar_that_is_erased_at_the_end(small_model):

@@ -54,7 +54,7 @@ def test_every_kind_of_file(detector):
     make_video("in/v.mp4", 1)
     tercel("predict", "save_txt", "save_conf", "save_crop", "save_frames", model=detector, source="in")
     crops = [f"crops/{name}/{stem}.jpg" for name in ("cat", "dog") for stem in ("a", "v_1")]
-    assert files_in(RUN) == ["a.jpg", *crops, "labels/a.txt", "labels/v_1.txt", "v.avi", "v_frames/v_1.jpg"]
+    assert files_in(RUN) == ["a.jpg", *crops, "labels/a.txt", "labels/v_1.txt", "v.mp4", "v_frames/v_1.jpg"]
     assert (RUN / "labels/a.txt").read_text() == "0 0.5 0.5 0.15625 0.15625 0.9\n1 0.15625 0.3125 0.0625 0.0625 0.5\n"
     assert Image.open(RUN / "crops/cat/a.jpg").size == (112, 112)
 
@@ -147,10 +147,10 @@ def test_inputs_with_one_name_get_distinct_outputs(detector):
 
 
 def test_an_output_never_overwrites_an_input(detector):
-    inputs = [stubs.picture("in/a.jpg"), stubs.picture("in/a-2.jpg"), make_video("in/v.avi", 1), detector]
+    inputs = [stubs.picture("in/a.jpg"), stubs.picture("in/a-2.jpg"), make_video("in/v.mp4", 1), detector]
     before = [path.read_bytes() for path in inputs]
     tercel("predict", model=detector, source="in", save_dir="in")
-    assert files_in("in") == ["a-2-2.jpg", "a-2.jpg", "a-3.jpg", "a.jpg", "v-2.avi", "v.avi"]
+    assert files_in("in") == ["a-2-2.jpg", "a-2.jpg", "a-3.jpg", "a.jpg", "v-2.mp4", "v.mp4"]
     Path("link.jsonl").symlink_to("in/a.jpg")
     for target in ("link.jsonl", detector):
         assert "will not overwrite" in tercel("predict", model=detector, source="in", jsonl=target, status=2).stderr
@@ -203,7 +203,7 @@ def test_urls(detector, server):
     Path("list.txt").write_text("\n".join(urls + bad))
     result = tercel("predict", model=f"{server}/{detector}", source="list.txt", jsonl="-", save=True, status=1)
     assert "secret" not in result.stdout + result.stderr
-    assert files_in(RUN) == ["a b-2.jpg", "a b.jpg", "v.avi"]
+    assert files_in(RUN) == ["a b-2.jpg", "a b.jpg", "v.mp4"]
     assert all(cause in result.stderr for cause in ("status 404", "live stream", "Unsupported protocol"))
 
 

@@ -27,7 +27,7 @@ def command(*words, **keys):
 
 def tercel(*words, status=0, **keys):
     result = subprocess.run(command(*words, **keys), capture_output=True, text=True, errors="replace", timeout=300)
-    assert result.returncode == status, result.stderr
+    assert result.returncode in (status if isinstance(status, tuple) else [status]), result.stderr
     assert not SANITIZER_REPORT.search(result.stderr), result.stderr
     return result
 

@@ -32,7 +32,7 @@ def test_the_saved_files_hold_the_ids(detector):
     ).read_text() == "0 0.5 0.5 0.15625 0.15625 0.9 1\n1 0.15625 0.3125 0.0625 0.0625 0.5 2\n"
     rows = ["1,270.00,270.00,100.00,100.00,0.90000", "2,80.00,180.00,40.00,40.00,0.50000"]
     assert (run / "mot/a.txt").read_text() == "".join(f"{frame},{row},-1,-1,-1\n" for frame in (1, 2) for row in rows)
-    assert video_facts(run / "a.avi")["nb_frames"] == "2"
+    assert video_facts(run / "a.mp4")["nb_frames"] == "2"
 
 
 @pytest.mark.parametrize(("task", "part"), [("segment", "segments"), ("pose", "keypoints"), ("obb", "box")])

@@ -48,6 +48,19 @@ const AVInputFormat* format_to_force(const std::filesystem::path& file) {
   return is_jpeg ? av_find_input_format("mjpeg") : nullptr;
 }
 
+Container open_container(const std::filesystem::path& file) {
+  // Playlists and the like would open whatever else they name.
+  constexpr const char* kContainers =
+      "asf,avi,flv,gif,h264,hevc,ivf,m4v,matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,mpjpeg,ogg,yuv4mpegpipe";
+  const AVInputFormat* format = format_to_force(file);
+  AVFormatContext* context = allocated(avformat_alloc_context());
+  context->format_whitelist = av_strdup(kContainers);
+  context->protocol_whitelist = av_strdup("file");
+  if (avformat_open_input(&context, file_url(file).c_str(), format, nullptr) < 0)  // It frees the context then.
+    fail(ErrorKind::input, "this is not a picture or video that Tercel reads, or it is damaged or cut short");
+  return Container(context);
+}
+
 int read_packet(AVFormatContext& container, AVPacket& packet) {
   const int status = av_read_frame(&container, &packet);
   // FFmpeg takes the boundary that closes multipart JPEG for a faulty header.
@@ -88,6 +101,12 @@ Orientation orientation_of(const AVStream& stream) {
   if (m == nullptr) return {};
   const bool transpose = std::abs(std::int64_t{m[1]}) > std::abs(std::int64_t{m[0]});
   return {(transpose ? m[1] : m[0]) < 0, (transpose ? m[3] : m[4]) < 0, transpose};
+}
+
+double pixel_aspect_of(AVFormatContext& container, AVStream& stream, AVFrame& frame) {
+  const double stored = av_q2d(av_guess_sample_aspect_ratio(&container, &stream, &frame));
+  if (stored < kNarrowestPixel || stored > 1 / kNarrowestPixel) return 1;  // It is 0 if the file does not say.
+  return orientation_of(stream).transpose ? 1 / stored : stored;
 }
 
 Decoder create_decoder(const AVCodecParameters& stream) {

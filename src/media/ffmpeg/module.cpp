@@ -27,8 +27,14 @@ class FfmpegModule final : public VideoModule {
     return open_stream(std::move(connection));
   }
 
-  std::unique_ptr<VideoWriter> create(const std::filesystem::path& file, Size size, FrameRate rate) const override {
-    return create_writer(file, size, rate);
+  std::unique_ptr<VideoEncoder> create_mp4(const std::filesystem::path& file, Size size,
+                                           const VideoOptions& options) const override {
+    return ffmpeg::create_mp4(file, size, options);
+  }
+
+  std::unique_ptr<VideoEncoder> create_avi(const std::filesystem::path& file, Size size,
+                                           const VideoOptions& options) const override {
+    return ffmpeg::create_avi(file, size, options);
   }
 };
 

@@ -10,21 +10,6 @@
 namespace tercel::ffmpeg {
 namespace {
 
-// Containers that hold their own frames. Playlists and the like would open whatever else they name.
-constexpr const char* kContainers =
-    "asf,avi,flv,gif,h264,hevc,ivf,m4v,matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,mpjpeg,ogg,yuv4mpegpipe";
-
-Container open_container(const std::filesystem::path& file) {
-  AVFormatContext* context = allocated(avformat_alloc_context());
-  context->format_whitelist = av_strdup(kContainers);
-  context->protocol_whitelist = av_strdup("file");
-  if (avformat_open_input(&context, file_url(file).c_str(), format_to_force(file), nullptr) <
-      0) {  // Frees it on failure.
-    fail(ErrorKind::input, "this is not a picture or video that Tercel reads, or it is damaged or cut short");
-  }
-  return Container(context);
-}
-
 /// The share of the header's frames that are pictures. An AVI keeps time with empty chunks, which its index leaves out.
 AVRational real_share(const AVFormatContext& container, AVStream& stream) {
   const int indexed = avformat_index_get_entries_count(&stream);
@@ -77,7 +62,8 @@ class FfmpegReader final : public VideoReader {
     if (!decoder_.is_sound()) note_damage("a frame is incomplete, or depends on one that is lost");
     check_colors(*frame);
     time_ = time_of(*frame);
-    return VideoPicture{time_, [frame, turn = orientation_] { return upright(to_bgr(*frame), turn); }};
+    return VideoPicture{time_, [frame, turn = orientation_] { return upright(to_bgr(*frame), turn); },
+                        pixel_aspect_of(*container_, *stream_, *frame)};
   }
 
  private:

@@ -90,12 +90,19 @@ class FfmpegStream final : public StreamReader {
     }
     check_colors(*sound_);
     gave_frame_ = true;
-    return VideoPicture{.convert = [frame = std::shared_ptr<AVFrame>(std::move(sound_)), turn = orientation_] {
-      return upright(to_bgr(*frame), turn);
-    }};
+    const std::shared_ptr<AVFrame> frame = std::move(sound_);
+    return VideoPicture{time_of(*frame), [frame, turn = orientation_] { return upright(to_bgr(*frame), turn); },
+                        pixel_aspect_of(*container_, *stream_, *frame)};
   }
 
  private:
+  /// For bare frames FFmpeg makes up times, at 25 to a second. Those are right only for what is not live.
+  double time_of(const AVFrame& frame) const {
+    const bool is_bare = is_one_of(container_->iformat->name, {"mjpeg", "mpjpeg", "jpeg_pipe", "h264", "hevc"});
+    if ((is_bare && !is_recording_) || frame.best_effort_timestamp == AV_NOPTS_VALUE) return NAN;
+    return static_cast<double>(frame.best_effort_timestamp) * av_q2d(stream_->time_base);
+  }
+
   Listening listen() {
     return Listening([this](const LogEntry& entry) {
       guard_.hear(entry);

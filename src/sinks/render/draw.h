@@ -1,31 +1,14 @@
 #pragma once
 
-#include <optional>
-
 #include "sinks/render/text_forms.h"
-#include "tercel/result.h"
+#include "tercel/output.h"
 
 namespace tercel {
 
-inline constexpr int kWidestLine = 200;  ///< In pixels.
+inline constexpr int kWidestLine = 200;    ///< In pixels, as is the next.
+inline constexpr int kLargestMark = 2000;  ///< A font's size, or a keypoint's radius.
 
-struct DrawOptions {
-  std::optional<int> line_width;  ///< In pixels; it also sets the size of the text. By default it suits the picture.
-  bool boxes = true;              ///< Without them there are no labels either.
-  bool labels = true;
-  bool confidences = true;
-  bool masks = true;
-  bool probabilities = true;
-  bool limbs = true;                   ///< Between a person's keypoints.
-  bool by_instance = false;            ///< Each track or detection has a colour of its own, and not that of its class.
-  std::optional<int> keypoint_radius;  ///< In pixels, as is the next.
-  std::optional<int> font_size;
-  std::string font;                   ///< A family to try before the usual one.
-  std::optional<std::uint32_t> ink;   ///< Of labels, as 0xRRGGBB. By default it suits their background.
-  std::vector<std::uint32_t> colors;  ///< By label, in place of the usual ones.
-};
-
-/// A BGR copy of `result.image` with the result drawn on it. Safe from any thread.
-Image draw(const Result& result, Names names, const DrawOptions& options);
+/// Throws an Error of kind `argument` if a label of the result has no name.
+void check_names(const Result& result, Names names);
 
 }  // namespace tercel

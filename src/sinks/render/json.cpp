@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "media/frame.h"
+#include "sinks/render/draw.h"
 #include "sinks/render/pixel_maps.h"
 #include "sinks/render/text_forms.h"
 
@@ -90,6 +91,26 @@ class Rows {
   Size unit_;
 };
 
+void add_zones(const ZoneReport& report, Names names, Json& line) {
+  for (const Zone& zone : report.zones) {
+    if (!zone.is_line()) line["occupancy"][zone.name] = 0;
+  }
+  for (const ZoneCount& count : report.counts) {
+    if (count.occupancy == 0) continue;
+    Json& inside = line["occupancy"][report.zones[count.zone].name];
+    inside = inside.get<std::int64_t>() + count.occupancy;
+  }
+  for (const ZoneEvent& event : report.events) {
+    Json row{{"zone", report.zones[event.zone].name},
+             {"event", event.is_in ? "in" : "out"},
+             {"name", names[event.label]},
+             {"class", event.label},
+             {"track_id", event.track_id}};
+    if (event.dwell) row["dwell"] = rounded(*event.dwell);
+    line["events"].push_back(std::move(row));
+  }
+}
+
 std::string dumped(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 }  // namespace
@@ -124,8 +145,16 @@ std::string json_line(const Result& result, Names names, const LineNotes& notes)
     }
     if (!result.embedding.empty()) line["embedding"] = result.embedding;
     if (result.truncated) line["truncated"] = true;
+    if (notes.zones != nullptr) add_zones(*notes.zones, names, line);
   }
   return dumped(line) + '\n';
+}
+
+std::string to_json(const Result& result, Names names) {
+  check_names(result, names);
+  std::string line = json_line(result, names);
+  line.pop_back();
+  return line;
 }
 
 }  // namespace tercel

@@ -50,6 +50,12 @@ std::string label_file(const Result& result, Names names, bool with_confidence) 
   return text;
 }
 
+std::string plain_text(const Result& result) {
+  std::string text;
+  for (const Detection& line : result.detections) text += line.text ? *line.text + '\n' : "";
+  return text;
+}
+
 std::string mot_rows(const Result& result, std::int64_t frame) {
   std::string text;
   for (const Detection& found : result.detections) {

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <span>
 #include <string>
 
-#include <map>
 #include "tercel/result.h"
+#include "tercel/zones.h"
 
 // A Result as text, in Ultralytics' forms.
 
@@ -26,6 +27,9 @@ std::string speed_line(const Speed& mean);
 /// of its values.
 std::string label_file(const Result& result, Names names, bool with_confidence);
 
+/// What was read, with a newline after each line of text.
+std::string plain_text(const Result& result);
+
 struct RowStyle {
   bool normalize = false;  ///< Coordinates are divided by the picture's size.
   int decimals = 5;
@@ -34,12 +38,21 @@ struct RowStyle {
 /// A JSON array with a row for each detection or class.
 std::string json_rows(const Result& result, Names names, const RowStyle& style);
 
+/// The zones of a result's source, as they stand after it.
+struct ZoneReport {
+  std::string source;
+  std::vector<Zone> zones;
+  std::vector<ZoneCount> counts;
+  std::vector<ZoneEvent> events;  ///< Of this result.
+};
+
 /// What a line of `jsonl=` says besides the result. What is empty or 0 is left out.
 struct LineNotes {
   std::string path;  ///< In place of the result's.
   std::string id;
   std::size_t entry = 0;
   std::string saved_as;
+  const ZoneReport* zones = nullptr;
 };
 
 /// One line of `jsonl=`, with its newline. Bytes that are not UTF-8 become U+FFFD.
