@@ -31,7 +31,7 @@ struct VideoOptions {
 /// written until a second before still plays. It is for one thread at a time, and its errors name the file.
 class VideoWriter {
  public:
-  /// The file is made, or replaced, by the first frame.
+  /// From the first frame until `close`, the file is called STEM.incomplete.mp4 or STEM.avi.incomplete.
   explicit VideoWriter(std::filesystem::path file, VideoOptions options = {});
   VideoWriter(VideoWriter&& other) noexcept;
   VideoWriter& operator=(VideoWriter&& other) noexcept;

@@ -17,7 +17,7 @@ class _SharedKeys(TypedDict, total=False):
     """How pictures are prepared, for a classifier that does not say: imagenet, ultralytics or a map."""
     cfg: PathLike | None
     """A YAML file of keys, which those on the command line override."""
-    conf: float | str | Mapping[str, float] | Mapping[int, float] | None
+    conf: float | Mapping[str, float] | Mapping[int, float] | None
     """Detections must score above this; or a map, such as {person: 0.5, '*': 0.25}."""
     iou: float | None
     """Above this overlap the weaker box of a class goes."""

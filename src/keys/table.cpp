@@ -92,9 +92,9 @@ Field classes(std::optional<std::vector<int>>& labels, std::vector<std::string>&
 }
 
 Field thresholds(PredictOptions& options) {
-  return with_range({[&](const Value& value) { read_conf(value, options); },
-                     "float | str | Mapping[str, float] | Mapping[int, float]"},
-                    ranges::kFraction);
+  return with_range(
+      {[&](const Value& value) { read_conf(value, options); }, "float | Mapping[str, float] | Mapping[int, float]"},
+      ranges::kFraction);
 }
 
 Field zones(Settings& settings) {

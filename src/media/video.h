@@ -60,6 +60,9 @@ class StreamReader {
 
 inline constexpr double kNarrowestPixel = 1.0 / 16;  ///< Its width over its height.
 
+/// What a video is called until it is whole: a.incomplete.mp4, or a.avi.incomplete.
+std::filesystem::path incomplete_video(std::filesystem::path file);
+
 /// The codec and container behind a VideoWriter.
 class VideoEncoder {
  public:

@@ -26,11 +26,17 @@ void check_options(const fs::path& file, const VideoOptions& options) {
   if (options.sound.empty()) return;
   if (!FileIdentity::of(options.sound))
     concerning(options.sound.string(), ErrorKind::input, [&] { refuse_missing(options.sound, ErrorKind::input); });
-  if (FileIdentity::of(options.sound) == FileIdentity::of(file))
-    fail(ErrorKind::argument, "its sound is to come from that same file, which it would replace");
+  for (const fs::path& written : {file, incomplete_video(file)}) {
+    if (FileIdentity::of(options.sound) == FileIdentity::of(written))
+      fail(ErrorKind::argument, "its sound is to come from that same file, which it would replace");
+  }
 }
 
 }  // namespace
+
+fs::path incomplete_video(fs::path file) {
+  return is_avi(file) ? file += ".incomplete" : file.replace_extension(".incomplete" + file.extension().string());
+}
 
 VideoOptions VideoOptions::like(const VideoFrame& frame) {
   return {.rate = frame.rate, .pixel_aspect = frame.pixel_aspect, .sound = frame.file ? *frame.file : fs::path()};
@@ -49,8 +55,7 @@ struct VideoWriter::State {
     }
   }
 
-  /// An AVI has no index until it is closed, so until then its name says so.
-  fs::path working_file() const { return is_avi(file) ? fs::path(file.string() + ".incomplete") : file; }
+  fs::path working_file() const { return incomplete_video(file); }
 
   void open(Size size) {
     make_folders(fs::absolute(file).parent_path());

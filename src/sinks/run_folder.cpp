@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "fetch/url.h"
 #include "media/frame.h"
+#include "media/video.h"
 
 namespace tercel {
 namespace {
@@ -119,8 +120,8 @@ bool RunFolder::is_available(const std::string& stem, bool is_video) const {
   if (stems_.contains(stem)) return false;
   if (is_video) {
     return !numbered_picture_stems_.contains(stem) && !inputs_.contains(video(stem)) &&
-           !inputs_.contains(video(stem) += ".incomplete") && !replaces_input(picture(stem, 1)) &&
-           !inputs_.any_in(frames_folder(stem));
+           !inputs_.contains(incomplete_video(video(stem))) && !stems_.contains(stem + ".incomplete") &&
+           !replaces_input(picture(stem, 1)) && !inputs_.any_in(frames_folder(stem));
   }
   const std::optional<std::string> base = before_number(stem);
   return !(base && video_stems_.contains(*base)) && !replaces_input(picture(stem)) &&

@@ -55,7 +55,7 @@ def test_after_sigkill_what_can_be_seen_is_whole_and_the_job_goes_on(keys):
 def test_a_video_that_is_killed_does_not_look_finished(small_model):
     with held_up(model=small_model, source=make_video("a.mp4", COUNT), save_dir="out") as run:
         run.kill()
-    assert [path.suffix for path in Path("out").iterdir()] == [".partial"]
+    assert [path.name for path in Path("out").iterdir()] == ["a.incomplete.mp4"]
 
 
 def test_a_full_disk_leaves_whole_lines(keys):

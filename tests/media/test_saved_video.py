@@ -142,7 +142,7 @@ def test_a_crash_leaves_a_video_that_plays(small_model):
         for _ in range(100):
             run.stdout.readline()
         run.send_signal(signal.SIGKILL)
-    assert 50 < int(video_facts(SAVED)["nb_read_frames"]) < 3000
+    assert 50 < int(video_facts("out/a.incomplete.mp4")["nb_read_frames"]) < 3000
 
 
 PAGE = """<video id=v src="{}" autoplay></video><script>

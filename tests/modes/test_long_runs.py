@@ -55,7 +55,7 @@ def test_an_output_that_cannot_be_written_is_named_and_leaves_no_part(small_mode
     assert "a.jpg: file too large" in result.stderr
 
 
-@pytest.mark.parametrize(("codec", "kept"), [("h264", "a.mp4"), ("mjpeg", "a.avi.incomplete")])
+@pytest.mark.parametrize(("codec", "kept"), [("h264", "a.incomplete.mp4"), ("mjpeg", "a.avi.incomplete")])
 def test_a_video_that_outgrows_the_disk_keeps_its_frames(small_model, codec, kept):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
