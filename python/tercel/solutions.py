@@ -3,6 +3,7 @@
 Call one with each frame of a video. Keys that are not its own go to `track`.
 """
 
+import copy
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -52,7 +53,8 @@ class _Solution(ABC):
     ) -> None:
         if show:
             warn("show has no effect in a solution. Show its plot_im, or use show=True in track")
-        self.model = model if isinstance(model, YOLO) else YOLO(model or "yolo26n.pt")
+        # A model has one set of tracks, so each solution needs its own.
+        self.model = copy.copy(model) if isinstance(model, YOLO) else YOLO(model or "yolo26n.pt")
         self.line_width = line_width
         self._style: dict[str, Any] = {"conf": show_conf, "labels": show_labels, "boxes": show_boxes}
         self._keys: dict[str, Any] = {"conf": 0.25, **keys, "verbose": False}
@@ -170,6 +172,12 @@ class ObjectBlurrer(_Solution):
 
     def process(self, im0: Any) -> SolutionResults:
         result = self._track(im0)
-        if isinstance(im0, np.ndarray) and im0.flags.writeable and im0.shape == result.orig_img.shape:
-            im0[...] = result.orig_img  # Programs rely on that, and would otherwise save a frame that shows all.
+        # Programs rely on a change in place, and would otherwise save a frame that shows all.
+        if isinstance(im0, np.ndarray) and im0.flags.writeable:
+            channels = im0[..., None] if im0.ndim == 2 else im0
+            colors = 3 if channels.shape[2] >= 3 else 1
+            gain = np.iinfo(im0.dtype).max // 255
+            channels[..., :colors] = result.orig_img[..., :colors].astype(im0.dtype) * gain
+        else:
+            warn("the frame cannot be changed in place, so only plot_im is blurred")
         return SolutionResults(result.orig_img, len(result))

@@ -59,7 +59,6 @@ tercel_error* tercel_video_open(const char* file, int frames, int seconds, int q
   return give(video, [&] {
     VideoOptions options =
         like != nullptr && like->result.frame ? VideoOptions::like(*like->result.frame) : VideoOptions();
-    if (like != nullptr && like->style.is_blurred) options.sound.clear();
     if (frames != 0) options.rate = {frames, seconds};
     if (quality != 0) options.quality = quality;
     return std::make_unique<tercel_video>(tercel_video{VideoWriter(required(file, "file"), std::move(options))});

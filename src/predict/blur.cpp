@@ -5,6 +5,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "geometry/opencv_view.h"
+#include "geometry/overlap.h"
 #include "geometry/shapes.h"
 
 namespace tercel {
@@ -66,7 +67,8 @@ cv::Mat1b shape_of(const Result& result, const Detection& object, Rect block) {
 
 void blur(Result& result, std::span<const Detection> objects, Blur manner) {
   if (manner == Blur::none || result.image.empty()) return;
-  result.image = result.image.clone();  // Its pixels may be shared with the caller's.
+  if (result.frame) result.frame->file.reset();  // Or a video that is made like it would get its sound.
+  result.image = result.image.clone();           // Its pixels may be shared with the caller's.
   const cv::Mat picture = as_mat(result.image);
   for (const Detection& object : objects) {
     const Rect block = pixels_within(grown(object.box, margin_of(object.box)), result.image.size());
@@ -81,7 +83,29 @@ void blur(Result& result, std::span<const Detection> objects, Blur manner) {
   }
 }
 
-std::vector<Detection> MissedTracks::update(std::span<const Detection> tracks) {
+std::vector<Detection> MissedObjects::update(std::span<const Detection> detections, std::span<const Detection> tracks) {
+  std::vector<Detection> missed;
+  add_tracks(tracks, missed);
+  add_detections(detections, missed);
+  return missed;
+}
+
+void MissedObjects::add_detections(std::span<const Detection> detections, std::vector<Detection>& missed) {
+  constexpr int kMostFrames = 5;
+  constexpr double kGrowth = 0.1;      // Of its shorter side, in each frame.
+  constexpr double kSameObject = 0.5;  // As IoU.
+  for (Sighting& sighting : recent_) ++sighting.age;
+  std::erase_if(recent_, [&](const Sighting& sighting) {
+    return sighting.age > std::min(kMostFrames, track_buffer_) ||
+           std::ranges::any_of(detections,
+                               [&](const Detection& found) { return iou(found.box, sighting.box) > kSameObject; });
+  });
+  for (const auto& [box, velocity, age] : recent_)
+    missed.push_back({.box = grown(box, kGrowth * age * std::min(box.width(), box.height()))});
+  for (const Detection& found : detections) recent_.push_back({found.box});
+}
+
+void MissedObjects::add_tracks(std::span<const Detection> tracks, std::vector<Detection>& missed) {
   constexpr double kGrowth = 0.02;  // Of its shorter side, in each frame, since its course is only a guess.
   for (auto& [id, sighting] : latest_) ++sighting.age;
   for (const Detection& track : tracks) {
@@ -92,7 +116,6 @@ std::vector<Detection> MissedTracks::update(std::span<const Detection> tracks) {
   }
   std::erase_if(latest_, [&](const auto& track) { return track.second.age > track_buffer_; });
 
-  std::vector<Detection> missed;
   for (const auto& [id, sighting] : latest_) {
     const auto& [box, velocity, age] = sighting;
     if (age == 0) continue;
@@ -101,7 +124,6 @@ std::vector<Detection> MissedTracks::update(std::span<const Detection> tracks) {
                     box.y2 + std::max(way.y, 0.0)};
     missed.push_back({.box = grown(swept, kGrowth * age * std::min(box.width(), box.height()))});
   }
-  return missed;
 }
 
 }  // namespace tercel

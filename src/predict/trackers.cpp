@@ -16,7 +16,7 @@ void Trackers::update(Result& result, bool persists, Blur manner) {
   if (manner == Blur::none) return tracker.update(result);
   std::vector<Detection> hidden = result.detections;
   tracker.update(result);
-  std::ranges::move(missed.update(result.detections), std::back_inserter(hidden));
+  std::ranges::move(missed.update(hidden, result.detections), std::back_inserter(hidden));
   blur(result, hidden, manner);
 }
 

@@ -14,7 +14,7 @@ class Trackers {
   explicit Trackers(const TrackerOptions& options) : options_(options), of_file_(options) {}
 
   const TrackerOptions& options() const { return options_; }
-  /// Unless `persists`, a new file gets a new tracker. A blur covers every detection, and each track that is missed.
+  /// Unless `persists`, a new file gets a new tracker. A blur covers every detection, and each object that is missed.
   void update(Result& result, bool persists, Blur manner);
 
  private:
@@ -22,7 +22,7 @@ class Trackers {
     explicit OfVideo(const TrackerOptions& options) : tracker(options), missed(options.track_buffer) {}
 
     Tracker tracker;
-    MissedTracks missed;
+    MissedObjects missed;
   };
 
   OfVideo& of_video(const Result& result, bool persists);

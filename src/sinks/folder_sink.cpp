@@ -111,6 +111,7 @@ void FolderSink::save(Delivery& delivery, const Encoded& encoded) {
   } else if (options_.drawn) {
     folder_->write(folder_->picture(stem, number).replace_extension(encoded.is_png ? ".png" : ".jpg"), encoded.drawn);
   }
+  if (encoded.is_png) folder_->remove(folder_->picture(stem, number));  // An earlier run's is not blurred.
   if (options_.text) folder_->write(folder_->text(stem, number), plain_text(result));
 
   for (const auto& [layer, png] : encoded.features) folder_->write(folder_->features(stem, number, layer), png);

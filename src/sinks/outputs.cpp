@@ -88,8 +88,8 @@ Outputs open_outputs(const OutputOptions& options, RunFacts run, Console& consol
                                                     run.earlier, suffixes_for(save));
     reserve_stems(resumed.kept, *folder);
     outputs.folder = folder->path();
+    if (save.dataset) outputs.sinks.push_back(dataset_sink(folder, options, run, console));
     if (!save.zones.empty()) outputs.sinks.push_back(zone_sink(folder, options, run, console));
-    if (save.dataset) outputs.sinks.push_back(dataset_sink(folder, save, run, console));
     if (save.has_files_for_each_input()) outputs.sinks.push_back(folder_sink(folder, save, run, console));
   }
   if (csv) outputs.sinks.push_back(csv_sink(*std::move(csv), options.csv, run, is_first_to_write(run, options.csv)));

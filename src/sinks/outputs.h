@@ -38,7 +38,7 @@ Outputs open_outputs(const OutputOptions& options, RunFacts run, Console& consol
 
 std::unique_ptr<Sink> folder_sink(std::shared_ptr<RunFolder> folder, const SaveOptions& options, const RunFacts& run,
                                   Console& console);
-std::unique_ptr<Sink> dataset_sink(std::shared_ptr<RunFolder> folder, const SaveOptions& options, const RunFacts& run,
+std::unique_ptr<Sink> dataset_sink(std::shared_ptr<RunFolder> folder, const OutputOptions& options, const RunFacts& run,
                                    Console& console);
 std::unique_ptr<Sink> zone_sink(std::shared_ptr<RunFolder> folder, const OutputOptions& options, const RunFacts& run,
                                 Console& console);

@@ -19,7 +19,7 @@ void SavedVideo::start_file(const Result& result) {
   source_ = result.frame.value().file;
   VideoOptions video = VideoOptions::like(result.frame.value());
   video.quality = options_.quality;
-  if (options_.is_blurred || !FileIdentity::of(video.sound)) video.sound.clear();
+  if (!FileIdentity::of(video.sound)) video.sound.clear();
   const std::string stem =
       options_.split_every ? folder_.claim_stem(fmt::format("{}_{:04}", stem_, ++files_), result.path, true) : stem_;
   writer_.emplace(folder_.video(stem), std::move(video));

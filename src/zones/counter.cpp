@@ -12,19 +12,21 @@ namespace {
 
 using Time = std::optional<double>;  // Seconds.
 
-// After a crossing, a box must get this far from the edge before it can count again.
+// A box is clear of an edge from this distance on, and nearer it may be trembling.
 constexpr double kMarginOfBox = 0.25;
 constexpr double kMarginOfPicture = 0.01;  // Of its diagonal, for small boxes.
 
 /// Where one track stands in one zone.
 struct Standing {
-  std::optional<bool> is_in;    // In its latest frame. Unknown while it has only been exactly on a line.
-  bool counts_as_in = false;    // It follows `is_in`, but not while the box trembles on the edge.
-  bool is_settled = true;       // It has been clear of the edge since it last counted.
-  bool crossed_within = false;  // Its latest crossing was between a line's ends.
-  Time crossed_at;
+  std::optional<bool> is_in;  // In its latest frame. Unknown while it has only been exactly on a line.
+  bool counts_as_in = false;  // It follows `is_in`, but not while the box trembles on the edge.
+  // At a line.
+  bool is_settled = true;       // It has been clear of it since it last counted.
+  bool crossed_within = false;  // Its latest crossing was between the ends.
   // Of a visit to an area.
   Time entered_at;
+  Time left_at;
+  int frames_outside = 0;
   int label = 0;
 };
 
@@ -113,7 +115,7 @@ class ZoneCounter::State {
   }
 
   static Time last_inside(const Followed& track, const Standing& standing) {
-    return standing.is_in == true ? track.last_time : standing.crossed_at;
+    return standing.is_in == true ? track.last_time : standing.left_at;
   }
 
   void see(const Detection& found) {
@@ -126,7 +128,9 @@ class ZoneCounter::State {
       const Bearing bearing = bearing_of(anchor_of(found.box, zones_[zone]), outlines_[zone]);
       ZoneCount& count = tally_of(track != nullptr ? track->label() : found.label, zone).count;
       if (!zones_[zone].is_line() && bearing.depth >= 0) count.peak = std::max(count.peak, ++count.occupancy);
-      if (track != nullptr) follow(*track, found, zone, bearing);
+      if (track == nullptr) continue;
+      zones_[zone].is_line() ? follow_at_line(*track, found, zone, bearing)
+                             : follow_in_area(*track, found, zone, bearing);
     }
     if (track == nullptr) return;
     track->box = found.box;
@@ -134,30 +138,38 @@ class ZoneCounter::State {
     track->last_time = time_;
   }
 
-  /// A crossing counts at once. Until the box is then clear of the edge, only the side on which it ends up matters.
-  void follow(Followed& track, const Detection& found, std::size_t index, Bearing bearing) {
+  bool is_clear(const Box& box, Bearing bearing) const {
+    const double across = std::abs(bearing.direction.x) * box.width() + std::abs(bearing.direction.y) * box.height();
+    return std::abs(bearing.depth) >=
+           std::max(kMarginOfBox * across, kMarginOfPicture * std::hypot(picture_.width, picture_.height));
+  }
+
+  /// A crossing counts at once. Until the box is then clear of the line, only the side on which it ends up matters.
+  void follow_at_line(Followed& track, const Detection& found, std::size_t index, Bearing bearing) {
+    if (bearing.depth == 0) return;
     const Zone& zone = zones_[index];
     Standing& standing = track.standings[index];
-    const bool is_in = bearing.depth >= 0;
-    if (zone.is_line() && bearing.depth == 0) return;
-    if (zone.is_line() && !standing.is_in) standing.is_in = standing.counts_as_in = is_in;
-    if (std::exchange(standing.is_in, is_in) != is_in) {
-      standing.crossed_at = time_;
+    const bool is_in = bearing.depth > 0;
+    if (!standing.is_in) standing.is_in = standing.counts_as_in = is_in;
+    if (std::exchange(standing.is_in, is_in) != is_in)
       standing.crossed_within =
-          !zone.is_line() || passes_between(anchor_of(track.box, zone), anchor_of(found.box, zone), outlines_[index]);
-    }
+          passes_between(anchor_of(track.box, zone), anchor_of(found.box, zone), outlines_[index]);
+    standing.is_settled = standing.is_settled || is_clear(found.box, bearing);
+    if (!standing.is_settled || std::exchange(standing.counts_as_in, is_in) == is_in || !standing.crossed_within)
+      return;
+    standing.is_settled = is_clear(found.box, bearing);
+    count(found.track_id.value(), track, index, time_);
+  }
 
-    const double across =
-        std::abs(bearing.direction.x) * found.box.width() + std::abs(bearing.direction.y) * found.box.height();
-    const bool is_clear =
-        std::abs(bearing.depth) >=
-        std::max(kMarginOfBox * across, kMarginOfPicture * std::hypot(picture_.width, picture_.height));
-    standing.is_settled = standing.is_settled || is_clear;
-    if (!standing.is_settled || standing.counts_as_in == is_in) return;
-    standing.counts_as_in = is_in;
-    if (!standing.crossed_within) return;
-    standing.is_settled = is_clear;
-    count(found.track_id.value(), track, index, standing.crossed_at);
+  /// An entry counts at once, and an exit when the box is clear of the area or has stayed outside.
+  void follow_in_area(Followed& track, const Detection& found, std::size_t index, Bearing bearing) {
+    Standing& standing = track.standings[index];
+    const bool is_in = bearing.depth >= 0;
+    if (std::exchange(standing.is_in, is_in) == true && !is_in) standing.left_at = time_;
+    standing.frames_outside = is_in || !standing.counts_as_in ? 0 : standing.frames_outside + 1;
+    const bool is_sure = is_in || is_clear(found.box, bearing) || standing.frames_outside > track_buffer_;
+    if (is_sure && std::exchange(standing.counts_as_in, is_in) != is_in)
+      count(found.track_id.value(), track, index, is_in ? time_ : standing.left_at);
   }
 
   void count(std::int64_t id, Followed& track, std::size_t zone, Time time) {

@@ -33,6 +33,8 @@ Bearing bearing_in_area(Point point, std::span<const Point> ring) {
     is_inside ^= spans_row && point.x < std::lerp(start.x, end.x, (point.y - start.y) / (end.y - start.y));
     start = end;
   }
+  constexpr double kRounding = 1e-6;  // A box that the picture cuts off lies exactly on an edge along that border.
+  if (length(nearest) < kRounding) return {};
   return {is_inside ? length(nearest) : -length(nearest), unit(nearest)};
 }
 

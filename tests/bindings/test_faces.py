@@ -61,6 +61,17 @@ def test_region_counter_and_blurrer():
     blurred = solutions.ObjectBlurrer(model="puppet.onnx", blur_ratio=0.5)(frame).plot_im
     assert np.ptp(blurred[80:120, 40:80, 0]) == 0
     assert (blurred == frame).all()
+    with_alpha = np.dstack([puppets.frame(60), np.full((256, 256), 255, np.uint8)])
+    solutions.ObjectBlurrer(model="puppet.onnx")(with_alpha)
+    assert (with_alpha[..., :3] == blurred).all()
+
+
+def test_solutions_that_share_a_model_share_no_tracks():
+    model = tercel.YOLO(puppets.model())
+    first, second = (solutions.ObjectCounter(model=model, region=[(128, 0), (128, 256)]) for _ in range(2))
+    for x in range(60, 200, 5):
+        first(puppets.frame(x)), second(puppets.frame(260 - x, 200))
+    assert (first.in_count, second.out_count) == (1, 1)
 
 
 def test_warmup(detector):

@@ -71,6 +71,13 @@ def test_the_sound_stays_in_step(small_model, name, options):
     assert float(probed(SAVED, "-show_format")["format"]["duration"]) == pytest.approx(4, abs=0.1)
 
 
+def test_two_recordings_in_one_file_keep_their_sound(small_model):
+    halves = [Path(with_beep(f"{beep}.ts", "-c:a", "aac", beep=beep)).read_bytes() for beep in (9, 2)]
+    Path("a.ts").write_bytes(b"".join(halves))
+    save(small_model, "a.ts")
+    assert start_of_beep(SAVED) == pytest.approx(6, abs=0.1)
+
+
 def test_a_download_keeps_its_sound(small_model, server):
     save(small_model, f"{server}/{with_beep('a.mp4')}")
     assert start_of_beep(SAVED) == pytest.approx(2, abs=0.05)

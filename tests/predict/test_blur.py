@@ -20,9 +20,11 @@ def detail(pixels, x, y=100, reach=puppets.BOX // 2):
 
 def test_it_hides_what_is_found_and_changes_nothing_else():
     cv2.imwrite("a.bmp", original := puppets.frame(100))
+    tercel("predict", model=puppets.model(), source="a.bmp", save_dir="out")
     tercel("predict", "blur", "save_crop", model=puppets.model(), source="a.bmp", save_dir="out")
     saved = cv2.imread("out/a.png")
     assert detail(saved, 100) < 1
+    assert not Path("out/a.jpg").exists()
     assert detail(cv2.imread("out/crops/cat/a.jpg"), 25, 25) < 5
     saved[75:125, 75:125] = original[75:125, 75:125]
     assert (saved == original).all()
@@ -81,6 +83,13 @@ def test_track_covers_what_is_unconfirmed_or_missed(tracker):
     assert len(results[2]) == len(results[11]) == 0
     is_hidden = [detail(result.orig_img, 60 + 5 * number) < 1 for number, result in enumerate(results)]
     assert is_hidden == [False] * 2 + [True] * 17 + [False] * 3
+
+
+def test_track_covers_a_faint_object_that_flickers():
+    frames = [puppets.frame(60 + 3 * number, score=0.4 * (number % 3 == 0)) for number in range(10)]
+    results = YOLO(puppets.model()).track(puppets.clip("a.mkv", frames), blur=True)
+    assert sum(map(len, results)) == 0
+    assert max(detail(result.orig_img, 60 + 3 * number) for number, result in enumerate(results)) < 1
 
 
 def test_a_callers_array_is_left_alone():

@@ -78,6 +78,15 @@ def test_frames_and_names_that_are_taken(detector):
     assert len(files_in("out/labels")) == 5
 
 
+def test_a_dataset_is_replaced_only_on_request(detector, scene):
+    keys = {"model": detector, "source": scene, "save_dataset": "yolo", "save_dir": "out"}
+    corrected = datasets.write("out/data.yaml", "names: [mine]")
+    assert "there is a dataset already" in tercel("predict", **keys, status=2).stderr
+    assert Path(corrected).read_text() == "names: [mine]"
+    tercel("predict", "exist_ok", **keys)
+    assert "cat" in Path(corrected).read_text()
+
+
 def test_pythons_calls_add_to_each_others_files(detector):
     model = YOLO(detector)
     for _ in range(2):

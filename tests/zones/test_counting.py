@@ -85,6 +85,20 @@ def test_a_box_that_trembles_on_an_edge_makes_one_visit():
     assert ways(TILL, [50, *[103, 97] * 9, 200, *[297, 303] * 9, 400]) == "in out"
 
 
+def test_a_step_over_the_edge_ends_no_visit_but_a_stay_does():
+    assert ways(TILL, [200, 305, *[295] * 99]) == "in"
+    _, events = follow(TILL, [200, 200, *[305] * 31])
+    assert [event["dwell"] for event in events] == [None, pytest.approx(0.2)]
+
+
+def test_a_box_on_the_pictures_border_is_inside():
+    floor = {"floor": {"points": [("10%", "60%"), ("90%", "60%"), ("90%", "100%"), ("10%", "100%")], "point": "bottom"}}
+    counter = Zones(floor)
+    for x in np.linspace(70, 570, 99):
+        counter.update(frame((x, 440)))
+        assert counter.summary()[0]["occupancy"] == 1
+
+
 def test_a_hollow_is_outside():
     cup = {"cup": [(100, 100), (150, 100), (150, 250), (250, 250), (250, 100), (300, 100), (300, 300), (100, 300)]}
     assert ways(cup, [50, 125, 200, 275, 400]) == "in out in out"

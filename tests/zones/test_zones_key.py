@@ -45,7 +45,7 @@ def test_each_video_has_its_counts_and_events():
     assert events == [
         ["6", "0.5", "till", "in", "cat", "1", ""],
         ["19", "1.8", "gate", "in", "cat", "1", ""],
-        ["26", "2.5", "till", "out", "cat", "1", "2"],
+        ["28", "2.7", "till", "out", "cat", "1", "2"],
     ]
     lines = [json.loads(line) for line in Path("lines.jsonl").read_text().splitlines()]
     assert lines[18]["events"] == [{"zone": "gate", "event": "in", "name": "cat", "class": 0, "track_id": 1}]

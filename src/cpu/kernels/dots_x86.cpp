@@ -146,7 +146,7 @@ struct TileUnit {
 
   template <int kSums, int kLeft, int kRight>
   void multiply() {
-    if constexpr (std::is_integral_v<Total>) {
+    if constexpr (std::is_integral_v<Total>) {  // NOLINT(bugprone-branch-clone): it does not compare the instructions.
       asm volatile("tdpbusd %%tmm%c2, %%tmm%c1, %%tmm%c0" : : "i"(kSums), "i"(kLeft), "i"(kRight));
     } else {
       asm volatile("tdpbf16ps %%tmm%c2, %%tmm%c1, %%tmm%c0" : : "i"(kSums), "i"(kLeft), "i"(kRight));

@@ -92,7 +92,7 @@ void multiply(const Product& product) {
 double keep_busy(Extent rounds) {
   std::array<std::array<Vector, kPanelVectors>, kTileRows> totals;
   const auto for_each_total = [&](auto visit) TERCEL_INLINED {
-    TERCEL_UNROLLED for (auto& row : totals) { TERCEL_UNROLLED for (Vector& total : row) visit(total); }
+    TERCEL_UNROLLED for (auto& row : totals) { TERCEL_UNROLLED for (auto& total : row) visit(total); }
   };
   float start = 0;
   for_each_total([&](Vector& total) TERCEL_INLINED { total = splat(++start); });

@@ -31,9 +31,11 @@ class StoredSound final : public Sound {
     Packet packet(allocated(av_packet_alloc()));
     for (; av_read_frame(container_.get(), packet.get()) >= 0; av_packet_unref(packet.get())) {
       if (packet->stream_index != stream_.index || packet->pts < -kFarthest || packet->pts > kFarthest) continue;
+      packet->duration = std::clamp<std::int64_t>(packet->duration, 0, ticks(1));
+      // Where two recordings join, the clock jumps back. The sound then goes straight on, as the frames do.
+      if (latest_ && packet->pts - start_ < *latest_ - ticks(1)) start_ = packet->pts - *latest_ - packet->duration;
       const std::int64_t time = packet->pts - start_;
       if (time >= length_) return nullptr;
-      packet->duration = std::clamp<std::int64_t>(packet->duration, 0, ticks(1));
       // A decoder needs the packet before the first that is heard.
       if (time < -packet->duration || (latest_ && time <= *latest_)) continue;
       latest_ = packet->pts = packet->dts = time;

@@ -58,15 +58,21 @@ struct Entries {
 
 class DatasetSink final : public Sink {
  public:
-  DatasetSink(std::shared_ptr<RunFolder> folder, const SaveOptions& options, const RunFacts& run, Console& console)
+  DatasetSink(std::shared_ptr<RunFolder> folder, const OutputOptions& options, const RunFacts& run, Console& console)
       : folder_(std::move(folder)),
-        is_yolo_(options.dataset == DatasetForm::yolo),
-        is_blurred_(options.is_blurred),
-        quality_{options.quality.value_or(JpegQuality().quality)},
+        is_yolo_(options.save.dataset == DatasetForm::yolo),
+        is_blurred_(options.save.is_blurred),
+        quality_{options.save.quality.value_or(JpegQuality().quality)},
         keypoints_(run.keypoints),
         root_(find_root(run)),
         console_(console),
         entries_(state_of<Entries>(run.earlier, description())) {
+    // People may have corrected its labels.
+    if (const std::scoped_lock lock(entries_->mutex);
+        entries_->uses.empty() && !options.folder.exist_ok && FileIdentity::of(description()))
+      fail(ErrorKind::output,
+           "{}: there is a dataset already. Save to another folder, or replace it with exist_ok=True",
+           description().string());
     for (const Input& input : run.inputs) is_on_disk_.push_back(is_on_disk(input));
   }
 
@@ -152,7 +158,7 @@ class DatasetSink final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> dataset_sink(std::shared_ptr<RunFolder> folder, const SaveOptions& options, const RunFacts& run,
+std::unique_ptr<Sink> dataset_sink(std::shared_ptr<RunFolder> folder, const OutputOptions& options, const RunFacts& run,
                                    Console& console) {
   return std::make_unique<DatasetSink>(std::move(folder), options, run, console);
 }
