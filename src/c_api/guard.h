@@ -8,8 +8,8 @@
 namespace tercel {
 
 /// The one error that needs no memory when it is needed.
-inline tercel_error out_of_memory{
-    {ErrorKind::limit, "out of memory"}};  // NOLINT(bugprone-throwing-static-initialization)
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
+inline tercel_error out_of_memory{{ErrorKind::limit, "out of memory"}};
 
 template <class T>
 T* required(T* pointer, std::string_view name) {

@@ -93,8 +93,8 @@ class Calibrator {
  private:
   /// Sets `settings_` and `usable_`, and gives the layers that can have a grid.
   Choice measure_inputs() {
-    std::vector<Probe> inputs;
-    for (const Survey::Layer& layer : survey_.layers) inputs.push_back(layer.input);
+    std::vector<Probe> inputs(survey_.layers.size());
+    std::ranges::transform(survey_.layers, inputs.begin(), &Survey::Layer::input);
     Probed network(model_, inputs, options_);
     std::vector<Histogram> histograms(inputs.size());
     for (std::size_t i = 0; i < examples_.count; ++i) {

@@ -56,6 +56,7 @@ fs::path find_folder(const fs::path& file, const Json& images, std::string_view 
 
 std::vector<fs::path> pictures_of(const Json& images, const fs::path& folder) {
   std::vector<fs::path> pictures;
+  pictures.reserve(images.size());
   for (const Json& image : images) pictures.push_back((folder / name_of(image)).lexically_normal());
   return pictures;
 }
@@ -70,6 +71,7 @@ std::map<std::int64_t, int> match_categories(const Json& categories, const Model
       fail(ErrorKind::input, "two categories have the id {}", category["id"].dump());
   }
   std::vector<std::string> names;
+  names.reserve(by_id.size());
   for (const auto& [id, name] : by_id) names.push_back(name);
   const std::vector<int> labels = options.single_cls
                                       ? std::vector(names.size(), 0)
@@ -77,6 +79,23 @@ std::map<std::int64_t, int> match_categories(const Json& categories, const Model
   std::map<std::int64_t, int> matched;
   for (const auto& [id, name] : by_id) matched.emplace(id, labels[matched.size()]);
   return matched;
+}
+
+/// By their pictures' ids.
+std::map<std::string, std::vector<const Json*>> group_annotations(const Json& content) {
+  std::map<std::string, std::vector<const Json*>> annotations;
+  for (const Json& image : content["images"]) {
+    if (!annotations.try_emplace(id_at(image, "id")).second)
+      fail(ErrorKind::input, "two pictures have the id {}", image["id"].dump());
+  }
+  static const Json none = Json::array();
+  for (const Json& annotation : content.contains("annotations") ? content["annotations"] : none) {
+    const auto found = annotations.find(id_at(annotation, "image_id"));
+    if (found == annotations.end())
+      fail(ErrorKind::input, "a label is for the picture {}, which it does not list", annotation["image_id"].dump());
+    found->second.push_back(&annotation);
+  }
+  return annotations;
 }
 
 Size stated_size(const Json& image) {
@@ -108,19 +127,7 @@ Dataset read_coco(const fs::path& json, const ModelInfo& model, const DatasetOpt
     if (label >= 0) dataset.categories.emplace(label, id);
   }
 
-  std::map<std::string, std::vector<const Json*>> annotations;  // By their pictures' ids.
-  for (const Json& image : content["images"]) {
-    if (!annotations.try_emplace(id_at(image, "id")).second)
-      fail(ErrorKind::input, "two pictures have the id {}", image["id"].dump());
-  }
-  static const Json none = Json::array();
-  for (const Json& annotation : content.contains("annotations") ? content["annotations"] : none) {
-    const auto found = annotations.find(id_at(annotation, "image_id"));
-    if (found == annotations.end())
-      fail(ErrorKind::input, "a label is for the picture {}, which it does not list", annotation["image_id"].dump());
-    found->second.push_back(&annotation);
-  }
-
+  const std::map<std::string, std::vector<const Json*>> annotations = group_annotations(content);
   if (!options.images.empty() && !fs::is_directory(options.images))
     fail(ErrorKind::input, "images={} is not a folder", options.images.string());
   const fs::path folder = options.images.empty() ? find_folder(json, content["images"], "images= names their folder")

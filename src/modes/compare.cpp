@@ -88,7 +88,9 @@ class Comparison {
 
   void run(const std::vector<Input>& inputs) {
     std::array streams{models_[0].predict(inputs, options_), models_[1].predict(inputs, options_)};
-    for (std::optional<Result> first, second; (first = streams[0].next()) && (second = streams[1].next());) {
+    while (std::optional<Result> first = streams[0].next()) {
+      std::optional<Result> second = streams[1].next();
+      if (!second) break;
       if (first->input != second->input || first->frame.has_value() != second->frame.has_value())
         fail(ErrorKind::input, "{}: only one of the models can read it whole", first->path);
       console_.advance(static_cast<double>(first->input + 1) / static_cast<double>(inputs.size()));

@@ -30,7 +30,8 @@ Bearing bearing_in_area(Point point, std::span<const Point> ring) {
     nearest = std::min(nearest, offset_from_segment(point, start, end),
                        [](Point a, Point b) { return dot(a, a) < dot(b, b); });
     const bool spans_row = (start.y > point.y) != (end.y > point.y);
-    is_inside ^= spans_row && point.x < std::lerp(start.x, end.x, (point.y - start.y) / (end.y - start.y));
+    if (spans_row && point.x < std::lerp(start.x, end.x, (point.y - start.y) / (end.y - start.y)))
+      is_inside = !is_inside;
     start = end;
   }
   constexpr double kRounding = 1e-6;  // A box that the picture cuts off lies exactly on an edge along that border.

@@ -231,7 +231,7 @@ TEST_P(NarrowLayers, ConvolutionAtChosenPixels) {
 
 TEST_P(NarrowLayers, TheLargestProductsDoNotSaturate) {
   constexpr Extent kDepth = 512;
-  Filters filters{
+  const Filters filters{
       {.inputs = kDepth, .outputs = 2}, Tensor(ElementType::float32, {2, kDepth, 1, 1}), {0, 0}, {{{}, {1, 1}}}};
   std::ranges::fill(filters.weights.elements<float>().first(kDepth), -128);
   std::ranges::fill(filters.weights.elements<float>().last(kDepth), 127);
