@@ -178,6 +178,8 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "arguments": lambda: texts(
         "detect\npredict\nmodel=a.pt\nsource=['a', 'b']\nconf\n=\n0.4\nclasses=[0,\n2]\nimgsz=32,64\nhalf\n--save,",
         "export\nmodel=a.pt\nformat=engine\ndevice=dla:0\nmin_shapes=x:1x3x2x2,y:1\nworkspace=1.5",
+        "track\nsource=a\nclasses=cat,1\nconf={cat: 0.5, '*': 0.2}\nblur=box\nmatch_thresh=0.5\n"
+        "zones={a: [(4, 0), (50%, 9)], b: {points: [[1, 1], [9, 1], [5, 8]], point: top, source: a}}",
         "val\ndata=a.yaml\nquantize=fp16\nembed=True\ntile=64",
     ),
 }

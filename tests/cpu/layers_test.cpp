@@ -128,7 +128,8 @@ TEST_P(Layers, WinogradConvolution) {
     const Node node{"Conv", {}, {}, window(between(1, 2), 1, 2)};
     const Extent inputs = between(1, 34);
     const Extent groups = inputs < 9 ? between(1, 6) : 1;
-    return with_addends(convolution(node, groups, inputs, channels(), {3, 3}), Convolution::Method::winograd, workspace);
+    return with_addends(convolution(node, groups, inputs, channels(), {3, 3}), Convolution::Method::winograd,
+                        workspace);
   });
 }
 
