@@ -7,7 +7,7 @@
 namespace tercel {
 namespace {
 
-std::string rows_of(const Counts::Source& source, Names names) {
+std::string rows_of(const CountTable::Source& source, Names names) {
   constexpr int kDecimals = 3;
   std::string rows;
   for (const ZoneCount& count : source.counter.counts()) {
@@ -23,9 +23,9 @@ std::string rows_of(const Counts::Source& source, Names names) {
 
 }  // namespace
 
-void Counts::end(const Source& source) { ended_[source.path] = rows_of(source, names); }
+void CountTable::end(const Source& source) { ended_[source.path] = rows_of(source, names); }
 
-std::string Counts::text() const {
+std::string CountTable::text() const {
   std::map<std::string_view, std::string> going_on;
   for (const Source& source : open) going_on[source.path] = rows_of(source, names);
   if (lasting) going_on[lasting->path] = rows_of(*lasting, names);

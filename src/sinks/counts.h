@@ -11,7 +11,7 @@ namespace tercel {
 
 /// The rows of counts.csv: those of the sources that have ended, and a counter for each that has not. A program's calls
 /// share it, each holding the `mutex` while it uses the rest.
-class Counts {
+class CountTable {
  public:
   struct Source {
     std::string path;

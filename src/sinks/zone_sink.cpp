@@ -32,7 +32,7 @@ class ZoneSink final : public Sink {
         is_verbose_(options.verbose),
         tracker_(run.tracker),
         console_(console),
-        counts_(state_of<Counts>(run.earlier, counts_file())) {
+        counts_(state_of<CountTable>(run.earlier, counts_file())) {
     if (std::ranges::any_of(zones_, [](const Zone& zone) { return !zone.source.empty(); })) {
       for (const Input& input : run.inputs) locations_.push_back(input.name());
     }
@@ -48,7 +48,7 @@ class ZoneSink final : public Sink {
     const std::scoped_lock lock(counts_->mutex);
     if (!std::ranges::equal(counts_->names, delivery.names))
       counts_->names.assign(delivery.names.begin(), delivery.names.end());
-    Counts::Source* source = source_of(result);
+    CountTable::Source* source = source_of(result);
     if (source == nullptr) return;
     ZoneCounter& counter = source->counter;
     std::vector<ZoneEvent> events = counter.update(result);
@@ -124,7 +124,7 @@ class ZoneSink final : public Sink {
     return zones;
   }
 
-  std::optional<Counts::Source> start_source(const Result& result, std::string path) {
+  std::optional<CountTable::Source> start_source(const Result& result, std::string path) {
     std::vector<Zone> zones = zones_of(result);
     for (const Zone& zone : zones) {
       const Box seen = intersection(bounds(zone.on(result.size())), to_box(result.size()));
@@ -134,14 +134,14 @@ class ZoneSink final : public Sink {
     }
     if (zones.empty()) return std::nullopt;
     const int track_buffer = tracker_.value_or(TrackerOptions()).track_buffer;
-    return Counts::Source{std::move(path), ZoneCounter(std::move(zones), track_buffer), tracker_.has_value()};
+    return CountTable::Source{std::move(path), ZoneCounter(std::move(zones), track_buffer), tracker_.has_value()};
   }
 
   /// Null if it has no zone. A source lasts as long as its tracks do.
-  Counts::Source* source_of(const Result& result) {
+  CountTable::Source* source_of(const Result& result) {
     const bool is_stream = result.frame && result.frame->arrival;
     if (tracker_ && tracker_->persist && !is_stream) {
-      std::optional<Counts::Source>& lasting = counts_->lasting;
+      std::optional<CountTable::Source>& lasting = counts_->lasting;
       if (lasting && (has_new_trackers_ || lasting->counter.zones() != zones_of(result)))
         counts_->end(std::exchange(lasting, std::nullopt).value());
       has_new_trackers_ = false;
@@ -150,14 +150,14 @@ class ZoneSink final : public Sink {
     }
     if (const auto found = open_.find(result.input); found != open_.end()) return found->second;
     if (!is_stream) end_open_sources();
-    std::optional<Counts::Source> source = start_source(result, result.path);
+    std::optional<CountTable::Source> source = start_source(result, result.path);
     return open_[result.input] = source ? &counts_->open.emplace_back(*std::move(source)) : nullptr;
   }
 
   void end_open_sources() {
     for (const auto& [input, source] : std::exchange(open_, {})) {
       if (source != nullptr) counts_->end(*source);
-      counts_->open.remove_if([ended = source](const Counts::Source& each) { return &each == ended; });
+      counts_->open.remove_if([ended = source](const CountTable::Source& each) { return &each == ended; });
     }
   }
 
@@ -166,9 +166,9 @@ class ZoneSink final : public Sink {
   const bool is_verbose_;
   const std::optional<TrackerOptions> tracker_;
   Console& console_;
-  const std::shared_ptr<Counts> counts_;
-  std::vector<std::string> locations_;           // By input, if a zone names its source.
-  std::map<std::size_t, Counts::Source*> open_;  // By input: this run's, among those of `counts_`.
+  const std::shared_ptr<CountTable> counts_;
+  std::vector<std::string> locations_;               // By input, if a zone names its source.
+  std::map<std::size_t, CountTable::Source*> open_;  // By input: this run's, among those of `counts_`.
   bool has_new_trackers_ = false;
   std::set<std::string> outside_;                                 // The zones that a warning has named.
   std::map<std::string, std::array<std::int64_t, 2>> crossings_;  // Of this run, by zone: out and in.

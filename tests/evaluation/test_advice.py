@@ -34,8 +34,9 @@ def test_the_worst_pictures_are_drawn():
     assert report["best_conf"] >= 0.25
     assert [file.name for file in Path("out/visualizations").iterdir()] == ["1.jpg"]
     drawn = np.asarray(Image.open("out/visualizations/1.jpg"), float)
-    for (x, y), color in {(48, 32): (38, 192, 0), (96, 115): (255, 27, 60), (32, 74): (255, 208, 0)}.items():
-        assert drawn[y, x] == pytest.approx(color, abs=70)
+    # The plates of the three labels. A thin line's colour does not survive a JPEG.
+    for (x, y), color in {(34, 1): (38, 192, 0), (66, 85): (255, 27, 60), (2, 53): (255, 208, 0)}.items():
+        assert np.median(drawn[y : y + 2, x : x + 30], (0, 1)) == pytest.approx(color, abs=70)
 
 
 def test_classes_can_be_matched_by_name():

@@ -95,4 +95,5 @@ def test_fp16_and_quantised_files(data, exports, sample):
 def test_video(data, exports):
     ffmpeg("-i", next((data / "video").glob("*.mp4")), "-t", "12", "-c", "copy", "clip.mp4")
     compare(exports / "yolo11n.onnx", source="clip.mp4", vid_stride=10, save=True, save_txt=True, save_frames=True)
+    Path("theirs/clip.avi").rename("theirs/clip.mp4")  # Tercel saves an MP4 by design.
     assert_same_files()

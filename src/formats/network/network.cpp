@@ -13,10 +13,10 @@ Type picture_batch(int channels, std::optional<Size> size) {
 
 }  // namespace
 
-Network::Network(int channels, std::optional<Size> size)
+NetworkBuilder::NetworkBuilder(int channels, std::optional<Size> size)
     : builder_("model"), input_(builder_, builder_.input("images", picture_batch(channels, size))) {}
 
-void Network::finish(const Exprs& outputs, ModelFile& file) && {
+void NetworkBuilder::finish(const Exprs& outputs, ModelFile& file) && {
   for (const Expr& output : outputs) builder_.output(output.name());
   GraphModel model = std::move(builder_).model({{"", kBuiltOpset}});
   declare_outputs(model);

@@ -9,12 +9,12 @@
 namespace tercel {
 
 /// An imported model in the making. Its one input is a batch of RGB pictures, NCHW, in 0..1.
-class Network {
+class NetworkBuilder {
  public:
   /// Without a size, the height and width are left open.
-  explicit Network(int channels, std::optional<Size> size = std::nullopt);
-  Network(const Network&) = delete;
-  Network& operator=(const Network&) = delete;
+  explicit NetworkBuilder(int channels, std::optional<Size> size = std::nullopt);
+  NetworkBuilder(const NetworkBuilder&) = delete;
+  NetworkBuilder& operator=(const NetworkBuilder&) = delete;
 
   GraphBuilder& builder() { return builder_; }
   const Expr& input() const { return input_; }

@@ -168,7 +168,7 @@ ModelFile open_checkpoint(const ModelSource& source, const OpenOptions& options)
   if (parts.empty()) fail(ErrorKind::model, "its model has no layers");
 
   ModelFile file{.format = kCheckpointFormat, .metadata = describe_checkpoint(torch.root(), model)};
-  Network network(file.metadata.channels.value_or(3));
+  NetworkBuilder network(file.metadata.channels.value_or(3));
   Layers layers(std::move(parts), network.input());
   layers.build();
   const Head head = import_head(layers.next(), {layers.inputs_of_next(), options.nms_free});

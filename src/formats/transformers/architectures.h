@@ -8,14 +8,14 @@
 
 namespace tercel {
 
-struct Prediction {
+struct HeadTensors {
   Expr output;
   HeadLayout layout;
 };
 
-Prediction resnet_classifier(const Config& config, const Weights& weights, const Expr& pictures);
-Prediction vit_classifier(const Config& config, const Weights& weights, const Expr& pictures);
-Prediction detr_detector(const Config& config, const Weights& weights, const Expr& pictures);
+HeadTensors resnet_classifier(const Config& config, const Weights& weights, const Expr& pictures);
+HeadTensors vit_classifier(const Config& config, const Weights& weights, const Expr& pictures);
+HeadTensors detr_detector(const Config& config, const Weights& weights, const Expr& pictures);
 
 // What several of them share.
 
@@ -27,6 +27,6 @@ Expr timm_resnet_features(const Weights& weights, const Expr& pictures, bool dil
 /// Applies the function that this key names.
 Expr activation(const Config& config, std::string_view key, std::string_view fallback, const Expr& x);
 /// From features [batch, width] to the chance of each class.
-Prediction classified(const Config& config, const Weights& classifier, const Expr& features);
+HeadTensors classified(const Config& config, const Weights& classifier, const Expr& features);
 
 }  // namespace tercel

@@ -95,7 +95,7 @@ class Transformer {
 
 }  // namespace
 
-Prediction detr_detector(const Config& config, const Weights& weights, const Expr& pictures) {
+HeadTensors detr_detector(const Config& config, const Weights& weights, const Expr& pictures) {
   if (config.text("position_embedding_type", "sine") != "sine")
     config.refuse("Tercel imports only the sine position embedding");
   const Weights model = weights["model"];

@@ -85,7 +85,7 @@ Expr timm_resnet_features(const Weights& weights, const Expr& pictures, bool dil
   return x;
 }
 
-Prediction resnet_classifier(const Config& config, const Weights& weights, const Expr& pictures) {
+HeadTensors resnet_classifier(const Config& config, const Weights& weights, const Expr& pictures) {
   return classified(config, weights["classifier.1"],
                     global_average(resnet_features(config, weights["resnet"], pictures)));
 }

@@ -22,7 +22,7 @@ struct Architecture {
   bool has_one_size;
   /// Ultralytics' class for a head with the same output.
   std::string_view head;
-  Prediction (*build)(const Config& config, const Weights& weights, const Expr& pictures);
+  HeadTensors (*build)(const Config& config, const Weights& weights, const Expr& pictures);
 };
 
 constexpr auto kArchitectures = std::to_array<Architecture>({
@@ -75,7 +75,7 @@ Expr activation(const Config& config, std::string_view key, std::string_view fal
   config.refuse(fmt::format("{} is '{}', which Tercel does not import", key, name));
 }
 
-Prediction classified(const Config& config, const Weights& classifier, const Expr& features) {
+HeadTensors classified(const Config& config, const Weights& classifier, const Expr& features) {
   const Linear linear = classifier.linear(features.builder());
   const bool are_independent = linear.outputs() == 1 || config.text("problem_type") == "multi_label_classification";
   return {are_independent ? sigmoid(linear(features)) : softmax(linear(features), 1),
@@ -122,8 +122,8 @@ ModelFile open_transformers(const ModelSource& source, const OpenOptions& /*opti
   const Normalization normalization =
       read_processor(Config::read(folder / kProcessorConfig), architecture.processor, metadata);
 
-  Network network(*metadata.channels, architecture.has_one_size ? metadata.imgsz : std::nullopt);
-  const Prediction prediction = architecture.build(
+  NetworkBuilder network(*metadata.channels, architecture.has_one_size ? metadata.imgsz : std::nullopt);
+  const HeadTensors prediction = architecture.build(
       config, Weights(*weights), normalized(network.input(), normalization.mean, normalization.deviation));
   metadata.set_layout(prediction.layout);
   metadata.names = names_of(config, prediction.layout.classes);
