@@ -182,6 +182,11 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
         "zones={a: [(4, 0), (50%, 9)], b: {points: [[1, 1], [9, 1], [5, 8]], point: top, source: a}}",
         "val\ndata=a.yaml\nquantize=fp16\nembed=True\ntile=64",
     ),
+    "requests": lambda: texts(
+        "/predict/a\nhost: localhost:80\norigin: http://localhost:80\nfile=x\nconf={cat: 0.5, '*': 0.2}\nimgsz=32\nimgsz=64",
+        "/predict\nauthorization: Bearer secret\naccept: image/png\nfile=x\nclasses=[0, dog]\ntile=64\nbits=12\nblur=box",
+        "/v1/vision/custom/a\nhost: [::1]:80\nimage=x\nmin_confidence=0.4\napi_key=secret\nsource=a",
+    ),
 }
 
 

@@ -30,6 +30,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"dim", dim},
     {"labels", labels},
     {"arguments", arguments},
+    {"requests", request},
 });
 
 const Target& choose_target() {

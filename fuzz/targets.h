@@ -32,5 +32,7 @@ void dim(std::string_view text);
 void labels(std::string_view text);
 /// A word on each line.
 void arguments(std::string_view text);
+/// A path, and then a header as "name: value" or a field as "name=value" on each line.
+void request(std::string_view text);
 
 }  // namespace tercel::fuzz

@@ -7,6 +7,8 @@
 #include "formats/metadata.h"
 #include "keys/settings.h"
 #include "media/list_file.h"
+#include "serve/guard.h"
+#include "serve/question.h"
 #include "symbolic/constraint.h"
 #include "targets.h"
 
@@ -69,8 +71,32 @@ void arguments(std::string_view text) {
   }
   const std::vector<std::string_view> lines = split(text, '\n');
   const Arguments parsed = parse_arguments(std::vector<std::string>(lines.begin(), lines.end()));
-  for (const Mode mode : {Mode::track, Mode::val, Mode::benchmark, Mode::export_model})
+  for (const Mode mode : {Mode::track, Mode::val, Mode::benchmark, Mode::export_model, Mode::serve})
     attempt([&] { read_settings(parsed, mode); });
+}
+
+void request(std::string_view text) {
+  HttpRequest asked;
+  for (const std::string_view line : split(text, '\n')) {
+    const std::size_t mark = line.find_first_of(":=");
+    const std::string name(line.substr(0, mark));
+    if (mark == std::string_view::npos) {
+      asked.path = name;
+    } else if (line[mark] == ':') {
+      asked.headers[name] = trim(line.substr(mark + 1));
+    } else {
+      asked.fields.push_back({name, std::string(line.substr(mark + 1))});
+    }
+  }
+  Guard("").refuse_foreigner(asked);
+  require(Guard("secret").refuse_without_token(asked) || text.find("secret") != std::string_view::npos);
+  const Route* route = find_route(asked.path).route;
+  if (route == nullptr || !route->predicts()) return;
+  const Settings settings = read_question(asked, route->endpoint, {}, {640, 1000}).settings;
+  const Settings untouched = Settings::of(Mode::serve);
+  require(settings.model.empty() && settings.sources.empty() && settings.cfg.empty() && settings.load.data.empty() &&
+          settings.outputs.jsonl.empty() && settings.outputs.folder.name == untouched.outputs.folder.name);
+  require(settings.predict.imgsz.value_or(Size()).width <= 640);
 }
 
 }  // namespace tercel::fuzz

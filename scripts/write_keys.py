@@ -21,6 +21,7 @@ PAGES = {
     "benchmark": "benchmark",
     "export": "export",
     "compare": "compare",
+    "serve": "serve",
 }
 HEADER = '''"""The keyword arguments of each mode, for editors and type checkers.
 

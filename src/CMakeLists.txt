@@ -2,8 +2,8 @@
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
 # Lowest first: a folder can use only those before it.
-set(layers base values geometry spec fetch symbolic graph cpu passes formats gpu backends media preprocess tasks sparse cuda
-    tracking zones evaluation calibration load predict sinks export keys modes)
+set(layers base values geometry spec fetch http symbolic graph cpu passes formats gpu backends media preprocess tasks sparse cuda
+    tracking zones evaluation calibration load predict sinks export keys modes serve)
 foreach(layer IN LISTS layers)
   add_subdirectory(${layer})
 endforeach()

@@ -35,4 +35,11 @@ std::string fingerprint(std::initializer_list<std::string_view> parts) {
   return hex_digest(Hash::sha256, framed);
 }
 
+std::string to_base64(std::string_view bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4, '\0');  // OpenSSL also writes the terminator, for which there is room.
+  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), reinterpret_cast<const unsigned char*>(bytes.data()),
+                  static_cast<int>(bytes.size()));
+  return text;
+}
+
 }  // namespace tercel

@@ -16,4 +16,6 @@ std::string hex_digest(Hash hash, const std::vector<std::string_view>& parts);
 /// SHA-256 of the parts and their lengths, in hexadecimal. A weaker hash would let one model pass for another.
 std::string fingerprint(std::initializer_list<std::string_view> parts);
 
+std::string to_base64(std::string_view bytes);
+
 }  // namespace tercel

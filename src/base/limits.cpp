@@ -1,5 +1,6 @@
 #include "base/limits.h"
 
+#include <algorithm>
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -16,6 +17,10 @@ std::size_t Limit::value() const {
   }
   value_.store(chosen, std::memory_order_relaxed);
   return chosen;
+}
+
+void Limit::lower_usual_to(std::size_t most) const {
+  if (!environment(variable_)) value_.store(std::min(usual_, most), std::memory_order_relaxed);
 }
 
 void Limit::refuse(std::string_view subject) const {

@@ -17,6 +17,9 @@ class Limit {
   /// Throws if the variable is not a number in range.
   std::size_t value() const;
 
+  /// From now on it is at most this, unless the variable is set.
+  void lower_usual_to(std::size_t most) const;
+
   /// Refuses an `amount` that is more than the limit.
   void check(std::size_t amount, std::string_view subject) const {
     if (amount > value()) refuse(subject);

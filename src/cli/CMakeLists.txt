@@ -1,4 +1,4 @@
-tercel_layer(cli USES keys modes SOURCES interrupts.cpp main.cpp)
+tercel_layer(cli USES keys modes serve SOURCES interrupts.cpp main.cpp)
 
 add_executable(tercel_command)
 set_target_properties(tercel_command PROPERTIES OUTPUT_NAME tercel)

@@ -9,6 +9,7 @@
 #include "cli/interrupts.h"
 #include "keys/table.h"
 #include "modes/modes.h"
+#include "serve/serve.h"
 #include "tercel/version.h"
 
 namespace tercel {
@@ -29,6 +30,7 @@ Usage:
   tercel benchmark model=FILE [data=YAML] [key=value ...]
   tercel export model=FILE format=onnx|openvino|engine|triton [key=value ...]
   tercel compare model=FILE against=FILE source=PATH [key=value ...]
+  tercel serve model=FILE [port=8000] [key=value ...]
   tercel inspect model=FILE
   tercel shapes --input MODEL.onnx --output ANNOTATED.onnx
   tercel MODE help        The keys or flags of that mode, with their defaults
@@ -47,6 +49,7 @@ Examples:
   tercel export model=best.pt format=onnx dynamic=True
   tercel export model=best.pt quantize=8 data=data.yaml
   tercel compare model=best.pt against=best.onnx source=photos/
+  tercel serve model=best.pt port=8000
 
 Exit status: 0 all done; 1 finished, but an input or output failed; 2 could not start; 3 compare found a difference.
 )";
@@ -67,6 +70,8 @@ constexpr auto kModeUsages = std::to_array<std::string_view>({
     "parameters, its FLOPs at imgsz, and which back ends can run it.",
     "compare model=FILE against=FILE source=PATH [key=value ...]\n\n"
     "Shows how the results of two models differ, or those of one model on two back ends or in two precisions.",
+    "serve model=FILE [port=8000] [key=value ...]\n\n"
+    "Answers POST /predict with a picture's results. A request can give the keys of a call, such as conf, itself.",
 });
 
 constexpr std::string_view kShapesUsage =
@@ -134,6 +139,10 @@ int run_mode(Mode mode, const Arguments& arguments, Console& console) {
     const Compared outcome = run_compare(settings, console);
     return outcome.agree ? status_after(outcome.failed) : kDisagreed;
   }
+  if (mode == Mode::serve) {
+    serve(settings, arguments, console);
+    return kAllDone;
+  }
   const Model model = Model::open(settings.model, settings.load);
   if (mode == Mode::val) return status_after(run_val(model, settings, console).skipped.size());
   if (mode == Mode::benchmark) return status_after(run_benchmark(model, settings, arguments, console).failed);
@@ -155,8 +164,9 @@ int run(const std::vector<std::string>& words) {
 
     const Interrupts interrupts(stop);
     const Arguments arguments = parse_arguments(words);
-    const int status = run_mode(mode_in(arguments), arguments, console);
-    if (Interrupts::received() == 0) return status;
+    const Mode mode = mode_in(arguments);
+    const int status = run_mode(mode, arguments, console);
+    if (Interrupts::received() == 0 || mode == Mode::serve) return status;  // A signal is how a server ends.
     console.error("interrupted; what was saved so far is whole");
     return kSignalBase + Interrupts::received();
   } catch (const std::exception&) {

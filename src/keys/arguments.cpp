@@ -14,13 +14,6 @@
 namespace tercel {
 namespace {
 
-Value to_value(std::string_view key, std::string_view text) {
-  const bool is_always_text = key_has(key, Key::verbatim);
-  if (!is_always_text && lowercase(text) == "none") return Value::none();
-  const bool quoted = text.size() >= 2 && (text.front() == '\'' || text.front() == '"') && text.back() == text.front();
-  return Value::scalar(std::string(quoted && !is_always_text ? text.substr(1, text.size() - 2) : text));
-}
-
 bool leaves_bracket_open(std::string_view word) {
   const std::size_t equals = word.find('=');
   const std::string_view value = equals == std::string_view::npos ? "" : trim(word.substr(equals + 1));
@@ -127,6 +120,13 @@ Arguments read_cfg(const std::string& path) {
 }
 
 }  // namespace
+
+Value to_value(std::string_view key, std::string_view text) {
+  const bool is_always_text = key_has(key, Key::verbatim);
+  if (!is_always_text && lowercase(text) == "none") return Value::none();
+  const bool quoted = text.size() >= 2 && (text.front() == '\'' || text.front() == '"') && text.back() == text.front();
+  return Value::scalar(std::string(quoted && !is_always_text ? text.substr(1, text.size() - 2) : text));
+}
 
 Arguments parse_arguments(std::span<const std::string> words) {
   Arguments arguments;

@@ -15,7 +15,10 @@ using Arguments = std::map<std::string, Value, std::less<>>;
 /// and the mode come back under their keys. Throws an Error of kind `argument` for a word or key that is not known.
 Arguments parse_arguments(std::span<const std::string> words);
 
-/// The same for keys that a program gives by name.
+/// What the text after a key's "=" stands for.
+Value to_value(std::string_view key, std::string_view text);
+
+/// As `parse_arguments`, for keys that a program gives by name.
 Arguments checked_arguments(Arguments arguments);
 
 }  // namespace tercel

@@ -63,7 +63,7 @@ void settle_model(Settings& settings, Mode mode) {
   load.performance =
       mode == Mode::val ? Performance::throughput : settings.predict.performance.value_or(load.performance);
   if (!settings.model.empty() || !load.recognizer.empty()) return;
-  if (mode == Mode::export_model || mode == Mode::inspect || mode == Mode::compare)
+  if (mode == Mode::export_model || mode == Mode::inspect || mode == Mode::compare || mode == Mode::serve)
     fail(ErrorKind::argument, "{} needs a model, as in model=best.pt", to_string(mode));
   if (!load.orientation.empty()) load.task = load.task.value_or(Task::ocr);
   settings.model = load.orientation.empty() ? default_model(load.task.value_or(Task::detect))

@@ -8,11 +8,11 @@
 
 namespace tercel {
 
-enum class Mode : std::uint8_t { predict, track, val, benchmark, export_model, inspect, compare };
+enum class Mode : std::uint8_t { predict, track, val, benchmark, export_model, inspect, compare, serve };
 
 /// In the order of Mode.
 inline constexpr auto kModeNames =
-    std::to_array<std::string_view>({"predict", "track", "val", "benchmark", "export", "inspect", "compare"});
+    std::to_array<std::string_view>({"predict", "track", "val", "benchmark", "export", "inspect", "compare", "serve"});
 
 inline std::string_view to_string(Mode mode) { return kModeNames.at(static_cast<std::size_t>(mode)); }
 
@@ -46,6 +46,27 @@ struct CompareOptions {
   double tolerance = 0.01;
 };
 
+struct ServeOptions {
+  std::string host = "127.0.0.1";
+  int port = 8000;
+  std::filesystem::path token_file;
+  int queue = 64;
+  int connections = 512;
+  double timeout = 30;   ///< Seconds.
+  double max_body = 32;  ///< Megabytes.
+  int max_imgsz = 2048;
+};
+
+/// How a server answers one request.
+struct AnswerOptions {
+  enum class Form : std::uint8_t { json, jpg, png };
+
+  std::optional<Form> form;
+  bool normalize = false;
+  int decimals = 5;
+  int depth_bits = 8;
+};
+
 /// What the keys come to. Each mode reads its own part.
 struct Settings {
   std::string model;
@@ -64,6 +85,8 @@ struct Settings {
   ValOptions val;
   ExportOptions exporting;
   CompareOptions comparing;
+  ServeOptions serving;
+  AnswerOptions answer;
   std::optional<int> benchmark_bits;
   double benchmark_seconds = 3;
   bool benchmark_layers = false;

@@ -20,6 +20,7 @@ constexpr unsigned kBench = bit(Mode::benchmark);
 constexpr unsigned kExport = bit(Mode::export_model);
 constexpr unsigned kInspect = bit(Mode::inspect);
 constexpr unsigned kCompare = bit(Mode::compare);
+constexpr unsigned kServe = bit(Mode::serve);
 constexpr unsigned kInfers = kRuns | kVal | kBench | kCompare;
 constexpr unsigned kAll = kInfers | kExport | kInspect;
 
@@ -27,6 +28,7 @@ constexpr auto kPerformanceNames = std::to_array<std::string_view>({"latency", "
 constexpr auto kLimitTypeNames = std::to_array<std::string_view>({"max", "min"});
 constexpr auto kCodecNames = std::to_array<std::string_view>({"h264", "mjpeg"});
 constexpr auto kDatasetNames = std::to_array<std::string_view>({"yolo", "coco"});
+constexpr auto kAnswerNames = std::to_array<std::string_view>({"json", "jpg", "png"});
 
 int read_bits(const Value& value) {
   const std::string word = lowercase(value.text());
@@ -34,6 +36,12 @@ int read_bits(const Value& value) {
   if (is_one_of(word, {"16", "fp16", "w16a16"})) return 16;
   if (is_one_of(word, {"8", "int8", "w8a8", "w8a16", "w8a32"})) return 8;
   fail(ErrorKind::argument, "expected 32, 16 or 8, but found '{}'", value.text());
+}
+
+int read_depth_bits(const Value& value) {
+  if (!is_one_of(value.text(), {"8", "12", "16"}))
+    fail(ErrorKind::argument, "expected 8, 12 or 16, but found '{}'", value.text());
+  return value.integer(8, 16);
 }
 
 std::vector<std::string> read_sources(const Value& value) {
@@ -126,6 +134,8 @@ std::vector<Key> keys_for(Settings& settings) {
   ValOptions& val = settings.val;
   ExportOptions& exporting = settings.exporting;
   CompareOptions& comparing = settings.comparing;
+  ServeOptions& serving = settings.serving;
+  AnswerOptions& answer = settings.answer;
   constexpr Thresholds kUsual;
   constexpr TextRules kUsualText;
 
@@ -133,6 +143,17 @@ std::vector<Key> keys_for(Settings& settings) {
   return {
     {"model", kAll, loads | names_file, path(settings.model),
      "A .pt or ONNX file, a model's folder, a URL, hf://OWNER/NAME[/FILE], or an official name"},
+    {"model", kServe, loads, custom(settings.model, &Value::spelling, "PathLike"),
+     "As for predict; or several by name, such as {people: a.pt, plates: {model: b.pt, conf: 0.5}}"},
+    {"host", kServe, 0, text(serving.host), "The address to listen on; any but a loopback one needs a token"},
+    {"port", kServe, 0, number(serving.port, {0, 65'535}), "0 takes a free one, and prints it"},
+    {"token_file", kServe, 0, path(serving.token_file), "A file with the token that requests must bring, in place of TERCEL_TOKEN"},
+    {"queue", kServe, 0, number(serving.queue, {0, 10'000}), "Requests that may wait for their turn; more get 503"},
+    {"connections", kServe, 0, number(serving.connections, {1, 10'000}), "The most that are open at once; more wait to be accepted"},
+    {"timeout", kServe, 0, number(serving.timeout, Range<double>{0.1, 3600}),
+     "Seconds for a client to send a request, to take its answer, or to stay idle"},
+    {"max_body", kServe, 0, number(serving.max_body, Range<double>{0.001, 1000}), "Megabytes of one request"},
+    {"max_imgsz", kServe, 0, number(serving.max_imgsz, kSide), "The longest side that a request may ask for"},
     {"against", kCompare, 0, path(comparing.against), "The second model, in any format; by default the first again"},
     {"against_backend", kCompare, 0, custom(comparing.backend, &Value::text, "str"), "The second model's back end; by default the first's"},
     {"against_device", kCompare, 0, custom(comparing.device, &Value::text, "str"), "Likewise its device"},
@@ -143,9 +164,9 @@ std::vector<Key> keys_for(Settings& settings) {
     {"source", kCompare, neutral, custom(settings.sources, read_sources, "PathLike"), "A picture, video, folder, glob or list"},
     {"source", kBench, neutral, custom(settings.sources, read_sources, "PathLike"),
      "Its first 16 pictures are timed; by default one of the dataset's, or a grey one"},
-    {"task", kInfers | kExport, loads, custom(load.task, [](const Value& value) { return parse_task(value.text()); }, "str"),
+    {"task", kInfers | kExport | kServe, loads, custom(load.task, [](const Value& value) { return parse_task(value.text()); }, "str"),
      "detect, segment, pose, obb, classify, semantic, depth or ocr, for a model that does not say"},
-    {"data", kRuns | kCompare, loads | names_file, path(load.data), "A dataset's YAML, for a model without class names"},
+    {"data", kRuns | kCompare | kServe, loads | names_file, path(load.data), "A dataset's YAML, for a model without class names"},
     {"data", kExport, loads | names_file, path(load.data),
      "With quantize=8: a dataset, folder or video to calibrate on. A YAML also names classes that lack names"},
     {"data", kVal | kBench, 0, path(val.data),
@@ -153,9 +174,9 @@ std::vector<Key> keys_for(Settings& settings) {
     {"images", kVal | kBench, 0, path(val.reading.images), "For COCO's JSON: the folder of its pictures, if that is not beside it"},
     {"by_name", kVal | kBench, 0, flag(val.reading.by_name), "Match the dataset's classes with the model's by name; True for COCO's JSON"},
     {"split", kVal | kBench, 0, text(val.reading.split), "The part of the dataset: val, test or train"},
-    {"recipe", kInfers | kExport, loads, custom(load.recipe, &Value::spelling, "str | Mapping[str, object]"),
+    {"recipe", kInfers | kExport | kServe, loads, custom(load.recipe, &Value::spelling, "str | Mapping[str, object]"),
      "How pictures are prepared, for a classifier that does not say: imagenet, ultralytics or a map"},
-    {"cfg", kAll, neutral, path(settings.cfg), "A YAML file of keys, which those on the command line override"},
+    {"cfg", kAll | kServe, neutral, path(settings.cfg), "A YAML file of keys, which those on the command line override"},
 
     {"format", kExport, 0, custom(exporting.format, read_format, "str").or_else("onnx"),
      "onnx, openvino, engine for TensorRT, or triton for a model repository"},
@@ -187,30 +208,30 @@ std::vector<Key> keys_for(Settings& settings) {
     {"max_shapes", kExport, 0, shapes(exporting.engine, &ShapeRange::most), "For engine: the largest shapes"},
     {"simplify", kExport, 0, as_switch(ignored("bool"))},
 
-    {"conf", bit(Mode::predict), calls, thresholds(predict).or_else(kUsual.conf),
+    {"conf", bit(Mode::predict) | kServe, calls, thresholds(predict).or_else(kUsual.conf),
      "Detections must score above this; or a map, such as {person: 0.5, '*': 0.25}"},
     {"conf", kBench, 0, number(predict.conf, kFraction).or_else(kUsual.conf), "Detections must score above this"},
     {"conf", kCompare, 0, number(predict.conf, kFraction).or_else(kUsual.conf), "A detection counts if it scores above this in either model"},
     {"conf", kTrack, calls, thresholds(predict).or_else(kTrackingConf),
      "Detections must score above this; weak ones continue tracks"},
     {"conf", kVal, 0, number(predict.conf, kFraction).or_else(kValConf), "Detections must score above this; for obb 0.01"},
-    {"iou", kInfers, calls, number(predict.iou, kFraction).or_else(kUsual.iou), "Above this overlap the weaker box of a class goes"},
-    {"max_det", kRuns | kBench | kCompare, calls, number(predict.max_det, kCount).or_else(kUsual.max_det), "The most detections in a picture"},
+    {"iou", kInfers | kServe, calls, number(predict.iou, kFraction).or_else(kUsual.iou), "Above this overlap the weaker box of a class goes"},
+    {"max_det", kRuns | kBench | kCompare | kServe, calls, number(predict.max_det, kCount).or_else(kUsual.max_det), "The most detections in a picture"},
     {"max_det", kVal, 0, number(predict.max_det, kCount).or_else(kUsual.max_det),
      "The most detections in a picture; the default is raised to the most labels in one"},
-    {"classes", kRuns | kCompare, calls, classes(predict.classes, predict.class_names), "Keep only these, such as 0,2 or person,car"},
+    {"classes", kRuns | kCompare | kServe, calls, classes(predict.classes, predict.class_names), "Keep only these, such as 0,2 or person,car"},
     {"classes", kVal, 0, classes(val.scoring.classes, val.class_names), "Score only these, such as 0,2 or person,car"},
-    {"agnostic_nms", kRuns | kVal | kCompare, calls, flag(predict.agnostic_nms), "Boxes of different classes suppress each other too"},
-    {"retina_masks", kRuns, calls, flag(predict.retina_masks), "Compute masks at the picture's own size"},
-    {"nms", kInfers | kInspect, loads | unsets, flag(load.nms),
+    {"agnostic_nms", kRuns | kVal | kCompare | kServe, calls, flag(predict.agnostic_nms), "Boxes of different classes suppress each other too"},
+    {"retina_masks", kRuns | kServe, calls, flag(predict.retina_masks), "Compute masks at the picture's own size"},
+    {"nms", kInfers | kInspect | kServe, loads | unsets, flag(load.nms),
      "False takes a checkpoint's NMS-free head; an export has the one it was made with"},
-    {"augment", kRuns | kVal, calls, flag(predict.augment), "Also look at the picture smaller and mirrored, with a detection checkpoint"},
-    {"embed", kRuns, calls, as_switch(custom(predict.embed, read_layers, "bool | int | Sequence[int]")),
+    {"augment", kRuns | kVal | kServe, calls, flag(predict.augment), "Also look at the picture smaller and mirrored, with a detection checkpoint"},
+    {"embed", kRuns | kServe, calls, as_switch(custom(predict.embed, read_layers, "bool | int | Sequence[int]")),
      "Give the feature vector of these layers of a checkpoint; True is the last before the head"},
     {"visualize", kRuns, neutral, flag(predict.visualize), "Save a picture of the feature maps of each layer of a checkpoint"},
     {"visualize", kVal, 0, flag(val.scoring.keeps_verdicts), "Draw the hits, misses and false boxes of the worst pictures"},
-    {"imgsz", kInfers | kInspect, calls, size(predict.imgsz, kSide), "One side, or height,width; by default the model's own"},
-    {"rect", kInfers, calls, flag(predict.rect).or_else(true),
+    {"imgsz", kInfers | kInspect | kServe, calls, size(predict.imgsz, kSide), "One side, or height,width; by default the model's own"},
+    {"rect", kInfers | kServe, calls, flag(predict.rect).or_else(true),
      "Pad only up to the stride; a fixed-size export does so only if this is given"},
     {"batch", kRuns | kBench, calls, number(predict.batch, kBatch), "Pictures for each inference"},
     {"batch", kVal, 0, number(val.batch, kBatch), "Pictures that share one padding, which changes the metrics a little"},
@@ -220,9 +241,9 @@ std::vector<Key> keys_for(Settings& settings) {
      "A live stream keeps up to 30 frames and then waits, and not just the newest"},
     {"stream_timeout", kRuns, calls | neutral, number(predict.stream_timeout, kStreamTimeout),
      "Seconds without a frame after which a live stream is connected again"},
-    {"tile", kRuns, calls, size(predict.tile, kTile), "Also look at each part of this size, for small objects: one side, or height,width"},
-    {"tile_overlap", kRuns, calls, number(predict.tile_overlap, kTileOverlap), "The least part of a tile's side that its neighbour shares"},
-    {"blur", kRuns, calls, as_switch(custom(predict.blur, read_blur, "bool | str")).or_else(false),
+    {"tile", kRuns | kServe, calls, size(predict.tile, kTile), "Also look at each part of this size, for small objects: one side, or height,width"},
+    {"tile_overlap", kRuns | kServe, calls, number(predict.tile_overlap, kTileOverlap), "The least part of a tile's side that its neighbour shares"},
+    {"blur", kRuns | kServe, calls, as_switch(custom(predict.blur, read_blur, "bool | str")).or_else(false),
      "Hide what is found, by its mask or else its box, and draw nothing; box hides whole boxes"},
     {"zones", kRuns, 0, zones(settings), "Count in lines and areas: a YAML file, or a map such as {gate: [(400, 0), (400, 480)]}"},
 
@@ -250,36 +271,38 @@ std::vector<Key> keys_for(Settings& settings) {
     {"mask_ratio", kVal, 0, number(val.scoring.mask_ratio, kSide), "By which the labels' masks are shrunk"},
     {"workers", kVal, 0, ignored("int")},  // There are no loaders to count, and scripts for Ultralytics often set it.
 
-    {"recognizer", kRuns | kCompare, loads | names_file, path(load.recognizer), "For ocr: the model that reads the lines which model= finds"},
-    {"orientation", kRuns | kCompare, loads | names_file, path(load.orientation), "For ocr: a classifier that tells which lines are upside down"},
-    {"dictionary", kRuns | kCompare | kExport, loads | names_file, path(load.dictionary), "For ocr: a file of the recogniser's symbols, one on each line"},
-    {"line_height", kRuns, loads, number(load.line_height, kSide).or_else(""), "For ocr: the height of the recogniser's input; by default its own"},
-    {"characters", kRuns, calls | owns_comma | verbatim | any_text, text(lines.characters), "For ocr: read only these, such as 0123456789"},
-    {"limit_type", kRuns, calls, choice(lines.limit_type, kLimitTypeNames).or_else("max"),
+    {"recognizer", kRuns | kCompare | kServe, loads | names_file, path(load.recognizer), "For ocr: the model that reads the lines which model= finds"},
+    {"orientation", kRuns | kCompare | kServe, loads | names_file, path(load.orientation), "For ocr: a classifier that tells which lines are upside down"},
+    {"dictionary", kRuns | kCompare | kExport | kServe, loads | names_file, path(load.dictionary), "For ocr: a file of the recogniser's symbols, one on each line"},
+    {"line_height", kRuns | kServe, loads, number(load.line_height, kSide).or_else(""), "For ocr: the height of the recogniser's input; by default its own"},
+    {"characters", kRuns | kServe, calls | owns_comma | verbatim | any_text, text(lines.characters), "For ocr: read only these, such as 0123456789"},
+    {"limit_type", kRuns | kServe, calls, choice(lines.limit_type, kLimitTypeNames).or_else("max"),
      "For ocr: imgsz is the most for the longer side (max), or the least for the shorter (min)"},
-    {"thresh", kRuns, calls, number(lines.thresh, kFraction).or_else(kUsualText.thresh), "For ocr: a pixel is text above this probability"},
-    {"box_thresh", kRuns, calls, number(lines.box_thresh, kFraction).or_else(kUsualText.box_thresh),
+    {"thresh", kRuns | kServe, calls, number(lines.thresh, kFraction).or_else(kUsualText.thresh), "For ocr: a pixel is text above this probability"},
+    {"box_thresh", kRuns | kServe, calls, number(lines.box_thresh, kFraction).or_else(kUsualText.box_thresh),
      "For ocr: a line is kept from this mean probability"},
-    {"unclip_ratio", kRuns, calls, number(lines.unclip_ratio, kUnclipRatio).or_else(kUsualText.unclip_ratio),
+    {"unclip_ratio", kRuns | kServe, calls, number(lines.unclip_ratio, kUnclipRatio).or_else(kUsualText.unclip_ratio),
      "For ocr: how far a line's box reaches beyond its core"},
-    {"use_dilation", kRuns, calls, flag(lines.use_dilation).or_else(kUsualText.use_dilation),
+    {"use_dilation", kRuns | kServe, calls, flag(lines.use_dilation).or_else(kUsualText.use_dilation),
      "For ocr: widen the text's pixels by one before lines are found"},
 
-    {"device", kInfers, loads | neutral, custom(load.device, &Value::text, "object"),
+    {"device", kInfers | kServe, loads | neutral, custom(load.device, &Value::text, "object"),
      "cpu, an NVIDIA GPU's number, dla:N, intel:cpu, intel:gpu, intel:npu, intel:auto, tpu:N or vulkan:N"},
-    {"backend", kRuns | kVal | kCompare, loads | neutral, text(load.backend).or_else("auto"),
+    {"backend", kRuns | kVal | kCompare | kServe, loads | neutral, text(load.backend).or_else("auto"),
      "One that 'tercel checks' lists; auto takes Tercel's own if that can run the model"},
     {"backend", kBench, 0, text(load.backend), "Measure only this one"},
-    {"dnn", kRuns | kVal, loads | neutral, flag(settings.dnn), "The same as backend=opencv"},
-    {"speedups", kInfers, loads | neutral, flag(load.speedups), "False runs the whole graph, and caches nothing"},
-    {"quantize", kRuns | kVal | kCompare, loads | unsets, custom(load.quantize, read_bits, "int | str").or_else(load.quantize),
+    {"dnn", kRuns | kVal | kServe, loads | neutral, flag(settings.dnn), "The same as backend=opencv"},
+    {"speedups", kInfers | kServe, loads | neutral, flag(load.speedups), "False runs the whole graph, and caches nothing"},
+    {"quantize", kRuns | kVal | kCompare | kServe, loads | unsets, custom(load.quantize, read_bits, "int | str").or_else(load.quantize),
      "16 allows bf16 or fp16, where the device has them; 8 computes in int8, with calibrate"},
-    {"calibrate", kRuns | kVal | kCompare, loads | names_file | owns_comma, path(load.calibrate),
+    {"calibrate", kRuns | kVal | kCompare | kServe, loads | names_file | owns_comma, path(load.calibrate),
      "With quantize=8: a dataset, folder or video of pictures like those that the model will see"},
     {"quantize", kBench, 0, custom(settings.benchmark_bits, read_bits, "int | str"), "Measure only 32 or 16 bits"},
-    {"threads", kInfers, loads | neutral, number(load.threads, kThreads), "Threads for inference; 0 takes every core"},
+    {"threads", kInfers | kServe, loads | neutral, number(load.threads, kThreads), "Threads for inference; 0 takes every core"},
     {"performance", kRuns, loads | neutral, choice(predict.performance, kPerformanceNames),
      "latency or throughput; by default throughput for a video, or a picture for each core"},
+    {"performance", kServe, loads, choice(predict.performance, kPerformanceNames),
+     "latency or throughput; by default a lone request gets every core, and several get one each"},
     {"time", kBench, 0, number(settings.benchmark_seconds, Range<double>{0, 86'400}), "Seconds for each figure of speed"},
 
     {"jsonl", kRuns, neutral | owns_comma, path(outputs.jsonl), "Write a line of JSON for each picture to this file, or - for standard output"},
@@ -305,15 +328,20 @@ std::vector<Key> keys_for(Settings& settings) {
     {"exist_ok", kInfers, neutral, flag(outputs.folder.exist_ok), "Write into the folder even if it exists"},
     {"save_dir", kInfers, neutral | owns_comma, path(outputs.folder.save_dir), "Write into exactly this folder"},
     {"show", kRuns, neutral, flag(outputs.show), "Show the drawn results in a window; Q or Escape ends the run"},
-    {"show_boxes", kRuns, calls | neutral, flag(save.drawing.boxes), "Draw boxes and their labels"},
-    {"show_labels", kRuns, calls | neutral, flag(save.drawing.labels), "Draw labels"},
-    {"show_conf", kRuns, calls | neutral, flag(save.drawing.confidences), "Put scores in the labels"},
-    {"line_width", kRuns, calls | neutral, number(save.drawing.line_width, {1, kWidestLine}),
+    {"show_boxes", kRuns | kServe, calls | neutral, flag(save.drawing.boxes), "Draw boxes and their labels"},
+    {"show_labels", kRuns | kServe, calls | neutral, flag(save.drawing.labels), "Draw labels"},
+    {"show_conf", kRuns | kServe, calls | neutral, flag(save.drawing.confidences), "Put scores in the labels"},
+    {"line_width", kRuns | kServe, calls | neutral, number(save.drawing.line_width, {1, kWidestLine}),
      "In pixels, and text grows with it; by default it suits the picture"},
     {"keep_image", kRuns, calls | neutral, flag(predict.keep_image)},  // For the C API. The other fronts know when they need it.
     {"verbose", kRuns, neutral, flag(outputs.verbose), "Print a line for each picture"},
     {"verbose", kVal, 0, flag(outputs.verbose), "Print a row for each class"},
     {"verbose", kBench, 0, as_switch(ignored("bool"))},
+    {"format", kServe, calls, choice(answer.form, kAnswerNames).or_else("json"), "json, or the drawn picture as jpg or png"},
+    {"normalize", kServe, calls, flag(answer.normalize), "Give coordinates as parts of the picture's sides"},
+    {"decimals", kServe, calls, number(answer.decimals, {0, 10}), "Of the numbers in the results"},
+    {"bits", kServe, calls, custom(answer.depth_bits, read_depth_bits, "Literal[8, 12, 16]").or_else(answer.depth_bits), "Of a depth map: 8, 12 or 16"},
+    {"verbose", kServe, 0, flag(outputs.verbose), "Print a line for each request"},
     {"layers", kBench, 0, flag(settings.benchmark_layers),
      "Time each layer of Tercel's own back end, in place of comparing the back ends"},
     {"json", kBench | kInspect | kCompare, 0, flag(settings.json), "Print JSON in place of the table"},

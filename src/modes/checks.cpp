@@ -5,6 +5,7 @@
 #include "base/cores.h"
 #include "formats/model_file.h"
 #include "formats/paddle/lower.h"
+#include "http/http.h"
 #include "media/display.h"
 #include "media/h264.h"
 #include "media/picture.h"
@@ -59,7 +60,8 @@ std::string describe_installation() {
   text +=
       row("Saved video", [] { return h264_module().version() + "; H.264 is covered by patents in some countries"; });
   text += row("Cameras", [] { return load_any_module(kCameraModule).version(); });
-  return text + row("Windows", [] { return load_any_module(kDisplayModule).version(); });
+  text += row("Windows", [] { return load_any_module(kDisplayModule).version(); });
+  return text + "\nServing\n" + row("HTTP", [] { return load_any_module(kHttpModule).version(); });
 }
 
 }  // namespace tercel

@@ -9,18 +9,17 @@ namespace {
 /// Batches under way for each worker. With two, none waits behind a slow batch that has to be handed over first.
 constexpr std::size_t kBatchesPerWorker = 2;
 
-/// One for each inference that can run at once. If an inference spans several cores, another decodes meanwhile.
-std::size_t count_workers(const Call& call) {
-  const int concurrency = call.first().network->program().concurrency();
-  return call.options.is_inline ? 0 : std::max(concurrency, std::min(2 * concurrency, available_cores()));
-}
-
 ReadOptions with_stop(ReadOptions options, std::stop_token stop) {
   options.stop = std::move(stop);
   return options;
 }
 
 }  // namespace
+
+std::size_t count_workers(const Call& call) {
+  const int concurrency = call.first().network->program().concurrency();
+  return call.options.is_inline ? 0 : std::max(concurrency, std::min(2 * concurrency, available_cores()));
+}
 
 Dispatcher::Dispatcher(Call call, Source source)
     : call_(std::move(call)),

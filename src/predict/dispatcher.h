@@ -9,6 +9,10 @@
 
 namespace tercel {
 
+/// Threads that keep a call's model busy: one for each inference that can run at once. If an inference spans several
+/// cores, another decodes meanwhile.
+std::size_t count_workers(const Call& call);
+
 /// Takes a source through a call, and gives the results in the source's order.
 ///
 /// The caller's thread only walks the source, which may be the user's own function. Workers take turns to read a batch

@@ -148,7 +148,7 @@ Step plan_step(const Stage& stage, const PredictOptions& given, Use use) {
   }
   step.may_suggest_rect = !given.rect && stage.options().speedups && info.recipe.fit == Fit::letterbox;
 
-  std::vector<std::string> unmet = unmet_options(options, step);
+  std::vector<std::string>& unmet = step.unmet = unmet_options(options, step);
   if (!refusal.empty()) unmet.push_back("the export cannot be freed from its fixed sizes: " + refusal);
   if (info.transforms && use == Use::pictures) {
     const Size asked = std::exchange(step.recipe, with_saved_transforms(step.recipe, step.info())).size;

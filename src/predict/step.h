@@ -22,6 +22,7 @@ struct Step {
   bool keep_image = false;
   bool may_suggest_rect = false;  ///< The export is padded to a square only because the call did not say otherwise.
   std::stop_token stop;
+  std::vector<std::string> unmet;  ///< A sentence for each option that it does not honour.
 
   const ModelInfo& info() const { return network->info(); }
 };
