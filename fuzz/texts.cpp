@@ -92,7 +92,7 @@ void request(std::string_view text) {
   require(Guard("secret").refuse_without_token(asked) || text.find("secret") != std::string_view::npos);
   const Route* route = find_route(asked.path).route;
   if (route == nullptr || !route->predicts()) return;
-  const Settings settings = read_question(asked, route->endpoint, {}, {640, 1000}).settings;
+  const Settings settings = read_question(asked, route->endpoint, {}, {640, 640, 1000}).settings;
   const Settings untouched = Settings::of(Mode::serve);
   require(settings.model.empty() && settings.sources.empty() && settings.cfg.empty() && settings.load.data.empty() &&
           settings.outputs.jsonl.empty() && settings.outputs.folder.name == untouched.outputs.folder.name);

@@ -33,7 +33,7 @@ package_lines() {
   local next=check
   [[ $1 == check ]] && next=release
   [[ $1 == release ]] && next=none
-  sed -e "/^\[$next\]/Q" -e '/^[#[]/d' "$root/scripts/packages.txt"
+  sed -e "/^\[$next\]/Q" -e '/^[#[]/d' -e '/^$/d' "$root/scripts/packages.txt"
 }
 
 # Another distribution has other package names, so there the build's own checks decide.

@@ -63,6 +63,8 @@ inline const Limit kValues{"TERCEL_MAX_VALUES", "values", 2'000'000, 1'000'000'0
 inline const Limit kStallSeconds{"TERCEL_MAX_STALL_SECONDS", "seconds", 30, 86'400};
 /// Of one picture.
 inline const Limit kTiles{"TERCEL_MAX_TILES", "tiles", 20'000, 1'000'000};
+/// Of all masks of one picture, each counted by its box.
+inline const Limit kMaskPixels{"TERCEL_MAX_MASK_PIXELS", "pixels", 16 * kGibi, kTebi};
 
 // A checkpoint's tensors may take this many times the size of its file, and the spare bytes besides.
 inline constexpr std::size_t kWeightGrowth = 16;

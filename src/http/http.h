@@ -72,6 +72,8 @@ class HttpHandler {
 
   /// Sees a request before its body is read, and may refuse it.
   virtual std::optional<HttpResponse> screen(const HttpRequest& head) = 0;
+  /// Whether its head already shows that it may ask. Strangers' bodies share less memory, and none of the others'.
+  virtual bool knows(const HttpRequest& head) const = 0;
   /// Takes a whole request, which lasts until `reply` is called. That must happen once, on any thread.
   virtual void handle(HttpRequest& request, Reply reply) = 0;
   /// Is told of each answer as it is sent, with the seconds since the request's first line.

@@ -4,6 +4,7 @@
 
 #include "backends/gpu_request.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/stopwatch.h"
 #include "preprocess/preprocess.h"
 #include "spec/batch.h"
@@ -103,6 +104,14 @@ void infer(std::span<Result* const> batch, const Step& step) {
   infer_with(OnHost(*request, step, shape), batch, step);
 }
 
+std::size_t mask_pixels(std::span<Result* const> results) {
+  std::size_t pixels = 0;
+  for (const Result* result : results) {
+    for (const Detection& found : result->detections) pixels += found.mask ? found.mask->pixels().size() : 0;
+  }
+  return pixels;
+}
+
 }  // namespace
 
 Result failed(const Result& result, ErrorKind kind) {
@@ -133,6 +142,7 @@ bool plan_geometry(const Recipe& recipe, Result& result) {
 
 void infer_in_batches(std::span<Result* const> pictures, const Step& step, std::size_t most) {
   if (const std::optional<int> fixed = step.info().fixed_batch) most = *fixed;
+  std::size_t tiled_mask_pixels = 0;  // The tiles of a picture share its limit.
   while (!pictures.empty() && !step.stop.stop_requested()) {
     const auto next = pictures.first(std::min(most, pictures.size()));
     const auto differs = [&](const Result* other) { return other->geometry.size() != next[0]->geometry.size(); };
@@ -143,6 +153,7 @@ void infer_in_batches(std::span<Result* const> pictures, const Step& step, std::
     } catch (const std::exception&) {
       for (Result* result : batch) *result = failed(*result);
     }
+    if (step.tiling) limits::kMaskPixels.check(tiled_mask_pixels += mask_pixels(batch), "the area of its masks");
   }
 }
 

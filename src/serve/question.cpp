@@ -74,8 +74,10 @@ Question read_question(HttpRequest& request, Endpoint endpoint, const Arguments&
   take_picture(request, question);
 
   PredictOptions& options = question.settings.predict;
-  if (options.imgsz && std::max(options.imgsz->width, options.imgsz->height) > most.imgsz)
-    fail(ErrorKind::argument, "imgsz is more than the server's max_imgsz={}", most.imgsz);
+  const int side = options.imgsz ? std::max(options.imgsz->width, options.imgsz->height) : 0;
+  if (side > most.imgsz) fail(ErrorKind::argument, "imgsz is more than the server's max_imgsz={}", most.imgsz);
+  if (options.tile && side > most.tiled_imgsz)
+    fail(ErrorKind::argument, "imgsz is more than {}, which is the most with tile", most.tiled_imgsz);
   if (options.max_det > most.max_det)
     fail(ErrorKind::argument, "max_det is more than {}, which is the most for a request", most.max_det);
   // Frigate sends no threshold, and fails on a row more than its table holds.
@@ -87,6 +89,7 @@ Question read_question(HttpRequest& request, Endpoint endpoint, const Arguments&
   AnswerOptions& answer = question.settings.answer;
   if (!texts.contains("format") && accepted == "image/jpeg") answer.form = AnswerOptions::Form::jpg;
   if (!texts.contains("format") && accepted == "image/png") answer.form = AnswerOptions::Form::png;
+  if (!texts.contains("format") && accepted == "application/json") answer.form = AnswerOptions::Form::json;
   if (endpoint == Endpoint::deepstack) answer.form = AnswerOptions::Form::json;
   options.keep_image = answer.form.value_or(AnswerOptions::Form::json) != AnswerOptions::Form::json;
   return question;

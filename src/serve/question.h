@@ -17,6 +17,7 @@ struct Question {
 /// What a request may ask for at most.
 struct QuestionLimits {
   int imgsz = 0;
+  int tiled_imgsz = 0;  ///< Each tile costs an inference at that size.
   int max_det = 0;
 };
 

@@ -12,6 +12,7 @@ namespace tercel {
 void serve(const Settings& settings, const Arguments& arguments, Console& console) {
   constexpr std::size_t kServedPixels = 64 * limits::kMebi;
   constexpr std::size_t kServedTiles = 256;
+  constexpr std::size_t kServedMaskPixels = 512 * limits::kMebi;
   const ServeOptions& options = settings.serving;
   const Guard guard(read_token(options.token_file));
   const std::unique_ptr<HttpServer> server = load_module<HttpModule>(kHttpModule).bind(options.host, options.port);
@@ -24,6 +25,7 @@ void serve(const Settings& settings, const Arguments& arguments, Console& consol
   if (console.stop().stop_requested()) return;
   limits::kPixels.lower_usual_to(kServedPixels);
   limits::kTiles.lower_usual_to(kServedTiles);
+  limits::kMaskPixels.lower_usual_to(kServedMaskPixels);
 
   Service service(models, guard, options, settings.outputs.verbose ? &console : nullptr);
   const HttpLimits limits{static_cast<std::size_t>(std::llround(options.max_body * 1e6)), options.connections,

@@ -29,8 +29,10 @@ HttpStatus status_for(ErrorKind kind) {
 /// What the server itself was told to use is allowed too.
 QuestionLimits limits_for(const ServedModel& served, const ServeOptions& options) {
   constexpr int kMostDetections = 1000;
+  constexpr int kTiledSide = 1024;
   const Size own = served.usual.predict.imgsz.value_or(served.model.imgsz());
   return {std::max({options.max_imgsz, own.width, own.height}),
+          std::max({std::min(options.max_imgsz, kTiledSide), own.width, own.height}),
           std::max(kMostDetections, served.usual.predict.max_det.value_or(0))};
 }
 
@@ -114,14 +116,14 @@ void Service::handle(HttpRequest& request, Reply reply) {
   if (refused || route == nullptr) return reply(std::move(refused).value());
   if (!route->predicts()) return reply(report(*route));
 
-  const auto work = [this, &request, reply, waiting = Stopwatch()](bool is_alone) {
+  const auto work = [this, &request, waiting = Stopwatch()](bool is_alone) {
     // A client that has given up, as Frigate does after 100 ms, must not hold up those behind it.
     constexpr double kMillisecondsToGiveUp = 100;
     if (waiting.elapsed() > kMillisecondsToGiveUp && request.is_abandoned())
-      return reply(refusal(HttpStatus::unavailable, "the client closed its connection while the request waited"));
-    reply(predict(request, is_alone));
+      return refusal(HttpStatus::unavailable, "the client closed its connection while the request waited");
+    return predict(request, is_alone);
   };
-  if (!queue_.offer(work)) reply(busy());
+  if (!queue_.offer(work, reply)) reply(busy());
 }
 
 HttpResponse Service::report(const Route& route) const {

@@ -20,6 +20,7 @@ class Service final : public HttpHandler {
   Service(std::span<const ServedModel> models, const Guard& guard, const ServeOptions& options, Console* log);
 
   std::optional<HttpResponse> screen(const HttpRequest& head) override;
+  bool knows(const HttpRequest& head) const override { return !guard_.refuse_without_token(head); }
   void handle(HttpRequest& request, Reply reply) override;
   void record(const HttpRequest& head, const HttpResponse& response, double seconds) override;
 

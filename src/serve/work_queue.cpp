@@ -11,11 +11,11 @@ bool WorkQueue::is_full() const {
   return waiting + running >= capacity_;
 }
 
-bool WorkQueue::offer(Work work) {
+bool WorkQueue::offer(Work work, HttpHandler::Reply reply) {
   {
     const std::scoped_lock lock(mutex_);
     if (waiting_.size() + running_ >= capacity_) return false;
-    waiting_.push_back(std::move(work));
+    waiting_.emplace_back(std::move(work), std::move(reply));
   }
   offered_.notify_one();
   return true;
@@ -29,13 +29,14 @@ WorkQueue::Load WorkQueue::load() const {
 void WorkQueue::work(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (offered_.wait(lock, stop, [this] { return !waiting_.empty(); })) {
-    const Work next = std::move(waiting_.front());
+    const auto [next, reply] = std::move(waiting_.front());
     waiting_.pop_front();
     const bool is_alone = running_++ == 0 && waiting_.empty();
     lock.unlock();
-    next(is_alone);
+    HttpResponse response = next(is_alone);
     lock.lock();
     --running_;
+    reply(std::move(response));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <thread>
 #include <vector>
+#include "http/http.h"
 
 namespace tercel {
 
@@ -13,7 +14,7 @@ namespace tercel {
 class WorkQueue {
  public:
   /// `is_alone` says that no other task runs or waits as it starts. It must not throw.
-  using Work = std::function<void(bool is_alone)>;
+  using Work = std::function<HttpResponse(bool is_alone)>;
 
   struct Load {
     std::size_t waiting = 0;
@@ -23,8 +24,8 @@ class WorkQueue {
   WorkQueue(std::size_t workers, std::size_t most_waiting);
 
   bool is_full() const;
-  /// Returns false, and drops the task, if it is full.
-  bool offer(Work work);
+  /// Returns false, and drops the task, if it is full. `reply` is called once its place is free again.
+  bool offer(Work work, HttpHandler::Reply reply);
   Load load() const;
 
  private:
@@ -33,7 +34,7 @@ class WorkQueue {
   const std::size_t capacity_;  // Of tasks that run or wait.
   mutable std::mutex mutex_;
   std::condition_variable_any offered_;
-  std::deque<Work> waiting_;
+  std::deque<std::pair<Work, HttpHandler::Reply>> waiting_;
   std::size_t running_ = 0;
   std::vector<std::jthread> workers_;  // Last, so that they are joined while the rest still exists.
 };

@@ -1,5 +1,6 @@
 """A server under load, as it stops, and among the tools that people put around it."""
 
+import contextlib
 import os
 import re
 import subprocess
@@ -63,6 +64,24 @@ def test_sigterm_finishes_what_is_under_way(slow, photo):
         assert read_to_end(uploading).startswith(b"HTTP/1.1 200")
         assert [answer.result().status_code for answer in answers] == [200] * 4
         server.process.wait()
+
+
+def test_sigterm_also_answers_those_that_wait_to_be_accepted(slow, photo):
+    picture = Path(photo).read_bytes()
+    head = b"POST /predict?tile=160 HTTP/1.1\r\nContent-Length: %d\r\n\r\n" % len(picture)
+    with serving(connections=2, **slow[0]) as server, contextlib.ExitStack() as stack:
+        clients = [stack.enter_context(server.connect()) for _ in range(8)]
+        for client in clients:
+            client.sendall(head + picture)
+        server.process.terminate()
+        assert [client.recv(12) for client in clients] == [b"HTTP/1.1 200"] * 8
+        server.process.wait()
+
+
+def test_one_client_never_waits_for_itself(small_model, photo):
+    with serving(model=small_model, queue=0, threads=1) as server, session() as client:
+        picture = Path(photo).read_bytes()
+        assert all(client.post(f"{server.url}/predict", data=picture, timeout=60).ok for _ in range(200))
 
 
 def test_a_log_that_nobody_reads_holds_nothing_up(detector):

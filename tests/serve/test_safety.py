@@ -1,5 +1,6 @@
 """Who may ask, what they may ask for, and the limits."""
 
+import contextlib
 import json
 import time
 from pathlib import Path
@@ -91,6 +92,7 @@ def test_bad_input_is_named(served, photo):
         ({"classes": "0," * 3000}, "longer than 4096"),
         ({"conf": "{a: &a [1], b: [*a, *a, *a]}"}, "stars"),
         ({"imgsz": 4096}, "max_imgsz=2048"),
+        ({"imgsz": 2048, "tile": 320}, "the most with tile"),
         ({"max_det": 5000}, "more than 1000"),
         ({"format": "gif"}, "format: "),
     ]:
@@ -157,3 +159,26 @@ def test_names_stay_text_in_the_log_and_the_metrics(photo):
     assert len(lines) == 3
     assert ' POST "/predict" 200 ' in lines[0]
     assert "\x1b" not in "".join(lines)
+
+
+def test_strangers_cannot_take_the_memory_of_those_with_the_token(detector, photo):
+    head = (
+        b"POST /predict HTTP/1.1\r\nContent-Type: multipart/form-data; boundary=bb\r\nContent-Length: 32000000\r\n\r\n"
+    )
+    with serving(model=detector, token="s3cret") as server, contextlib.ExitStack() as strangers:
+        for size in [31_000_000] * 8 + [2**bits for bits in range(24, 8, -1)]:
+            strangers.enter_context(server.connect()).sendall(head + bytes(size))
+        assert server.post(photo, headers=BEARER).ok
+
+
+@pytest.mark.parametrize("body", [b"-" * 30_000_000, b"--bb\r\n" + b"a\r\n" * 9_000_000], ids=["preamble", "headers"])
+def test_a_form_of_framing_alone_is_refused(served, body):
+    headers = {"Content-Type": "multipart/form-data; boundary=bb"}
+    assert "does not match" in refusal(served.ask("POST", "/predict", data=body, headers=headers), 400)
+
+
+@pytest.mark.parametrize("keys", [{"retina_masks": True}, {"tile": 64}])
+def test_masks_are_bounded(scene, keys, monkeypatch):
+    monkeypatch.setenv("TERCEL_MAX_MASK_PIXELS", "1500")
+    with serving(model=checkpoints.checkpoint(task="segment"), imgsz=64 if "tile" in keys else 128) as server:
+        assert "TERCEL_MAX_MASK_PIXELS" in refusal(server.post(scene, **keys), 413)

@@ -10,23 +10,27 @@ namespace tercel::microhttpd {
 namespace {
 
 constexpr std::size_t kMostParts = 256;
+/// Bytes of boundaries and headers. The library passes over those very slowly, on the thread that serves everyone.
+constexpr std::size_t kMostFraming = 1 << 16;
 
 struct Form {
   std::vector<HttpField> parts;
   bool has_nameless_part = false;
   bool is_whole = false;
+  std::size_t content_bytes = 0;
 };
 
 MHD_Result take_piece(void* context, MHD_ValueKind /*kind*/, const char* name, const char* file_name,
                       const char* /*type*/, const char* /*encoding*/, const char* data, std::uint64_t offset,
                       std::size_t size) noexcept {
-  auto& [parts, has_nameless_part, is_whole] = *static_cast<Form*>(context);
+  auto& [parts, has_nameless_part, is_whole, content_bytes] = *static_cast<Form*>(context);
   has_nameless_part = has_nameless_part || name == nullptr;
   if (name == nullptr || parts.size() > kMostParts) return MHD_NO;
   try {
     const bool continues = !parts.empty() && parts.back().name == name && parts.back().value.size() == offset;
     if (!continues) parts.push_back({.name = name, .file_name = file_name != nullptr ? file_name : ""});
     parts.back().value.append(std::string_view(data, size));
+    content_bytes += size;
     return MHD_YES;
   } catch (const std::exception&) {
     return MHD_NO;
@@ -37,8 +41,13 @@ Form parse(MHD_Connection* connection, std::string_view body) {
   constexpr std::size_t kBufferBytes = 1 << 14;
   Form form;
   MHD_PostProcessor* reader = MHD_create_post_processor(connection, kBufferBytes, take_piece, &form);
-  if (reader == nullptr) fail(ErrorKind::input, "the form's Content-Type names no boundary");
-  form.is_whole = MHD_post_process(reader, body.data(), body.size()) == MHD_YES;
+  if (reader == nullptr) fail(ErrorKind::input, "the form's Content-Type has no boundary of two characters or more");
+  form.is_whole = true;
+  for (std::size_t at = 0; form.is_whole && at < body.size(); at += kBufferBytes) {
+    const std::string_view piece = body.substr(at, kBufferBytes);
+    form.is_whole =
+        at <= form.content_bytes + kMostFraming && MHD_post_process(reader, piece.data(), piece.size()) == MHD_YES;
+  }
   form.is_whole = MHD_destroy_post_processor(reader) == MHD_YES && form.is_whole;
   return form;
 }

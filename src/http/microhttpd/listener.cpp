@@ -50,14 +50,14 @@ Listener::Listener(const std::string& host, int port) {
 }
 
 std::string Listener::url() const {
-  const std::string host = host_of(reinterpret_cast<const sockaddr*>(&address_));
+  const std::string host = host_of(address_);
   if (address_.ss_family == AF_INET6)
     return fmt::format("http://[{}]:{}", host, ntohs(reinterpret_cast<const sockaddr_in6&>(address_).sin6_port));
   return fmt::format("http://{}:{}", host, ntohs(reinterpret_cast<const sockaddr_in&>(address_).sin_port));
 }
 
 bool Listener::is_on_loopback() const {
-  const std::string host = host_of(reinterpret_cast<const sockaddr*>(&address_));
+  const std::string host = host_of(address_);
   return host == "::1" || host.starts_with("127.");
 }
 
@@ -71,10 +71,10 @@ void Listener::close() {
   if (socket_ >= 0) ::close(std::exchange(socket_, -1));
 }
 
-std::string host_of(const sockaddr* address) {
+std::string host_of(const sockaddr_storage& address) {
   std::array<char, NI_MAXHOST> host{};
-  const socklen_t size = address->sa_family == AF_INET6 ? sizeof(sockaddr_in6) : sizeof(sockaddr_in);
-  getnameinfo(address, size, host.data(), host.size(), nullptr, 0, NI_NUMERICHOST);
+  const socklen_t size = address.ss_family == AF_INET6 ? sizeof(sockaddr_in6) : sizeof(sockaddr_in);
+  getnameinfo(reinterpret_cast<const sockaddr*>(&address), size, host.data(), host.size(), nullptr, 0, NI_NUMERICHOST);
   return host.data();
 }
 

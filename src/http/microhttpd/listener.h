@@ -27,6 +27,6 @@ class Listener {
 };
 
 /// As "127.0.0.1" or "::1".
-std::string host_of(const sockaddr* address);
+std::string host_of(const sockaddr_storage& address);
 
 }  // namespace tercel::microhttpd

@@ -7,6 +7,8 @@
 #include <atomic>
 #include <thread>
 
+#include <netinet/in.h>
+#include <utility>
 #include "base/error.h"
 #include "base/handle.h"
 #include "base/limits.h"
@@ -27,6 +29,7 @@ struct Exchange {
   HttpRequest request;
   Stopwatch watch;
   bool is_screened = false;
+  bool is_known = false;
   std::size_t held_bytes = 0;
   /// A refusal that waits for the body's end, or the handler's answer.
   std::optional<HttpResponse> response;
@@ -57,6 +60,13 @@ MHD_Result add_value(void* context, MHD_ValueKind kind, const char* name, std::s
   return MHD_YES;
 }
 
+sockaddr_storage peer_of(int socket) {
+  sockaddr_storage address{};
+  socklen_t size = sizeof address;
+  getpeername(socket, reinterpret_cast<sockaddr*>(&address), &size);
+  return address;
+}
+
 /// Raises the process's limit on open files as far as the connections need, and throws if it cannot.
 void make_room_for(int connections) {
   constexpr rlim_t kOtherFiles = 192;
@@ -69,12 +79,12 @@ void make_room_for(int connections) {
          files.rlim_max);
 }
 
-/// The library at work. All but `stop_accepting` and `enforce_deadlines` runs on the library's thread.
+/// The library at work. All but `stop_accepting` and `tend` runs on the library's thread.
 class Daemon {
  public:
   Daemon(const Listener& listener, HttpHandler& handler, const HttpLimits& limits)
       : handler_(handler), limits_(limits), deadlines_(limits, [this](int socket, const HttpResponse& response) {
-          handler_.record({.client = peer_of(socket)}, response, limits_.patience.count());
+          handler_.record({.client = host_of(peer_of(socket))}, response, limits_.patience.count());
         }) {
     constexpr std::size_t kHeadBytes = 1 << 16;
     constexpr unsigned kFlags = unsigned{MHD_USE_POLL_INTERNAL_THREAD} | unsigned{MHD_ALLOW_SUSPEND_RESUME};
@@ -95,32 +105,27 @@ class Daemon {
   void stop_accepting() {
     is_stopping_ = true;
     const int listener = MHD_quiesce_daemon(daemon_.get());
-    for (int count = 0; count < limits_.connections; ++count) {
-      sockaddr_storage address{};
-      socklen_t size = sizeof address;
-      const int socket = accept(listener, reinterpret_cast<sockaddr*>(&address), &size);
-      if (socket < 0) return;
-      MHD_add_connection(daemon_.get(), socket, reinterpret_cast<sockaddr*>(&address), size);
-    }
+    for (int socket = 0; (socket = accept(listener, nullptr, nullptr)) >= 0;) last_comers_.push_back(socket);
   }
 
-  /// Returns how many connections are open.
-  std::size_t enforce_deadlines() { return deadlines_.enforce(is_stopping_); }
+  /// Ends the connections that are overdue, and lets last comers take their places. Returns how many are left.
+  std::size_t tend() {
+    std::size_t open = deadlines_.enforce(is_stopping_);
+    for (; !last_comers_.empty() && std::cmp_less(open, limits_.connections); ++open, last_comers_.pop_back()) {
+      const sockaddr_storage address = peer_of(last_comers_.back());
+      MHD_add_connection(daemon_.get(), last_comers_.back(), reinterpret_cast<const sockaddr*>(&address),
+                         sizeof(sockaddr_in6));
+    }
+    return open;
+  }
 
  private:
-  static std::string peer_of(int socket) {
-    sockaddr_storage address{};
-    socklen_t size = sizeof address;
-    getpeername(socket, reinterpret_cast<sockaddr*>(&address), &size);
-    return host_of(reinterpret_cast<sockaddr*>(&address));
-  }
-
   static void on_connection(void* context, MHD_Connection* connection, void** state,
                             MHD_ConnectionNotificationCode event) noexcept {
     Deadlines& deadlines = static_cast<Daemon*>(context)->deadlines_;
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
       const int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-      *state = std::make_unique<Connection>(Connection{socket, peer_of(socket)}).release();
+      *state = std::make_unique<Connection>(Connection{socket, host_of(peer_of(socket))}).release();
       deadlines.enter(socket, Phase::idle);
     } else if (const std::unique_ptr<Connection> closed{static_cast<Connection*>(*state)}) {
       deadlines.forget(closed->socket, closed->has_unread);
@@ -165,6 +170,7 @@ class Daemon {
       MHD_get_connection_values_n(connection, kind, add_value, &request);
     const bool is_too_large = parse_number<std::size_t>(request.header("content-length")) > limits_.body_bytes;
     exchange.response = handler_.screen(request);
+    exchange.is_known = handler_.knows(request);
     if (!exchange.response && is_too_large) exchange.response = too_large();
     // Otherwise the body is read and dropped, so that the connection can be used again.
     const bool answers_now = exchange.response && (is_too_large || !request.header("expect").empty());
@@ -172,17 +178,17 @@ class Daemon {
   }
 
   void take_piece(Exchange& exchange, std::string_view piece) {
-    constexpr std::size_t kHeldBytes = 256 * limits::kMebi;  // Of all bodies together.
+    const std::size_t most_held = std::max(exchange.is_known ? 256 * limits::kMebi : 0, 2 * limits_.body_bytes);
     if (exchange.response) return;
     if (exchange.held_bytes + piece.size() > limits_.body_bytes) {
       exchange.response = too_large();
-    } else if (held_bytes_ + piece.size() > std::max(kHeldBytes, 2 * limits_.body_bytes)) {
+    } else if (held_with(exchange) + piece.size() > most_held) {
       exchange.response = refusal(HttpStatus::unavailable, "the server holds as many pictures as it can");
     }
     if (exchange.response) return drop_body(exchange);
     exchange.request.body += piece;
     exchange.held_bytes += piece.size();
-    held_bytes_ += piece.size();
+    held_with(exchange) += piece.size();
   }
 
   /// The library calls this again once the handler has answered.
@@ -226,8 +232,10 @@ class Daemon {
     return MHD_queue_response(connection, static_cast<unsigned>(response.status), sent.get());
   }
 
+  std::size_t& held_with(const Exchange& exchange) { return exchange.is_known ? known_bytes_ : strangers_bytes_; }
+
   void drop_body(Exchange& exchange) {
-    held_bytes_ -= std::exchange(exchange.held_bytes, 0);
+    held_with(exchange) -= std::exchange(exchange.held_bytes, 0);
     std::string().swap(exchange.request.body);
     exchange.request.fields.clear();
   }
@@ -240,7 +248,9 @@ class Daemon {
   HttpHandler& handler_;
   const HttpLimits limits_;
   Deadlines deadlines_;
-  std::size_t held_bytes_ = 0;
+  std::size_t known_bytes_ = 0;  // Of all such bodies together, as is the next.
+  std::size_t strangers_bytes_ = 0;
+  std::vector<int> last_comers_;  // Accepted as it stopped, and not yet given to the library.
   std::atomic<bool> is_stopping_ = false;
   Handle<MHD_Daemon, MHD_stop_daemon> daemon_;  // Last, so that its thread ends while the rest still exists.
 };
@@ -259,13 +269,13 @@ class Server final : public HttpServer {
     listener_.listen();
     on_listening();
     Daemon daemon(listener_, handler, limits);
-    for (; !stop.stop_requested(); std::this_thread::sleep_for(kTick)) daemon.enforce_deadlines();
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(kTick)) daemon.tend();
 
     daemon.stop_accepting();
     shutdown(listener_.socket(), SHUT_RDWR);  // It may be closed only once the library has stopped.
     do {
       std::this_thread::sleep_for(kTick);
-    } while (daemon.enforce_deadlines() > 0);
+    } while (daemon.tend() > 0);
   }
 
  private:

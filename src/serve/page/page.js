@@ -1,7 +1,7 @@
 // The page of `tercel serve`. Whatever the server or a file names is set as text, and never as markup.
 
 const $ = (id) => document.getElementById(id);
-const COLORS = ["#d6336c", "#1971c2", "#2b8a3e", "#d9480f", "#7048e8", "#0c8599", "#a61e9b", "#5c7c0d"];
+const GOLDEN_ANGLE = 137.508; // Degrees of hue that keep any two classes apart.
 const STAGES = { decode: "Decode", preprocess: "Prepare", inference: "Inference", postprocess: "Results" };
 const TASKS_WITH_THRESHOLD = ["detect", "segment", "pose", "obb", "ocr"];
 const TASKS_WITH_MAP = ["semantic", "depth"];
@@ -14,7 +14,7 @@ let mustAskAgain = false;
 
 const currentModel = () => models[$("model").selectedIndex];
 const route = () => `predict/${encodeURIComponent(currentModel().name)}`;
-const colorOf = (row) => COLORS[row.class % COLORS.length];
+const colorOf = (row) => `hsl(${(row.class * GOLDEN_ANGLE + 210) % 360} 75% 36%)`;
 const labelOf = (row) => row.text ?? row.name;
 
 /** The keys that the user has changed. The others stay the server's own. */
@@ -126,7 +126,7 @@ function showAnswer(hasAnswer) {
 async function predict() {
   const asked = file;
   const start = performance.now();
-  const { images, metadata } = await (await post()).json();
+  const { images, metadata } = await (await post({ format: "json", normalize: false })).json();
   const roundTrip = performance.now() - start;
   const [image] = images;
   const fits = () => $("picture").naturalWidth === image.shape[1] && $("picture").naturalHeight === image.shape[0];

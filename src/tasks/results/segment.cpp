@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "base/limits.h"
+#include "geometry/shapes.h"
 #include "tasks/masks.h"
 #include "tasks/results/results.h"
 
@@ -34,6 +36,12 @@ void add_masks(const Candidates& chosen, const HeadValues& values, const Selecti
     boxes.push_back(retina ? result.detections[boxes.size()].box : to_canvas.to_current(candidate.box.widened()));
     for (std::int64_t k = 0; k < values.prototypes.shape()[0]; ++k) coefficients.push_back(chosen.extras(candidate, k));
   }
+  std::size_t pixels = 0;
+  for (const Box& box : boxes) {
+    const Rect region = pixels_within(box, retina ? result.size() : to_canvas.size());
+    pixels += static_cast<std::size_t>(region.width) * region.height;
+  }
+  limits::kMaskPixels.check(pixels, "the area of its masks");
   std::vector<Mask> masks =
       values.make_masks
           ? values.make_masks(boxes, coefficients)
