@@ -22,7 +22,9 @@ SOAK_REQUESTS = 20_000
 
 
 def request_for(picture: bytes, query: str = "") -> bytes:
-    body = b'--bb\r\nContent-Disposition: form-data; name="file"; filename="a.jpg"\r\n\r\n' + picture + b"\r\n--bb--\r\n"
+    body = (
+        b'--bb\r\nContent-Disposition: form-data; name="file"; filename="a.jpg"\r\n\r\n' + picture + b"\r\n--bb--\r\n"
+    )
     head = f"POST /predict{query} HTTP/1.1\r\nHost: localhost\r\nContent-Type: multipart/form-data; boundary=bb\r\n"
     return f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body
 

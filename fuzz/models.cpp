@@ -26,12 +26,13 @@ std::vector<std::string_view> files_in(std::string_view input) {
 void examine(const ModelFile& file) {
   if (!file.graph) return;
   GraphModel graph = *file.graph;
+  Metadata metadata = file.metadata;
+  if (file.family->finish_graph != nullptr) graph = rewritten(file, {.finishes = true}, metadata);
   const Inference inference = infer_shapes(graph);
   summarise(inference.constraints);
   annotate(graph, inference);
   write_onnx(graph);
-  make_sparse(file, file.metadata);
-  Metadata metadata = file.metadata;
+  make_sparse(file.with_graph(graph), metadata);
   attempt(file, [&] { return rewritten(file, {.free = {.batch = true, .size = true}}, metadata); });
   run_if_small(graph, inference);
 }

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import seeds
 
-from support import pyramid, samples, stubs, transformers
+from support import other_families, pyramid, samples, stubs, transformers
 from support.exports import export
 from support.programs import SANITIZER_REPORT, command
 
@@ -45,6 +45,16 @@ FORMATS: dict[str, Callable[[], Path]] = {
     "pt": lambda: pyramid.checkpoint("segment"),
     "onnx": lambda: export(pyramid.checkpoint("segment")),
     "transformers": partial(in_folder, transformers.resnet),
+    "d_fine": other_families.d_fine,
+    "dinov2": other_families.dinov2,
+    "timm": other_families.timm_resnet,
+    "yolov5": partial(other_families.legacy_yolov5, masks=True),
+    "world": other_families.world,
+    "rf_detr": other_families.rf_detr,
+    "rf_detr_onnx": partial(other_families.rf_detr_export, masks=True, class_id_to_name={"1": "a"}),
+    "rt_detr_onnx": other_families.rt_detr_export,
+    "yolox": other_families.yolox,
+    "yolov7": other_families.yolov7,
     "pir": partial(paddle_case, "pir"),
     "pdmodel": partial(paddle_case, "legacy"),
     "coreml": partial(samples.coreml, weights="palette"),

@@ -20,7 +20,7 @@ from onnx import ModelProto, numpy_helper, parser
 from onnx.backend.test.case import node
 from onnx.backend.test.case.test_case import TestCase
 
-from support import checkpoints, pyramid, samples, shapes, stubs, transformers
+from support import checkpoints, other_families, pyramid, samples, shapes, stubs, transformers
 from support.paddle import Pir
 
 NEXT_FILE = b"\n==next file==\n"
@@ -54,6 +54,8 @@ def pickle() -> Iterator[bytes]:
     for protocol, task in enumerate(("detect", "segment", "pose", "obb"), 2):
         yield unpacked(checkpoints.save("tiny.pt", {"model": checkpoints.model(task)}, protocol))
         yield unpacked(pyramid.checkpoint(task))
+    yield from map(unpacked, (other_families.legacy_yolov5(), other_families.legacy_yolov5("masks.pt", masks=True)))
+    yield unpacked(other_families.world())
 
 
 def paddle() -> Iterator[bytes]:
@@ -73,10 +75,29 @@ def coreml() -> Iterator[bytes]:
 
 
 def hub() -> Iterator[bytes]:
-    for make in (transformers.resnet, transformers.vit, transformers.detr):
+    for make in (
+        transformers.resnet,
+        transformers.vit,
+        transformers.detr,
+        other_families.dinov2,
+        other_families.d_fine,
+    ):
         folder = Path(make.__name__)
         make(folder)
         yield joined(folder / "config.json", folder / "preprocessor_config.json", folder / "model.safetensors")
+
+
+def timm() -> Iterator[bytes]:
+    for has_classifier in (True, False):
+        folder = other_families.timm_resnet(has_classifier=has_classifier)
+        yield joined(folder / "config.json", folder / "config.json", folder / "model.safetensors")
+
+
+def exports() -> Iterator[bytes]:
+    for make in (other_families.yolox, other_families.yolov7, other_families.rt_detr_export):
+        yield make().read_bytes()
+    yield other_families.transformers_export().read_bytes()
+    yield other_families.rf_detr_export(masks=True, class_id_to_name={"1": "a"}, means=[0], num_select=2).read_bytes()
 
 
 def mnn() -> Iterator[bytes]:
@@ -167,7 +188,10 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "pickle": pickle,
     "paddle": paddle,
     "coreml": coreml,
+    "rfdetr": lambda: map(unpacked, [other_families.rf_detr()]),
     "transformers": hub,
+    "timm": timm,
+    "exports": exports,
     "mnn": mnn,
     "shapes": graphs,
     "plans": runnable_graphs,

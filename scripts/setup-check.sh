@@ -94,6 +94,9 @@ create_on_peer() {
   say "installing $name, on top of the peer"
   "$TERCEL_PEER" -m venv --system-site-packages "$folder"
   "$folder/bin/pip" install --quiet --requirement "$root/scripts/$name-requirements.txt"
+  local packages
+  read -ra packages < <(sed -n 's/^# alone: //p' "$root/scripts/$name-requirements.txt") || return 0
+  "$folder/bin/pip" install --quiet --no-deps "${packages[@]}"
 }
 
 # Their packages do not fit into one environment. For a name such as imx, sets TERCEL_IMX to a Python.

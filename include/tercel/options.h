@@ -15,7 +15,7 @@
 
 namespace tercel {
 
-enum class Task : std::uint8_t { detect, segment, pose, obb, classify, semantic, depth, ocr };
+enum class Task : std::uint8_t { detect, segment, pose, obb, classify, semantic, depth, ocr, embed };
 
 /// The task's word on the command line: "detect", "segment" and so on.
 std::string_view to_string(Task task);
@@ -116,9 +116,9 @@ struct TextOptions {
 struct PredictOptions {
   /// Detections must score above this. By default 0.25, unless the model has a threshold of its own.
   std::optional<float> conf{};
-  /// Above this overlap the weaker box of a class goes. By default 0.7, or 0.45 for the legacy YOLOv5 layout.
+  /// Above this overlap the weaker box of a class goes. By default 0.7, or 0.45 for legacy YOLOv5 and YOLOX.
   std::optional<float> iou{};
-  /// The most detections in a picture. By default 300, or 1000 for text and for the legacy YOLOv5 layout.
+  /// The most detections in a picture. By default 300, or 1000 for text, legacy YOLOv5 and YOLOX.
   std::optional<int> max_det{};
   /// Keeps only these labels.
   std::optional<std::vector<int>> classes{};
@@ -144,7 +144,8 @@ struct PredictOptions {
   float tile_overlap = 0.2F;
   /// Also looks at the picture smaller and mirrored, and merges what it finds. For a detection checkpoint with NMS.
   bool augment = false;
-  /// Layers of a checkpoint, from 0 or from the head backwards. The result then holds only their `embedding`.
+  /// Layers of a checkpoint, from 0 or from the head backwards. The result then holds only their `embedding`. Of
+  /// another imported classifier, -2 is what its last layer reads.
   std::vector<int> embed{};
   /// Adds a checkpoint's `feature_maps` to each result.
   bool visualize = false;

@@ -83,7 +83,7 @@ struct Result {
   std::vector<float> probabilities;      ///< From a classifier: one for each class.
   PixelMap<std::uint16_t> semantic;      ///< From a semantic model: the label of each pixel of the picture.
   PixelMap<float> depth;                 ///< From a depth model: metres, for each pixel of the picture.
-  std::vector<float> embedding;          ///< With `embed`: the mean of each channel of each layer, first layer first.
+  std::vector<float> embedding;          ///< From an embed model, or with `embed` the mean of each layer's channels.
   std::vector<FeatureMap> feature_maps;  ///< With `visualize`.
   bool truncated = false;                ///< `max_det` cut detections off.
   bool retina_masks = false;             ///< The masks cover the original picture.

@@ -14,6 +14,7 @@ namespace {
 bool has_kernel(const Image& image, const Recipe& recipe, const ImageInfo& geometry) {
   const bool is_bilinear = geometry.interpolation().value_or(Interpolation::bilinear) == Interpolation::bilinear;
   return recipe.colors != PixelFormat::bands && recipe.fit != Fit::square_crop &&
+         !recipe.resampling.arithmetic.resizes_floats &&
          (is_bilinear || Footprint(image.size(), geometry).placed.size() == image.size());
 }
 

@@ -75,6 +75,17 @@ double relative_gap(double a, double b) {
   return loss < 1 ? loss : 1;  // Also for a NaN.
 }
 
+/// 1 for vectors of different lengths.
+double cosine_distance(std::span<const float> first, std::span<const float> second) {
+  if (first.size() != second.size()) return 1;
+  if (std::ranges::equal(first, second)) return 0;
+  const auto dot = [](std::span<const float> a, std::span<const float> b) {
+    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+  };
+  const double cosine = dot(first, second) / std::sqrt(dot(first, first) * dot(second, second));
+  return std::isnan(cosine) ? 1 : std::max(1 - cosine, 0.0);
+}
+
 }  // namespace
 
 Drift& Drift::operator+=(const Drift& other) {
@@ -157,6 +168,7 @@ Drift DriftMeter::between(const Result& first, const Result& second) const {
   if (!first.semantic.empty())
     drift.difference.add(
         mean_loss(first.semantic, second.semantic, [&](int a, int b) { return a != in_first(b) ? 1 : 0; }));
+  if (!first.embedding.empty()) drift.difference.add(cosine_distance(first.embedding, second.embedding));
   if (!first.depth.empty()) drift.difference.add(mean_loss(first.depth, second.depth, relative_gap));
   return drift;
 }
@@ -166,6 +178,10 @@ std::vector<std::string> describe(const Drift& drift, Task task) {
   if (task == Task::classify) {
     return {fmt::format("The best class changes in {} of {}", drift.changed, plural(drift.pictures, "picture")),
             fmt::format("Probabilities shift by {:.4f} on average, and {:.4f} at most", difference.mean(),
+                        difference.largest)};
+  }
+  if (task == Task::embed) {
+    return {fmt::format("The vectors' cosine distance is {:.2g} on average, and {:.2g} at most", difference.mean(),
                         difference.largest)};
   }
   if (!finds_objects(task)) {

@@ -7,6 +7,7 @@
 #include "calibration/calibration.h"
 #include "export/target.h"
 #include "formats/recipe_option.h"
+#include "spec/task.h"
 
 namespace tercel {
 namespace {
@@ -85,8 +86,8 @@ void keep_input(const std::optional<Dims>& shape, const ExportOptions& options, 
 void note_classifiers_recipe(const Stage& stage, Metadata& metadata) {
   const GraphModel& model = *stage.file().graph;
   const std::vector<ValueInfo>& outputs = model.graph.outputs;
-  const bool gives_vector = outputs.size() == 1 && outputs.front().type.shape.value_or(Dims()).size() == 2;
-  const bool may_be_classifier = metadata.task ? metadata.task == Task::classify : gives_vector;
+  const bool is_vector = outputs.size() == 1 && outputs.front().type.shape.value_or(Dims()).size() == 2;
+  const bool may_be_classifier = metadata.task ? gives_vector(*metadata.task) : is_vector;
   metadata.lacks_recipe =
       may_be_classifier && stage.options().recipe.empty() && !has_known_recipe(stage.file(), ends_in_logits(model));
   if (may_be_classifier && !metadata.lacks_recipe && metadata.box_origin == BoxOrigin::unknown)
@@ -104,29 +105,35 @@ void merge(Properties& properties, const Properties& newer) {
 }  // namespace
 
 ExportedGraph prepare_export(const Stage& stage, const ExportOptions& options, const Calibration* calibration) {
-  const ModelFile& file = stage.file();
+  ModelFile file = stage.file();
+  file.metadata = stage.metadata();
   if (!file.graph)
     fail(ErrorKind::argument, "only its runtime reads {} models. Export the model that it was made from", file.format);
   if (!file.is_held()) stage.source()->require_unchanged();
   file.require_weights();
+  const bool keeps_interface = file.family->keeps_interface;
+  if (file.family->finish_graph != nullptr && !keeps_interface) {
+    stage.require_recipe();
+    file.graph =
+        std::make_shared<GraphModel>(rewritten(file, {.brings_weights_inside = true, .finishes = true}, file.metadata));
+  }
   const std::optional<Dims> shape = picture_shape(*file.graph);
   if (!shape && (options.imgsz || options.batch))
     fail(ErrorKind::argument, "its input is not one batch of pictures, so it has no imgsz or batch");
 
   ExportedGraph exported{.name = stage.source()->name(),
-                         .metadata = stage.metadata(),
+                         .metadata = file.metadata,
                          .record = {export_description(stage.source()->location())}};
   Metadata& metadata = exported.metadata;
   exported.record.quantize = options.quantize;
   note_classifiers_recipe(stage, metadata);
   Rewrites rewrites{.brings_weights_inside = true, .calibration = calibration};
-  const bool keeps_interface = file.family->keeps_interface;
   if (keeps_interface) {
     if (stage.options().nms) warn("nms has no effect: a {} model keeps its own outputs", file.family->name);
     keep_input(shape, options, exported, rewrites);
     exported.has_recipe = metadata.task && metadata.guess.empty() && !metadata.lacks_recipe;
   } else {
-    if (file.is_imported && metadata.task == Task::classify) metadata.stride = 1;
+    if (file.is_imported && gives_vector(metadata.task.value_or(Task::detect))) metadata.stride = 1;
     if (ends_in_rows(stage, metadata)) rewrites.rows = options.rows;
     if (shape) choose_input(*shape, options, exported, rewrites);
     exported.has_recipe = shape.has_value();

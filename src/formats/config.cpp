@@ -76,4 +76,9 @@ std::vector<float> Config::numbers(std::string_view key, std::vector<float> fall
   });
 }
 
+std::vector<int> Config::integers(std::string_view key, std::vector<int> fallback) const {
+  return get(key, std::move(fallback),
+             [](const Value& value) { return value.integers(-limits::kInputSide, limits::kInputSide); });
+}
+
 }  // namespace tercel

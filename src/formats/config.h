@@ -32,6 +32,8 @@ class Config {
   std::vector<std::string> texts(std::string_view key) const;
   /// From one number or a list.
   std::vector<float> numbers(std::string_view key, std::vector<float> fallback) const;
+  /// The same for whole numbers, which may be 0 or negative.
+  std::vector<int> integers(std::string_view key, std::vector<int> fallback) const;
 
   [[noreturn]] void refuse(std::string_view cause) const;
 

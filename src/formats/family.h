@@ -13,7 +13,7 @@ struct Family {
   std::string_view name;
   bool (*recognises)(const ModelFile& file);
   /// Adds what its files leave unsaid: the recipe, the layout of the head, the thresholds. It may be null.
-  void (*describe)(Metadata& metadata) = nullptr;
+  void (*describe)(ModelFile& file) = nullptr;
   /// Makes the graph take only pictures and give one of the known layouts. Null if it always does.
   void (*finish_graph)(GraphModel& graph, Metadata& metadata) = nullptr;
   /// An export keeps the model's own inputs, outputs and operator set, which its makers' tools expect.
@@ -22,9 +22,19 @@ struct Family {
   std::string_view assumed_recipe = "ultralytics";
 };
 
+// What `Metadata::head` says of a graph that gives Layout::detr_rows, and of one that gives Layout::yolov5.
+inline constexpr const char* kQueryHead = "RTDETRDecoder";
+inline constexpr const char* kObjectnessHead = "ObjectnessDetect";
+
 extern const Family kQueryDetectors;
+extern const Family kObjectnessDetectors;
 extern const Family kUltralyticsFamily;
 extern const Family kPaddleFamily;
+extern const Family kYoloxExports;
+extern const Family kYolov7Exports;
+extern const Family kRfDetrExports;
+extern const Family kRtDetrExports;
+extern const Family kTransformersExports;
 extern const Family kUnknownFamily;
 
 /// Sets the file's family, and lets that complete its metadata.

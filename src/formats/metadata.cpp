@@ -106,6 +106,16 @@ std::map<int, std::vector<std::string>> read_keypoint_names(const Value& map) {
 
 }  // namespace
 
+Levels levels_of(std::span<const float> mean, std::span<const float> deviation) {
+  const auto in_bytes = [](std::span<const float> values) {
+    if (values.size() != 1 && values.size() != 3)
+      fail(ErrorKind::model, "its mean and deviation are not of three channels");
+    return std::array{values.front() * 255, values[values.size() / 2] * 255, values.back() * 255};
+  };
+  if (std::ranges::count(deviation, 0) > 0) fail(ErrorKind::model, "its deviation holds a 0");
+  return {in_bytes(mean), in_bytes(deviation)};
+}
+
 std::vector<std::string> preprocess_fields() {
   return {"fit", "interpolation", "library",       "bgr",    "mean",
           "std", "crop_fraction", "longest_ratio", "filter", "before_crop"};

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <span>
 #include "base/error.h"
 #include "spec/model_info.h"
 #include "values/value.h"
@@ -35,15 +36,15 @@ void read_preprocess(const Value& map, Metadata& metadata);
 std::vector<std::string> preprocess_fields();
 
 /// The spellings of Tercel's own key, `preprocess`, in the order of their enumerations.
-inline constexpr auto kFitNames =
-    std::to_array<std::string_view>({"letterbox", "rect", "stretch", "center_crop", "square_crop", "shorter_side",
-                                     "inside", "original", "at_most", "at_least", "line", "short_line"});
+inline constexpr auto kFitNames = std::to_array<std::string_view>(
+    {"letterbox", "rect", "stretch", "center_crop", "square_crop", "top_left", "shorter_side", "inside", "original",
+     "at_most", "at_least", "line", "short_line"});
 inline constexpr auto kInterpolationNames =
     std::to_array<std::string_view>({"nearest", "bilinear", "bilinear_antialiased", "bicubic", "area"});
 inline constexpr auto kFilterNames =
     std::to_array<std::string_view>({"nearest", "box", "bilinear", "hamming", "bicubic", "lanczos"});
-inline constexpr auto kLibraryNames =
-    std::to_array<std::string_view>({"ultralytics", "transformers", "paddle", "paddle_with_pillow"});
+inline constexpr auto kLibraryNames = std::to_array<std::string_view>(
+    {"ultralytics", "transformers", "paddle", "paddle_with_pillow", "timm", "rfdetr", "yolov5", "yolox"});
 
 inline constexpr Arithmetic kTransformersArithmetic{.crops_round_down = true, .has_16_bit_weights = true};
 inline constexpr Arithmetic kPaddleArithmetic{.crops_round_down = true,
@@ -52,9 +53,23 @@ inline constexpr Arithmetic kPaddleArithmetic{.crops_round_down = true,
                                               .scales_labels_in_double = true};
 inline constexpr Arithmetic kPaddlePillowArithmetic{
     .crops_round_down = true, .sizes_round_to_nearest = true, .scales_labels_in_double = true};
+inline constexpr Arithmetic kTimmArithmetic{.size_before_crop_rounds_down = true};
+inline constexpr Arithmetic kRfDetrArithmetic{.resizes_floats = true};
+inline constexpr Arithmetic kYolov5Arithmetic{.box_mapping = BoxMapping::centred};
+inline constexpr Arithmetic kYoloxArithmetic{.box_mapping = BoxMapping::top_left};
 /// In the order of `kLibraryNames`.
-inline constexpr std::array kLibraries{Arithmetic(), kTransformersArithmetic, kPaddleArithmetic,
-                                       kPaddlePillowArithmetic};
+inline constexpr std::array kLibraries{
+    Arithmetic(),    kTransformersArithmetic, kPaddleArithmetic, kPaddlePillowArithmetic,
+    kTimmArithmetic, kRfDetrArithmetic,       kYolov5Arithmetic, kYoloxArithmetic};
+
+// For values in 0..1.
+inline constexpr std::array kImageNetMean{0.485F, 0.456F, 0.406F};
+inline constexpr std::array kImageNetDeviation{0.229F, 0.224F, 0.225F};
+inline constexpr Levels kImageNetLevels{{0.485F * 255, 0.456F * 255, 0.406F * 255},
+                                        {0.229F * 255, 0.224F * 255, 0.225F * 255}};
+
+/// From a mean and a deviation for values in 0..1, each one number or three.
+Levels levels_of(std::span<const float> mean, std::span<const float> deviation);
 
 inline bool resizes_as_paddle(const Metadata& metadata) {
   return metadata.resampling.arithmetic == kPaddleArithmetic ||

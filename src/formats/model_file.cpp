@@ -17,6 +17,7 @@
 #include "formats/openvino/openvino.h"
 #include "formats/paddle/paddle.h"
 #include "formats/pytorch/checkpoint.h"
+#include "formats/timm/timm.h"
 #include "formats/transformers/transformers.h"
 #include "graph/graph.h"
 #include "graph/onnx/external_data.h"
@@ -34,6 +35,7 @@ constexpr auto kFormats = std::to_array<ModelFormat>({
     {kCoreMlFormat, kOnnxFormat, ".mlmodel", false, is_coreml, open_coreml, coreml_companions},
     {kImxFormat, kOnnxFormat, "", true, is_imx, open_imx},
     {kPaddleFormat, kOnnxFormat, ".pdiparams", false, is_paddle, open_paddle, paddle_companions},
+    {kTimmFormat, kOnnxFormat, "", false, is_timm, open_timm, timm_companions},
     {kTransformersFormat, kOnnxFormat, "", false, is_transformers, open_transformers, transformers_companions},
     {kOpenVinoFormat, kOpenVinoFormat, ".xml", false, is_openvino, open_openvino, openvino_companions},
     {kEdgeTpuFormat, kEdgeTpuFormat, "", true, is_edge_tpu, open_litert, metadata_companion},
@@ -109,7 +111,8 @@ const ModelFormat* format_by_content(const ModelSource& source) {
 }
 
 const ModelFormat* format_by_name(const fs::path& file) {
-  const std::string suffix = lowercase(file.extension().string());
+  std::string suffix = lowercase(file.extension().string());
+  if (suffix == ".pth") suffix = ".pt";
   return find_format([&](const ModelFormat& format) { return !suffix.empty() && format.suffix == suffix; });
 }
 

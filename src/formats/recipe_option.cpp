@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "formats/metadata.h"
 #include "graph/flow.h"
+#include "spec/task.h"
 
 namespace tercel {
 namespace {
@@ -13,15 +14,17 @@ namespace {
 constexpr Size kClassifierSize{224, 224};
 
 void apply_named(std::string_view name, Metadata& metadata) {
-  if (metadata.task.value_or(Task::classify) != Task::classify)
+  if (name == "imagenet") metadata.levels = kImageNetLevels;
+  if (metadata.box_origin == BoxOrigin::queries)
+    return;  // All of these are stretched, and differ only in their levels.
+  metadata.task = metadata.task.value_or(Task::classify);
+  if (!gives_vector(*metadata.task))
     fail(ErrorKind::argument, "{} is for classifiers, and this model's task is {}", name, to_string(*metadata.task));
-  metadata.task = Task::classify;
   metadata.fit = Fit::center_crop;
   if (name == "ultralytics") {
     metadata.resampling = {};
     return;
   }
-  metadata.levels = {{0.485F * 255, 0.456F * 255, 0.406F * 255}, {0.229F * 255, 0.224F * 255, 0.225F * 255}};
   // PaddleClas has the same steps, with OpenCV's filter.
   if (!resizes_as_paddle(metadata)) metadata.resampling = {.crop_fraction = 224.0 / 256};
 }
@@ -77,7 +80,7 @@ void apply_recipe(std::string_view recipe, Metadata& metadata) {
   });
   metadata.lacks_recipe = false;
   metadata.guess.clear();
-  if (metadata.task != Task::classify && metadata.fit != Fit::center_crop) return;
+  if (!gives_vector(metadata.task.value_or(Task::detect)) && metadata.fit != Fit::center_crop) return;
   metadata.imgsz = metadata.imgsz.value_or(kClassifierSize);
   metadata.stride = metadata.stride.value_or(1);
 }

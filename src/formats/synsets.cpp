@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <string_view>
 
 namespace tercel {
@@ -31,6 +32,14 @@ void translate_synsets(std::vector<std::string>& names) {
     name = found->lemma;
     std::ranges::replace(name, ' ', '_');
   }
+}
+
+std::vector<std::string> imagenet_names() {
+  constexpr std::size_t kClasses = 1000;
+  std::vector<std::string> names;
+  for (const Synset& synset : std::span(kSynsets).last(kClasses)) names.emplace_back(synset.code);
+  translate_synsets(names);
+  return names;
 }
 
 }  // namespace tercel

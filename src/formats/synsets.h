@@ -9,4 +9,7 @@ namespace tercel {
 /// "great_white_shark". Other names stay.
 void translate_synsets(std::vector<std::string>& names);
 
+/// ImageNet's 1000 classes in their usual order, named likewise.
+std::vector<std::string> imagenet_names();
+
 }  // namespace tercel

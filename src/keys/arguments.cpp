@@ -89,7 +89,8 @@ std::pair<std::string, Value> read_word(const std::string& word) {
     if (equals + 1 == word.size()) fail(ErrorKind::argument, "'{}' has no value", word);
     return {key, to_value(key, std::string_view(word).substr(equals + 1))};
   }
-  if (find_task(word)) return {"task", Value::scalar(word)};
+  // On its own, "embed" is the switch.
+  if (find_task(word) && word != "embed") return {"task", Value::scalar(word)};
   if (word == "train" || std::ranges::count(kModeNames, word) > 0) return {"mode", Value::scalar(word)};
   if (!is_known_key(word)) refuse_unknown(word, false);
   if (const Key* key = find_key(word); key != nullptr && !key->field.is_switch)

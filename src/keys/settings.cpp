@@ -51,6 +51,7 @@ void warn_of_idle_keys(const Arguments& arguments, const Settings& settings, Mod
 /// Ultralytics' choice for a task.
 std::string default_model(Task task) {
   if (task == Task::ocr) fail(ErrorKind::argument, "ocr needs models, as in model=DETECTOR recognizer=RECOGNIZER");
+  if (task == Task::embed) fail(ErrorKind::argument, "embed needs a model, as in model=hf://facebook/dinov2-small");
   constexpr auto kSuffixes = std::to_array<std::string_view>({"", "-seg", "-pose", "-obb", "-cls", "-sem", "-depth"});
   std::string model = fmt::format("yolo26n{}.pt", kSuffixes.at(static_cast<std::size_t>(task)));
   warn("no model is given, so it is model={}", model);
@@ -111,8 +112,7 @@ void settle_outputs(const Arguments& arguments, Settings& settings, Mode mode) {
     if (outputs.skip_done) fail(ErrorKind::argument, "skip_done cannot continue the files of {}", key);
     if (!settings.predict.embed.empty()) fail(ErrorKind::argument, "embed finds no objects for {}", key);
   }
-  // An embedding has nothing to draw, so its vector is what is saved.
-  if (!settings.predict.embed.empty()) save.labels = std::exchange(save.drawn, false) || save.labels;
+  if (!settings.predict.embed.empty()) save.take_embeddings();
   if (save.label_confidences && !save.labels) warn("save_conf has no effect without save_txt");
   if (outputs.skip_done && outputs.jsonl.empty())
     fail(ErrorKind::argument, "skip_done needs the file to continue, as in jsonl=results.jsonl");

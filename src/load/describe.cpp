@@ -11,6 +11,7 @@
 #include "formats/recipe_option.h"
 #include "preprocess/preprocess.h"
 #include "spec/batch.h"
+#include "spec/task.h"
 #include "tasks/recognise.h"
 
 namespace tercel {
@@ -70,6 +71,7 @@ void describe_head(ModelInfo& info, const HeadLayout& head, const Metadata& meta
   info.transforms = metadata.transforms;
   info.text_rules = metadata.text_rules;
   info.names = head.task == Task::ocr ? std::vector<std::string>{"text"} : metadata.names;
+  if (head.task == Task::embed) info.names.clear();
   while (std::ssize(info.names) < head.classes) info.names.push_back(fmt::format("class{}", info.names.size()));
 
   const bool is_fixed = info.fixed_width || info.fixed_height;
@@ -81,7 +83,7 @@ void describe_head(ModelInfo& info, const HeadLayout& head, const Metadata& meta
     info.recipe.fit = is_fixed && follows_picture(*metadata.fit) ? Fit::stretch : *metadata.fit;
     info.recipe.size = accepted_size(info, metadata.imgsz.value_or(info.recipe.size));
     if (head.task == Task::ocr) info.recipe.pad_value = 0;
-  } else if (head.task == Task::classify) {
+  } else if (gives_vector(head.task)) {
     info.recipe.fit = Fit::center_crop;
   } else if (is_detr(head.layout) || head.task == Task::depth) {
     info.recipe.fit = Fit::stretch;

@@ -8,6 +8,7 @@
 #include "fetch/official.h"
 #include "fetch/url.h"
 #include "formats/metadata.h"
+#include "formats/timm/timm.h"
 #include "formats/transformers/transformers.h"
 
 namespace tercel {
@@ -19,7 +20,9 @@ std::string find_main_file(HubRepository& repository) {
   if (named.empty()) {
     std::string config(kTransformersConfig);
     const std::optional<fs::path> copy = repository.find(config);
-    if (copy && is_importable_config(*copy) && repository.find(std::string(kTransformersWeights))) return config;
+    if (copy && (is_importable_config(*copy) || is_timm_config(*copy)) &&
+        repository.find(std::string(kTransformersWeights)))
+      return config;
     return choose_model(repository.list());
   }
   if (repository.find(named)) return named;

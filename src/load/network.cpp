@@ -24,6 +24,18 @@ Tensor final_rows(const SharedProgram& tail, const HeadValues& passing, const He
   return Tensor::of(rows.shape(), rows.elements<const float>());
 }
 
+Tensor with_row_for_each_anchor(const Tensor& columns) {
+  const std::int64_t values = columns.shape()[0];
+  const std::int64_t anchors = columns.shape()[1];
+  Tensor rows(ElementType::float32, {anchors, values});
+  const float* next = columns.elements<const float>().data();
+  const std::span<float> out = rows.elements<float>();
+  for (std::int64_t value = 0; value < values; ++value) {
+    for (std::int64_t anchor = 0; anchor < anchors; ++anchor) out[anchor * values + value] = *next++;
+  }
+  return rows;
+}
+
 }  // namespace
 
 struct Network::Head {
@@ -50,6 +62,7 @@ Network::Network(const ModelFile& file, Metadata metadata, CompileSettings setti
                                              std::move(settings));
   info_ = describe(*program_, metadata);
   info_.layers = file.layers;
+  info_.is_imported = file.is_imported;
 }
 
 Shape Network::input_shape(const Recipe& recipe, std::size_t pictures, Size size) const {
@@ -63,6 +76,7 @@ void Network::postprocess(const std::vector<Tensor>& outputs, int picture, int b
   if (!head_) return tercel::postprocess(item_of(outputs, picture, batch), info_.head, selection, result);
   const std::shared_ptr<cpu::Arena> arena = head_->arenas.borrow([] { return std::make_unique<cpu::Arena>(); });
   HeadValues values = head_->head.finish(outputs, picture, selection.conf, *arena, head_->threads);
+  if (info_.head.layout == Layout::yolov5) values.main = with_row_for_each_anchor(values.main);
   if (tail_ && values.main.count() > 0) values.main = final_rows(*tail_, values, info_.head);
   tercel::postprocess(values, info_.head, selection, result);
 }

@@ -5,6 +5,7 @@
 #include "formats/network/exported_transforms.h"
 #include "graph/expr.h"
 #include "graph/onnx/external_data.h"
+#include "spec/task.h"
 
 namespace tercel {
 namespace {
@@ -35,7 +36,7 @@ std::vector<std::string> maps_of(const ModelFile& file, std::span<const int> cho
 
 GraphModel rewritten(const ModelFile& file, const Rewrites& rewrites, Metadata& metadata) {
   constexpr int kChannelsShown = 32;
-  const int stride = metadata.task == Task::classify ? 1 : metadata.stride.value_or(Recipe().stride);
+  const int stride = metadata.task && gives_vector(*metadata.task) ? 1 : metadata.stride.value_or(Recipe().stride);
   const std::size_t exposed = rewrites.exposes_layers ? file.layers.size() : 0;
   GraphModel graph = *file.graph;
 
@@ -47,7 +48,8 @@ GraphModel rewritten(const ModelFile& file, const Rewrites& rewrites, Metadata& 
   if (rewrites.augments) augment(graph, file.levels, stride);
   if (rewrites.rows) append_rows(graph, *rewrites.rows, metadata);
   if (rewrites.exposes_layers) expose_layers(graph, maps_of(file), kChannelsShown);
-  if (!rewrites.embed.empty()) embed_layers(graph, maps_of(file, rewrites.embed), exposed);
+  if (!rewrites.embed.empty() && file.layers.empty()) embed_features(graph);
+  if (!rewrites.embed.empty() && !file.layers.empty()) embed_layers(graph, maps_of(file, rewrites.embed), exposed);
   if (rewrites.settles_transforms) settle_transforms(graph, metadata, rewrites.imgsz_is_chosen);
   if (rewrites.fixed) fix_input(graph, rewrites.fixed->batch, rewrites.fixed->size ? metadata.imgsz : std::nullopt);
   if (rewrites.opset) convert_opset(graph, *rewrites.opset);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "graph/edit.h"
+#include "graph/flow.h"
 #include "passes/cells.h"
 #include "spec/task.h"
 
@@ -98,6 +99,29 @@ SparseModel split_before_nms(GraphModel& model, const Inference& inference, cons
   fail(ErrorKind::model, "its graph does the NMS, and that reads more than a head which Tercel can follow");
 }
 
+/// An anchor's score is at most its objectness, so that alone has to be computed everywhere.
+SparseModel split_by_objectness(GraphModel& model, const Inference& inference, const Metadata& metadata) {
+  std::string& output = model.graph.outputs.front().name;
+  const Node* last = Flow(model.graph).source(output);
+  if (last == nullptr || !last->is("Transpose") || last->integers("perm", {}) != Index{0, 2, 1})
+    fail(ErrorKind::model, "its rows are not made from a column for each anchor");
+  output = last->inputs.front();
+  SplitModel split = split_head(model, inference);
+
+  const auto extras = static_cast<int>(split.head.prototype_channels);
+  HeadLayout layout{.task = extras > 0 ? Task::segment : Task::detect,
+                    .layout = Layout::yolov5,
+                    .classes = static_cast<int>(split.head.decoder.rows.size()) - 5 - extras,
+                    .extras = extras,
+                    .prototype_output = extras > 0 ? std::optional<std::size_t>(1) : std::nullopt,
+                    .arithmetic = metadata.resampling.arithmetic,
+                    .thresholds = kObjectnessThresholds};
+  if (layout.classes < 1 || metadata.task.value_or(layout.task) != layout.task ||
+      (!metadata.names.empty() && std::ssize(metadata.names) != layout.classes))
+    fail(ErrorKind::model, "its metadata does not describe the head that its graph has");
+  return {std::move(split), layout};
+}
+
 }  // namespace
 
 Attempt<SparseModel> make_sparse(const ModelFile& file, const Metadata& metadata) {
@@ -109,6 +133,8 @@ Attempt<SparseModel> make_sparse(const ModelFile& file, const Metadata& metadata
     GraphModel model = *file.graph;
     const Inference inference = infer_on_stride(model, metadata.stride.value_or(Recipe().stride));
     if (metadata.holds_nms) return split_before_nms(model, inference, metadata);
+    if (metadata.box_origin == BoxOrigin::anchors_with_objectness)
+      return split_by_objectness(model, inference, metadata);
     const std::optional<BestPairs> pairs = metadata.layout ? std::nullopt : strip_best_pairs(model, inference);
     SplitModel split = split_head(model, inference);
     const HeadLayout layout = metadata.layout ? *metadata.layout : layout_of(split.head, metadata, pairs);

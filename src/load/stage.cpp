@@ -31,6 +31,8 @@ Metadata completed(Metadata metadata, const LoadOptions& options) {
   // Any model can be a stage of OCR, so that word never overrides its own task.
   const std::optional<Task> task = options.task == Task::ocr && metadata.task ? std::nullopt : options.task;
   if (task && metadata.layout && task != metadata.task) {
+    if (task == Task::embed)
+      fail(ErrorKind::argument, "its task is {}. embed=True gives its features", to_string(metadata.layout->task));
     warn("task={} has no effect: the model's own is {}", to_string(*task), to_string(metadata.layout->task));
   } else if (task) {
     metadata.task = task;
@@ -142,18 +144,24 @@ void Stage::warn_of_assumptions(const Network& network) const {
   if (!metadata_.task)
     warn("{} does not state its task, and its outputs suggest {}; task= can say otherwise", name, to_string(head.task));
   if (!metadata_.guess.empty()) warn("{} has no YAML with its recipe, so it is run as {}", name, metadata_.guess);
-  if (metadata_.names.empty() && metadata_.task != Task::ocr)
+  if (program.file().metadata.names.empty() && metadata_.task != Task::ocr && head.task != Task::embed)
     warn("{} has no class names, so they are class0, class1 and so on; data= can give them", name);
 }
 
 void Stage::require_recipe() const {
   const HeadLayout& head = info().head;
-  if (head.task != Task::classify || !options_.recipe.empty() || has_known_recipe(file_, head.gives_logits)) return;
+  if (metadata_.lacks_recipe && !gives_vector(head.task)) {
+    fail(ErrorKind::argument,
+         "{}: this seems to be a detector of the family {}, but the file does not say whether its pictures are "
+         "normalised. Give recipe=imagenet if they are, as for DEIMv2 S and larger, and otherwise recipe=ultralytics",
+         source_->name(), file_.family->name);
+  }
+  if (!gives_vector(head.task) || !options_.recipe.empty() || has_known_recipe(file_, head.gives_logits)) return;
   fail(ErrorKind::argument,
-       "{}: this classifier does not say how its pictures are prepared. Give recipe=imagenet for ImageNet's crop, mean "
+       "{}: this {} does not say how its pictures are prepared. Give recipe=imagenet for ImageNet's crop, mean "
        "and deviation, as in torchvision; recipe=ultralytics; or a map, as in "
        "recipe='{{mean: [127.5, 127.5, 127.5], std: [127.5, 127.5, 127.5]}}'",
-       source_->name());
+       source_->name(), head.task == Task::embed ? "model" : "classifier");
 }
 
 bool Stage::is_news(const std::string& text) const {

@@ -63,7 +63,9 @@ Performance performance_for(std::span<const Input> inputs, const PredictOptions&
 Prediction start_prediction(Call call, const Settings& settings, std::vector<Input> inputs, Console& console,
                             EarlierCalls* earlier) {
   const ModelParts& parts = parts_of(call.model);
-  Outputs outputs = open_outputs(settings.outputs,
+  OutputOptions options = settings.outputs;
+  if (call.model.task() == Task::embed) options.save.take_embeddings();
+  Outputs outputs = open_outputs(options,
                                  {.task = call.model.task(),
                                   .batch = settings.predict.batch,
                                   .channels = call.model.channels(),

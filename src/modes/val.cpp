@@ -66,7 +66,8 @@ Dataset open_dataset(const Model& model, Settings& settings) {
   const Stage& stage = parts_of(model).first();
   parts_of(model).check();
   const Task task = model.task();
-  if (task == Task::ocr) fail(ErrorKind::argument, "val has no metrics for the task ocr");
+  if (task == Task::ocr || task == Task::embed)
+    fail(ErrorKind::argument, "val has no metrics for the task {}", to_string(task));
   ValOptions& val = settings.val;
   val.scoring.single_cls = val.reading.single_cls = val.single_cls.value_or(stage.metadata().single_cls);
   if (val.data.empty() && FileIdentity::of(stage.metadata().data)) val.data = stage.metadata().data;

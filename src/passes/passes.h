@@ -56,6 +56,9 @@ void expose_layers(GraphModel& model, std::span<const std::string> maps, int cha
 /// Replaces all but the last `kept` outputs with one, [batch, channels]: the mean of each channel of these maps.
 void embed_layers(GraphModel& model, std::span<const std::string> maps, std::size_t kept);
 
+/// Replaces a classifier's output with the vector that its last linear layer reads.
+void embed_features(GraphModel& model);
+
 /// The first output, [batch, 4 + classes + extras, anchors], and which of its boxes to keep.
 struct RowSelection {
   std::int64_t classes = 0;

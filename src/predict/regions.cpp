@@ -7,6 +7,7 @@
 #include "geometry/quad.h"
 #include "geometry/shapes.h"
 #include "preprocess/preprocess.h"
+#include "spec/task.h"
 
 namespace tercel {
 namespace {
@@ -31,7 +32,7 @@ Rect block_around(const Region& region, Size picture) {
 Image cut(const Image& picture, const Region& region, const HeadLayout& head) {
   const Rect block = block_around(region, picture.size());
   if (block.empty()) return {};
-  const bool gives_no_positions = head.task == Task::classify || head.layout == Layout::text_steps;
+  const bool gives_no_positions = gives_vector(head.task) || head.layout == Layout::text_steps;
   return gives_no_positions && !region.is_upright() ? straighten(picture, region.corners()) : part_of(picture, block);
 }
 

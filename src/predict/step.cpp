@@ -69,10 +69,22 @@ std::optional<Tiling> plan_tiling(const ModelInfo& info, const PredictOptions& o
       recipe.fit == Fit::rect ? recipe.stride : 0};
 }
 
+/// For `embed`, with a model that has no numbered layers.
+Variant plan_features(const ModelInfo& info, const std::vector<int>& layers, Variant variant) {
+  const bool has_features = info.head.task == Task::embed || (info.head.task == Task::classify && info.is_imported);
+  if (!has_features) {
+    fail(ErrorKind::argument, "embed needs a .pt checkpoint, or a classifier that Tercel imports{}",
+         info.head.task == Task::classify ? ". If this model's output is the vector, give task=embed" : "");
+  }
+  if (layers != std::vector{-2})
+    fail(ErrorKind::argument, "only a .pt checkpoint has numbered layers, so give embed=True");
+  if (info.head.task == Task::classify) variant.embed = {0};
+  return variant;
+}
+
 Variant plan_variant(const ModelInfo& info, const PredictOptions& options, Variant variant) {
   const auto layers = static_cast<int>(info.layers.size());
-  if (!options.embed.empty() && layers == 0)
-    fail(ErrorKind::argument, "embed needs a .pt checkpoint, since only that has numbered layers");
+  if (!options.embed.empty() && layers == 0) return plan_features(info, options.embed, std::move(variant));
   std::set<int> embed;
   for (const int layer : options.embed) {
     const int index = layer < 0 ? layer + layers + 1 : layer;  // -1 is the head.

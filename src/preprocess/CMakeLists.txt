@@ -1,4 +1,4 @@
 tercel_layer(preprocess
   USES geometry spec
-  SOURCES antialiased.cpp bilinear.cpp kernels.cpp opencv.cpp plan.cpp planes.cpp preprocess.cpp
+  SOURCES antialiased.cpp bilinear.cpp floats.cpp kernels.cpp opencv.cpp plan.cpp planes.cpp preprocess.cpp
   LIBRARIES opencv_inside PkgConfig::highway)

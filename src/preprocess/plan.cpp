@@ -21,6 +21,14 @@ ImageInfo letterbox(const ImageInfo& start, const Recipe& recipe) {
   return start.resize(content).pad({left, top, spare.width - left, spare.height - top});
 }
 
+/// The sides are truncated.
+ImageInfo top_left(const ImageInfo& start, const Recipe& recipe) {
+  const auto [width, height] = start.size();
+  const double ratio = std::min(1.0 * recipe.size.width / width, 1.0 * recipe.size.height / height);
+  const Size content{std::max(static_cast<int>(width * ratio), 1), std::max(static_cast<int>(height * ratio), 1)};
+  return start.resize(content).pad({0, 0, recipe.size.width - content.width, recipe.size.height - content.height});
+}
+
 ImageInfo cropped(const ImageInfo& resized, const Recipe& recipe) {
   if (!recipe.resampling.arithmetic.crops_round_down) return resized.center_crop(recipe.size);
   const auto [width, height] = recipe.size;
@@ -28,7 +36,10 @@ ImageInfo cropped(const ImageInfo& resized, const Recipe& recipe) {
 }
 
 Size before_crop(const Recipe& recipe) {
-  const auto larger = [&](int side) { return round_half_even(side / recipe.resampling.crop_fraction); };
+  const auto larger = [&](int side) {
+    const double exact = side / recipe.resampling.crop_fraction;
+    return recipe.resampling.arithmetic.size_before_crop_rounds_down ? static_cast<int>(exact) : round_half_even(exact);
+  };
   return recipe.resampling.before_crop.value_or(Size{larger(recipe.size.width), larger(recipe.size.height)});
 }
 
@@ -124,6 +135,7 @@ ImageInfo fitted(const ImageInfo& start, const Recipe& recipe) {
     case Fit::stretch: return stretch(start, recipe, Interpolation::bilinear);
     case Fit::center_crop: return center_crop(start, recipe);
     case Fit::square_crop: return resize(start.crop(middle_square(start.size())), recipe.size, recipe);
+    case Fit::top_left: return top_left(start, recipe);
     case Fit::shorter_side: return shorter_side(start, recipe);
     case Fit::inside: return inside(start, recipe);
     case Fit::original: return start;

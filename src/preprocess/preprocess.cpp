@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/pixels.h"
+#include "preprocess/floats.h"
 #include "preprocess/resampler.h"
 #include "preprocess/rules.h"
 
@@ -148,6 +149,7 @@ void preprocess(const Image& image, const Recipe& recipe, const ImageInfo& geome
     return preprocess(square, recipe, plan_input(recipe, square.size()), target);
   }
   const Image source = recipe.colors == PixelFormat::gray ? to_gray(image, Luma::as_libpng) : image;
+  if (resizes_as_floats(recipe, geometry)) return write_resized_floats(source, recipe, geometry, target);
   switch (recipe.type) {
     case ElementType::float32: write_input<float>(source, recipe, geometry, target); break;
     case ElementType::float16: write_input<std::uint16_t>(source, recipe, geometry, target); break;

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <utility>
 
 #include "sinks/render/draw.h"
 
@@ -36,6 +37,9 @@ struct SaveOptions {
   std::optional<int> quality;
   std::optional<VideoCodec> codec;    ///< By default H.264.
   std::optional<double> split_every;  ///< Seconds.
+
+  /// An embedding has nothing to draw, so its vector is what is saved.
+  void take_embeddings() { labels = std::exchange(drawn, false) || labels; }
 
   bool has_files_for_each_input() const { return drawn || frames || crops || labels || features || mot || text; }
   bool anything() const { return has_files_for_each_input() || dataset || !zones.empty(); }

@@ -137,6 +137,12 @@ class Tracer {
       for (const std::string& part : node->inputs) list_channels(part, channels, depth + 1);
       return;
     }
+    if (node != nullptr && node->is("Sigmoid") && depth == 1) {
+      const std::size_t first = channels.size();
+      list_channels(node->inputs[0], channels, 2);
+      for (TracedSource::Channel& channel : std::span(channels).subspan(first)) channel.is_squashed = true;
+      return;
+    }
     const std::int64_t count = dims_of(map)[1].constant().value_or(-1);
     if (count < 0 || !flow_.is_data(map) || std::cmp_greater(count + std::ssize(channels), kMostSteps))
       fail(ErrorKind::model, "'{}' is not a map that Tercel can follow", map);
@@ -161,7 +167,10 @@ class Tracer {
     for (std::size_t channel = 0; channel < levels.front().size(); ++channel) {
       TracedSource source;
       for (const auto& level : levels) source.levels.push_back(level.at(channel));
-      column.slots.push_back(add_source(std::move(source)));
+      const auto squashed = std::ranges::count(source.levels, true, &TracedSource::Channel::is_squashed);
+      if (squashed != 0 && squashed != std::ssize(levels)) refuse(node);
+      const Slot read = add_source(std::move(source));
+      column.slots.push_back(squashed != 0 ? add({Kind::sigmoid, read}) : read);
     }
     return column;
   }

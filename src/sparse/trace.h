@@ -14,6 +14,7 @@ struct TracedSource {
   struct Channel {
     std::string map;
     std::size_t index;
+    bool is_squashed = false;  ///< The head takes its sigmoid before it flattens the map.
   };
   /// Either a channel of a map for each level, in the anchors' order,
   std::vector<Channel> levels;

@@ -18,10 +18,11 @@ enum class Layout : std::uint8_t {
   raw,            ///< [4 + classes + extras, anchors]: centre, size, scores. Needs NMS.
   one_to_one,     ///< As `raw`, from an NMS-free head: the best pairs of an anchor and a class are the result.
   final_rows,     ///< [rows, 6 + extras]: corners (for obb, centre and size), score, class.
-  detr_rows,      ///< [rows, 6]: centre and size in 0..1, score, class.
+  detr_rows,      ///< [rows, 6 + extras]: centre and size in 0..1, score, class. Its masks are not cut to boxes.
   detr_queries,   ///< [queries, 4 + classes]: centre and size in 0..1, scores.
   yolov5,         ///< [anchors, 5 + classes + extras]: centre, size, objectness, scores. Needs NMS.
   probabilities,  ///< [classes].
+  embedding,      ///< [extras].
   class_scores,   ///< [classes, height, width]: logits, over the whole input at any resolution.
   class_map,      ///< [height, width]: labels.
   depths,         ///< [1, height, width]: metres.
@@ -48,9 +49,11 @@ struct Thresholds {
 };
 
 inline constexpr float kTrackingConf = 0.1F;  ///< Lower than for prediction, since weak boxes continue tracks.
+inline constexpr Thresholds kObjectnessThresholds{.iou = 0.45F, .max_det = 1000};
+inline constexpr float kQueryConf = 0.5F;  ///< Of RF-DETR, and of RT-DETR's kin outside Ultralytics.
 
 /// What a detector's boxes come from, as far as its file says.
-enum class BoxOrigin : std::uint8_t { unknown, anchors, queries };
+enum class BoxOrigin : std::uint8_t { unknown, anchors, anchors_with_objectness, queries };
 
 struct KeypointShape {
   int count = 0;
@@ -140,6 +143,7 @@ struct ModelInfo {
   std::optional<float> conf;
   TextRules text_rules;
   std::vector<Layer> layers;  ///< Empty unless it is a checkpoint.
+  bool is_imported = false;
   std::optional<int> fixed_batch;
   std::optional<int> fixed_width;
   std::optional<int> fixed_height;

@@ -17,6 +17,7 @@ enum class Fit : std::uint8_t {
   stretch,       ///< Each axis scaled on its own.
   center_crop,   ///< Scaled with antialiasing to cover, and cut; stretched if the size is not square.
   square_crop,   ///< The largest square is cut from its middle, and then stretched.
+  top_left,      ///< Scaled to fit inside, and padded on the right and below.
   shorter_side,  ///< Scaled until its shorter side has the size, with no padding.
   inside,        ///< Scaled to fit inside, upright or turned, and stretched up to a multiple of the stride.
   original,      ///< Left at its own size.
@@ -29,6 +30,13 @@ enum class Fit : std::uint8_t {
 /// Whether the input's size depends on the picture's, other than by padding.
 constexpr bool follows_picture(Fit fit) { return fit >= Fit::shorter_side && fit != Fit::short_line; }
 
+/// How boxes get back to the picture.
+enum class BoxMapping : std::uint8_t {
+  exact,     ///< Through the resize and the padding as they were done, in whole pixels.
+  centred,   ///< Through one gain for both axes, and the fractions of padding that it would leave on both sides.
+  top_left,  ///< Through that gain alone.
+};
+
 /// The details in which training libraries resize and crop differently. The defaults are Ultralytics'.
 struct Arithmetic {
   bool crops_round_down = false;         ///< A centre crop's offset, which otherwise rounds to the nearest.
@@ -36,6 +44,9 @@ struct Arithmetic {
   bool antialiases_bicubic = true;       ///< Bicubic is Pillow's, and not OpenCV's.
   bool has_16_bit_weights = false;       ///< Of an antialiasing filter.
   bool scales_labels_in_double = false;  ///< A map of labels is resized as OpenCV does it, and not as PyTorch does.
+  bool size_before_crop_rounds_down = false;
+  bool resizes_floats = false;  ///< A bilinear resize is not rounded to bytes.
+  BoxMapping box_mapping = BoxMapping::exact;
 
   friend bool operator==(const Arithmetic&, const Arithmetic&) = default;
 };

@@ -57,10 +57,10 @@ bool add_detections(Candidates ranked, const HeadValues& values, const HeadLayou
   if (truncated) ranked.boxes.resize(selection.max_det);
   if (ranked.boxes.empty()) return false;
   const bool clips = selection.purpose == Purpose::prediction;
-  add_boxes(ranked, clips && !is_detr(head.layout), result);
+  add_boxes(ranked, clips ? head.arithmetic.box_mapping : BoxMapping::exact, clips && !is_detr(head.layout), result);
   if (head.task == Task::obb) add_rotated_boxes(ranked, result);
   if (head.task == Task::pose) add_keypoints(ranked, head.keypoints, clips, result);
-  if (head.task == Task::segment) add_masks(ranked, values, selection, result);
+  if (head.task == Task::segment) add_masks(ranked, values, head.layout, selection, result);
   return truncated;
 }
 
@@ -86,6 +86,7 @@ void postprocess(std::span<const Tensor> outputs, const HeadLayout& head, const 
   const Tensor main = outputs[head.main_output].to_float32();
   const std::span<const float> values = main.elements<const float>();
   if (head.task == Task::classify) return add_probabilities(values, head.gives_logits, result);
+  if (head.task == Task::embed) return add_embedding(main, result);
   if (head.task == Task::semantic || head.task == Task::depth) {
     const ImageInfo geometry =
         selection.purpose == Purpose::prediction ? result.geometry : ImageInfo(result.geometry.size());

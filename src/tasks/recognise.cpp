@@ -94,7 +94,9 @@ Layout find_layout(const Tensor& main, const Metadata& metadata, Size input, std
   const std::int64_t columns = main.shape()[1];
   const auto names = static_cast<std::int64_t>(metadata.names.size());
   const Trial by_row(main, false);
-  if (metadata.box_origin == BoxOrigin::queries) return detr_layout(by_row, names);
+  if (metadata.box_origin == BoxOrigin::queries)
+    return coefficients > 0 ? Layout::detr_rows : detr_layout(by_row, names);
+  if (metadata.box_origin == BoxOrigin::anchors_with_objectness) return Layout::yolov5;
   if (metadata.end2end || metadata.holds_nms) return Layout::final_rows;
 
   const bool is_unknown = metadata.box_origin == BoxOrigin::unknown;
@@ -209,6 +211,22 @@ std::optional<HeadLayout> recognise_map(std::span<const Tensor> outputs, const M
   return std::nullopt;
 }
 
+/// The one output that is a vector, beside which there may be maps or tokens.
+HeadLayout recognise_embedding(std::span<const Tensor> outputs) {
+  const auto is_vector = [](const Tensor& output) {
+    return output.rank() > 0 && output.count() > 0 && std::cmp_equal(output.count(), std::ranges::max(output.shape()));
+  };
+  if (const auto count = std::ranges::count_if(outputs, is_vector); count != 1) {
+    fail(ErrorKind::model, "an embedding is one vector, and its outputs, {} for each picture, hold {}",
+         list_shapes(outputs), count);
+  }
+  const auto found = std::ranges::find_if(outputs, is_vector);
+  return {.task = Task::embed,
+          .layout = Layout::embedding,
+          .extras = static_cast<int>(found->count()),
+          .main_output = static_cast<std::size_t>(found - outputs.begin())};
+}
+
 bool holds_logits(const Tensor& scores) {
   return !std::ranges::all_of(scores.elements<const float>(), could_be_probability);
 }
@@ -216,6 +234,7 @@ bool holds_logits(const Tensor& scores) {
 bool fits_main_output(const Tensor& main, const HeadLayout& head) {
   const Shape& shape = main.shape();
   if (head.layout == Layout::probabilities) return shape == Shape{head.classes};
+  if (head.layout == Layout::embedding) return std::cmp_equal(main.count(), head.extras);
   if (head.layout == Layout::class_map) return is_one_map(main);
   if (head.layout == Layout::text_map) return main.rank() == 3 && is_one_map(main);
   if (head.layout == Layout::text_steps) return main.rank() == 2 && std::cmp_equal(shape[1], head.symbols.size());
@@ -227,6 +246,7 @@ bool fits_main_output(const Tensor& main, const HeadLayout& head) {
 }  // namespace
 
 HeadLayout recognise_head(std::span<const Tensor> outputs, const Metadata& metadata, Size input) {
+  if (metadata.task == Task::embed) return recognise_embedding(outputs);
   HeadLayout head;
   if (metadata.task == Task::ocr) {
     head = recognise_text(outputs, metadata);
@@ -237,8 +257,12 @@ HeadLayout recognise_head(std::span<const Tensor> outputs, const Metadata& metad
   } else if (outputs.size() == 1 && outputs[0].rank() == 1 && outputs[0].count() > 0) {
     head = {Task::classify, Layout::probabilities, static_cast<int>(outputs[0].count())};
   } else {
-    fail(ErrorKind::model, "its outputs, {} for each picture, are not those of a task that Tercel runs",
-         list_shapes(outputs));
+    const auto has_anchors = [](const Tensor& output) { return output.rank() == 4 && output.shape()[3] > 5; };
+    fail(ErrorKind::model, "its outputs, {} for each picture, are not those of a task that Tercel runs{}",
+         list_shapes(outputs),
+         !outputs.empty() && std::ranges::all_of(outputs, has_anchors)
+             ? ". They seem to be the maps of YOLOv5 or YOLOv7, without their anchors: export it with --grid"
+             : "");
   }
 
   if (metadata.task && metadata.task != head.task) {
@@ -257,7 +281,9 @@ HeadLayout recognise_head(std::span<const Tensor> outputs, const Metadata& metad
   check_outputs(outputs, head);
   head.arithmetic = metadata.resampling.arithmetic;
   if (head.task == Task::ocr) head.thresholds = {.conf = 0, .max_det = 1000};
-  if (head.layout == Layout::yolov5) head.thresholds = {.iou = 0.45F, .max_det = 1000};
+  if (head.layout == Layout::yolov5) head.thresholds = kObjectnessThresholds;
+  if (head.layout == Layout::yolov5 && head.arithmetic == Arithmetic())
+    head.arithmetic.box_mapping = BoxMapping::centred;
   if (metadata.may_normalise && (needs_nms(head.layout) || head.layout == Layout::final_rows))
     head.coordinates = coordinates_of(outputs[head.main_output], head.layout);
   if (head.task == Task::classify) head.gives_logits = holds_logits(outputs[0].to_float32());

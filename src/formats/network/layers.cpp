@@ -79,6 +79,23 @@ void Convolution::fold(const BatchNorm& norm) {
   }
 }
 
+void Convolution::project(const Tensor& matrix) {
+  Shape shape = shape_of_rank(weights, 4);
+  const std::int64_t channels = std::exchange(shape[0], shape_of_rank(matrix, 2)[0]);
+  if (groups != 1 || matrix.shape()[1] != channels)
+    fail(ErrorKind::model, "its {} channels do not fit vectors of the shape {}", channels, to_string(matrix.shape()));
+  const Tensor old_weights = std::exchange(weights, zeros(shape));
+  const Tensor old_bias = std::exchange(bias, zeros({shape[0]})).value_or(zeros({channels}));
+  for (std::int64_t output = 0; output < shape[0]; ++output) {
+    const std::span<float> sums = weights[output].elements<float>();
+    for (std::int64_t channel = 0; const float factor : matrix[output].elements<const float>()) {
+      std::ranges::transform(sums, old_weights[channel].elements<const float>(), sums.begin(),
+                             [factor](float sum, float weight) { return sum + factor * weight; });
+      bias->elements<float>()[output] += factor * per_channel(old_bias, channels)[channel++];
+    }
+  }
+}
+
 void Convolution::absorb(const Convolution& parallel) {
   const Shape& large = shape_of_rank(weights, 4);
   const Shape& small = shape_of_rank(parallel.weights, 4);
@@ -113,8 +130,9 @@ Expr Convolution::operator()(const Expr& x) const {
   if (bias) inputs.emplace_back(x.constant(bias->reshaped({shape[0]})));
   return op("Conv", inputs,
             {integers_attribute("kernel_shape", {shape[2], shape[3]}), integers_attribute("strides", strides),
-             integers_attribute("pads", on_both_sides(padding)), integers_attribute("dilations", dilations),
-             integer_attribute("group", groups)});
+             pads_as_tensorflow ? string_attribute("auto_pad", "SAME_UPPER")
+                                : integers_attribute("pads", on_both_sides(padding)),
+             integers_attribute("dilations", dilations), integer_attribute("group", groups)});
 }
 
 Linear::Linear(GraphBuilder& builder, const Tensor& weights, const std::optional<Tensor>& bias)
@@ -137,6 +155,10 @@ Expr gelu(const Expr& x) {
 Expr gelu_by_tanh(const Expr& x) {
   const Expr gate = op("Tanh", {(x + x * x * x * 0.044715F) * std::sqrt(2 / std::numbers::pi_v<float>)}) + 1.0F;
   return x * gate * 0.5F;
+}
+
+Expr hard_sigmoid(const Expr& x) {
+  return op("HardSigmoid", {x}, {real_attribute("alpha", 1.0F / 6), real_attribute("beta", 0.5F)});
 }
 
 Expr mean_along(const Expr& x, Index axes) {
@@ -178,6 +200,17 @@ Expr attend(const Expr& queries, const Expr& keys, const Expr& values, std::int6
   const Expr scaled = by_head(queries * (1 / std::sqrt(static_cast<float>(head_width))), {0, 2, 1, 3});
   const Expr weights = softmax(matmul(scaled, by_head(keys, {0, 2, 3, 1})), -1);
   return reshape(transpose(matmul(weights, by_head(values, {0, 2, 1, 3})), {0, 2, 1, 3}), {0, 0, width});
+}
+
+Expr attend_with(const Tensor& weights, const Tensor& biases, const Exprs& tokens, std::int64_t width,
+                 std::int64_t heads) {
+  Exprs projected;
+  for (const Expr& each : tokens) {
+    const std::int64_t part = std::ssize(projected);
+    projected.push_back(
+        Linear(each.builder(), weights.reshaped({3, width, width})[part], biases.reshaped({3, width})[part])(each));
+  }
+  return attend(projected.at(0), projected.at(1), projected.at(2), width, heads);
 }
 
 }  // namespace tercel

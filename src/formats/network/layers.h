@@ -28,13 +28,16 @@ struct Convolution {
   Index padding{0, 0};  ///< On both sides of each axis.
   Index dilations{1, 1};
   std::int64_t groups = 1;
-  std::optional<Margins> margins;  ///< Padding that is uneven, or not zeros.
+  std::optional<Margins> margins;   ///< Padding that is uneven, or not zeros.
+  bool pads_as_tensorflow = false;  ///< In place of `padding`: as much as the input's size needs, the odd pixel last.
 
   /// A 1x1 convolution that changes nothing.
   static Convolution identity(std::int64_t channels, std::int64_t groups);
 
   /// Becomes this convolution followed by `norm`.
   void fold(const BatchNorm& norm);
+  /// Becomes this convolution followed by a matrix, [outputs, channels], on each pixel. It must have one group.
+  void project(const Tensor& matrix);
   /// Becomes the sum of this one and another on the same input, whose kernel is no larger and has the same centre.
   void absorb(const Convolution& parallel);
 
@@ -60,6 +63,8 @@ Expr layer_norm(const Expr& x, const Tensor& gain, const Tensor& bias, float eps
 inline Expr silu(const Expr& x) { return x * sigmoid(x); }
 Expr gelu(const Expr& x);
 Expr gelu_by_tanh(const Expr& x);
+Expr hard_sigmoid(const Expr& x);
+inline Expr hard_swish(const Expr& x) { return x * hard_sigmoid(x); }
 
 /// Keeps the axes, with size 1.
 Expr mean_along(const Expr& x, Index axes);
@@ -83,5 +88,8 @@ inline Grid grid_of(const Expr& map) { return grid_of(size_of(map, 2), size_of(m
 
 /// Scaled dot-product attention among tokens [batch, count, width] that have been projected already.
 Expr attend(const Expr& queries, const Expr& keys, const Expr& values, std::int64_t width, std::int64_t heads);
+/// The same, after projecting the queries, keys and values in `tokens` with weights that are stacked in that order.
+Expr attend_with(const Tensor& weights, const Tensor& biases, const Exprs& tokens, std::int64_t width,
+                 std::int64_t heads);
 
 }  // namespace tercel

@@ -27,9 +27,30 @@ class NetworkBuilder {
   Expr input_;
 };
 
-/// [batch, chosen, 6] for Layout::detr_rows, from boxes [batch, chosen, 4], and scores and labels [batch, chosen, 1].
-inline Expr detr_rows(const Expr& boxes, const Expr& scores, const Expr& labels) {
-  return concat({boxes, scores, to_float(labels)}, 2);
+/// A batch as a network's first layer takes it.
+struct Pictures {
+  Expr batch;
+  Size size;  ///< The usual one. Only a network that takes no other may rely on it.
+};
+
+/// The outputs of a network, and what they mean.
+struct HeadTensors {
+  Exprs outputs;
+  HeadLayout layout;
+};
+
+/// Of `detr_rows`, and of the masks that may follow them, one for each query.
+inline HeadLayout query_layout(std::int64_t classes, std::int64_t masks = 0) {
+  return {.task = masks > 0 ? Task::segment : Task::detect,
+          .layout = Layout::detr_rows,
+          .classes = static_cast<int>(classes),
+          .extras = static_cast<int>(masks),
+          .prototype_output = masks > 0 ? std::optional<std::size_t>(1) : std::nullopt};
+}
+
+/// From [batch, width].
+inline HeadTensors as_embedding(const Expr& vectors, std::int64_t width) {
+  return {{vectors}, {.task = Task::embed, .layout = Layout::embedding, .extras = static_cast<int>(width)}};
 }
 
 }  // namespace tercel

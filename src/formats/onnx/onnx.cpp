@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "formats/metadata.h"
 #include "formats/paddle/recipe.h"
+#include "formats/transformers/transformers.h"
 #include "graph/onnx/external_data.h"
 #include "graph/onnx/onnx.h"
 
@@ -49,6 +50,7 @@ std::vector<std::string> onnx_companions(const fs::path& file) {
     if (!constant.external.empty()) locations.insert(external_location(constant).lexically_normal().generic_string());
   });
   if (paddle::is_from_paddle(model)) locations.insert(paddle::kConfigNames.begin(), paddle::kConfigNames.end());
+  if (is_transformers_export(model)) locations.merge(configs_of_export(file));
   return {locations.begin(), locations.end()};
 }
 

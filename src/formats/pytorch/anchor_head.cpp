@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "formats/pytorch/heads.h"
 #include "formats/pytorch/modules.h"
+#include "formats/pytorch/open_vocabulary.h"
 
 namespace tercel {
 namespace {
@@ -33,14 +34,18 @@ class AnchorHead {
   AnchorHead(const Part& m, const HeadInputs& inputs)
       : m_(m),
         maps_(inputs.maps),
+        class_vectors_(inputs.class_vectors),
         one_to_one_(has_branch(m, "one2one_") && (inputs.nms_free || !has_branch(m, ""))),
         anchors_(place_anchors()) {}
 
-  Head build() const {
+  HeadTensors build() const {
     HeadLayout layout{Task::detect, one_to_one_ ? Layout::one_to_one : Layout::raw,
                       static_cast<int>(m_.integer("nc", 1))};
     const Exprs sides = halve(distances());
-    const Expr scores = sigmoid(branch({"cv3"}, layout.classes));
+    const bool is_open = m_.type().starts_with("World") || m_.type().starts_with("YOLOE");
+    if (is_open && class_vectors_ && !m_.flag("is_fused"))
+      layout.classes = static_cast<int>(class_vectors_->shape()[0]);
+    const Expr scores = sigmoid(is_open ? likenesses(layout.classes) : branch({"cv3"}, layout.classes));
     if (m_.type().starts_with("OBB")) {
       layout.task = Task::obb;
       layout.extras = 1;
@@ -49,11 +54,12 @@ class AnchorHead {
     }
 
     const Expr boxes = upright_boxes(sides[0], sides[1]);
-    if (m_.type().starts_with("Segment")) {
+    if (m_.type().starts_with("Segment") || m_.type().starts_with("YOLOESegment")) {
       layout.task = Task::segment;
       layout.extras = static_cast<int>(m_.integer("nm", 1));
       layout.prototype_output = 1;
-      return {{join({boxes, scores, branch({"cv4"}, layout.extras)}), prototypes(m_["proto"], maps_)}, layout};
+      return {{join({boxes, scores, branch({is_open ? "cv5" : "cv4"}, layout.extras)}), prototypes(m_["proto"], maps_)},
+              layout};
     }
     if (m_.type().starts_with("Pose")) {
       const Index shape = m_.pair("kpt_shape");
@@ -88,19 +94,40 @@ class AnchorHead {
     return {concat(centers, 2), concat(sizes, 2)};
   }
 
-  /// Takes each level through its own module of each of these lists.
-  Expr branch(std::initializer_list<std::string_view> lists, std::int64_t channels) const {
+  Part module_of(std::string_view list, std::size_t level) const {
+    return m_[std::string(one_to_one_ ? "one2one_" : "").append(list)].at(level);
+  }
+
+  /// Joins the maps that `make` gives for the levels.
+  Expr at_all_levels(std::int64_t channels, auto make) const {
     Exprs levels;
     for (std::size_t level = 0; level < maps_.size(); ++level) {
-      Expr map = maps_[level];
-      for (const std::string_view list : lists) {
-        const Part step = m_[std::string(one_to_one_ ? "one2one_" : "").append(list)].at(level);
-        map = step(map);
-        step.check_all_weights_are_read();
-      }
+      const Expr map = make(level);
       levels.push_back(reshape(map, {0, channels, size_of(map, 2) * size_of(map, 3)}));
     }
     return concat(levels, 2);
+  }
+
+  /// Takes each level through its own module of each of these lists.
+  Expr branch(std::initializer_list<std::string_view> lists, std::int64_t channels) const {
+    return at_all_levels(channels, [&](std::size_t level) {
+      Expr map = maps_[level];
+      for (const std::string_view list : lists) {
+        const Part step = module_of(list, level);
+        map = step(map);
+        step.check_all_weights_are_read();
+      }
+      return map;
+    });
+  }
+
+  /// The logits of a head that compares each anchor with the classes' texts. Fusing has folded those into its layers.
+  Expr likenesses(std::int64_t classes) const {
+    if (m_.flag("is_fused")) return branch({"cv3"}, classes);
+    if (!class_vectors_) m_.refuse("it has no classes. Call set_classes, and save the model afterwards");
+    return at_all_levels(classes, [&](std::size_t level) {
+      return likeness_to_texts(module_of("cv3", level), module_of("cv4", level), maps_[level], *class_vectors_);
+    });
   }
 
   /// To the left, top, right and bottom, in cells. With several bins for a side, the expected bin.
@@ -145,12 +172,13 @@ class AnchorHead {
 
   const Part& m_;
   const Exprs& maps_;
+  const std::optional<Tensor>& class_vectors_;
   bool one_to_one_;
   Anchors anchors_;
 };
 
 }  // namespace
 
-Head anchor_head(const Part& m, const HeadInputs& inputs) { return AnchorHead(m, inputs).build(); }
+HeadTensors anchor_head(const Part& m, const HeadInputs& inputs) { return AnchorHead(m, inputs).build(); }
 
 }  // namespace tercel

@@ -7,7 +7,9 @@
 #include "formats/pytorch/description.h"
 #include "formats/pytorch/heads.h"
 #include "formats/pytorch/modules.h"
+#include "formats/pytorch/open_vocabulary.h"
 #include "formats/pytorch/transforms.h"
+#include "formats/rfdetr/checkpoint.h"
 
 namespace tercel {
 namespace {
@@ -25,7 +27,7 @@ bool holds_tensors(const Object& dict) {
   if (holds_tensors(root) || std::ranges::any_of(root.entries, is_state)) {
     fail(ErrorKind::model,
          "this is a bare state dict: it has weights, but not the modules that they belong to. Give the "
-         "checkpoint that Ultralytics saved, such as best.pt");
+         "checkpoint that Ultralytics saved, such as best.pt; a timm model's folder; or an export to ONNX");
   }
   if (!found.class_name().empty()) {
     fail(ErrorKind::model, "it holds no model, but a call to {}.{}. Nothing was run", found.class_module(),
@@ -44,16 +46,12 @@ const Object& find_model(const Object& root) {
   if (const Object& student = (*model)["_modules"]["student_model"]; is_module(student)) model = &student;
   if (const Object& inner = (*model)["_modules"]["model"]; !inner["yaml"].is_none()) model = &inner;
 
-  if (model->class_module().starts_with("models.") || model->class_module().starts_with("yolov5.models.")) {
-    fail(ErrorKind::model,
-         "this checkpoint comes from the legacy YOLOv5 repository, or a fork of it. Export it to ONNX "
-         "there, with 'python export.py --weights best.pt --include onnx', and give that file");
-  }
   if (!root["modelopt"].entries.empty()) {
     fail(ErrorKind::model, "it comes from quantisation-aware training. Export it to ONNX, and give that file");
   }
   if ((*model)["_modules"]["model"].class_name() != "Sequential") {
-    fail(ErrorKind::model, "it holds a {}.{}, which is not an Ultralytics model. Export it to ONNX, and give that file",
+    fail(ErrorKind::model,
+         "it holds a {}.{}, which is no model of Ultralytics or YOLOv5. Export it to ONNX, and give that file",
          model->class_module(), model->class_name());
   }
   return *model;
@@ -68,7 +66,10 @@ struct Output {
 /// The layers so far, and their outputs.
 class Layers {
  public:
-  Layers(std::vector<Part> parts, Expr input) : parts_(std::move(parts)), input_{std::move(input)} {}
+  Layers(std::vector<Part> parts, const Expr& input, const std::optional<Tensor>& class_vectors)
+      : parts_(std::move(parts)), input_{input} {
+    if (class_vectors && is_guided()) texts_ = unsqueeze(input.constant(*class_vectors), 0);
+  }
 
   /// Builds all but the head.
   void build() {
@@ -115,12 +116,24 @@ class Layers {
     return sources;
   }
 
-  Output build_next() const {
+  bool is_guided() const { return std::ranges::count(parts_, "C2fAttn", &Part::type) > 0; }
+
+  const Expr& texts() const {
+    if (!texts_) next().refuse("it has no classes. Call set_classes, and save the model afterwards");
+    return *texts_;
+  }
+
+  Output build_next() {
     const Part& m = next();
     input_.map.builder().set_scope(m.path());
     if (m.type() == "CBFuse") return {fuse_pieces()};
     const Exprs maps = inputs_of_next();
     if (m.type() == "Concat") return {concat(maps, m.integer("d", -4))};
+    if (m.type() == "C2fAttn") return {guided_block(m, maps.front(), texts())};
+    if (m.type() == "ImagePoolingAttn") {
+      texts_ = texts_after_looking(m, maps, texts());
+      return {maps.front()};
+    }
     if (m.type() == "Index") return {item_of(maps, m.integer("index", -std::ssize(maps)))};
     if (maps.size() > 1 && m.has_rule()) m.refuse("it has several inputs");
     if (m.type() == "TorchVision" && m.flag("split")) {
@@ -153,6 +166,7 @@ class Layers {
 
   std::vector<Part> parts_;
   Output input_;
+  std::optional<Expr> texts_;  // Of YOLO-World, which some of its layers read and one changes.
   std::vector<Output> outputs_;
 };
 
@@ -162,6 +176,7 @@ bool is_checkpoint(const ModelSource& source) { return source.head().starts_with
 
 ModelFile open_checkpoint(const ModelSource& source, const OpenOptions& options) {
   TorchFile torch(source.bytes());
+  if (is_rf_detr(torch.root())) return open_rf_detr(torch);
   TorchImport import{torch};
   const Part model(import, find_model(torch.root()), "");
   std::vector<Part> parts = model["model"].children();
@@ -169,15 +184,21 @@ ModelFile open_checkpoint(const ModelSource& source, const OpenOptions& options)
 
   ModelFile file{.format = kCheckpointFormat, .metadata = describe_checkpoint(torch.root(), model)};
   NetworkBuilder network(file.metadata.channels.value_or(3));
-  Layers layers(std::move(parts), network.input());
+  const std::optional<Tensor> class_vectors = read_class_vectors(model);
+  Layers layers(std::move(parts), network.input(), class_vectors);
   layers.build();
-  const Head head = import_head(layers.next(), {layers.inputs_of_next(), options.nms_free});
+  const HeadTensors head = import_head(layers.next(), {layers.inputs_of_next(), options.nms_free, class_vectors});
 
   file.layers = layers.described();
   file.levels = static_cast<int>(layers.inputs_of_next().size());
   file.metadata.head = layers.next().type();
   file.metadata.set_layout(head.layout);
-  if (head.layout.task == Task::classify) read_transforms(torch, model.attribute("transforms"), file.metadata);
+  if (layers.next().is_from(Package::yolov5)) {
+    add_yolov5_recipe(file.metadata);
+  } else if (head.layout.task == Task::classify) {
+    read_transforms(torch, model.attribute("transforms"), file.metadata);
+  }
+  if (class_vectors) check_classes_are_set(file.metadata);
   std::move(network).finish(head.outputs, file);
   return file;
 }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "formats/family.h"
 #include "formats/metadata.h"
 
 namespace tercel {
@@ -45,10 +46,10 @@ const Object& first_given(std::initializer_list<const Object*> choices) {
   return found == choices.end() ? **choices.begin() : **found;
 }
 
-/// The first releases kept their arguments in OmegaConf's wrappers until training ended.
+/// The first releases kept their arguments in OmegaConf's wrappers until training ended. YOLOv5 has `opt`.
 const Object& training_argument(const Object& root, std::string_view key) {
   const Object& arguments = root["train_args"];
-  return first_given({&arguments[key], &arguments["_content"][key]["_val"]});
+  return first_given({&arguments[key], &arguments["_content"][key]["_val"], &root["opt"][key]});
 }
 
 /// Of a string, or of a `pathlib` path, which is pickled as its parts. Empty for anything else.
@@ -65,6 +66,8 @@ std::string path_in(const Object& object) {
 }
 
 }  // namespace
+
+Value to_value(const Object& setting) { return Settings().convert(setting); }
 
 Metadata describe_checkpoint(const Object& root, const Part& model) {
   const Object& yaml = model.attribute("yaml");
@@ -87,6 +90,18 @@ Metadata describe_checkpoint(const Object& root, const Part& model) {
   if (stride > limits::kInputSide) fail(ErrorKind::model, "its stride is {}", stride);
   metadata.stride = static_cast<int>(stride);
   return metadata;
+}
+
+void add_yolov5_recipe(Metadata& metadata) {
+  if (metadata.task != Task::classify) {
+    metadata.head = kObjectnessHead;
+    metadata.resampling.arithmetic = kYolov5Arithmetic;
+    return;
+  }
+  metadata.fit = Fit::square_crop;
+  metadata.levels = kImageNetLevels;
+  metadata.imgsz = metadata.imgsz.value_or(Size{224, 224});
+  metadata.stride = 1;
 }
 
 }  // namespace tercel

@@ -19,8 +19,6 @@ struct ModuleClass {
   ModuleRule rule;
 };
 
-enum class Package : std::uint8_t { torch, torchvision, ultralytics };
-
 /// Nothing for someone's own code, in which a class may have a known name and compute something else.
 std::optional<Package> package_of(std::string_view python_module);
 
@@ -36,6 +34,7 @@ std::span<const ModuleClass> torchvision_blocks();
 std::span<const ModuleClass> convolution_blocks();
 std::span<const ModuleClass> attention_blocks();
 std::span<const ModuleClass> transformer_blocks();
+std::span<const ModuleClass> yolov5_blocks();
 
 // The rules that several families share.
 

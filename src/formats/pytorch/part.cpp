@@ -83,6 +83,8 @@ Expr Part::latest(Expr value) const {
   return value;
 }
 
+bool Part::is_from(Package package) const { return package_of(object_->class_module()) == package; }
+
 bool Part::has_rule() const { return rule_for(*object_) != nullptr; }
 
 Part Part::child(std::string_view name, const Object& object) const {

@@ -13,6 +13,8 @@
 
 namespace tercel {
 
+enum class Package : std::uint8_t { torch, torchvision, ultralytics, yolov5 };
+
 /// What the parts of one checkpoint share while they are imported.
 struct TorchImport {
   TorchFile& file;
@@ -29,6 +31,7 @@ class Part {
 
   /// Its class, without the Python module: files of different releases disagree on that.
   std::string_view type() const { return object_->class_name(); }
+  bool is_from(Package package) const;
   /// As in a state dict: "model.2.cv1".
   const std::string& path() const { return path_; }
 

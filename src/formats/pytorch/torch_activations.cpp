@@ -12,7 +12,6 @@ Expr magnitude(const Expr& x) { return op("Abs", {x}); }
 Expr negative(const Expr& x) { return op("Neg", {x}); }
 Expr tanh(const Expr& x) { return op("Tanh", {x}); }
 Expr softplus(const Expr& x) { return op("Softplus", {x}); }
-Expr hard_sigmoid(const Expr& x) { return op("HardSigmoid", {x}, {real_attribute("alpha", 1.0F / 6)}); }
 Expr leaky_relu(const Expr& x, float slope) { return op("LeakyRelu", {x}, {real_attribute("alpha", slope)}); }
 
 /// Below zero it is `depth` * (exp(x / `width`) - 1).
@@ -58,7 +57,7 @@ constexpr Table<ModuleClass> kModules{
     {{"GLU"}, gated_linear_unit},
     {{"Hardshrink"}, [](const Part& m, const Expr& x) { return where(magnitude(x) > m.real("lambd"), x, 0.0F); }},
     {{"Hardsigmoid"}, [](const Part&, const Expr& x) { return hard_sigmoid(x); }},
-    {{"Hardswish"}, [](const Part&, const Expr& x) { return x * hard_sigmoid(x); }},
+    {{"Hardswish"}, [](const Part&, const Expr& x) { return hard_swish(x); }},
     {{"Hardtanh"}, [](const Part& m, const Expr& x) { return clip(x, m.real("min_val"), m.real("max_val")); }},
     {{"LeakyReLU"}, [](const Part& m, const Expr& x) { return leaky_relu(x, m.real("negative_slope")); }},
     {{"LogSigmoid"}, [](const Part&, const Expr& x) { return negative(softplus(negative(x))); }},

@@ -89,12 +89,8 @@ Linear read_linear(const Part& linear, GraphBuilder& builder) {
 }
 
 Expr multihead_attention(const Part& m, const Expr& queries, const Expr& keys, const Expr& values) {
-  const std::int64_t width = m.integer("embed_dim", 1);
-  const Tensor weights = m.tensor("in_proj_weight").reshaped({3, width, width});
-  const Tensor biases = m.tensor("in_proj_bias").reshaped({3, width});
-  const auto project = [&](int index, const Expr& x) { return Linear(x.builder(), weights[index], biases[index])(x); };
-  const Exprs parts{project(0, queries), project(1, keys), project(2, values)};
-  return m["out_proj"](attend(parts[0], parts[1], parts[2], width, m.integer("num_heads", 1)));
+  return m["out_proj"](attend_with(m.tensor("in_proj_weight"), m.tensor("in_proj_bias"), {queries, keys, values},
+                                   m.integer("embed_dim", 1), m.integer("num_heads", 1)));
 }
 
 Expr self_attention(const Part& attention, const Expr& tokens, const Expr& position) {

@@ -1,10 +1,9 @@
 #include <fmt/core.h>
 
-#include <cmath>
-#include <numbers>
-
 #include "base/text.h"
+#include "formats/named/resnets.h"
 #include "formats/network/network.h"
+#include "formats/network/queries.h"
 #include "formats/transformers/architectures.h"
 
 namespace tercel {
@@ -25,15 +24,8 @@ Expr backbone(const Config& config, const Weights& weights, const Expr& pictures
 
 /// [pixels, width]: a sine and a cosine for each frequency, of the row and then of the column, each scaled to one turn.
 Expr position_code(const Expr& map, int width) {
-  std::vector<float> periods(width / 4);
-  for (std::size_t i = 0; i < periods.size(); ++i) {
-    periods[i] = std::pow(10000.0F, static_cast<float>(i) / static_cast<float>(periods.size()));
-  }
-  const Expr divisors = map.constant(Tensor::of({std::ssize(periods), 1}, periods));
   const auto code = [&](const Expr& cells, int axis) {
-    const Expr turns = (cells + 1.0F) / (to_float(size_of(map, axis)) + 1e-6F);
-    const Expr angles = reshape(turns * (2 * std::numbers::pi_v<float>), {-1, 1, 1}) / divisors;
-    return reshape(concat({op("Sin", {angles}), op("Cos", {angles})}, 2), {0, width / 2});
+    return sine_code((cells + 1.0F) / (to_float(size_of(map, axis)) + 1e-6F), 1, width / 2);
   };
   const Grid grid = grid_of(map);
   return concat({code(grid.rows, 2), code(grid.columns, 3)}, 1);
@@ -95,26 +87,22 @@ class Transformer {
 
 }  // namespace
 
-HeadTensors detr_detector(const Config& config, const Weights& weights, const Expr& pictures) {
+HeadTensors detr_detector(const Config& config, const Weights& weights, const Pictures& pictures) {
   if (config.text("position_embedding_type", "sine") != "sine")
     config.refuse("Tercel imports only the sine position embedding");
   const Weights model = weights["model"];
   const Transformer transformer(config);
   const Expr map =
-      model["input_projection"].convolution()(backbone(config, model["backbone.conv_encoder.model"], pictures));
+      model["input_projection"].convolution()(backbone(config, model["backbone.conv_encoder.model"], pictures.batch));
   const Expr position = position_code(map, transformer.width());
   const Expr memory = transformer.encode(model["encoder"], tokens_of(map), position);
   const Expr objects = transformer.decode(
       model["decoder"], map.constant(model["query_position_embeddings"].tensor("weight")), memory, position);
 
-  const Weights box_layers = weights["bbox_predictor.layers"];
-  const Expr boxes =
-      sigmoid(box_layers.at(2).linear(relu(box_layers.at(1).linear(relu(box_layers.at(0).linear(objects))))));
+  const Expr boxes = sigmoid(weights["bbox_predictor"].perceptron(map.builder())(objects));
   const Linear classify = weights["class_labels_classifier"].linear(map.builder());
-  const std::int64_t classes = classify.outputs() - 1;  // The last is "no object".
-  const Expr scores = slice(softmax(classify(objects), -1), 2, 0, classes);
-  return {detr_rows(boxes, max_along(scores, 2), argmax_along(scores, 2)),
-          {Task::detect, Layout::detr_rows, static_cast<int>(classes)}};
+  const std::int64_t classes = classify.outputs() - 1;
+  return {{rows_of_best_classes(boxes, classify(objects), classes)}, query_layout(classes)};
 }
 
 }  // namespace tercel

@@ -20,7 +20,10 @@ ProcessorKind kind_of(const Config& processor, ProcessorKind usual) {
   if (name.starts_with("ViT")) return vit;
   if (name.starts_with("ConvNext")) return convnext;
   if (name.starts_with("Detr")) return detr;
-  processor.refuse(fmt::format("it is a {}, and Tercel follows those of ViT, ConvNeXt and DETR", name));
+  if (name.starts_with("Bit")) return bit;
+  if (name.starts_with("RTDetr")) return rt_detr;
+  if (name.starts_with("RfDetr")) return rf_detr;
+  processor.refuse(fmt::format("it is a {}, and Tercel follows those of ViT, ConvNeXt, BiT and the DETR family", name));
 }
 
 /// From one number, or a map with `height` and `width`.
@@ -44,19 +47,20 @@ void read_geometry(const Config& processor, ProcessorKind kind, Metadata& metada
   constexpr int kStretchedFrom = 384;  // ConvNeXt's processor crops only below this size.
   if (!processor.flag("do_resize", true)) processor.refuse("do_resize is off, which Tercel does not follow");
   const std::optional<Size> exact = exact_size(processor, "size", kind == vit);
-  constexpr std::array kUsualSides{224, kStretchedFrom, 800};
+  constexpr std::array kUsualSides{224, kStretchedFrom, 800, 224, 640, 800};
   const int side = shortest_edge(processor, kUsualSides.at(static_cast<std::size_t>(kind)));
   metadata.imgsz = exact.value_or(Size{side, side});
   metadata.fit = Fit::stretch;
-  if (exact || (kind == vit && processor.find("size") == nullptr)) return;
+  if (exact || ((kind == vit || kind == rt_detr) && processor.find("size") == nullptr)) return;
 
+  if (kind == rt_detr || kind == rf_detr) processor.refuse("Tercel follows only a size with a height and a width");
   if (kind == detr) {
     const bool has_own_sides = processor["size"].find("shortest_edge") != nullptr;
     const int longest =
         processor["size"].count("longest_edge", processor.count("max_size", has_own_sides ? 4 * side : 1333));
     metadata.fit = Fit::shorter_side;
     metadata.resampling.longest_ratio = std::clamp(static_cast<double>(longest) / side, 1.0, 16.0);
-  } else if (kind == vit) {
+  } else if (kind == vit || kind == bit) {
     metadata.fit = Fit::center_crop;
   } else if (side < kStretchedFrom) {
     metadata.fit = Fit::center_crop;
@@ -79,10 +83,16 @@ void read_crop(const Config& processor, Metadata& metadata) {
 Interpolation read_filter(const Config& processor, ProcessorKind kind) {
   constexpr int kBilinear = 2;  // Pillow's codes.
   constexpr int kBicubic = 3;
-  const double code = processor.number("resample", 0, 5, kind == convnext ? kBicubic : kBilinear);
+  const double code = processor.number("resample", 0, 5, kind == convnext || kind == bit ? kBicubic : kBilinear);
   if (code != kBilinear && code != kBicubic)
     processor.refuse("Tercel follows only resample 2, bilinear, and 3, bicubic");
   return code == kBilinear ? Interpolation::bilinear_antialiased : Interpolation::bicubic;
+}
+
+Normalization usual_normalization(ProcessorKind kind) {
+  if (kind == vit || kind == convnext) return {{0.5F}, {0.5F}};
+  if (kind == bit) return {{0.48145466F, 0.4578275F, 0.40821073F}, {0.26862954F, 0.26130258F, 0.27577711F}};
+  return {{0.485F, 0.456F, 0.406F}, {0.229F, 0.224F, 0.225F}};
 }
 
 }  // namespace
@@ -91,12 +101,18 @@ Normalization read_processor(const Config& processor, ProcessorKind usual, Metad
   const ProcessorKind kind = kind_of(processor, usual);
   metadata.resampling = {.interpolation = read_filter(processor, kind), .arithmetic = kTransformersArithmetic};
   read_geometry(processor, kind, metadata);
-  if (kind == vit && processor.flag("do_center_crop", false)) read_crop(processor, metadata);
+  if (kind == rf_detr) {
+    if (metadata.resampling.interpolation == Interpolation::bicubic) processor.refuse("Tercel follows only resample 2");
+    metadata.resampling = {.arithmetic = kRfDetrArithmetic};
+  }
+  if ((kind == vit || kind == bit) && processor.flag("do_center_crop", kind == bit)) read_crop(processor, metadata);
+  if ((kind == rt_detr || kind == rf_detr) && processor.flag("do_pad", kind == rf_detr) &&
+      exact_size(processor, "pad_size", true).value_or(*metadata.imgsz) != metadata.imgsz)
+    processor.refuse("it pads to pad_size, which Tercel does not follow");
 
   Normalization normalization{{0}, {1}};
-  if (processor.flag("do_normalize", true)) {
-    normalization = kind == detr ? Normalization{{0.485F, 0.456F, 0.406F}, {0.229F, 0.224F, 0.225F}}
-                                 : Normalization{{0.5F}, {0.5F}};
+  if (processor.flag("do_normalize", kind != rt_detr)) {
+    normalization = usual_normalization(kind);
     normalization = {processor.numbers("image_mean", normalization.mean),
                      processor.numbers("image_std", normalization.deviation)};
   }

@@ -8,7 +8,7 @@
 namespace tercel {
 
 /// The image processors that Tercel follows. Each has its own defaults, and its own meaning for `size`.
-enum class ProcessorKind : std::uint8_t { vit, convnext, detr };
+enum class ProcessorKind : std::uint8_t { vit, convnext, detr, bit, rt_detr, rf_detr };
 
 /// For values in 0..1.
 struct Normalization {

@@ -6,14 +6,13 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "formats/named/safetensors.h"
 #include "formats/network/network.h"
 #include "formats/transformers/architectures.h"
 #include "formats/transformers/processor.h"
 
 namespace tercel {
 namespace {
-
-constexpr std::string_view kProcessorConfig = "preprocessor_config.json";
 
 struct Architecture {
   std::string_view model_type;
@@ -22,11 +21,25 @@ struct Architecture {
   bool has_one_size;
   /// Ultralytics' class for a head with the same output.
   std::string_view head;
-  HeadTensors (*build)(const Config& config, const Weights& weights, const Expr& pictures);
+  HeadTensors (*build)(const Config& config, const Weights& weights, const Pictures& pictures);
+  int stride = 1;
+  std::optional<float> conf;
 };
 
 constexpr auto kArchitectures = std::to_array<Architecture>({
-    {"detr", "DetrForObjectDetection", ProcessorKind::detr, false, "RTDETRDecoder", detr_detector},
+    {"detr", "DetrForObjectDetection", ProcessorKind::detr, false, kQueryHead, detr_detector},
+    {"rt_detr", "RTDetrForObjectDetection", ProcessorKind::rt_detr, false, kQueryHead, rt_detr_detector, 32,
+     kQueryConf},
+    {"rt_detr_v2", "RTDetrV2ForObjectDetection", ProcessorKind::rt_detr, false, kQueryHead, rt_detr_detector, 32,
+     kQueryConf},
+    {"d_fine", "DFineForObjectDetection", ProcessorKind::rt_detr, false, kQueryHead, rt_detr_detector, 32, kQueryConf},
+    {"deimv2", "Deimv2ForObjectDetection", ProcessorKind::rt_detr, false, kQueryHead, rt_detr_detector, 32, kQueryConf},
+    {"rf_detr", "RfDetrForObjectDetection", ProcessorKind::rf_detr, true, kQueryHead, rf_detr_detector, 1, kQueryConf},
+    {"rf_detr", "RfDetrForInstanceSegmentation", ProcessorKind::rf_detr, true, kQueryHead, rf_detr_detector, 1,
+     kQueryConf},
+    {"dinov2", "Dinov2Model", ProcessorKind::bit, true, "", dinov2_embedder},
+    {"dinov2", "Dinov2ForImageClassification", ProcessorKind::bit, true, "Classify", dinov2_classifier},
+    {"dinov2_with_registers", "Dinov2WithRegistersModel", ProcessorKind::bit, true, "", dinov2_embedder},
     {"resnet", "ResNetForImageClassification", ProcessorKind::convnext, false, "Classify", resnet_classifier},
     {"vit", "ViTForImageClassification", ProcessorKind::vit, true, "Classify", vit_classifier},
 });
@@ -42,6 +55,8 @@ const Architecture& architecture_of(const Config& config) {
   }
   config.refuse(fmt::format("its architecture is '{}', and Tercel imports {}", name.empty() ? type : name, known));
 }
+
+}  // namespace
 
 std::vector<std::string> names_of(const Config& config, int classes) {
   if (classes < 1 || classes > limits::kClasses) fail(ErrorKind::model, "it has {} classes", classes);
@@ -59,12 +74,6 @@ std::vector<std::string> names_of(const Config& config, int classes) {
   return names;
 }
 
-bool is_safetensors(std::string_view head) {
-  return head.size() > 8 && head[8] == '{' && head.substr(4, 4) == std::string(4, '\0');
-}
-
-}  // namespace
-
 Expr activation(const Config& config, std::string_view key, std::string_view fallback, const Expr& x) {
   const std::string name = config.text(key, fallback);
   if (name == "relu") return relu(x);
@@ -78,7 +87,7 @@ Expr activation(const Config& config, std::string_view key, std::string_view fal
 HeadTensors classified(const Config& config, const Weights& classifier, const Expr& features) {
   const Linear linear = classifier.linear(features.builder());
   const bool are_independent = linear.outputs() == 1 || config.text("problem_type") == "multi_label_classification";
-  return {are_independent ? sigmoid(linear(features)) : softmax(linear(features), 1),
+  return {{are_independent ? sigmoid(linear(features)) : softmax(linear(features), 1)},
           {Task::classify, Layout::probabilities, static_cast<int>(linear.outputs())}};
 }
 
@@ -102,32 +111,34 @@ std::vector<std::string> transformers_companions(const fs::path& file) {
   return {std::string(kProcessorConfig), std::string(is_config ? kTransformersWeights : kTransformersConfig)};
 }
 
-ModelFile open_transformers(const ModelSource& source, const OpenOptions& /*options*/) {
+HubFiles locate_hub_files(const ModelSource& source) {
   const fs::path& path = source.path();
-  const bool is_weights = !fs::is_directory(path) && path.filename() != kTransformersConfig;
-  const fs::path folder = fs::is_directory(path) ? path : path.parent_path();
-  const fs::path weights_file = is_weights ? path : folder / kTransformersWeights;
+  if (fs::is_directory(path)) return {path, path / kTransformersWeights};
+  return {path.parent_path(),
+          path.filename() == kTransformersConfig ? path.parent_path() / kTransformersWeights : path};
+}
+
+ModelFile open_transformers(const ModelSource& source, const OpenOptions& /*options*/) {
+  const auto [folder, weights_file] = locate_hub_files(source);
   const Config config = Config::read(folder / kTransformersConfig);
   const Architecture& architecture = architecture_of(config);
-  if (!fs::exists(weights_file))
-    fail(ErrorKind::model, "its {} is missing, and Tercel reads no other weights", kTransformersWeights);
-  const auto weights = concerning(weights_file.filename().string(), ErrorKind::model,
-                                  [&] { return std::make_unique<Safetensors>(weights_file); });
+  const NamedTensors tensors = read_safetensors(weights_file);
 
   ModelFile file{.format = kTransformersFormat};
   Metadata& metadata = file.metadata;
-  metadata.stride = 1;
+  metadata.stride = architecture.stride;
+  metadata.conf = architecture.conf;
   metadata.channels = config.count("num_channels", 3);
   metadata.head = architecture.head;
   const Normalization normalization =
       read_processor(Config::read(folder / kProcessorConfig), architecture.processor, metadata);
 
   NetworkBuilder network(*metadata.channels, architecture.has_one_size ? metadata.imgsz : std::nullopt);
-  const HeadTensors prediction = architecture.build(
-      config, Weights(*weights), normalized(network.input(), normalization.mean, normalization.deviation));
+  const Expr pictures = normalized(network.input(), normalization.mean, normalization.deviation);
+  const HeadTensors prediction = architecture.build(config, Weights(tensors), {pictures, metadata.imgsz.value()});
   metadata.set_layout(prediction.layout);
-  metadata.names = names_of(config, prediction.layout.classes);
-  std::move(network).finish({prediction.output}, file);
+  if (prediction.layout.task != Task::embed) metadata.names = names_of(config, prediction.layout.classes);
+  std::move(network).finish(prediction.outputs, file);
   return file;
 }
 

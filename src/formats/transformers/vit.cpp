@@ -2,7 +2,8 @@
 
 namespace tercel {
 
-HeadTensors vit_classifier(const Config& config, const Weights& weights, const Expr& pictures) {
+HeadTensors vit_classifier(const Config& config, const Weights& weights, const Pictures& input) {
+  const Expr& pictures = input.batch;
   const int width = config.count("hidden_size", 768);
   const auto epsilon = static_cast<float>(config.number("layer_norm_eps", 0, 1, 1e-12));
   const Weights embeddings = weights["vit.embeddings"];

@@ -28,10 +28,11 @@ void add_embedding(const Tensor& means, Result& result);
 void add_feature_maps(std::span<const Tensor> maps, std::span<const Layer> layers, Result& result);
 
 /// Makes a detection of each candidate. The next three add to those.
-void add_boxes(const Candidates& chosen, bool clips, Result& result);
+void add_boxes(const Candidates& chosen, BoxMapping mapping, bool clips, Result& result);
 void add_rotated_boxes(const Candidates& chosen, Result& result);
 void add_keypoints(const Candidates& chosen, KeypointShape shape, bool clips, Result& result);
 /// Drops the detections whose mask is empty, unless they are to be scored.
-void add_masks(const Candidates& chosen, const HeadValues& values, const Selection& selection, Result& result);
+void add_masks(const Candidates& chosen, const HeadValues& values, Layout layout, const Selection& selection,
+               Result& result);
 
 }  // namespace tercel

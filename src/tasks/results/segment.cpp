@@ -22,10 +22,37 @@ std::vector<Mask> decode_masks(const HeadValues& values, const MaskDecoder& deco
   return masks;
 }
 
+/// With no empty row or column at the border of its region.
+Mask trimmed(const Mask& mask) {
+  const Rect whole = mask.region();
+  const auto row_at = [&](int y) {
+    return mask.pixels().subspan(static_cast<std::size_t>(y) * whole.width, whole.width);
+  };
+  int left = whole.width;
+  int right = 0;
+  int top = whole.height;
+  int bottom = 0;
+  for (int y = 0; y < whole.height; ++y) {
+    const auto row = row_at(y);
+    const auto first = std::ranges::find(row, 1);
+    if (first == row.end()) continue;
+    left = std::min(left, static_cast<int>(first - row.begin()));
+    right = std::max(right, static_cast<int>(row.rend() - std::find(row.rbegin(), row.rend(), 1)));
+    top = std::min(top, y);
+    bottom = y + 1;
+  }
+  if (bottom == 0) return {mask.canvas(), {}, {}};
+  std::vector<std::uint8_t> pixels;
+  for (int y = top; y < bottom; ++y) pixels.insert(pixels.end(), row_at(y).begin() + left, row_at(y).begin() + right);
+  return {mask.canvas(), {whole.x + left, whole.y + top, right - left, bottom - top}, std::move(pixels)};
+}
+
 }  // namespace
 
-void add_masks(const Candidates& chosen, const HeadValues& values, const Selection& selection, Result& result) {
-  const bool retina = selection.retina_masks;
+void add_masks(const Candidates& chosen, const HeadValues& values, Layout layout, const Selection& selection,
+               Result& result) {
+  const bool are_uncut = is_detr(layout);
+  const bool retina = selection.retina_masks || (are_uncut && selection.purpose == Purpose::prediction);
   const Size coarse{static_cast<int>(values.prototypes.shape()[2]), static_cast<int>(values.prototypes.shape()[1])};
   const ImageInfo to_canvas =
       ImageInfo(result.geometry.size())
@@ -34,6 +61,7 @@ void add_masks(const Candidates& chosen, const HeadValues& values, const Selecti
   std::vector<float> coefficients;
   for (const Candidate& candidate : chosen.boxes) {
     boxes.push_back(retina ? result.detections[boxes.size()].box : to_canvas.to_current(candidate.box.widened()));
+    if (are_uncut) boxes.back() = to_box(to_rect(retina ? result.size() : to_canvas.size()));
     for (std::int64_t k = 0; k < values.prototypes.shape()[0]; ++k) coefficients.push_back(chosen.extras(candidate, k));
   }
   std::size_t pixels = 0;
@@ -49,7 +77,7 @@ void add_masks(const Candidates& chosen, const HeadValues& values, const Selecti
                          coefficients);
   for (std::size_t i = 0; i < masks.size(); ++i) {
     if (selection.purpose != Purpose::prediction || std::ranges::find(masks[i].pixels(), 1) != masks[i].pixels().end())
-      result.detections[i].mask = std::move(masks[i]);
+      result.detections[i].mask = are_uncut ? trimmed(masks[i]) : std::move(masks[i]);
   }
   std::erase_if(result.detections, [](const Detection& detection) { return !detection.mask; });
   result.retina_masks = retina;

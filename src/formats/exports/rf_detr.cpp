@@ -1,0 +1,87 @@
+#include <algorithm>
+#include "base/limits.h"
+#include "base/text.h"
+#include "formats/config.h"
+#include "formats/exports/exports.h"
+#include "formats/metadata.h"
+#include "formats/network/network.h"
+#include "formats/network/queries.h"
+#include "formats/rfdetr/classes.h"
+
+namespace tercel {
+namespace {
+
+/// Newer exports describe themselves. Empty for the others.
+Config description_of(const GraphModel& model) {
+  constexpr const char* kKey = "rfdetr_inference";
+  const auto found = std::ranges::find(model.metadata, kKey, &Properties::value_type::first);
+  if (found == model.metadata.end()) return {kKey, Value::map()};
+  try {
+    return {kKey, parse_json(found->second)};
+  } catch (const Error& error) {
+    fail(kind_in_model(error), "{}: {}", kKey, error.what());
+  }
+}
+
+bool has_masks(const GraphModel& model) { return find_value(model.graph.outputs, "masks", 4) != nullptr; }
+
+bool recognises(const ModelFile& file) {
+  if (!file.graph) return false;
+  const Graph& graph = file.graph->graph;
+  const ValueInfo* boxes = find_value(graph.outputs, "dets", 3);
+  return boxes != nullptr && boxes->type.shape.value_or(Dims{0, 0, 4})[2].constant().value_or(4) == 4 &&
+         find_value(graph.outputs, "labels", 3) != nullptr && graph.required_inputs().size() == 1;
+}
+
+/// Up to the last slot that has one.
+std::vector<std::string> names_in(const Config& description) {
+  const Value* by_slot = description.find("class_id_to_name");
+  if (by_slot == nullptr || by_slot->keys().empty()) return description.texts("class_names");
+  std::vector<std::string> names;
+  for (const std::string& key : by_slot->keys()) {
+    const int slot = parse_number<int>(key).value_or(-1);
+    if (slot < 0 || slot >= limits::kClasses)
+      description.refuse(fmt::format("class_id_to_name has the slot '{}'", key));
+    while (std::ssize(names) <= slot) names.push_back(unused_slot_name(names.size()));
+    names[slot] = description["class_id_to_name"].text(key);
+  }
+  return names;
+}
+
+void describe(ModelFile& file) {
+  Metadata& metadata = file.metadata;
+  const Config description = description_of(*file.graph);
+  metadata.task = has_masks(*file.graph) ? Task::segment : Task::detect;
+  describe_query_detector(metadata);
+  metadata.stride = 1;
+  metadata.names = names_in(description);
+  metadata.levels = levels_of(description.numbers("means", {kImageNetMean.begin(), kImageNetMean.end()}),
+                              description.numbers("stds", {kImageNetDeviation.begin(), kImageNetDeviation.end()}));
+  metadata.resampling = {.arithmetic = kRfDetrArithmetic};
+  if (description.flag("resize_antialias", false))
+    metadata.resampling.interpolation = Interpolation::bilinear_antialiased;
+  if (file.graph->graph.outputs.size() > (has_masks(*file.graph) ? 3 : 2))
+    metadata.obstacle = "this seems to be RF-DETR with keypoints, which Tercel does not run";
+}
+
+void finish_graph(GraphModel& graph, Metadata& metadata) {
+  const std::int64_t queries = size_in(graph, "labels", 1);
+  const std::int64_t slots = size_in(graph, "labels", 2);
+  const std::int64_t classes = std::ssize(metadata.names) + 1 == slots && slots > 1 ? slots - 1 : slots;
+  const std::int64_t selected = description_of(graph).count("num_select", static_cast<int>(queries));
+  const bool gives_masks = has_masks(graph);
+  settle_layout(metadata, query_layout(classes, gives_masks ? queries : 0));
+  replace_outputs(graph, [&](const ValueFinder& value) {
+    const Expr scores = sigmoid(slice(to_float(value("labels")), 2, 0, classes));
+    const QueryChoice best =
+        best_pairs(clipped_to_picture(to_float(value("dets"))), scores, classes, std::min(selected, queries * classes));
+    return gives_masks ? Exprs{best.rows_for(value("masks")), value("masks")} : Exprs{best.rows};
+  });
+}
+
+}  // namespace
+
+constexpr Family kRfDetrExports{
+    .name = "RF-DETR", .recognises = recognises, .describe = describe, .finish_graph = finish_graph};
+
+}  // namespace tercel

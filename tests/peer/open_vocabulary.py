@@ -1,0 +1,40 @@
+"""Writes YOLO-World and YOLOE checkpoints with random weights and random vectors for their classes.
+
+Usage: open_vocabulary.py --make FOLDER.
+"""
+
+import references
+import torch
+from ultralytics.nn import tasks
+
+NAMES = ["cat", "dog", "hen"]
+MODELS = {
+    "world": (tasks.WorldModel, "yolov8n-world.yaml"),
+    "world2": (tasks.WorldModel, "yolov8n-worldv2.yaml"),
+    "yoloe": (tasks.YOLOEModel, "yoloe-11n.yaml"),
+    "yoloe-seg": (tasks.YOLOESegModel, "yoloe-v8n-seg.yaml"),
+    "yoloe26-seg": (tasks.YOLOESegModel, "yoloe-26n-seg.yaml"),
+    "yoloe-fused": (tasks.YOLOEModel, "yoloe-11n.yaml"),
+}
+
+
+def make(folder):
+    for name, (kind, config) in MODELS.items():
+        model = references.randomise(kind(config, verbose=False), keep=("dfl.conv.weight", "logit_scale"))
+        vectors = torch.nn.functional.normalize(torch.randn(1, len(NAMES), 512), dim=2)
+        if kind is tasks.WorldModel:
+            model.txt_feats, model.model[-1].nc, model.names = vectors, len(NAMES), NAMES
+        else:
+            model.set_classes(NAMES, vectors)
+        for key, tensor in model.state_dict().items():
+            if key.endswith("logit_scale"):
+                tensor.fill_(2.5 if name == "world" else 0)
+                model.state_dict()[key.replace("logit_scale", "bias")].fill_(-1.8 if name == "world" else -2.5)
+        references.settle(model, references.noise(320))
+        if name == "yoloe-fused":
+            model.model[-1].fuse(vectors)
+        torch.save({"model": model, "train_args": {}}, folder / f"{name}.pt")
+
+
+if __name__ == "__main__":
+    references.main(make, None)
