@@ -51,9 +51,15 @@ endfunction()
 
 # tercel_module(<name> SOURCES <file>... LIBRARIES <target>...)
 #
-# Makes lib/tercel/<name>.so, which base/module.h loads on first use.
+# Makes lib/tercel/<name>.so, which base/module.h loads on first use, unless one of its libraries was not found.
 function(tercel_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  foreach(library IN LISTS arg_LIBRARIES)
+    if(library MATCHES "-NOTFOUND$" OR (library MATCHES "::" AND NOT TARGET ${library}))
+      message(NOTICE "The module ${name} is left out, since ${library} was not found")
+      return()
+    endif()
+  endforeach()
   add_library(tercel_module_${name} MODULE ${arg_SOURCES})
   set_target_properties(tercel_module_${name} PROPERTIES
     PREFIX "" OUTPUT_NAME ${name} INSTALL_RPATH "$ORIGIN/.."

@@ -14,7 +14,7 @@ test_neon() {
     -I"$root"/{src,include,tests} -I"$folder/include" -I"$gtest"/google{test,mock}{,/include})
   local sources=("$root"/src/cpu/{.,layers,ops}/*.cpp "$root"/src/cpu/kernels/{kernels,dots_arm}.cpp
     "$root"/tests/cpu/{kernel_sets,layers_test,narrow_test}.cpp
-    "$root"/src/base/{cores,environment,limits,tensor,text}.cpp "$root"/src/graph/{builder,constant,graph,rearrange}.cpp
+    "$root"/src/base/{linux/cores,linux/instructions,linux/memory,environment,limits,tensor,text}.cpp "$root"/src/graph/{builder,constant,graph,rearrange}.cpp
     "$root"/src/symbolic/*.cpp "$gtest"/googletest/src/gtest{-all,_main}.cc)
   local source objects=()
   for source in "${sources[@]}"; do

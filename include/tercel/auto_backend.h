@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "tercel/api.h"
 #include "tercel/model.h"
 
 namespace tercel {
@@ -31,7 +32,7 @@ struct ForwardOptions {
 
 /// A model's network alone, for those who bring their own pre- and postprocessing. Like a Model it is immutable and
 /// cheap to copy, and any number of threads may use it at once.
-class AutoBackend {
+class TERCEL_API AutoBackend {
  public:
   /// As `Model::load`.
   static AutoBackend load(const std::filesystem::path& location, const LoadOptions& options = {});

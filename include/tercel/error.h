@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "tercel/api.h"
+
 namespace tercel {
 
 /// What went wrong, and so what to change.
@@ -21,7 +23,7 @@ enum class ErrorKind : std::uint8_t {
 };
 
 /// The one exception that Tercel throws. `what()` names the file, where there is one, and the cause.
-class Error : public std::runtime_error {
+class TERCEL_API Error : public std::runtime_error {
  public:
   Error(ErrorKind kind, const std::string& message, bool is_missing_file = false)
       : std::runtime_error(message), kind_(kind), is_missing_file_(is_missing_file) {}
@@ -39,6 +41,6 @@ using WarningHandler = std::function<void(std::string_view message)>;
 
 /// Sends warnings to `handler`, one at a time and from any thread, unless a call's options have a handler of their own.
 /// An empty handler restores the default, which prints to stderr.
-void set_warning_handler(WarningHandler handler);
+TERCEL_API void set_warning_handler(WarningHandler handler);
 
 }  // namespace tercel

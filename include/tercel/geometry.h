@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "tercel/api.h"
 #include "tercel/size.h"
 
 // Coordinates are pixel edges: (0, 0) is the top-left corner of the first pixel, whose centre is (0.5, 0.5), and a
@@ -26,7 +27,7 @@ using Polygon = std::vector<Point>;
 using Quad = std::array<Point, 4>;
 
 /// An upright box, from its top-left to its bottom-right corner.
-struct Box {
+struct TERCEL_API Box {
   double x1 = 0;
   double y1 = 0;
   double x2 = 0;
@@ -38,7 +39,7 @@ struct Box {
   friend bool operator==(const Box&, const Box&) = default;
 };
 
-struct RotatedBox {
+struct TERCEL_API RotatedBox {
   Point center;
   double width = 0;
   double height = 0;
@@ -49,7 +50,7 @@ struct RotatedBox {
 };
 
 /// The pixels of a canvas that belong to an object. Only those inside `region()` are stored; the rest are 0.
-class Mask {
+class TERCEL_API Mask {
  public:
   Mask() = default;
 
@@ -77,10 +78,10 @@ class Mask {
 };
 
 /// The nearest point, or the part of a box, within [0, width] x [0, height].
-Point clamp(Point point, Size canvas);
-Box clamp(const Box& box, Size canvas);
+TERCEL_API Point clamp(Point point, Size canvas);
+TERCEL_API Box clamp(const Box& box, Size canvas);
 
 /// The smallest upright box around the points; all zeros for none.
-Box bounds(std::span<const Point> points);
+TERCEL_API Box bounds(std::span<const Point> points);
 
 }  // namespace tercel

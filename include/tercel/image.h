@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "tercel/api.h"
 #include "tercel/size.h"
 
 namespace tercel {
@@ -26,7 +27,7 @@ struct Strides {
 };
 
 /// An 8-bit picture in host memory. Copies share their pixels; `clone` makes new ones.
-class Image {
+class TERCEL_API Image {
  public:
   Image() = default;
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "tercel/api.h"
 #include "tercel/geometry.h"
 #include "tercel/image.h"
 
@@ -32,7 +33,7 @@ struct Scale {
 enum class Interpolation : std::uint8_t { nearest, bilinear, bilinear_antialiased, bicubic, area };
 
 /// The map (x, y) -> (xx * x + xy * y + dx, yx * x + yy * y + dy).
-struct Transform {
+struct TERCEL_API Transform {
   double xx = 1;
   double xy = 0;
   double dx = 0;
@@ -54,7 +55,7 @@ class Points;
 ///
 /// It is immutable: each step returns a new one. Sizes follow torchvision's rules. A step with an impossible
 /// argument throws an Error of kind `argument`.
-class ImageInfo {
+class TERCEL_API ImageInfo {
  public:
   ImageInfo() = default;
   explicit ImageInfo(Size original, PixelFormat color_order = PixelFormat::rgb);
@@ -145,7 +146,7 @@ class ImageInfo {
 
 /// Points that know their canvas, and which of them are still on it. Immutable, like ImageInfo, which takes them
 /// through every other step.
-class Points {
+class TERCEL_API Points {
  public:
   /// Those off the canvas start invisible.
   Points(std::vector<Point> points, Size canvas);

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "tercel/api.h"
 #include "tercel/options.h"
 #include "tercel/region.h"
 #include "tercel/result.h"
@@ -23,7 +24,7 @@ struct ModelParts;
 
 /// The results of one call, in the source's order: a lazy range that can be read once. A few pictures are worked on
 /// ahead of the reader. It keeps its Model alive, and destroying it ends the work.
-class Results {
+class TERCEL_API Results {
  public:
   class Iterator {
    public:
@@ -63,7 +64,7 @@ class Results {
 };
 
 /// A trained model, with its weights. It is immutable and cheap to copy, and any number of threads may use it at once.
-class Model {
+class TERCEL_API Model {
  public:
   /// Opens a model's file or folder, an http(s) URL, "hf://OWNER/NAME[/FILE]", or an official name such as
   /// "yolo11n.pt", which is downloaded if there is no such file. It is compiled before this returns. Throws Error.

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "tercel/api.h"
 #include "tercel/model.h"
 
 namespace tercel {
@@ -9,7 +10,7 @@ namespace tercel {
 /// A Model that finds, straightens and reads lines of text, from stages that were each loaded with their own options.
 /// Each detection has `corners` and `text`, in reading order. `conf` and `text.characters` apply to the reading, and
 /// the other options to the detector.
-class Ocr : public Model {
+class TERCEL_API Ocr : public Model {
  public:
   // NOLINTBEGIN(readability-redundant-member-init): as in options.h.
 

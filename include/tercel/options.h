@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "tercel/api.h"
 #include "tercel/error.h"
 #include "tercel/size.h"
 
@@ -18,7 +19,7 @@ namespace tercel {
 enum class Task : std::uint8_t { detect, segment, pose, obb, classify, semantic, depth, ocr, embed };
 
 /// The task's word on the command line: "detect", "segment" and so on.
-std::string_view to_string(Task task);
+TERCEL_API std::string_view to_string(Task task);
 
 /// How the cores are shared out. It does not change the results.
 enum class Performance : std::uint8_t {
@@ -122,8 +123,8 @@ struct PredictOptions {
   std::optional<int> max_det{};
   /// Keeps only these labels.
   std::optional<std::vector<int>> classes{};
-  /// Boxes of different classes suppress each other too.
-  bool agnostic_nms = false;
+  /// Boxes of different classes suppress each other too. By default off, but on for a YOLOE checkpoint.
+  std::optional<bool> agnostic_nms{};
   /// Masks cover the original picture, and not the model's input.
   bool retina_masks = false;
   /// The input size, rounded up to its stride. By default the size that it was trained or exported at.

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "tercel/api.h"
 #include "tercel/result.h"
 #include "tercel/zones.h"
 
@@ -36,17 +37,17 @@ struct DrawOptions {
 // NOLINTEND(readability-redundant-member-init)
 
 /// A BGR copy of `result.image`, which `keep_image` gives, with the result drawn on it. `names` are the model's.
-Image draw(const Result& result, std::span<const std::string> names, const DrawOptions& options = {});
+TERCEL_API Image draw(const Result& result, std::span<const std::string> names, const DrawOptions& options = {});
 
 /// A BGR copy of the picture, with the zones and what a ZoneCounter has counted in them. Without `labels` it leaves
 /// out the counts.
-Image draw_zones(const Image& picture, std::span<const Zone> zones, std::span<const ZoneCount> counts,
-                 const DrawOptions& options = {});
+TERCEL_API Image draw_zones(const Image& picture, std::span<const Zone> zones, std::span<const ZoneCount> counts,
+                            const DrawOptions& options = {});
 
 /// As .jpg or .png, whole or not at all. It makes the folders that it needs. `quality` is a JPEG's, from 1 to 100.
-void save_picture(const Image& picture, const std::filesystem::path& file, int quality = 95);
+TERCEL_API void save_picture(const Image& picture, const std::filesystem::path& file, int quality = 95);
 
 /// The result's line of `jsonl=`, without the newline.
-std::string to_json(const Result& result, std::span<const std::string> names);
+TERCEL_API std::string to_json(const Result& result, std::span<const std::string> names);
 
 }  // namespace tercel

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "tercel/api.h"
 #include "tercel/geometry.h"
 #include "tercel/result.h"
 
 namespace tercel {
 
 /// A part of a picture for a model to look at. It converts implicitly from all that it can be.
-class Region {
+class TERCEL_API Region {
  public:
   Region(const Box& box);
   Region(const RotatedBox& box);

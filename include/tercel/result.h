@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "tercel/api.h"
 #include "tercel/error.h"
 #include "tercel/geometry.h"
 #include "tercel/image.h"
@@ -69,7 +70,7 @@ struct Speed {
 };
 
 /// The answer for one picture, or one frame of a video.
-struct Result {
+struct TERCEL_API Result {
   std::string path;                 ///< The file, the URL without its secrets, or the Input's name.
   std::size_t input = 0;            ///< Which of the source's inputs this is, from 0. A video's frames share it.
   std::optional<VideoFrame> frame;  ///< Present for a video or a stream.

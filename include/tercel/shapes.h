@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "tercel/api.h"
+
 namespace tercel {
 
 struct ShapeOptions {
@@ -27,6 +29,6 @@ struct InferredShapes {
 
 /// Symbolic shape inference on the content of an ONNX file. Its external data is not needed, and stays referred to.
 /// Throws an Error that names the node if the graph is malformed or its shapes contradict each other.
-InferredShapes infer_shapes(std::span<const std::uint8_t> onnx, const ShapeOptions& options = {});
+TERCEL_API InferredShapes infer_shapes(std::span<const std::uint8_t> onnx, const ShapeOptions& options = {});
 
 }  // namespace tercel

@@ -13,6 +13,7 @@
 #include <variant>
 #include <vector>
 
+#include "tercel/api.h"
 #include "tercel/image.h"
 
 namespace tercel {
@@ -21,7 +22,7 @@ namespace tercel {
 using Bytes = std::vector<std::uint8_t>;
 
 /// One picture, video or live stream. It converts implicitly from all that it can be.
-class Input {
+class TERCEL_API Input {
  public:
   /// A file or a URL.
   Input(std::string location) : name_(std::move(location)) {}
@@ -62,7 +63,7 @@ class Input {
 /// Prediction reads a few inputs ahead. So an input must not wait for an earlier one's result, and the pixels from a
 /// function or a generating range are copied, which lets it reuse its buffer. Those of a container are not.
 /// Live streams are read side by side, once the other inputs are done.
-class Source {
+class TERCEL_API Source {
  public:
   /// Gives the next input, or nothing at the end. What it throws reaches the reader of the results.
   using Next = std::function<std::optional<Input>()>;

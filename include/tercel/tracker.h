@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "tercel/api.h"
 #include "tercel/result.h"
 
 namespace tercel {
@@ -15,7 +16,7 @@ enum class TrackerType : std::uint8_t { tracktrack, bytetrack, botsort };
 // NOLINTBEGIN(readability-redundant-member-init)
 
 /// The names are those of Ultralytics' tracker YAMLs. Where two defaults are given, the first is TrackTrack's.
-struct TrackerOptions {
+struct TERCEL_API TrackerOptions {
   TrackerType type = TrackerType::tracktrack;
   /// Detections from this score on are matched first. 0.6 or 0.25.
   std::optional<float> track_high_thresh{};
@@ -54,7 +55,7 @@ struct TrackerOptions {
 
 /// Follows objects from each frame of one video to the next, whatever their labels. The detections can be anyone's.
 /// It is for one thread at a time.
-class Tracker {
+class TERCEL_API Tracker {
  public:
   /// Throws an Error of kind `argument` for an option that is out of range.
   explicit Tracker(const TrackerOptions& options = {});

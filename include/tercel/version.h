@@ -2,9 +2,11 @@
 
 #include <string_view>
 
+#include "tercel/api.h"
+
 namespace tercel {
 
 /// The library's version, as "major.minor.patch".
-std::string_view version();
+TERCEL_API std::string_view version();
 
 }  // namespace tercel

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "tercel/api.h"
 #include "tercel/image.h"
 #include "tercel/video.h"
 
@@ -11,7 +12,7 @@ namespace tercel {
 
 // NOLINTBEGIN(readability-redundant-member-init)
 
-struct VideoOptions {
+struct TERCEL_API VideoOptions {
   /// Spaces the frames that are written without a time.
   FrameRate rate{30, 1};
   /// From 1 to 100. By default 60 for H.264, and 95 for Motion JPEG.
@@ -29,7 +30,7 @@ struct VideoOptions {
 
 /// Writes H.264 into a .mp4 file, or Motion JPEG into a .avi. If the program dies or the disk fills up, what was
 /// written until a second before still plays. It is for one thread at a time, and its errors name the file.
-class VideoWriter {
+class TERCEL_API VideoWriter {
  public:
   /// From the first frame until `close`, the file is called STEM.incomplete.mp4 or STEM.avi.incomplete.
   explicit VideoWriter(std::filesystem::path file, VideoOptions options = {});

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "tercel/api.h"
 #include "tercel/image.h"
 
 // The frames of cameras and hardware decoders, as pictures.
@@ -19,9 +20,9 @@ struct Plane {
 enum class YuvColors : std::uint8_t { bt601, bt709, bt601_full_range, bt709_full_range };
 
 /// A new BGR picture. Chroma has half the width and height, rounded up, with U and V in turn.
-Image from_nv12(Plane y, Plane uv, Size size, YuvColors colors = YuvColors::bt601);
+TERCEL_API Image from_nv12(Plane y, Plane uv, Size size, YuvColors colors = YuvColors::bt601);
 
 /// The same, with a plane for each.
-Image from_i420(Plane y, Plane u, Plane v, Size size, YuvColors colors = YuvColors::bt601);
+TERCEL_API Image from_i420(Plane y, Plane u, Plane v, Size size, YuvColors colors = YuvColors::bt601);
 
 }  // namespace tercel

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "tercel/api.h"
 #include "tercel/result.h"
 
 namespace tercel {
@@ -24,7 +25,7 @@ struct ZonePoint {
 // NOLINTBEGIN(readability-redundant-member-init)
 
 /// A line that objects cross, or an area that they enter.
-struct Zone {
+struct TERCEL_API Zone {
   std::string name{};
   /// Two make a line, and more an area. For a line that is drawn downwards, `in` is from left to right.
   std::vector<ZonePoint> points{};
@@ -42,7 +43,7 @@ struct Zone {
 // NOLINTEND(readability-redundant-member-init)
 
 /// From a YAML file, or from a map such as "{gate: [(400, 0), (400, 100%)]}". Throws an Error that names the zone.
-std::vector<Zone> read_zones(const std::string& file_or_map);
+TERCEL_API std::vector<Zone> read_zones(const std::string& file_or_map);
 
 /// A track has crossed a line, or has entered or left an area.
 struct ZoneEvent {
@@ -68,7 +69,7 @@ struct ZoneCount {
 };
 
 /// Counts the objects of one video in zones. Its memory does not grow with the video. It is for one thread at a time.
-class ZoneCounter {
+class TERCEL_API ZoneCounter {
  public:
   /// A track that is unseen for more than `track_buffer` frames is over, and leaves its areas. Throws an Error of kind
   /// `argument` that names a faulty zone.

@@ -14,7 +14,7 @@ class _SharedKeys(TypedDict, total=False):
     data: PathLike | None
     """A dataset's YAML, for a model without class names."""
     recipe: str | Mapping[str, object] | None
-    """How pictures are prepared, for a classifier that does not say: imagenet, ultralytics or a map."""
+    """How pictures are prepared, for a model that does not say: imagenet, ultralytics or a map."""
     cfg: PathLike | None
     """A YAML file of keys, which those on the command line override."""
     conf: float | Mapping[str, float] | Mapping[int, float] | None
@@ -34,7 +34,7 @@ class _SharedKeys(TypedDict, total=False):
     augment: bool | None
     """Also look at the picture smaller and mirrored, with a detection checkpoint."""
     embed: bool | int | Sequence[int] | None
-    """Give the feature vector of these layers of a checkpoint; True is the last before the head."""
+    """True gives the feature vector before the head; or these layers of a checkpoint."""
     visualize: bool | None
     """Save a picture of the feature maps of each layer of a checkpoint."""
     imgsz: int | Sequence[int] | None
@@ -156,7 +156,7 @@ class _SharedKeys(TypedDict, total=False):
 
 class PredictKeys(_SharedKeys, total=False):
     task: str | None
-    """detect, segment, pose, obb, classify, semantic, depth or ocr, for a model that does not say."""
+    """detect, segment, pose, obb, classify, semantic, depth, ocr or embed, for a model that does not say."""
     recognizer: PathLike | None
     """For ocr: the model that reads the lines which model= finds."""
     orientation: PathLike | None
@@ -199,7 +199,7 @@ class ModelKeys(_SharedKeys, _TrackerKeys, total=False):
 
 class ValKeys(TypedDict, total=False):
     task: str | None
-    """detect, segment, pose, obb, classify, semantic, depth or ocr, for a model that does not say."""
+    """detect, segment, pose, obb, classify, semantic, depth, ocr or embed, for a model that does not say."""
     data: PathLike | None
     """A dataset's YAML, a folder or .zip with one, or COCO's JSON; for classify, with SPLIT/CLASS/ folders."""
     images: PathLike | None
@@ -209,7 +209,7 @@ class ValKeys(TypedDict, total=False):
     split: str | None
     """The part of the dataset: val, test or train."""
     recipe: str | Mapping[str, object] | None
-    """How pictures are prepared, for a classifier that does not say: imagenet, ultralytics or a map."""
+    """How pictures are prepared, for a model that does not say: imagenet, ultralytics or a map."""
     cfg: PathLike | None
     """A YAML file of keys, which those on the command line override."""
     conf: float | None
@@ -285,7 +285,7 @@ class BenchmarkKeys(TypedDict, total=False):
     source: PathLike | None
     """Its first 16 pictures are timed; by default one of the dataset's, or a grey one."""
     task: str | None
-    """detect, segment, pose, obb, classify, semantic, depth or ocr, for a model that does not say."""
+    """detect, segment, pose, obb, classify, semantic, depth, ocr or embed, for a model that does not say."""
     data: PathLike | None
     """A dataset's YAML, a folder or .zip with one, or COCO's JSON; for classify, with SPLIT/CLASS/ folders."""
     images: PathLike | None
@@ -295,7 +295,7 @@ class BenchmarkKeys(TypedDict, total=False):
     split: str | None
     """The part of the dataset: val, test or train."""
     recipe: str | Mapping[str, object] | None
-    """How pictures are prepared, for a classifier that does not say: imagenet, ultralytics or a map."""
+    """How pictures are prepared, for a model that does not say: imagenet, ultralytics or a map."""
     cfg: PathLike | None
     """A YAML file of keys, which those on the command line override."""
     conf: float | None
@@ -347,11 +347,11 @@ class BenchmarkKeys(TypedDict, total=False):
 
 class ExportKeys(TypedDict, total=False):
     task: str | None
-    """detect, segment, pose, obb, classify, semantic, depth or ocr, for a model that does not say."""
+    """detect, segment, pose, obb, classify, semantic, depth, ocr or embed, for a model that does not say."""
     data: PathLike | None
     """With quantize=8: a dataset, folder or video to calibrate on. A YAML also names classes that lack names."""
     recipe: str | Mapping[str, object] | None
-    """How pictures are prepared, for a classifier that does not say: imagenet, ultralytics or a map."""
+    """How pictures are prepared, for a model that does not say: imagenet, ultralytics or a map."""
     cfg: PathLike | None
     """A YAML file of keys, which those on the command line override."""
     format: str | None

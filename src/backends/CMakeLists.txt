@@ -17,8 +17,14 @@ tercel_module(openvino SOURCES openvino/openvino.cpp LIBRARIES openvino::runtime
 tercel_module(opencv SOURCES opencv/opencv.cpp opencv/rewrite.cpp LIBRARIES opencv "${OPENCV_DNN}")
 tercel_module(rknn SOURCES rknn/rknn.cpp LIBRARIES ${CMAKE_DL_LIBS})
 tercel_module(triton
-  SOURCES triton/client.cpp triton/grpc.cpp triton/http.cpp triton/triton.cpp
-  LIBRARIES nlohmann_json::nlohmann_json PkgConfig::curl PkgConfig::grpc protozero)
+  SOURCES triton/client.cpp triton/http.cpp triton/triton.cpp
+  LIBRARIES nlohmann_json::nlohmann_json PkgConfig::curl protozero)
+if(TARGET PkgConfig::grpc)
+  target_sources(tercel_module_triton PRIVATE triton/grpc.cpp)
+  target_link_libraries(tercel_module_triton PRIVATE PkgConfig::grpc)
+else()
+  target_sources(tercel_module_triton PRIVATE triton/without_grpc.cpp)
+endif()
 
 # It opens the machine's own TensorRT. Without an SDK it is compiled against tensorrt/declared.h.
 tercel_module(tensorrt

@@ -1,9 +1,5 @@
 #pragma once
 
-#ifdef __linux__
-#include <malloc.h>
-#endif
-
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -18,11 +14,10 @@ inline std::shared_ptr<std::uint8_t> allocate_aligned(std::size_t size) {
           [](std::uint8_t* bytes) { ::operator delete(bytes, kCacheLine); }};
 }
 
+/// The same, on huge pages where there are enough bytes for one, which spares page faults.
+std::shared_ptr<std::uint8_t> allocate_pages(std::size_t bytes);
+
 /// Compiling a model frees far more than it keeps, in pieces that glibc would hold on to.
-inline void return_freed_memory() {
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
-}
+void return_freed_memory();
 
 }  // namespace tercel

@@ -30,6 +30,8 @@ const Module& open_module(const ModuleName& name) {
     fail(ErrorKind::unavailable, "the {0} module is not installed. './run --with {0}' builds it, from {1}", name.file,
          name.needs);
   }
+  if (!std::filesystem::exists(file))
+    fail(ErrorKind::unavailable, "this Tercel has no {} module. Install {}, and build it again", name.file, name.needs);
   if (!name.release.empty() && !find_runtime(*std::rbegin(name.libraries), name.release)) {
     fail(ErrorKind::unavailable, "{1} is not installed. './run --with {0}' adds it, or pip install 'tercel[{0}]'",
          name.file, name.release);

@@ -1,7 +1,5 @@
 #include "cpu/arena.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -12,27 +10,14 @@ namespace tercel::cpu {
 namespace {
 
 constexpr std::size_t kCacheLine = 64;
-constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
 #ifdef TERCEL_SANITIZED
 constexpr std::size_t kLeastCapacity = 0;  // Each tensor stands alone, so that the sanitizer sees its ends.
 #else
-constexpr std::size_t kLeastCapacity = 16 * kHugePage;  // Pages that are never touched cost nothing.
+constexpr std::size_t kLeastCapacity = 32 << 20;  // Pages that are never touched cost nothing.
 #endif
 
 }  // namespace
-
-std::shared_ptr<std::uint8_t> allocate_pages(std::size_t bytes) {
-  if (bytes < kHugePage) return allocate_aligned(bytes);
-  const std::size_t mapped = bytes + kHugePage;
-  void* start = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (start == MAP_FAILED) throw std::bad_alloc();
-  void* aligned = start;
-  std::size_t room = mapped;
-  std::align(kHugePage, bytes, aligned, room);
-  madvise(aligned, bytes, MADV_HUGEPAGE);
-  return {static_cast<std::uint8_t*>(aligned), [start, mapped](std::uint8_t*) { munmap(start, mapped); }};
-}
 
 std::size_t Arena::take_gap(std::size_t bytes) {
   std::size_t start = 0;

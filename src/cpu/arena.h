@@ -8,9 +8,6 @@
 
 namespace tercel::cpu {
 
-/// Bytes that start on a cache line. Large ones get huge pages where the system has them, which spares page faults.
-std::shared_ptr<std::uint8_t> allocate_pages(std::size_t bytes);
-
 /// The memory of one inference. Each tensor takes the lowest gap that fits, so those whose lifetimes do not overlap
 /// share memory, and that stays in the cache. It belongs to one thread at a time, and must outlive its tensors.
 class Arena {

@@ -221,7 +221,7 @@ std::vector<Key> keys_for(Settings& settings) {
      "The most detections in a picture; the default is raised to the most labels in one"},
     {"classes", kRuns | kCompare | kServe, calls, classes(predict.classes, predict.class_names), "Keep only these, such as 0,2 or person,car"},
     {"classes", kVal, 0, classes(val.scoring.classes, val.class_names), "Score only these, such as 0,2 or person,car"},
-    {"agnostic_nms", kRuns | kVal | kCompare | kServe, calls, flag(predict.agnostic_nms), "Boxes of different classes suppress each other too"},
+    {"agnostic_nms", kRuns | kVal | kCompare | kServe, calls, flag(predict.agnostic_nms).or_else(false), "Boxes of different classes suppress each other too"},
     {"retina_masks", kRuns | kServe, calls, flag(predict.retina_masks), "Compute masks at the picture's own size"},
     {"nms", kInfers | kInspect | kServe, loads | unsets, flag(load.nms),
      "False takes a checkpoint's NMS-free head; an export has the one it was made with"},

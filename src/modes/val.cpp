@@ -88,7 +88,7 @@ Dataset open_dataset(const Model& model, Settings& settings) {
     const auto labels = std::views::keys(dataset.categories);
     options.classes.emplace(labels.begin(), labels.end());
   }
-  options.agnostic_nms = options.agnostic_nms || val.scoring.single_cls;
+  options.agnostic_nms = options.agnostic_nms.value_or(false) || val.scoring.single_cls;
   if (int most = Thresholds().max_det; options.max_det.value_or(most) == most) {
     for (const Sample& sample : dataset.samples) most = std::max(most, static_cast<int>(sample.labels.size()));
     options.max_det = most;

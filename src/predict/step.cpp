@@ -38,7 +38,7 @@ Selection plan_selection(const ModelInfo& info, const PredictOptions& options) {
       .iou = in_range("iou", options.iou.value_or(usual.iou), ranges::kFraction),
       .max_det = static_cast<std::size_t>(in_range("max_det", options.max_det.value_or(usual.max_det), ranges::kCount)),
       .classes = options.classes,
-      .agnostic = options.agnostic_nms,
+      .agnostic = options.agnostic_nms.value_or(usual.agnostic),
       .retina_masks = options.retina_masks,
       .text_rules = plan_text_rules(info.text_rules, options.text),
       .symbols = allowed_symbols(info.head, options.text.characters),
@@ -152,7 +152,8 @@ Step plan_step(const Stage& stage, const PredictOptions& given, Use use) {
   fit_options(given, step);  // Before a graph is freed for an option that is out of range.
 
   PredictOptions options = given;
-  const FreeAxes wanted = axes_to_free(info, options);
+  // An architecture that Tercel builds is already as free as it can be.
+  const FreeAxes wanted = stage.metadata().layout ? FreeAxes() : axes_to_free(info, options);
   const std::string refusal = wanted == FreeAxes() ? "" : take_freed_network(stage, wanted, step);
   if (step.variant.free != FreeAxes()) {
     options.rect = options.rect.value_or(false);  // As Ultralytics runs this file.

@@ -13,7 +13,7 @@ std::vector<std::string> unmet_options(const PredictOptions& options, const Step
   const bool fixed = info.fixed_width || info.fixed_height;
   const std::string size = fmt::format("{},{}", recipe.size.height, recipe.size.width);
   note_if(options.imgsz && options.imgsz != recipe.size,
-          fixed ? fmt::format("the model was exported at a fixed size, so it runs at imgsz={}", size)
+          fixed ? fmt::format("the model has a fixed size, so it runs at imgsz={}", size)
                 : fmt::format("imgsz must be a multiple of the stride, {}, so it is {}", recipe.stride, size));
   note_if(
       options.rect == true && recipe.fit != Fit::rect,
@@ -27,7 +27,7 @@ std::vector<std::string> unmet_options(const PredictOptions& options, const Step
   note_if(options.augment && !step.variant.augment,
           "augment has no effect: it is for the boxes of a detection checkpoint's head with NMS");
   note_if(options.visualize && info.layers.empty(), "visualize has no effect: it needs a .pt checkpoint");
-  note_if(options.agnostic_nms && !needs_nms(info.head.layout) &&
+  note_if(options.agnostic_nms.value_or(false) && !needs_nms(info.head.layout) &&
               (info.head.layout != Layout::one_to_one || info.head.exported),
           "agnostic_nms has no effect: the model's output needs no NMS");
   note_if(options.tile && !step.tiling, "tile has no effect: it is for the objects of detect, segment, pose and obb");

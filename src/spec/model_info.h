@@ -46,6 +46,7 @@ struct Thresholds {
   float conf = 0.25F;
   float iou = 0.7F;
   int max_det = 300;
+  bool agnostic = false;
 };
 
 inline constexpr float kTrackingConf = 0.1F;  ///< Lower than for prediction, since weak boxes continue tracks.

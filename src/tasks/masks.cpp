@@ -38,6 +38,16 @@ void resize(Patch& source, const MapResize& axes, Rect region, T* out, Store sto
   }
 }
 
+/// Fills `block`, which lies within the patch.
+void mix(const Tensor& prototypes, std::span<const float> coefficients, Rect block, Patch& logits) {
+  const auto width = static_cast<std::size_t>(prototypes.shape()[2]);
+  const std::size_t plane = width * prototypes.shape()[1];
+  for (int y = block.y; y < block.bottom(); ++y) {
+    kernels::weighted_sum(prototypes.elements<const float>().data() + y * width + block.x, plane, coefficients.data(),
+                          coefficients.size(), block.width, logits.row(y) + (block.x - logits.region.x));
+  }
+}
+
 /// The least of 1, 2 and 4 that puts the edges of the content on whole pixels of the enlarged prototypes.
 int aligning_factor(Size prototypes, const ImageInfo& geometry) {
   const Padding padding = geometry.padding();
@@ -87,12 +97,7 @@ Mask MaskDecoder::decode(std::span<const float> coefficients, const Box& box) co
   const Rect before_last = last.support(region);
 
   Patch logits(support(box));
-  const auto width = static_cast<std::size_t>(prototypes_.shape()[2]);
-  const std::size_t plane = width * prototypes_.shape()[1];
-  for (int y = logits.region.y; y < logits.region.bottom(); ++y) {
-    kernels::weighted_sum(prototypes_.elements<const float>().data() + y * width + logits.region.x, plane,
-                          coefficients.data(), coefficients.size(), logits.region.width, logits.row(y));
-  }
+  mix(prototypes_, coefficients, logits.region, logits);
   if (enlarges) {
     Patch enlarged(before_last);
     resize(logits, first, before_last, enlarged.values.data(), [](float logit) { return logit; });
@@ -101,6 +106,25 @@ Mask MaskDecoder::decode(std::span<const float> coefficients, const Box& box) co
 
   std::vector<std::uint8_t> pixels(static_cast<std::size_t>(region.width) * region.height);
   resize(logits, last, region, pixels.data(), [](float logit) -> std::uint8_t { return logit > 0 ? 1 : 0; });
+  return {canvas(), region, std::move(pixels)};
+}
+
+Mask MaskDecoder::decode_cropping_first(std::span<const float> coefficients, const Box& box) const {
+  const Size coarse{static_cast<int>(prototypes_.shape()[2]), static_cast<int>(prototypes_.shape()[1])};
+  const ImageInfo to_coarse = ImageInfo(canvas()).resize(coarse);
+  const Rect kept = intersection(pixels_within(to_coarse.to_current(box), coarse), support(box));
+  const Rect region = pixels_within(to_coarse.to_original(to_box(kept)), canvas());
+  if (region.empty()) return {canvas(), {}, {}};
+
+  Patch chances(steps_.front().support(region));
+  mix(prototypes_, coefficients, kept, chances);
+  for (int y = kept.y; y < kept.bottom(); ++y) {
+    for (float& value : std::span(chances.row(y) + (kept.x - chances.region.x), kept.width))
+      value = 1 / (1 + std::exp(-value));
+  }
+  std::vector<std::uint8_t> pixels(static_cast<std::size_t>(region.width) * region.height);
+  resize(chances, steps_.front(), region, pixels.data(),
+         [](float chance) -> std::uint8_t { return chance > 0.5F ? 1 : 0; });
   return {canvas(), region, std::move(pixels)};
 }
 

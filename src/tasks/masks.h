@@ -20,6 +20,10 @@ class MaskDecoder {
   /// `box` is in the pixels of the masks' canvas.
   Mask decode(std::span<const float> coefficients, const Box& box) const;
 
+  /// As the legacy YOLOv5 repository does it, for the model's input: it takes the sigmoid and crops before it resizes,
+  /// so a mask can end a little outside its box.
+  Mask decode_cropping_first(std::span<const float> coefficients, const Box& box) const;
+
   /// The block of the prototypes that `decode` reads for this box.
   Rect support(const Box& box) const;
 

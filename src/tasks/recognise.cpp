@@ -89,6 +89,17 @@ Layout detr_layout(const Trial& rows, std::size_t names) {
   return ends_in_class || (names != 0 && names != 2) ? Layout::detr_rows : Layout::detr_queries;
 }
 
+/// Of outputs with a row for each cell. YOLOv6 has those too, with an objectness that is always 1.
+void check_for_yolox(const Trial& rows, const Metadata& metadata) {
+  constexpr float kFarthestOffset = 16;  // In cells.
+  const auto is_objectness = [](float value) { return value > 0 && value < 1; };
+  if (rows.values() < 6 || !rows.always(4, is_objectness)) return;
+  const bool is_decoded = !rows.always(0, [](float x) { return x < kFarthestOffset; });
+  if (is_decoded && metadata.fit) return;
+  fail(ErrorKind::model,
+       "this seems to be YOLOX, in a form in which Tercel cannot see its head. Give its plain ONNX export");
+}
+
 Layout find_layout(const Tensor& main, const Metadata& metadata, Size input, std::int64_t coefficients) {
   const std::int64_t rows = main.shape()[0];
   const std::int64_t columns = main.shape()[1];
@@ -106,6 +117,7 @@ Layout find_layout(const Tensor& main, const Metadata& metadata, Size input, std
   if (columns == 6) return could_be_detr ? detr_layout(by_row, names) : Layout::final_rows;
   if (is_anchor_count(columns, input, 1) || (names != 0 && rows == 4 + names + coefficients)) return Layout::raw;
   if (could_be_detr && (columns == 4 + names || (names == 0 && rows > columns))) return Layout::detr_queries;
+  if (is_unknown && rows > columns && is_anchor_count(rows, input, 1)) check_for_yolox(by_row, metadata);
   if (is_unknown && names != 0 && columns == 5 + names + coefficients) return Layout::yolov5;
   if (!is_unknown || rows <= columns || (metadata.task && names != 0)) return Layout::raw;
   if (is_anchor_count(rows, input, 1)) {

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from support import checkpoints, parity, stubs
+from support import checkpoints, stubs
 from support import other_families as make
 from support.exports import export
-from support.programs import predict, tercel
+from support.programs import predict, probe, tercel
 
 RED = (255, 0, 0)
 MIDDLE = {"x1": 30, "y1": 20, "x2": 90, "y2": 60}
@@ -56,6 +56,17 @@ def test_each_picture_gets_its_own_rows_of_yolov7():
     assert list(map(checkpoints.boxes, lines)) == [[("class1", [16, 16, 32, 48])], [("class0", [64, 0, 128, 64])]]
 
 
+def test_rows_in_another_order_are_not_taken_for_yolov7s():
+    assert "yolov7.onnx" in refusal(make.yolov7(last_columns="score_column, label_column"))
+
+
+def test_a_yolox_whose_head_cannot_be_seen_is_named():
+    model = stubs.model(
+        "m.onnx", np.full((84, 7), 0.5) * [9, 9, 9, 9, 1, 1, 1], shape=(1, 3, 64, 64), names={0: "a", 1: "b"}
+    )
+    assert "seems to be YOLOX" in refusal(model)
+
+
 def test_a_checkpoint_with_its_classes_set(scene):
     assert checkpoints.boxes(predict(model=make.world(), source=scene)[0]) == checkpoints.FOUND
     assert "set_classes" in refusal(make.world(names=["0", "1"]))
@@ -66,6 +77,7 @@ def test_the_names_of_rf_detrs_slots_follow_the_release_that_trained_it():
     assert (row["name"], row["confidence"]) == ("blue", pytest.approx(0.9))
     assert list(row["box"].values()) == pytest.approx([27, 18, 33, 22], abs=1e-3)
     assert rows_on_red(make.rf_detr(num_classes=3))[0]["name"] == "red"
+    assert rows_on_red(make.rf_detr(num_classes=3, eval_max_dets=500))[0]["name"] == "class1"
     assert "two_stage is off" in refusal(make.rf_detr(two_stage=False))
 
 
@@ -84,10 +96,17 @@ def test_rf_detr_as_onnx():
         assert rows_on_red(model) == [{"name": "blé", "class": 1, "confidence": sigmoid(2), "box": MIDDLE}]
 
 
+def test_the_spare_slot_of_an_undescribed_export_is_not_guessed():
+    Path("two.yaml").write_text("names: [a, b]")
+    assert "which is spare" in refusal(make.rf_detr_export(), data="two.yaml")
+    Path("three.yaml").write_text("names: [spare, a, b]")
+    assert rows_on_red("rf.onnx", data="three.yaml")[0]["name"] == "a"
+
+
 def test_the_masks_of_rf_detr_are_not_cut_to_their_boxes():
-    rows_on_red(make.rf_detr_export(masks=True), save_json=True, save_dir="out")
-    [row] = json.loads(Path("out/predictions.json").read_text())
-    assert np.array_equal(parity.decode_rle(row["segmentation"]), np.tile(np.arange(120) < 60, (80, 1)))
+    picture = stubs.picture("red.png", (120, 80), RED)
+    [(_, mask)] = probe("masks", make.rf_detr_export(masks=True), "tercel", "usual", "plain", picture)
+    assert np.array_equal(mask[..., 0], np.tile(np.arange(120) < 60, (80, 1)))
 
 
 def test_rt_detrs_second_input_is_fed():

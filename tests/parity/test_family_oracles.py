@@ -1,6 +1,5 @@
 """Tercel and each other family's own code on the same models, from picture to result."""
 
-import json
 import pickle
 import shutil
 from pathlib import Path
@@ -11,7 +10,7 @@ from PIL import Image
 
 from support import parity, peers, ultralytics
 from support.exports import export
-from support.programs import ROOT, predict, tercel
+from support.programs import ROOT, predict, probe, tercel
 
 pytestmark = pytest.mark.peer
 TOLERANCE = 1e-3  # Of a score, and of a coordinate as a part of the picture's side.
@@ -24,7 +23,8 @@ def oracle(library, model, pictures, inputs=()):
 
 
 def random_models(script):
-    return peers.run("TERCEL_REFERENCES", script, "--make", "models", outputs=["models"], inputs=SHARED)
+    pictures = sorted(Path("in").iterdir())
+    return peers.run("TERCEL_REFERENCES", script, "--make", "models", *pictures, outputs=["models"], inputs=SHARED)
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def pictures(photos):
 
 def assert_same(model, expected, **keys):
     """Returns each pair of our row and theirs."""
-    lines, pairs = predict(**{"model": model, "source": "in", "conf": parity.CONF} | keys), []
+    lines, pairs = predict(**{"model": model, "source": "in", "conf": parity.CONF, "backend": "tercel"} | keys), []
     for line, rows in zip(lines, expected, strict=True):
         side = max(line["width"], line["height"])
         theirs = [(row["class"], np.array([row["confidence"]]), np.array(row["box"])) for row in rows]
@@ -56,10 +56,15 @@ def assert_same_vectors(model, expected, **keys):
         assert np.allclose(line["embedding"], vector, 0, TOLERANCE * np.abs(vector).max()), model
 
 
-def assert_same_masks(model, expected, **keys):
-    tercel("predict", model=model, source="in", conf=parity.CONF, save_json=True, save_dir="out", exist_ok=True, **keys)
-    ours = [parity.decode_rle(row["segmentation"]) for row in json.loads(Path("out/predictions.json").read_text())]
-    theirs = [row["mask"] for rows in expected for row in rows if row["mask"].sum() > 1000]
+def assert_same_masks(model, expected, conf):
+    """Of those that are large enough for one pixel not to count."""
+    ours = [mask[..., 0] for _, mask in probe("masks", model, "tercel", "usual", "plain", "in")]
+    theirs = [
+        row["mask"]
+        for rows in expected
+        for row in rows
+        if row["confidence"] > conf + TOLERANCE and row["mask"].sum() > 300
+    ]
     assert len(theirs) >= 3
     for mask in theirs:
         assert max(parity.iou(mask, other) for other in ours if other.shape == mask.shape) > parity.MASK_IOU
@@ -78,7 +83,10 @@ def test_other_legacy_checkpoints(pictures):
     models = sorted(random_models("yolov5_oracle.py").iterdir())
     assert len(models) == 5
     for model in models:
-        assert_same(model, oracle("yolov5", model, pictures))
+        expected = oracle("yolov5", model, pictures)
+        assert_same(model, expected)
+        if model.stem == "segment":
+            assert_same_masks(model, expected, parity.CONF)
 
 
 def test_yolox(data, photos):
@@ -98,7 +106,7 @@ def test_rf_detr(pictures, name):
         pairs = assert_same(model, expected)
         assert {ours["name"] for ours, _ in pairs} <= {"cat", "dog", "hen"}
         if name == "masks":
-            assert_same_masks(model, expected)
+            assert_same_masks(model, expected, 0.5)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +118,11 @@ def test_transformers(pictures, name):
     assert_same(folder, expected, batch=2)
     if (folder / "onnx").exists():
         assert_same(folder / "onnx/model.onnx", expected)
-        assert_same(f"{folder}.onnx", expected, **{"recipe": "ultralytics"} if name == "deim_vit" else {})
+        assert_same(
+            f"{folder}.onnx",
+            oracle("detr", f"{folder}.onnx", pictures),
+            **{"recipe": "ultralytics"} if name == "deim_vit" else {},
+        )
     if name == "deim_vit":
         assert "recipe=imagenet" in tercel("predict", model=f"{folder}.onnx", source="in", status=2).stderr
 

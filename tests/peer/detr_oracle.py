@@ -3,10 +3,12 @@
 Beside some models it makes two ONNX exports: Transformers' own form, and that of the original repositories.
 """
 
+import onnxruntime
 import references
 import torch
 import transformers as hf
 from PIL import Image
+from torchvision.transforms.functional import to_tensor
 
 SIDE = 192
 SMALL = {
@@ -20,7 +22,21 @@ SMALL |= {"encoder_ffn_dim": 24, "decoder_ffn_dim": 24, "encoder_attention_heads
 SMALL |= {"num_labels": 3, "encoder_in_channels": [24, 32, 40], "freeze_backbone_batch_norms": False}
 
 
+def predict_as_originals(name, files):
+    session = onnxruntime.InferenceSession(name)
+    for file in files:
+        picture = Image.open(file).convert("RGB")
+        batch = to_tensor(picture.resize((SIDE, SIDE), Image.BILINEAR))[None].numpy()
+        labels, boxes, scores = (
+            each[0] for each in session.run(None, {"images": batch, "orig_target_sizes": [picture.size]})
+        )
+        yield references.detections(*(each[scores > 0.25] for each in (labels, scores, boxes)))
+
+
 def predict(name, files):
+    if name.endswith(".onnx"):
+        yield from predict_as_originals(name, files)
+        return
     processor = hf.AutoImageProcessor.from_pretrained(name)
     config = hf.AutoConfig.from_pretrained(name)
     model = getattr(hf, config.architectures[0]).from_pretrained(name)
@@ -101,7 +117,7 @@ class AsOriginalsExport(AsTransformersExports):
 
 def export(model, folder):
     (folder / "onnx").mkdir()
-    pictures, sizes = references.noise(SIDE, 1), torch.tensor([[SIDE, SIDE]])
+    pictures, sizes = references.photos(SIDE)[:1], torch.tensor([[SIDE, SIDE]])
     names = {"input_names": ["pixel_values"], "output_names": ["logits", "pred_boxes"]}
     torch.onnx.export(
         AsTransformersExports(model).eval(), (pictures,), folder / "onnx/model.onnx", dynamo=False, **names
@@ -114,7 +130,7 @@ def export(model, folder):
 def make(folder):
     for name, model, processor in small_models():
         references.randomise(model, gain=0.8, keep=("points_scale", "reg_scale", ".up"))
-        references.settle(model, references.noise(SIDE))
+        references.settle(model, references.photos(SIDE))
         model.save_pretrained(folder / name)
         processor.save_pretrained(folder / name)
         if name in ("rt_detr_v2", "d_fine", "deim_vit"):

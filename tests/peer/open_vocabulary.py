@@ -1,6 +1,6 @@
 """Writes YOLO-World and YOLOE checkpoints with random weights and random vectors for their classes.
 
-Usage: open_vocabulary.py --make FOLDER.
+Usage: open_vocabulary.py --make FOLDER PICTURE...
 """
 
 import references
@@ -26,14 +26,18 @@ def make(folder):
             model.txt_feats, model.model[-1].nc, model.names = vectors, len(NAMES), NAMES
         else:
             model.set_classes(NAMES, vectors)
-        for key, tensor in model.state_dict().items():
-            if key.endswith("logit_scale"):
-                tensor.fill_(2.5 if name == "world" else 0)
-                model.state_dict()[key.replace("logit_scale", "bias")].fill_(-1.8 if name == "world" else -2.5)
-        references.settle(model, references.noise(320))
+        comparers = [module for module in model.modules() if type(module).__name__.endswith("ContrastiveHead")]
+        for comparer in comparers:
+            comparer.logit_scale.fill_(3 if name == "world" else 0)
+        references.settle(model, references.photos(320))
+        for comparer, logits in zip(
+            comparers, references.outputs_of(comparers, model, references.photos(320)), strict=True
+        ):
+            comparer.bias -= logits.quantile(0.995) + 1  # So that few anchors pass.
+        model.task = "segment" if "seg" in name else "detect"
         if name == "yoloe-fused":
             model.model[-1].fuse(vectors)
-        torch.save({"model": model, "train_args": {}}, folder / f"{name}.pt")
+        torch.save({"model": model, "train_args": {"task": model.task}}, folder / f"{name}.pt")
 
 
 if __name__ == "__main__":

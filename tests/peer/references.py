@@ -1,7 +1,7 @@
 """What the oracles of the other families share.
 
-Each is run as SCRIPT MODEL PICTURE..., and pickles each picture's rows to the file "answer"; or as SCRIPT --make FOLDER, and
-writes small models with random weights.
+Each is run as SCRIPT MODEL PICTURE..., and pickles each picture's rows to the file "answer"; or as SCRIPT --make FOLDER PICTURE..., and
+writes small models with random weights, which respond to those pictures.
 """
 
 import pickle
@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from PIL import Image
 
 
 def randomise(model, gain=1.2, keep=()):
@@ -31,13 +32,23 @@ def settle(model, batch):
         norm.train().momentum = 1
     model(batch)
     for norm in norms:
-        norm.running_var += norm.running_var.mean() / 2
+        norm.running_var += norm.running_var.mean() / 4
     return model.eval()
 
 
-def noise(size, pictures=2):
-    """Smooth, like a photo."""
-    return torch.nn.functional.interpolate(torch.rand(pictures, 3, size // 8, size // 8), size, mode="bilinear")
+def outputs_of(modules, model, batch):
+    outputs = {}
+    hooks = [each.register_forward_hook(lambda module, _, output: outputs.update({module: output})) for each in modules]
+    model(batch)
+    for hook in hooks:
+        hook.remove()
+    return [outputs.get(each, torch.zeros(1)) for each in modules]
+
+
+def photos(size):
+    """Those after --make FOLDER, as a batch in 0..1."""
+    pixels = [np.array(Image.open(file).convert("RGB").resize((size, size))) for file in sys.argv[3:]]
+    return torch.from_numpy(np.stack(pixels)).permute(0, 3, 1, 2).contiguous() / 255
 
 
 def detections(labels, scores, boxes, masks=None):

@@ -41,7 +41,7 @@ def make(folder):
     for name, (kind, settings) in VARIANTS.items():
         model = kind(**SMALL | settings)
         network = references.randomise(model.model.model, gain=0.7)
-        network.class_embed.bias -= torch.tensor([0.8, 0.8, 0.8, 9])  # Training never raises the spare slot.
+        network.class_embed.bias -= torch.tensor([0, 0, 0, 9])  # Training never raises the spare slot.
         model.model.class_names = names
         saved = {"model": network.state_dict(), "args": {"class_names": names}}
         torch.save(saved | {"model_config": model.model_config.model_dump(mode="json")}, folder / f"{name}.pth")

@@ -28,7 +28,7 @@ def make(folder):
     recipes = [{}, {"crop_mode": "squash", "crop_pct": 0.9}, {"interpolation": "bilinear", "crop_pct": 0.93}]
     for index, name in enumerate(ARCHITECTURES):
         model = references.randomise(timm.create_model(name, num_classes=7, pretrained_cfg_overlay=recipes[index % 3]))
-        references.settle(model, references.noise(224) * 4 - 2)
+        references.settle(model, references.photos(224) * 4 - 2)
         save_for_hf(model, folder / name, {"label_names": list("abcdefg")}, safe_serialization=True)
 
 

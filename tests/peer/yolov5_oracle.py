@@ -79,9 +79,11 @@ def make(folder):
     models["segment"] = yolo.SegmentationModel(config("segment/yolov5n-seg.yaml"))
     models["classify"] = yolo.ClassificationModel(model=yolo.DetectionModel(config("yolov5n.yaml")), nc=7)
     for name, model in models.items():
-        references.settle(references.randomise(model, keep=("anchors",)), references.noise(320))
-        for level in getattr(model.model[-1], "m", []):
-            level.bias.view(3, -1)[:, 4] -= 2.5
+        references.settle(references.randomise(model, keep=("anchors",)), references.photos(320))
+        levels = getattr(model.model[-1], "m", [])
+        for level, logits in zip(levels, references.outputs_of(levels, model, references.photos(320)), strict=True):
+            objectness = logits.unflatten(1, (3, -1))[:, :, 4].transpose(0, 1).flatten(1)
+            level.bias.view(3, -1)[:, 4] -= objectness.quantile(0.99, 1) + 0.5  # So that few anchors pass.
         model.names = {label: f"thing {label}" for label in range(7 if name == "classify" else 3)}
         torch.save({"model": model.half()}, folder / f"{name}.pt")
 

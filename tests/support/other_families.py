@@ -215,18 +215,25 @@ def yolox(path="yolox.onnx", decodes=False):
     return graph(path, text, 11, means=CELL_MEANS, flat=[1, 7, -1], **constants)
 
 
-def yolov7(path="yolov7.onnx"):
+def yolov7(path="yolov7.onnx", last_columns="label_column, score_column"):
     """With its NMS, for two pictures: a box of class 1 in the first, and one of class 0 in the second."""
-    text = """yolov7 (float[2, 3, 64, 64] images) => (float[found, 7] output) {
+    text = f"""yolov7 (float[2, 3, 64, 64] images) => (float[found, 7] output) {{
         mean = ReduceMean<keepdims = 0>(images)
         zero = Sub(mean, mean)
         moved = Add(boxes, zero)
         chosen = NonMaxSuppression(moved, scores, most)
         pictures = Gather<axis = 1>(chosen, first)
-        output = Gather(rows, pictures)
-    }"""
-    rows = [[0, 8, 24, 16, 40, 1, 0.75], [1, 32, 16, 64, 48, 0, 0.5]]
-    return graph(path, text, 12, boxes=np.ones((2, 1, 4)), scores=np.ones((2, 1, 1)), most=[1], first=0, rows=rows)
+        labels = ArgMax<axis = 1>(chances)
+        label = Gather(labels, pictures)
+        label_column = Cast<to = 1>(label)
+        picture_column = Gather(numbers, pictures)
+        box_columns = Gather(corners, pictures)
+        score_column = Gather(best, pictures)
+        output = Concat<axis = 1>(picture_column, box_columns, {last_columns})
+    }}"""
+    constants = {"numbers": [[0.0], [1]], "corners": [[8.0, 24, 16, 40], [32, 16, 64, 48]], "best": [[0.75], [0.5]]}
+    constants |= {"chances": [[0, 0.75], [0.5, 0]], "boxes": np.ones((2, 1, 4)), "scores": np.ones((2, 1, 1))}
+    return graph(path, text, 12, most=[1], first=0, **constants)
 
 
 # Each of these has two queries. The first is in the middle, half as wide and high, and its logit for class 1 is the mean

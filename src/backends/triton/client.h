@@ -74,6 +74,8 @@ class Client {
 
 std::unique_ptr<Client> http_client(const Address& address, const Policy& policy);
 std::unique_ptr<Client> grpc_client(const Address& address, const Policy& policy);
+/// "none" in a build without it.
+std::string grpc_version();
 
 /// Whether what answers there speaks the protocol. Any failure is a no.
 bool is_http_server(const Address& address, const Policy& policy);

@@ -1,5 +1,6 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
+#include <grpcpp/grpcpp.h>
 
 #include <cstdlib>
 #include <future>
@@ -139,6 +140,8 @@ class GrpcClient final : public Client {
 };
 
 }  // namespace
+
+std::string grpc_version() { return grpc::Version(); }
 
 std::unique_ptr<Client> grpc_client(const Address& address, const Policy& policy) {
   // gRPC would print what its status also says. This variable is the one switch that all its versions have.

@@ -1,5 +1,4 @@
 #include <curl/curl.h>
-#include <grpcpp/grpcpp.h>
 
 #include <algorithm>
 #include <atomic>
@@ -203,7 +202,7 @@ class TritonBackend final : public Backend {
  public:
   std::string version() const override {
     return fmt::format("Triton's protocols, through libcurl {} and gRPC {}",
-                       curl_version_info(CURLVERSION_NOW)->version, grpc::Version());
+                       curl_version_info(CURLVERSION_NOW)->version, grpc_version());
   }
 
   std::vector<std::string> devices() const override { return {"the server's"}; }

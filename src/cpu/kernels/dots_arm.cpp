@@ -1,12 +1,12 @@
 // The dot products of 64-bit Arm. Highway 1.0.3 has none of these instructions.
 
 #include <arm_neon.h>
-#include <sys/auxv.h>
 
 #include <array>
 #include <cstring>
 #include <utility>
 
+#include "base/instructions.h"
 #include "cpu/kernels/dots.h"
 #include "cpu/kernels/unrolled.h"
 
@@ -41,7 +41,7 @@ inline void accumulate(Totals& total, Words x, Words weights) {
 std::span<const DotKernels> dot_kernels() {
   static constexpr std::array kAll{dot::kernels_named("NEON dot", WordFormat::signed_bytes, 4),
                                    neon::kernels_named("NEON", WordFormat::signed_bytes, 1)};
-  return std::span(kAll).subspan((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0 ? 0 : 1);
+  return std::span(kAll).subspan(has_neon_dot_products() ? 0 : 1);
 }
 
 const DotKernels* best_dot_kernels(bool takes_codes, bool /*may_use_tiles*/) {

@@ -1,16 +1,14 @@
 // The dot products of x86-64. Highway 1.0.3 has none of these instructions.
 
-#include <asm/prctl.h>
 #include <hwy/base.h>
 #include <immintrin.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstring>
 #include <utility>
 
+#include "base/instructions.h"
 #include "cpu/kernels/dots.h"
 #include "cpu/kernels/unrolled.h"
 
@@ -176,13 +174,6 @@ std::vector<DotKernels> supported_kernels() {
   return all;
 }
 
-/// Linux lends the tiles only to a process that has asked for them.
-bool are_tiles_granted() {
-  constexpr int kTileData = 18;
-  static const bool are_granted = syscall(SYS_arch_prctl, ARCH_REQ_XCOMP_PERM, kTileData) == 0;
-  return are_granted;
-}
-
 }  // namespace
 
 std::span<const DotKernels> dot_kernels() {
@@ -192,7 +183,7 @@ std::span<const DotKernels> dot_kernels() {
 
 const DotKernels* best_dot_kernels(bool takes_codes, bool may_use_tiles) {
   for (const DotKernels& kernels : dot_kernels()) {
-    if (kernels.takes_codes() == takes_codes && (!kernels.uses_tiles || (may_use_tiles && are_tiles_granted())))
+    if (kernels.takes_codes() == takes_codes && (!kernels.uses_tiles || (may_use_tiles && are_amx_tiles_granted())))
       return &kernels;
   }
   return nullptr;

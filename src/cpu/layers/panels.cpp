@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/memory.h"
+
 namespace tercel::cpu {
 
 void pack_panels(const Kernels& kernels, MatrixView from, Extent depth, Extent columns, float* to) {

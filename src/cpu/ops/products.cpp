@@ -75,7 +75,8 @@ Tensors einstein_sum(const Operands& in) {
   std::vector<std::string> terms = terms_of(in.node);
   require(terms.size() == in.count() + 1 && in.count() <= 2, "its equation does not fit its inputs");
   if (in.count() == 1) terms.emplace(terms.begin() + 1);
-  Tensors tensors{in.floats(0), in.count() > 1 ? in.floats(1) : Tensor::of({}, std::array{1.0F})};
+  const ElementType type = in[0].type();
+  Tensors tensors{in[0], in.count() > 1 ? in.like_first(1) : in.cast(Tensor::of({}, std::array{1.0F}), type)};
 
   std::map<char, Extent> sizes;
   for (std::size_t i = 0; i < 2; ++i) {
@@ -90,7 +91,7 @@ Tensors einstein_sum(const Operands& in) {
     require(sizes.contains(letter), "no input has the axis '{}'", letter);
     result.push_back(sizes[letter]);
   }
-  tensors.push_back(in.zeros(ElementType::float32, result));
+  tensors.push_back(in.zeros(type, result));
 
   Shape shape;
   std::array<Index, 3> strides;
@@ -103,13 +104,17 @@ Tensors einstein_sum(const Operands& in) {
     }
   }
   count_of(shape);
-  const std::array data{tensors[0].elements<float>(), tensors[1].elements<float>(), tensors[2].elements<float>()};
-  for_each_element<3>(shape, strides, [&](const Offsets<3>& at) { data[2][at[2]] += data[0][at[0]] * data[1][at[1]]; });
+  with_type(type, [&]<class T>(T /*zero*/) {
+    const std::array data{tensors[0].elements<T>(), tensors[1].elements<T>(), tensors[2].elements<T>()};
+    for_each_element<3>(shape, strides, [&](const Offsets<3>& at) {
+      data[2][at[2]] = kPlus(data[2][at[2]], kTimes(data[0][at[0]], data[1][at[1]]));
+    });
+  });
   return {tensors[2]};
 }
 
 constexpr Table<Operator> kOperators{
-    {"Einsum", einstein_sum, true, 0, lacks_in_einsum},
+    {"Einsum", einstein_sum, false, 0, lacks_in_einsum},
     {"Gemm", general_product, true},
     {"MatMul", matrix_product, true},
 };

@@ -25,6 +25,15 @@ bool has_operator(const GraphModel& model, std::string_view type) {
   return std::ranges::count(model.graph.nodes, type, &Node::op_type) > 0;
 }
 
+const Node* source_past(const Flow& flow, const std::string& value, Words operators) {
+  constexpr int kMostSteps = 16;
+  const Node* node = flow.source(value);
+  for (int step = 0; step < kMostSteps && node != nullptr && node->is_one_of(operators) && !node->inputs.empty();
+       ++step)
+    node = flow.source(node->inputs.front());
+  return node;
+}
+
 bool has_patches(const GraphModel& model) {
   constexpr std::int64_t kSmallestPatch = 8;
   return std::ranges::any_of(model.graph.nodes, [](const Node& node) {

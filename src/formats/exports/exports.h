@@ -4,6 +4,7 @@
 #include <string_view>
 #include "formats/model_file.h"
 #include "graph/expr.h"
+#include "graph/flow.h"
 #include "graph/graph.h"
 
 namespace tercel {
@@ -15,6 +16,9 @@ namespace tercel {
 const ValueInfo* find_value(const std::vector<ValueInfo>& values, std::string_view name, std::size_t rank);
 
 bool has_operator(const GraphModel& model, std::string_view type);
+
+/// The node that gives a value, going back along the first inputs of these operators. Null if there is none.
+const Node* source_past(const Flow& flow, const std::string& value, Words operators);
 
 /// Whether it cuts the picture into a vision transformer's patches.
 bool has_patches(const GraphModel& model);

@@ -64,10 +64,23 @@ void describe(ModelFile& file) {
     metadata.obstacle = "this seems to be RF-DETR with keypoints, which Tercel does not run";
 }
 
+/// A fine-tuned model has a spare slot, and only a description says that it is the last.
+std::int64_t count_classes(const Config& description, std::int64_t slots, std::vector<std::string>& names) {
+  if (!names.empty() && is_coco(names, slots)) names = coco_slot_names();
+  if (names.empty() || std::ssize(names) + 1 != slots) return slots;
+  if (names_in(description).empty()) {
+    fail(ErrorKind::argument,
+         "this RF-DETR has {} slots for the {} names, and does not say which is spare. Add a name for that one to "
+         "data=: first if it was trained on Roboflow's COCO files with release 1.4 or earlier, and otherwise last",
+         slots, names.size());
+  }
+  return slots - 1;
+}
+
 void finish_graph(GraphModel& graph, Metadata& metadata) {
   const std::int64_t queries = size_in(graph, "labels", 1);
   const std::int64_t slots = size_in(graph, "labels", 2);
-  const std::int64_t classes = std::ssize(metadata.names) + 1 == slots && slots > 1 ? slots - 1 : slots;
+  const std::int64_t classes = count_classes(description_of(graph), slots, metadata.names);
   const std::int64_t selected = description_of(graph).count("num_select", static_cast<int>(queries));
   const bool gives_masks = has_masks(graph);
   settle_layout(metadata, query_layout(classes, gives_masks ? queries : 0));

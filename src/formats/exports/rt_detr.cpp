@@ -25,10 +25,7 @@ void describe(ModelFile& file) {
 /// The scores of each query for each class, if they are what the graph takes its best from.
 std::optional<std::string> all_scores(const GraphModel& model) {
   const Flow flow(model.graph);
-  const Node* node = flow.source("scores");
-  while (node != nullptr && !node->inputs.empty() &&
-         node->is_one_of({"TopK", "Flatten", "Reshape", "Cast", "Identity"}))
-    node = flow.source(node->inputs[0]);
+  const Node* node = source_past(flow, "scores", {"TopK", "Flatten", "Reshape", "Cast", "Identity"});
   return node != nullptr && node->is("Sigmoid") ? std::optional(node->outputs.at(0)) : std::nullopt;
 }
 

@@ -6,13 +6,22 @@ namespace {
 
 constexpr std::string_view kTensorRtNms = "EfficientNMS_TRT";
 
-/// Its rows are those of the whole batch: picture, corners, class, score.
-bool recognises(const ModelFile& file) {
-  if (!file.graph) return false;
-  const std::vector<ValueInfo>& outputs = file.graph->graph.outputs;
+/// Its rows are those of the whole batch: picture, corners, class, score. Others order these seven otherwise, so the
+/// class must be seen to come from an ArgMax.
+bool ends_in_its_rows(const GraphModel& model) {
+  const std::vector<ValueInfo>& outputs = model.graph.outputs;
   const Dims shape = outputs.size() == 1 ? outputs[0].type.shape.value_or(Dims()) : Dims();
-  return (shape.size() == 2 && shape[1] == 7 && has_operator(*file.graph, "NonMaxSuppression")) ||
-         has_operator(*file.graph, kTensorRtNms);
+  if (shape.size() != 2 || shape[1] != 7 || !has_operator(model, "NonMaxSuppression")) return false;
+  const Flow flow(model.graph);
+  const Node* joined = source_past(flow, outputs[0].name, {"Identity", "Cast"});
+  if (joined == nullptr || !joined->is("Concat") || joined->inputs.size() != 4) return false;
+  const Node* label = source_past(flow, joined->inputs[2],
+                                  {"Identity", "Cast", "Reshape", "Flatten", "Unsqueeze", "Gather", "GatherND"});
+  return label != nullptr && label->is("ArgMax");
+}
+
+bool recognises(const ModelFile& file) {
+  return file.graph && (ends_in_its_rows(*file.graph) || has_operator(*file.graph, kTensorRtNms));
 }
 
 void describe(ModelFile& file) {

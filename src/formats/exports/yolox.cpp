@@ -10,16 +10,14 @@ namespace {
 /// Each level of YOLOX's head joins its boxes with the sigmoids of its objectness and its classes, as no other does.
 std::vector<std::string> head_maps(const GraphModel& model) {
   const Flow flow(model.graph);
-  const auto comes_from = [&](const std::string& value, std::string_view type) {
-    return flow.source(value) != nullptr && flow.source(value)->is(type) && !flow.source(value)->inputs.empty();
-  };
   const auto is_squashed = [&](const std::string& value) {
-    return comes_from(value, "Sigmoid") && comes_from(flow.source(value)->inputs[0], "Conv");
+    const Node* node = source_past(flow, value, {"QuantizeLinear", "DequantizeLinear", "Cast", "Identity"});
+    return node != nullptr && node->is("Sigmoid");
   };
   std::vector<std::string> maps;
   for (const Node& node : model.graph.nodes) {
     if (node.is("Concat") && node.integer("axis", 0) == 1 && node.inputs.size() == 3 && node.outputs.size() == 1 &&
-        comes_from(node.inputs[0], "Conv") && is_squashed(node.inputs[1]) && is_squashed(node.inputs[2]))
+        !is_squashed(node.inputs[0]) && is_squashed(node.inputs[1]) && is_squashed(node.inputs[2]))
       maps.push_back(node.outputs[0]);
   }
   return maps;

@@ -41,6 +41,7 @@ class AnchorHead {
   HeadTensors build() const {
     HeadLayout layout{Task::detect, one_to_one_ ? Layout::one_to_one : Layout::raw,
                       static_cast<int>(m_.integer("nc", 1))};
+    layout.thresholds.agnostic = m_.type().starts_with("YOLOE");
     const Exprs sides = halve(distances());
     const bool is_open = m_.type().starts_with("World") || m_.type().starts_with("YOLOE");
     if (is_open && class_vectors_ && !m_.flag("is_fused"))

@@ -10,10 +10,9 @@ namespace {
 
 constexpr float kShortest = 1e-12F;  // Of a vector that is scaled to length 1, as in PyTorch.
 
-/// `scale` is a parameter or the number 1.
-Expr scaled(const Part& m, const Expr& x) {
-  const std::optional<Tensor> scale = m.find_tensor("scale");
-  return scale ? x * for_each_channel(x, *scale) : x;
+/// Nothing if it is the number 1, and not learnt.
+std::optional<Tensor> learnt_scale(const Part& m) {
+  return m.attribute("scale").number() == 1 ? std::nullopt : m.find_tensor("scale");
 }
 
 Expr weighed_by_texts(const Part& m, const Expr& x, const Expr& texts) {
@@ -22,7 +21,8 @@ Expr weighed_by_texts(const Part& m, const Expr& x, const Expr& texts) {
   const Expr guides = transpose(reshape(m["gl"](texts), {0, 0, heads, head_width}), {0, 2, 1, 3});
   const Expr pixels = reshape(m.has("ec") ? m["ec"](x) : x, {0, heads, head_width, -1});
   const Expr nearest = max_along(matmul(guides, pixels), 2) / std::sqrt(static_cast<float>(head_width));
-  const Expr gates = scaled(m, sigmoid(nearest + for_each_channel(x, m.tensor("bias"))));
+  Expr gates = sigmoid(nearest + for_each_channel(x, m.tensor("bias")));
+  if (const std::optional<Tensor> scale = learnt_scale(m)) gates = gates * for_each_channel(x, *scale);
   const Expr values = m["proj_conv"](x);
   const Expr by_head = reshape(values, {0, heads, size_of(values, 1) / heads, -1});
   return reshape(by_head * gates, {op("Shape", {values})});
@@ -74,7 +74,7 @@ Expr texts_after_looking(const Part& m, const Exprs& maps, const Expr& texts) {
   const Expr queries = expand(m["query"](texts), {size_of(seen, 0), 1, 1});
   const Expr change =
       m["proj"](attend(queries, m["key"](seen), m["value"](seen), m.integer("ec", 1), m.integer("nh", 1)));
-  const std::optional<Tensor> scale = m.find_tensor("scale");
+  const std::optional<Tensor> scale = learnt_scale(m);
   return (scale ? change * texts.constant(*scale) : change) + texts;
 }
 

@@ -19,6 +19,8 @@ using pickle::Object;
 constexpr std::string_view kLightningPrefix = "model.";
 constexpr std::string_view kTelltale = "backbone.0.encoder.encoder.embeddings.cls_token";
 
+constexpr const char* kKeyOfRelease14 = "eval_max_dets";
+
 NamedTensors tensors_of(TorchFile& torch) {
   const bool is_lightning = torch.root()["model"][kTelltale].is_none();
   NamedTensors tensors;
@@ -34,7 +36,7 @@ Config settings_of(const Object& root) {
   Value map = Value::map();
   for (const char* key : {"num_windows", "out_feature_indexes", "sa_nheads", "ca_nheads", "num_select", "resolution",
                           "mask_downsample_ratio", "class_names", "num_classes", "two_stage", "bbox_reparam",
-                          "lite_refpoint_refine", "layer_norm"}) {
+                          "lite_refpoint_refine", "layer_norm", kKeyOfRelease14}) {
     const Object& newer = root["model_config"][key];
     if (const Object& given = newer.is_none() ? root["args"][key] : newer; !given.is_none())
       map.append(key, to_value(given));
@@ -51,14 +53,14 @@ void check_variant(const Config& config, const Weights& weights) {
   }
 }
 
-/// What the file leaves unsaid is that of the released size with these patches and positions.
+/// What the file leaves unsaid is that of the released size that it names, or that has these patches and positions.
 struct ReleasedSize {
   int side;
   int windows;
   std::vector<int> depths;
 };
 
-ReleasedSize released_size_of(const Weights& weights) {
+ReleasedSize released_size_of(std::string_view name, const Weights& weights) {
   constexpr std::int64_t kFirstPatch = 14;
   constexpr std::int64_t kSmallestMaskSide = 312;
   const Weights embeddings = weights["backbone.0.encoder.encoder.embeddings"];
@@ -67,26 +69,25 @@ ReleasedSize released_size_of(const Weights& weights) {
   const std::size_t positions =
       embeddings.tensor("position_embeddings").count() / embeddings.tensor("cls_token").count();
   const std::int64_t side = std::clamp<std::int64_t>(patch * std::llround(std::sqrt(positions)), 1, limits::kInputSide);
-  const bool is_smallest = weights["segmentation_head"].exists() && side == kSmallestMaskSide;
+  const bool is_smallest =
+      name.empty() ? weights["segmentation_head"].exists() && side == kSmallestMaskSide : name == "RFDETRSegNano";
   return {static_cast<int>(side), is_smallest ? 1 : 2, {3, 6, 9, 12}};
 }
 
-/// A fine-tuned model has one slot more than classes. That was the first in the early releases, which counted it
-/// among `num_classes`, and it is the last since.
+/// A fine-tuned model has one slot more than classes. Since release 1.6 that is the last. Before, it counted among
+/// `num_classes`: up to 1.3 it was the first, and then it depended on the dataset, so that those names cannot be
+/// placed.
 std::vector<std::string> names_of_slots(const Config& config, std::int64_t slots) {
   if (slots > limits::kClasses) fail(ErrorKind::model, "it has {} classes", slots);
   Value map = Value::map();
   if (const Value* given = config.find("class_names")) map.append("names", *given);
   std::vector<std::string> names = read_metadata(map).names;
 
-  std::vector<std::string> coco = coco_slot_names();
-  const auto is_in_coco = [&](const std::string& name) { return std::ranges::count(coco, name) > 0; };
-  constexpr std::size_t kCocoClasses = 80;
-  if (slots == std::ssize(coco) &&
-      (names.empty() || (names.size() == kCocoClasses && std::ranges::all_of(names, is_in_coco))))
-    return coco;
-  if (slots == std::ssize(names) + 1 && config.find("num_classes") != nullptr && config.count("num_classes") == slots)
+  if (is_coco(names, slots)) return coco_slot_names();
+  if (slots == std::ssize(names) + 1 && config.count("num_classes", 0) == slots) {
+    if (config.find(kKeyOfRelease14) != nullptr) return {};
     names.insert(names.begin(), unused_slot_name(0));
+  }
   if (std::ssize(names) > slots)
     config.refuse(fmt::format("there are {} class_names for {} classes", names.size(), slots));
   return names;
@@ -104,7 +105,7 @@ ModelFile open_rf_detr(TorchFile& torch) {
   const Weights weights(tensors);
   const Config config = settings_of(torch.root());
   check_variant(config, weights);
-  const ReleasedSize released = released_size_of(weights);
+  const ReleasedSize released = released_size_of(torch.root()["model_name"].text, weights);
   const int side = config.count("resolution", released.side);
   const std::int64_t slots = weights["class_embed"].size(0);
 

@@ -1,4 +1,5 @@
 #include "formats/rfdetr/classes.h"
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -25,6 +26,13 @@ std::vector<std::string> coco_slot_names() {
   for (const std::string_view name : kNames)
     names.push_back(name.empty() ? unused_slot_name(names.size()) : std::string(name));
   return names;
+}
+
+bool is_coco(const std::vector<std::string>& names, std::size_t slots) {
+  constexpr std::size_t kClasses = 80;
+  const std::vector<std::string> coco = coco_slot_names();
+  const auto is_known = [&](const std::string& name) { return std::ranges::count(coco, name) > 0; };
+  return slots == coco.size() && (names.empty() || (names.size() == kClasses && std::ranges::all_of(names, is_known)));
 }
 
 }  // namespace tercel

@@ -34,6 +34,8 @@ std::optional<Size> exact_size(const Config& processor, std::string_view key, bo
     return number_is_exact ? std::optional(Size{processor.count(key), processor.count(key)}) : std::nullopt;
   }
   if (value->find("shortest_edge") != nullptr) return std::nullopt;
+  if (value->find("max_height") != nullptr)
+    processor.refuse(fmt::format("{} has max_height and max_width, and Tercel follows only a height and a width", key));
   return Size{processor[key].count("width"), processor[key].count("height")};
 }
 

@@ -66,10 +66,16 @@ class QueryLayers {
   Sampling sampling_;
 };
 
-/// The decoder's heads are tied to the model's, and saved under one of their two names. Layers may also share one.
-Weights head_of(const Weights& weights, const std::string& name, std::int64_t layer) {
+/// The decoder's heads are tied to the model's, and saved under one of their two names. One that all layers share is
+/// saved once.
+Weights head_of(const Config& config, const Weights& weights, const std::string& name, int layer) {
   const Weights heads = weights.either("model.decoder." + name, name);
-  return heads.at(heads.at(layer).exists() ? layer : 0);
+  for (int i = 0;
+       !heads.at(layer).exists() && config.flag("share_bbox_head", false) && i < config.count("decoder_layers", 6);
+       ++i) {
+    if (heads.at(i).exists()) return heads.at(i);
+  }
+  return heads.at(layer);
 }
 
 /// RT-DETR moves each box a little in each layer.
@@ -80,9 +86,9 @@ Objects refine_boxes(const Config& config, const Weights& weights, const QueryLa
   const int count = config.count("decoder_layers", 6);
   for (int i = 0; i < count; ++i) {
     queries = layers.apply(i, queries, position(boxes), boxes);
-    boxes = sigmoid(head_of(weights, "bbox_embed", i).perceptron(builder)(queries) + logit(boxes));
+    boxes = sigmoid(head_of(config, weights, "bbox_embed", i).perceptron(builder)(queries) + logit(boxes));
   }
-  return {boxes, head_of(weights, "class_embed", count - 1).linear(queries)};
+  return {boxes, head_of(config, weights, "class_embed", count - 1).linear(queries)};
 }
 
 /// What each of D-FINE's bins adds to the distance from a box's centre to a side, in the box's sides: [bins + 1, 1].
@@ -123,7 +129,7 @@ Objects refine_sides(const Config& config, const Weights& weights, const QueryLa
     queries = layers.apply(i, queries, clip(position(boxes), -10, 10), boxes);
     if (i == 0)
       first = split_evenly(sigmoid(decoder["pre_bbox_head"].perceptron(builder)(queries) + logit(boxes)), 2, 2);
-    const Activation head = head_of(weights, "bbox_embed", i).perceptron(builder);
+    const Activation head = head_of(config, weights, "bbox_embed", i).perceptron(builder);
     sides = i == 0 ? head(queries) : head(queries + before) + sides;
     chances = softmax(reshape(sides, {0, 0, 4, -1}), -1);
     const Exprs reach = split_evenly(reshape(matmul(chances, values), {0, 0, 4}) + 0.5F, 2, 2);
@@ -132,7 +138,7 @@ Objects refine_sides(const Config& config, const Weights& weights, const QueryLa
   const Expr peaks = top(chances, config.count("top_prob_values", 4)).values;
   const Expr summary = reshape(concat({peaks, mean_along(peaks, {3})}, 3), {0, 0, -1});
   const Expr quality = decoder["lqe_layers"].at(last)["reg_conf"].perceptron(builder)(summary);
-  return {boxes, head_of(weights, "class_embed", last).linear(queries) + quality};
+  return {boxes, head_of(config, weights, "class_embed", last).linear(queries) + quality};
 }
 
 }  // namespace

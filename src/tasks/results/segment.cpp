@@ -9,7 +9,7 @@ namespace tercel {
 namespace {
 
 std::vector<Mask> decode_masks(const HeadValues& values, const MaskDecoder& decoder, std::span<const Box> boxes,
-                               std::span<const float> coefficients) {
+                               std::span<const float> coefficients, bool crops_first) {
   if (values.fill_prototypes) {
     std::vector<Rect> regions(boxes.size());
     std::ranges::transform(boxes, regions.begin(), [&](const Box& box) { return decoder.support(box); });
@@ -17,8 +17,9 @@ std::vector<Mask> decode_masks(const HeadValues& values, const MaskDecoder& deco
   }
   const std::size_t terms = coefficients.size() / boxes.size();
   std::vector<Mask> masks(boxes.size());
+  const auto decode = crops_first ? &MaskDecoder::decode_cropping_first : &MaskDecoder::decode;
   for (std::size_t i = 0; i < masks.size(); ++i)
-    masks[i] = decoder.decode(coefficients.subspan(i * terms, terms), boxes[i]);
+    masks[i] = (decoder.*decode)(coefficients.subspan(i * terms, terms), boxes[i]);
   return masks;
 }
 
@@ -74,7 +75,7 @@ void add_masks(const Candidates& chosen, const HeadValues& values, Layout layout
       values.make_masks
           ? values.make_masks(boxes, coefficients)
           : decode_masks(values, MaskDecoder(values.prototypes, retina ? result.geometry : to_canvas, retina), boxes,
-                         coefficients);
+                         coefficients, layout == Layout::yolov5 && !retina);
   for (std::size_t i = 0; i < masks.size(); ++i) {
     if (selection.purpose != Purpose::prediction || std::ranges::find(masks[i].pixels(), 1) != masks[i].pixels().end())
       result.detections[i].mask = are_uncut ? trimmed(masks[i]) : std::move(masks[i]);
