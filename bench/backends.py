@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measuring import Rounds, Side, print_table
+from measuring import MAY_DOWNLOAD, Rounds, Side, print_table
 
 VENDORS = ["onnxruntime", "openvino"]
 TRAINED = ["yolo11n", "yolo11n-pose", "yolo11n-seg", "yolo26n"]
@@ -54,6 +54,7 @@ def race(build: Path, keys: list[str], photos: list[Path], scratch: Path, count:
         sides = {
             f"{backend} {threads}": stack.enter_context(
                 Side(
+                    *MAY_DOWNLOAD,
                     build / "bin/bench_tercel",
                     "predict",
                     "source=.",

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measuring import Rounds, Side, print_table
+from measuring import MAY_DOWNLOAD, Rounds, Side, print_table
 
 SIDE = Path(__file__).with_name("families_side.py")
 SECONDS_OF_ROUND = 1.5  # For each contender.
@@ -38,7 +38,7 @@ def race(build: Path, name: str, model: str, photos: list[Path], scratch: Path, 
     with contextlib.ExitStack() as stack:
         words = ["predict", "source=.", "save=False", f"model={model}"]
         sides = {
-            backend: stack.enter_context(Side(build / "bin/bench_tercel", *words, f"backend={backend}"))
+            backend: stack.enter_context(Side(*MAY_DOWNLOAD, build / "bin/bench_tercel", *words, f"backend={backend}"))
             for backend in ("tercel", "onnxruntime")
         }
         if name in OWN_CODE:

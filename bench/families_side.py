@@ -1,6 +1,6 @@
 """The other families' own code, for families.py.
 
-`yolov5 MODEL` and `timm MODEL` answer each line "files LIST" with the milliseconds for each picture, from file to result.
+`yolov5 MODEL` and `timm MODEL` answer each line "files LIST" with the milliseconds from a file to its result.
 `make PATH` writes a model of a released size with random weights.
 """
 

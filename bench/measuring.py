@@ -14,6 +14,9 @@ from typing import Any, Self
 Figures = dict[str, Any]
 Contenders = dict[str, Callable[[], Figures]]
 
+# Before a command. What keeps the peer off the network would keep Tercel from the Hub.
+MAY_DOWNLOAD = ("env", "--unset=YOLO_OFFLINE")
+
 
 class Side:
     """A process that keeps its model loaded between measurements."""

@@ -89,10 +89,13 @@ def serving(*command: str | Path) -> Iterator[Server]:
 
 def overload(server: Server, photos: list[bytes], capacity: float) -> list[list[str]]:
     bad = [request_for(photos[0][:200]), request_for(b"text"), request_for(photos[0], "?conf=2")]
-    good = [request_for(photo) for photo in photos]
-    mixed = [bad[i % len(bad)] if i % 10 == 0 else good[i % len(good)] for i in range(SOAK_REQUESTS // 4)]
     rows = []
-    for title, clients, rate in (("Ten times its capacity", 400, 10 * capacity), ("8 clients", 8, 0)):
+    for title, clients, rate, keys in (
+        ("Ten times its capacity", 400, 10 * capacity, ""),
+        ("8 clients, at imgsz=160", 8, 0, "?imgsz=160"),
+    ):
+        good = [request_for(photo, keys) for photo in photos]
+        mixed = [bad[i % len(bad)] if i % 10 == 0 else good[i % len(good)] for i in range(SOAK_REQUESTS // 4)]
         statuses: Counter[int] = Counter()
         memory = []
         start = time.perf_counter()

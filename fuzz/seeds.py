@@ -207,8 +207,10 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
         "val\ndata=a.yaml\nquantize=fp16\nembed=True\ntile=64",
     ),
     "requests": lambda: texts(
-        "/predict/a\nhost: localhost:80\norigin: http://localhost:80\nfile=x\nconf={cat: 0.5, '*': 0.2}\nimgsz=32\nimgsz=64",
-        "/predict\nauthorization: Bearer secret\naccept: image/png\nfile=x\nclasses=[0, dog]\ntile=64\nbits=12\nblur=box",
+        "/predict/a\nhost: localhost:80\norigin: http://localhost:80\n"
+        "file=x\nconf={cat: 0.5, '*': 0.2}\nimgsz=32\nimgsz=64",
+        "/predict\nauthorization: Bearer secret\naccept: image/png\n"
+        "file=x\nclasses=[0, dog]\ntile=64\nbits=12\nblur=box",
         "/v1/vision/custom/a\nhost: [::1]:80\nimage=x\nmin_confidence=0.4\napi_key=secret\nsource=a",
     ),
 }

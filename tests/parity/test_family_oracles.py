@@ -127,7 +127,7 @@ def test_transformers(pictures, name):
         assert "recipe=imagenet" in tercel("predict", model=f"{folder}.onnx", source="in", status=2).stderr
 
 
-def test_dinov2(pictures, monkeypatch):
+def test_published_dinov2(pictures, monkeypatch):
     monkeypatch.delenv("YOLO_OFFLINE")
     name = "facebook/dinov2-small"
     lines = predict(model=f"hf://{name}", source=pictures[0])

@@ -3,11 +3,11 @@
 Beside some models it makes two ONNX exports: Transformers' own form, and that of the original repositories.
 """
 
-import onnxruntime
 import references
 import torch
 import transformers as hf
 from PIL import Image
+from safetensors.torch import load_file
 from torchvision.transforms.functional import to_tensor
 
 SIDE = 192
@@ -23,6 +23,8 @@ SMALL |= {"num_labels": 3, "encoder_in_channels": [24, 32, 40], "freeze_backbone
 
 
 def predict_as_originals(name, files):
+    import onnxruntime  # Only after torch, which needs a newer C++ library than this one loads.
+
     session = onnxruntime.InferenceSession(name)
     for file in files:
         picture = Image.open(file).convert("RGB")
@@ -40,6 +42,8 @@ def predict(name, files):
     processor = hf.AutoImageProcessor.from_pretrained(name)
     config = hf.AutoConfig.from_pretrained(name)
     model = getattr(hf, config.architectures[0]).from_pretrained(name)
+    if getattr(config, "share_bbox_head", False):  # Transformers 5.27 does not load the shared head that it has saved.
+        model.load_state_dict(load_file(f"{name}/model.safetensors"), strict=False)
     for file in files:
         picture = Image.open(file).convert("RGB")
         outputs = model(**processor(picture, return_tensors="pt"))

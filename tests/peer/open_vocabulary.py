@@ -30,11 +30,14 @@ def make(folder):
         for comparer in comparers:
             comparer.logit_scale.fill_(3 if name == "world" else 0)
         references.settle(model, references.photos(320))
+        model.model[-1].training = True  # It then runs both of its heads.
         for comparer, logits in zip(
             comparers, references.outputs_of(comparers, model, references.photos(320)), strict=True
         ):
             comparer.bias -= logits.quantile(0.995) + 1  # So that few anchors pass.
-        model.task = "segment" if "seg" in name else "detect"
+        for level in getattr(model.model[-1], "cv5", []):
+            level[-1].bias += 0.2  # Or each mask could be empty, and its detection be dropped.
+        model.eval().task = "segment" if "seg" in name else "detect"
         if name == "yoloe-fused":
             model.model[-1].fuse(vectors)
         torch.save({"model": model, "train_args": {"task": model.task}}, folder / f"{name}.pt")

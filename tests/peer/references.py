@@ -1,7 +1,7 @@
 """What the oracles of the other families share.
 
-Each is run as SCRIPT MODEL PICTURE..., and pickles each picture's rows to the file "answer"; or as SCRIPT --make FOLDER PICTURE..., and
-writes small models with random weights, which respond to those pictures.
+Each is run as SCRIPT MODEL PICTURE..., and pickles each picture's rows to the file "answer"; or as
+SCRIPT --make FOLDER PICTURE..., and writes small models with random weights, which respond to those pictures.
 """
 
 import pickle
@@ -42,7 +42,7 @@ def outputs_of(modules, model, batch):
     model(batch)
     for hook in hooks:
         hook.remove()
-    return [outputs.get(each, torch.zeros(1)) for each in modules]
+    return [outputs[each] for each in modules]
 
 
 def photos(size):

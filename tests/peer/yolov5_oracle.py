@@ -83,7 +83,9 @@ def make(folder):
         levels = getattr(model.model[-1], "m", [])
         for level, logits in zip(levels, references.outputs_of(levels, model, references.photos(320)), strict=True):
             objectness = logits.unflatten(1, (3, -1))[:, :, 4].transpose(0, 1).flatten(1)
-            level.bias.view(3, -1)[:, 4] -= objectness.quantile(0.99, 1) + 0.5  # So that few anchors pass.
+            gains = 1 / objectness.std(1)  # So that the scores differ, and few anchors pass.
+            level.weight.view(3, -1, level.in_channels)[:, 4] *= gains[:, None]
+            level.bias.view(3, -1)[:, 4] = (level.bias.view(3, -1)[:, 4] - objectness.quantile(0.995, 1)) * gains
         model.names = {label: f"thing {label}" for label in range(7 if name == "classify" else 3)}
         torch.save({"model": model.half()}, folder / f"{name}.pt")
 

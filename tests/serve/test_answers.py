@@ -54,9 +54,12 @@ def test_the_answer_has_the_hosted_form(served, photo):
     answer = served.post(photo).json()
     assert {"preprocess", "inference", "postprocess"} <= set(answer["images"][0]["speed"])
     assert answer["metadata"].items() >= {"imageCount": 1, "task": "detect", "model": "model"}.items()
-    assert served.image(photo, normalize=True, decimals=2)["results"][0]["box"] == dict(
-        x1=0.42, y1=0.42, x2=0.58, y2=0.58
-    )
+    assert served.image(photo, normalize=True, decimals=2)["results"][0]["box"] == {
+        "x1": 0.42,
+        "y1": 0.42,
+        "x2": 0.58,
+        "y2": 0.58,
+    }
 
 
 @pytest.mark.parametrize(
@@ -153,9 +156,14 @@ def test_frigate(photo):
         answer = server.ask("POST", "/v1/vision/detection", data={"api_key": ""}, files=files).json()
         assert answer["success"]
         assert [row["confidence"] for row in answer["predictions"]] == [round(0.79 - i / 100, 2) for i in range(20)]
-        assert answer["predictions"][0] == dict(
-            label="person", confidence=0.79, x_min=585, y_min=95, x_max=595, y_max=105
-        )
+        assert answer["predictions"][0] == {
+            "label": "person",
+            "confidence": 0.79,
+            "x_min": 585,
+            "y_min": 95,
+            "x_max": 595,
+            "y_max": 105,
+        }
         # As Blue Iris asks.
         assert server.ask("POST", "/v1/vision/custom/list").json() == {"success": True, "models": ["m"]}
         answer = server.ask("POST", "/v1/vision/custom/m", data={"min_confidence": 0.545, "camera": "a"}, files=files)

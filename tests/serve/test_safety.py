@@ -68,7 +68,22 @@ def test_a_port_that_is_taken_is_named(served):
 
 def test_a_request_names_no_file_and_writes_none(served, photo):
     before = set(Path().rglob("*"))
-    for key in "source model cfg data tracker zones recognizer calibrate save save_dir jsonl csv show device".split():
+    for key in [
+        "source",
+        "model",
+        "cfg",
+        "data",
+        "tracker",
+        "zones",
+        "recognizer",
+        "calibrate",
+        "save",
+        "save_dir",
+        "jsonl",
+        "csv",
+        "show",
+        "device",
+    ]:
         assert refusal(served.post(photo, **{key: photo}), 400).startswith("a request can")
         assert refusal(served.post(photo, f"/v1/vision/detection?{key}=a"), 400).startswith("a request can")
     for body in (str(Path(photo).absolute()), served.url, "#EXTM3U\nphoto.jpg\n"):

@@ -62,7 +62,7 @@ def dinov2_tensors(prefix="", width=4):
     block, square = f"{prefix}encoder.layer.0", (width, width)
     shapes = {f"{block}.attention.{name}": square for name in ("attention.query", "attention.key", "attention.value")}
     shapes |= {f"{block}.{name}": square for name in ("attention.output.dense", "mlp.fc1", "mlp.fc2")}
-    shapes |= {name: (width,) for name in (f"{block}.norm1", f"{block}.norm2", f"{prefix}layernorm")}
+    shapes |= dict.fromkeys((f"{block}.norm1", f"{block}.norm2", f"{prefix}layernorm"), (width,))
     tensors = filled(shapes | {f"{prefix}embeddings.patch_embeddings.projection": (width, 3, 4, 4)})
     tensors |= {f"{block}.layer_scale{i}.lambda1": np.ones(width) for i in (1, 2)}
     tensors[f"{prefix}embeddings.cls_token"] = np.resize([1, -1], (1, 1, width))
@@ -70,7 +70,7 @@ def dinov2_tensors(prefix="", width=4):
 
 
 def rf_detr(path="rf.pth", names=NAMES, **arguments):
-    """Its one query is in the top left cell of four, 5% of the picture wide. It scores 0.5, 0.9 and 0.01 in its slots."""
+    """Its one query is in the top left cell of four, 5% of the picture wide. Its slots score 0.5, 0.9, 0.01."""
     width = 64
     unit = "backbone.0.projector.stages.0.0"
     shapes = {f"{unit}.cv1.bn": (2,)}
@@ -236,8 +236,8 @@ def yolov7(path="yolov7.onnx", last_columns="label_column, score_column"):
     return graph(path, text, 12, most=[1], first=0, **constants)
 
 
-# Each of these has two queries. The first is in the middle, half as wide and high, and its logit for class 1 is the mean
-# of the input's red. The second scores next to nothing.
+# Each of these has two queries. The first is in the middle, half as wide and high, and its logit for class 1 is the
+# mean of the input's red. The second scores next to nothing.
 QUERIES = """
     red = Gather<axis = 1>({0}, first)
     mean = ReduceMean<axes = [1, 2]>(red)

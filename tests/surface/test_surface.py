@@ -155,3 +155,15 @@ def test_all_that_comes_from_the_table_of_keys_is_up_to_date():
     script = [sys.executable, ROOT / "scripts/write_keys.py", "--check"]
     done = subprocess.run(script, env=os.environ | {"PYTHONPATH": str(BIN.parent / "python")}, capture_output=True)
     assert done.returncode == 0, done
+
+
+def test_what_is_exported_is_marked_so():
+    def is_marked(node):
+        return any(child["kind"] == "VisibilityAttr" for child in node.get("inner", []))
+
+    public = (ROOT / "src/exports.map").read_text().partition("/* For the modules")[0]
+    marked = {name for name, node in header("tercel.h", "-xc++", "-std=c++20") if is_marked(node)}
+    assert set(re.findall(r"(tercel::\w+)(?:::)?\*", public)) - marked == {"tercel::PixelMap"}  # A template.
+    functions = [node for _, node in header("c_api.h", "-xc") if node["kind"] == "FunctionDecl"]
+    assert functions
+    assert all(map(is_marked, functions))

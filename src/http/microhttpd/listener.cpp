@@ -16,11 +16,11 @@ namespace tercel::microhttpd {
 namespace {
 
 /// Of a name's addresses the first in IPv4, which more clients reach.
-const addrinfo& preferred(const addrinfo& first) {
-  for (const addrinfo* each = &first; each != nullptr; each = each->ai_next) {
+const addrinfo& preferred(const addrinfo* first) {
+  for (const addrinfo* each = first; each != nullptr; each = each->ai_next) {
     if (each->ai_family == AF_INET) return *each;
   }
-  return first;
+  return *first;
 }
 
 void set_option(int socket, int level, int name, int value) { setsockopt(socket, level, name, &value, sizeof value); }
@@ -35,7 +35,7 @@ Listener::Listener(const std::string& host, int port) {
   if (const int failure = getaddrinfo(name.c_str(), std::to_string(port).c_str(), &wanted, &found))
     fail(ErrorKind::argument, "host={} is no address: {}", host, gai_strerror(failure));
   const Handle<addrinfo, freeaddrinfo> addresses(found);
-  const addrinfo& address = preferred(*found);
+  const addrinfo& address = preferred(found);
 
   socket_ = ::socket(address.ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
   if (socket_ >= 0) set_option(socket_, SOL_SOCKET, SO_REUSEADDR, 1);  // So that it can start again at once.

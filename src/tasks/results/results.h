@@ -31,7 +31,7 @@ void add_feature_maps(std::span<const Tensor> maps, std::span<const Layer> layer
 void add_boxes(const Candidates& chosen, BoxMapping mapping, bool clips, Result& result);
 void add_rotated_boxes(const Candidates& chosen, Result& result);
 void add_keypoints(const Candidates& chosen, KeypointShape shape, bool clips, Result& result);
-/// Drops the detections whose mask is empty, unless they are to be scored.
+/// Of Ultralytics' layouts, it drops the detections whose mask is empty, unless they are to be scored.
 void add_masks(const Candidates& chosen, const HeadValues& values, Layout layout, const Selection& selection,
                Result& result);
 

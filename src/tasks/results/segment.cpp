@@ -76,8 +76,10 @@ void add_masks(const Candidates& chosen, const HeadValues& values, Layout layout
           ? values.make_masks(boxes, coefficients)
           : decode_masks(values, MaskDecoder(values.prototypes, retina ? result.geometry : to_canvas, retina), boxes,
                          coefficients, layout == Layout::yolov5 && !retina);
+  // Only Ultralytics drops a detection for its empty mask.
+  const bool keeps_empty = selection.purpose != Purpose::prediction || are_uncut || layout == Layout::yolov5;
   for (std::size_t i = 0; i < masks.size(); ++i) {
-    if (selection.purpose != Purpose::prediction || std::ranges::find(masks[i].pixels(), 1) != masks[i].pixels().end())
+    if (keeps_empty || std::ranges::find(masks[i].pixels(), 1) != masks[i].pixels().end())
       result.detections[i].mask = are_uncut ? trimmed(masks[i]) : std::move(masks[i]);
   }
   std::erase_if(result.detections, [](const Detection& detection) { return !detection.mask; });
