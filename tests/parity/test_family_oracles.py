@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 
 from support import parity, peers, ultralytics
 from support.exports import export
@@ -25,17 +24,6 @@ def oracle(library, model, pictures, inputs=()):
 def random_models(script):
     pictures = sorted(Path("in").iterdir())
     return peers.run("TERCEL_REFERENCES", script, "--make", "models", *pictures, outputs=["models"], inputs=SHARED)
-
-
-@pytest.fixture
-def pictures(photos):
-    """One that is enlarged, one that is made smaller, and a wide one."""
-    files = sorted(photos.iterdir())
-    Path("in").mkdir()
-    for i, size in enumerate([None, (1001, 1403), (903, 301)]):
-        picture = Image.open(files[i * 9]).convert("RGB")
-        picture.resize(size or picture.size).save(f"in/{i}.png")
-    return sorted(Path("in").iterdir())
 
 
 def assert_same(model, expected, **keys):

@@ -1,11 +1,9 @@
 """Tercel and Transformers on the same models, from picture to result."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 
 from support import peers
 from support.exports import export
@@ -17,17 +15,6 @@ TOLERANCE = 1e-3  # Of a score, and of a coordinate as a part of the picture's s
 
 def oracle(model, pictures, inputs=()):
     return json.loads(peers.run("TERCEL_PEER", "transformers_oracle.py", model, *pictures, inputs=inputs).read_text())
-
-
-@pytest.fixture
-def pictures(photos):
-    """One that is enlarged, one that is made smaller, and one so wide that its longer side sets the size."""
-    files = sorted(photos.iterdir())
-    Path("in").mkdir()
-    for i, size in enumerate([None, (1001, 1403), (903, 301)]):
-        picture = Image.open(files[i * 9]).convert("RGB")
-        picture.resize(size or picture.size).save(f"in/{i}.png")
-    return sorted(Path("in").iterdir())
 
 
 def assert_same(lines, expected):

@@ -50,8 +50,8 @@ void describe_by_configs(const GraphModel& model, const Config& config, const Co
   const bool is_detr = is_one_of(type, {"detr", "table-transformer"});
   if (is_detr != may_take_softmax(model) && has_operator(model, "Softmax"))
     config.refuse(fmt::format("its model_type is '{}', which this graph is not", type));
-  const ProcessorKind kind =
-      is_detr ? ProcessorKind::detr : (type == "rf_detr" ? ProcessorKind::rf_detr : ProcessorKind::rt_detr);
+  ProcessorKind kind = is_detr ? ProcessorKind::detr : ProcessorKind::rt_detr;
+  if (type == "rf_detr") kind = ProcessorKind::rf_detr;
   const Normalization normalization = read_processor(processor, kind, metadata);
   metadata.levels = levels_of(normalization.mean, normalization.deviation);
   if (kind != ProcessorKind::rt_detr) metadata.stride = 1;

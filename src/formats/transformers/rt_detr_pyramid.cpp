@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 #include <cmath>
-#include "base/text.h"
 #include "formats/named/resnets.h"
 #include "formats/transformers/architectures.h"
 
@@ -9,15 +8,19 @@ namespace {
 
 ConvNorm pair(const Weights& both) { return {both.either("conv", "0"), both.either("norm", "1")}; }
 
-/// The maps that the backbone's `out_indices` name.
-Exprs backbone_maps(const Config& config, const Weights& model, const Expr& pictures) {
+Exprs backbone_stages(const Config& config, const Weights& model, const Expr& pictures) {
   const std::string type = config.text("model_type");
   const Weights weights =
       model["conv_encoder"].exists() ? model["conv_encoder"].either("model", "backbone") : model["backbone.model"];
-  if (!is_one_of(type, {"rt_detr_resnet", "hgnet_v2", "dinov3_vit"}))
-    config.refuse(fmt::format("it is '{}', and Tercel imports rt_detr_resnet, hgnet_v2 and dinov3_vit", type));
-  const auto build = type == "hgnet_v2" ? hgnet_stages : (type == "dinov3_vit" ? dinov3_stages : rt_detr_resnet_stages);
-  const Exprs stages = build(config, weights, pictures);
+  if (type == "rt_detr_resnet") return rt_detr_resnet_stages(config, weights, pictures);
+  if (type == "hgnet_v2") return hgnet_stages(config, weights, pictures);
+  if (type == "dinov3_vit") return dinov3_stages(config, weights, pictures);
+  config.refuse(fmt::format("it is '{}', and Tercel imports rt_detr_resnet, hgnet_v2 and dinov3_vit", type));
+}
+
+/// The maps that the backbone's `out_indices` name.
+Exprs backbone_maps(const Config& config, const Weights& model, const Expr& pictures) {
+  const Exprs stages = backbone_stages(config, model, pictures);
   Exprs maps;
   for (const int index : config.integers("out_indices", {2, 3, 4})) {
     if (std::cmp_greater_equal(index, stages.size()) || index < -std::ssize(stages))

@@ -2,17 +2,17 @@
 
 namespace tercel {
 
-HeadTensors vit_classifier(const Config& config, const Weights& weights, const Pictures& input) {
-  const Expr& pictures = input.batch;
+HeadTensors vit_classifier(const Config& config, const Weights& weights, const Pictures& pictures) {
+  const Expr& batch = pictures.batch;
   const int width = config.count("hidden_size", 768);
   const auto epsilon = static_cast<float>(config.number("layer_norm_eps", 0, 1, 1e-12));
   const Weights embeddings = weights["vit.embeddings"];
 
   Convolution patches = embeddings["patch_embeddings.projection"].convolution(config.count("patch_size", 16));
   patches.padding = {0, 0};
-  const Expr class_token = expand(pictures.constant(embeddings.tensor("cls_token")), {size_of(pictures, 0), 1, 1});
-  Expr tokens = concat({class_token, tokens_of(patches(pictures))}, 1) +
-                pictures.constant(embeddings.tensor("position_embeddings"));
+  const Expr class_token = expand(batch.constant(embeddings.tensor("cls_token")), {size_of(batch, 0), 1, 1});
+  Expr tokens =
+      concat({class_token, tokens_of(patches(batch))}, 1) + batch.constant(embeddings.tensor("position_embeddings"));
 
   for (int i = 0; i < config.count("num_hidden_layers", 12); ++i) {
     const Weights layer = weights["vit.encoder.layer"].at(i);
