@@ -109,13 +109,13 @@ SparseModel split_by_objectness(GraphModel& model, const Inference& inference, c
   SplitModel split = split_head(model, inference);
 
   const auto extras = static_cast<int>(split.head.prototype_channels);
-  HeadLayout layout{.task = extras > 0 ? Task::segment : Task::detect,
-                    .layout = Layout::yolov5,
-                    .classes = static_cast<int>(split.head.decoder.rows.size()) - 5 - extras,
-                    .extras = extras,
-                    .prototype_output = extras > 0 ? std::optional<std::size_t>(1) : std::nullopt,
-                    .arithmetic = metadata.resampling.arithmetic,
-                    .thresholds = kObjectnessThresholds};
+  const HeadLayout layout{.task = extras > 0 ? Task::segment : Task::detect,
+                          .layout = Layout::yolov5,
+                          .classes = static_cast<int>(split.head.decoder.rows.size()) - 5 - extras,
+                          .extras = extras,
+                          .prototype_output = extras > 0 ? std::optional<std::size_t>(1) : std::nullopt,
+                          .arithmetic = metadata.resampling.arithmetic,
+                          .thresholds = kObjectnessThresholds};
   if (layout.classes < 1 || metadata.task.value_or(layout.task) != layout.task ||
       (!metadata.names.empty() && std::ssize(metadata.names) != layout.classes))
     fail(ErrorKind::model, "its metadata does not describe the head that its graph has");

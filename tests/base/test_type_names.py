@@ -5,6 +5,8 @@ import re
 
 from support.programs import ROOT
 
+DEFINITION = r"(?:class|struct|enum class) (?:TERCEL_API )?(\w+)(?: [^;(]*)? \{"
+
 
 def types_in(file):
     """With their namespaces, less those that belong to this file alone."""
@@ -14,7 +16,7 @@ def types_in(file):
             namespaces.append(opened[1])
         elif line.startswith("}  // namespace"):
             del namespaces[-1:]
-        elif (defined := re.match(r"(?:class|struct|enum class) (\w+)(?: [^;(]*)? \{", line)) and all(namespaces):
+        elif (defined := re.match(DEFINITION, line)) and all(namespaces):
             yield "::".join([*namespaces, defined[1]])
 
 

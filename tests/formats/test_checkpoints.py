@@ -266,13 +266,13 @@ def test_each_kind_of_bad_file_is_named(scene):
         Path("bad.pt").write_bytes(content)
         assert cause in refusal("bad.pt", scene)
 
-    legacy = pt.model()
-    legacy.callee = pt.Global("models.yolo.DetectionModel")
+    yolov7 = pt.model()
+    yolov7.state["_modules"]["model"].state["_modules"]["1"].callee = pt.Global("models.yolo.IDetect")
     for root, cause in [
         ({"model.0.conv.weight": pt.tensor([1])}, "bare state dict"),
         ({"model": {"weight": pt.tensor([1])}, "epoch": 3}, "bare state dict"),
-        ({"model": legacy}, "legacy YOLOv5 repository, or a fork of it. Export it to ONNX"),
-        ({"model": pt.module("torchvision.models.resnet.ResNet")}, "not an Ultralytics model"),
+        ({"model": yolov7}, "(IDetect): Tercel does not know this module as the head of a model. Export"),
+        ({"model": pt.module("torchvision.models.resnet.ResNet")}, "no model of Ultralytics or YOLOv5"),
     ]:
         assert cause in refusal(pt.save("bad.pt", root), scene)
 

@@ -35,8 +35,8 @@ def make(folder):
             comparers, references.outputs_of(comparers, model, references.photos(320)), strict=True
         ):
             comparer.bias -= logits.quantile(0.995) + 1  # So that few anchors pass.
-        for level in getattr(model.model[-1], "cv5", []):
-            level[-1].bias += 0.2  # Or each mask could be empty, and its detection be dropped.
+        for level in [*model.model[-1].cv2, *getattr(model.model[-1], "cv5", [])]:
+            level[-1].bias += 1  # Or each box or mask could be empty, and its detection be dropped.
         model.eval().task = "segment" if "seg" in name else "detect"
         if name == "yoloe-fused":
             model.model[-1].fuse(vectors)

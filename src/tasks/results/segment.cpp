@@ -38,7 +38,7 @@ Mask trimmed(const Mask& mask) {
     const auto first = std::ranges::find(row, 1);
     if (first == row.end()) continue;
     left = std::min(left, static_cast<int>(first - row.begin()));
-    right = std::max(right, static_cast<int>(row.rend() - std::find(row.rbegin(), row.rend(), 1)));
+    right = std::max(right, static_cast<int>(std::ranges::find(row.rbegin(), row.rend(), 1).base() - row.begin()));
     top = std::min(top, y);
     bottom = y + 1;
   }
