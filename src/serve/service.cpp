@@ -81,7 +81,7 @@ std::optional<HttpResponse> Service::screen(const HttpRequest& head) {
     // The token may yet come as a field of the form.
     const bool may_bring_it =
         head.method == "POST" && lowercase(head.header("content-type")).find("form") != std::string::npos;
-    if (std::optional<HttpResponse> refused = guard_.refuse_without_token(head))
+    if (const std::optional<HttpResponse> refused = guard_.refuse_without_token(head))
       return may_bring_it ? std::nullopt : refused;
   }
   if (std::optional<HttpResponse> refused = refuse_route(head)) return refused;
@@ -149,9 +149,11 @@ HttpResponse Service::predict(HttpRequest& request, bool is_alone) {
     outcome.seconds_alive = since_start_.elapsed() / 1000;
     for (const Result& page : outcome.pages) metrics_.count_picture(served.name, page.speed);
 
-    HttpResponse response = route->endpoint == Endpoint::deepstack ? deepstack_answer(served, outcome)
-                            : settings.predict.keep_image          ? drawn_answer(served, outcome, settings)
-                                                                   : hosted_answer(served, outcome, settings.answer);
+    HttpResponse response = [&] {
+      if (route->endpoint == Endpoint::deepstack) return deepstack_answer(served, outcome);
+      if (settings.predict.keep_image) return drawn_answer(served, outcome, settings);
+      return hosted_answer(served, outcome, settings.answer);
+    }();
     // What a picture says is the client's own, and stays out of the log.
     if (served.model.task() != Task::ocr) response.note = summary(outcome.pages.front(), served.model.names());
     return response;
