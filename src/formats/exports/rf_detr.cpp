@@ -37,13 +37,14 @@ bool recognises(const ModelFile& file) {
 std::vector<std::string> names_in(const Config& description) {
   const Value* by_slot = description.find("class_id_to_name");
   if (by_slot == nullptr || by_slot->keys().empty()) return description.texts("class_names");
+  const Config given = description["class_id_to_name"];
   std::vector<std::string> names;
   for (const std::string& key : by_slot->keys()) {
     const int slot = parse_number<int>(key).value_or(-1);
     if (slot < 0 || slot >= limits::kClasses)
       description.refuse(fmt::format("class_id_to_name has the slot '{}'", key));
     while (std::ssize(names) <= slot) names.push_back(unused_slot_name(names.size()));
-    names[slot] = description["class_id_to_name"].text(key);
+    names[slot] = given.text(key);
   }
   return names;
 }
@@ -80,8 +81,9 @@ std::int64_t count_classes(const Config& description, std::int64_t slots, std::v
 void finish_graph(GraphModel& graph, Metadata& metadata) {
   const std::int64_t queries = size_in(graph, "labels", 1);
   const std::int64_t slots = size_in(graph, "labels", 2);
-  const std::int64_t classes = count_classes(description_of(graph), slots, metadata.names);
-  const std::int64_t selected = description_of(graph).count("num_select", static_cast<int>(queries));
+  const Config description = description_of(graph);
+  const std::int64_t classes = count_classes(description, slots, metadata.names);
+  const std::int64_t selected = description.count("num_select", static_cast<int>(queries));
   const bool gives_masks = has_masks(graph);
   settle_layout(metadata, query_layout(classes, gives_masks ? queries : 0));
   replace_outputs(graph, [&](const ValueFinder& value) {

@@ -3,6 +3,13 @@
 #include "base/error.h"
 
 namespace tercel {
+namespace {
+
+[[noreturn]] void refuse_shape(const std::string& prefix, const Shape& shape) {
+  fail(ErrorKind::model, "its tensor '{}weight' has the shape {}", prefix, to_string(shape));
+}
+
+}  // namespace
 
 bool NamedTensors::has_prefix(const std::string& prefix) const {
   const auto next = entries_.lower_bound(prefix);
@@ -46,7 +53,7 @@ Tensor Weights::tensor(std::string_view name) const {
 
 std::int64_t Weights::size(std::size_t axis) const {
   const Shape shape = tensor("weight").shape();
-  if (axis >= shape.size()) fail(ErrorKind::model, "its tensor '{}weight' has the shape {}", prefix_, to_string(shape));
+  if (axis >= shape.size()) refuse_shape(prefix_, shape);
   return shape[axis];
 }
 
@@ -90,8 +97,7 @@ BatchNorm Weights::batch_norm(float epsilon) const {
 
 Convolution Weights::convolution(std::int64_t stride, std::int64_t dilation) const {
   const Tensor weights = tensor("weight");
-  if (weights.rank() != 4)
-    fail(ErrorKind::model, "its tensor '{}weight' has the shape {}", prefix_, to_string(weights.shape()));
+  if (weights.rank() != 4) refuse_shape(prefix_, weights.shape());
   const std::int64_t padding = (weights.shape()[2] - 1) / 2 * dilation;
   return {weights, find("bias"), {stride, stride}, {padding, padding}, {dilation, dilation}};
 }
@@ -109,7 +115,11 @@ Convolution Weights::patches() const {
   return result;
 }
 
-Convolution Weights::pointwise() const { return {tensor("weight").reshaped({size(0), size(1), 1, 1}), find("bias")}; }
+Convolution Weights::pointwise() const {
+  const Tensor matrix = tensor("weight");
+  if (matrix.rank() < 2) refuse_shape(prefix_, matrix.shape());
+  return {matrix.reshaped({matrix.shape()[0], matrix.shape()[1], 1, 1}), find("bias")};
+}
 
 Convolution ConvNorm::folded(std::int64_t stride, std::int64_t dilation) const {
   Convolution result = conv.convolution(stride, dilation);

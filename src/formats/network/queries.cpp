@@ -37,6 +37,14 @@ Expr sine_code(const Expr& turns, std::int64_t rank, std::int64_t width) {
   return reshape(concat({op("Sin", {angles}), op("Cos", {angles})}, rank + 1), sizes);
 }
 
+Expr pixel_code(const Expr& map, const std::vector<float>& frequencies) {
+  const Expr omega = map.constant(Tensor::of({std::ssize(frequencies)}, frequencies));
+  const Grid grid = grid_of(map);
+  const Expr down = reshape(grid.rows, {-1, 1}) * omega;
+  const Expr across = reshape(grid.columns, {-1, 1}) * omega;
+  return concat({op("Sin", {down}), op("Cos", {down}), op("Sin", {across}), op("Cos", {across})}, 1);
+}
+
 Expr Proposals::logits() const {
   constexpr float kSaturated = 1e4F;  // Its sigmoid is 1, like that of infinity, and it fits a float16.
   return op("Where", {valid > 0.5F, logit(boxes), kSaturated});

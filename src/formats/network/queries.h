@@ -25,6 +25,9 @@ Expr clipped_to_picture(const Expr& boxes);
 /// Gives each value of the last axis, in turns, `width` values in a new one: a sine and a cosine for each frequency.
 Expr sine_code(const Expr& turns, std::int64_t rank, std::int64_t width);
 
+/// [pixels, 4 x frequencies]: the sines and then the cosines of each pixel's row, and the same of its column.
+Expr pixel_code(const Expr& map, const std::vector<float>& frequencies);
+
 /// A box for each pixel of a pyramid of maps.
 struct Proposals {
   Expr boxes;  ///< [pixels, 4].

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/limits.h"
+#include "formats/network/queries.h"
 #include "formats/pytorch/modules.h"
 
 namespace tercel {
@@ -15,11 +16,7 @@ Expr position_code(const Expr& map, std::int64_t width) {
   for (std::size_t i = 0; i < frequencies.size(); ++i) {
     frequencies[i] = 1 / std::pow(10000.0F, static_cast<float>(i) / static_cast<float>(frequencies.size()));
   }
-  const Expr omega = map.constant(Tensor::of({std::ssize(frequencies)}, frequencies));
-  const Grid grid = grid_of(map);
-  const Expr down = reshape(grid.rows, {-1, 1}) * omega;
-  const Expr across = reshape(grid.columns, {-1, 1}) * omega;
-  return concat({op("Sin", {down}), op("Cos", {down}), op("Sin", {across}), op("Cos", {across})}, 1);
+  return pixel_code(map, frequencies);
 }
 
 Expr aifi(const Part& m, const Expr& x) {

@@ -86,9 +86,9 @@ void read_geometry(const Config& recipe, Metadata& metadata) {
 }
 
 Expr normalized_by(const Config& recipe, const Expr& pictures) {
-  const std::vector<float> deviation = recipe.numbers("std", {0.229F, 0.224F, 0.225F});
+  const std::vector<float> deviation = recipe.numbers("std", {kImageNetDeviation.begin(), kImageNetDeviation.end()});
   if (std::ranges::count(deviation, 0) > 0) recipe.refuse("std holds a 0");
-  return normalized(pictures, recipe.numbers("mean", {0.485F, 0.456F, 0.406F}), deviation);
+  return normalized(pictures, recipe.numbers("mean", {kImageNetMean.begin(), kImageNetMean.end()}), deviation);
 }
 
 /// As in timm, 1000 classes without labels are ImageNet's.

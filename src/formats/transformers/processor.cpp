@@ -94,7 +94,7 @@ Interpolation read_filter(const Config& processor, ProcessorKind kind) {
 Normalization usual_normalization(ProcessorKind kind) {
   if (kind == vit || kind == convnext) return {{0.5F}, {0.5F}};
   if (kind == bit) return {{0.48145466F, 0.4578275F, 0.40821073F}, {0.26862954F, 0.26130258F, 0.27577711F}};
-  return {{0.485F, 0.456F, 0.406F}, {0.229F, 0.224F, 0.225F}};
+  return {{kImageNetMean.begin(), kImageNetMean.end()}, {kImageNetDeviation.begin(), kImageNetDeviation.end()}};
 }
 
 }  // namespace

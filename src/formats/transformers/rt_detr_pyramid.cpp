@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <cmath>
 #include "formats/named/resnets.h"
+#include "formats/network/queries.h"
 #include "formats/transformers/architectures.h"
 
 namespace tercel {
@@ -49,13 +50,7 @@ Expr position_code(const Expr& map, std::int64_t width, double temperature) {
   std::vector<float> rates(width / 4);
   for (std::size_t i = 0; i < rates.size(); ++i)
     rates[i] = static_cast<float>(std::pow(temperature, -static_cast<double>(i) / static_cast<double>(rates.size())));
-  const Grid grid = grid_of(map);
-  Exprs parts;
-  for (const Expr& cells : {grid.rows, grid.columns}) {
-    const Expr angles = reshape(cells, {-1, 1}) * map.constant(Tensor::of({std::ssize(rates)}, rates));
-    parts.insert(parts.end(), {op("Sin", {angles}), op("Cos", {angles})});
-  }
-  return concat(parts, 1);
+  return pixel_code(map, rates);
 }
 
 /// Mixes the levels of a pyramid. The names of its layers tell the generations apart.
