@@ -58,13 +58,17 @@ def assert_same_masks(model, expected, conf):
         assert max(parity.iou(mask, other) for other in ours if other.shape == mask.shape) > parity.MASK_IOU
 
 
-def test_legacy_yolov5n(data, photos):
+@pytest.mark.parametrize(
+    ("library", "name", "export_keys"),
+    [("yolov5", "pt/yolov5n_legacy/best.pt", {"dynamic": True}), ("yolox", "onnx/yolox_nano.onnx", {})],
+)
+def test_trained_detectors(data, photos, library, name, export_keys):
     shutil.copytree(photos, "in", ignore=lambda _, names: sorted(names)[20:])
-    model = data / "models/pt/yolov5n_legacy/best.pt"
-    expected = oracle("yolov5", model, sorted(Path("in").iterdir()))
+    model = data / "models" / name
+    expected = oracle(library, model, sorted(Path("in").iterdir()))
     assert_same(model, expected)
     assert_same(model, expected, speedups=False, backend="onnxruntime")
-    assert_same(export(model, dynamic=True), expected)
+    assert_same(export(model, **export_keys), expected)
 
 
 def test_other_legacy_checkpoints(pictures):
@@ -75,15 +79,6 @@ def test_other_legacy_checkpoints(pictures):
         assert_same(model, expected)
         if model.stem == "segment":
             assert_same_masks(model, expected, parity.CONF)
-
-
-def test_yolox(data, photos):
-    shutil.copytree(photos, "in", ignore=lambda _, names: sorted(names)[20:])
-    model = data / "models/onnx/yolox_nano.onnx"
-    expected = oracle("yolox", model, sorted(Path("in").iterdir()))
-    assert_same(model, expected)
-    assert_same(model, expected, speedups=False, backend="onnxruntime")
-    assert_same(export(model), expected)
 
 
 @pytest.mark.parametrize("name", ["nano", "two_levels", "masks"])
