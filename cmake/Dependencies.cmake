@@ -17,8 +17,19 @@ pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
 
+# Each instruction set is a copy of the kernels, and Highway's list grows with each release. Every CPU of arm64 has NEON,
+# and the kernels keep vectors in arrays, which those of SVE cannot be.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  target_compile_definitions(PkgConfig::highway INTERFACE
+    HWY_COMPILE_ONLY_STATIC "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+else()
+  target_compile_definitions(PkgConfig::highway INTERFACE
+    "HWY_DISABLED_TARGETS=~(HWY_SCALAR|HWY_EMU128|HWY_SSE4|HWY_AVX2|HWY_AVX3)")
+endif()
+
 # Each of these serves only modules, which are left out if it is missing.
-find_package(OpenVINO QUIET COMPONENTS Runtime PATHS "${TERCEL_WHEELS}/openvino/openvino/cmake" NO_DEFAULT_PATH)
+find_package(OpenVINO QUIET COMPONENTS Runtime PATHS "${TERCEL_WHEELS}/openvino/openvino/cmake"
+             NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
 pkg_check_modules(avdevice IMPORTED_TARGET libavdevice libavutil)
 pkg_check_modules(avif IMPORTED_TARGET libavif)
 pkg_check_modules(ffmpeg IMPORTED_TARGET libavformat>=59 libavcodec libavutil libswresample libswscale)
@@ -44,7 +55,7 @@ find_library(OPENCV_CORE opencv_core REQUIRED)
 find_library(OPENCV_IMGPROC opencv_imgproc REQUIRED)
 add_library(opencv INTERFACE IMPORTED)
 target_include_directories(opencv INTERFACE "${OPENCV_INCLUDE_DIR}")
-target_link_libraries(opencv INTERFACE "${OPENCV_IMGPROC}" "${OPENCV_CORE}")
+target_link_libraries(opencv INTERFACE "${OPENCV_IMGPROC}" "${OPENCV_CORE}" z ${CMAKE_DL_LIBS})
 
 # libtercel takes what it needs from the static libraries, where there are some. geometry/opencv_stand_ins.cpp says why.
 find_library(OPENCV_STATIC_CORE libopencv_core.a)

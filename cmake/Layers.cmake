@@ -3,9 +3,12 @@
 add_library(tercel_settings INTERFACE)
 target_include_directories(tercel_settings INTERFACE "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(tercel_settings INTERFACE TERCEL_VERSION="${PROJECT_VERSION}")
-# Fusing a multiply with an add changes the rounding, and results must not depend on the compiler's choice.
+# Results must not depend on whether the compiler fuses a multiply with an add, or on Arm's unsigned char.
 target_compile_options(tercel_settings INTERFACE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
-                       -ffp-contract=off -fno-semantic-interposition -pthread)
+                       -ffp-contract=off -fsigned-char -fno-semantic-interposition -pthread)
+# GCC raises the first two inside its own library, the third for any file in a batch, and the last for GCC 9's sake.
+target_compile_options(tercel_settings INTERFACE
+  "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-stringop-overflow;-Wno-subobject-linkage;-Wno-psabi>")
 target_link_libraries(tercel_settings INTERFACE fmt::fmt Threads::Threads)
 
 # Parsing these is a quarter of a file's compilation. The presets for Clang do without, and so find missing includes.
@@ -16,6 +19,19 @@ file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 add_library(tercel_precompiled OBJECT "${PROJECT_BINARY_DIR}/empty.cpp")
 target_link_libraries(tercel_precompiled PRIVATE tercel_settings)
 target_precompile_headers(tercel_precompiled PRIVATE ${TERCEL_COMMON_HEADERS})
+
+# tercel_vector_code(<file>...)
+#
+# Marks files of vector code. They are optimised also under the sanitizers: otherwise their vectors would live in memory,
+# and a picture would take minutes.
+function(tercel_vector_code)
+  set(options -O2)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" AND highway_VERSION VERSION_LESS 1.0.5)
+    list(APPEND options -march=armv8-a+crypto)  # Its NEON asks for these instructions, of which we use none.
+  endif()
+  set_source_files_properties(${ARGN} PROPERTIES
+    COMPILE_OPTIONS "${options}" SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
 
 # tercel_check_includes(<target> <folder> [USES <folder>...])
 #
@@ -62,7 +78,7 @@ function(tercel_module name)
   endforeach()
   add_library(tercel_module_${name} MODULE ${arg_SOURCES})
   set_target_properties(tercel_module_${name} PROPERTIES
-    PREFIX "" OUTPUT_NAME ${name} INSTALL_RPATH "$ORIGIN/.."
+    PREFIX "" OUTPUT_NAME ${name} INSTALL_RPATH "$ORIGIN;$ORIGIN/.."
     LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tercel")
   target_link_libraries(tercel_module_${name} PRIVATE tercel tercel_settings ${arg_LIBRARIES})
   target_precompile_headers(tercel_module_${name} REUSE_FROM tercel_precompiled)

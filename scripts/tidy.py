@@ -50,6 +50,11 @@ def precompile(entry: dict[str, str]) -> None:
     output_of(CLANG, *flags, "-fpch-instantiate-templates", header, "-o", f"{header}.pch")
 
 
+def is_ours(file: Path, build: Path) -> bool:
+    """A source file, or a batch of them."""
+    return file.parent.name == "Unity" or not file.is_relative_to(build.resolve())
+
+
 def main(build: Path, cache: Path) -> int:
     cache.mkdir(parents=True, exist_ok=True)
     version = output_of(CLANG_TIDY, "--version").partition("Host CPU")[0]
@@ -68,7 +73,7 @@ def main(build: Path, cache: Path) -> int:
         return result.returncode == 0
 
     entries = json.loads((build / "compile_commands.json").read_text())
-    sources = [entry for entry in entries if not Path(entry["file"]).is_relative_to(build.resolve())]
+    sources = [entry for entry in entries if is_ours(Path(entry["file"]), build)]
     changed = [entry for entry in sources if not stamp_of(entry).exists()]
     headers = [
         entry
@@ -79,7 +84,7 @@ def main(build: Path, cache: Path) -> int:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         list(pool.map(precompile, headers))
         failed = list(pool.map(is_clean, changed)).count(False)
-    print(f"clang-tidy: {len(sources) - failed} of {len(sources)} files are clean")
+    print(f"clang-tidy: {len(sources) - failed} of {len(sources)} files and batches are clean")
     return 1 if failed else 0
 
 

@@ -15,14 +15,13 @@ namespace tercel {
 struct CudaSupport {
   std::string_view runtime;
   std::string_view option;  ///< Of `./run --with`, and the extra of Tercel's wheel.
+  std::string_view wheel;   ///< That brings them all.
   std::string_view sign;    ///< A library that only they have.
   Words libraries;          ///< To load after CUDA's own.
 
   void load() const {
-    if (!find_runtime(sign)) {
-      fail(ErrorKind::unavailable, "'./run --with {0}' adds {1} for NVIDIA GPUs, or pip install 'tercel[{0}]'", option,
-           runtime);
-    }
+    if (!find_runtime(sign))
+      fail(ErrorKind::unavailable, "{} for NVIDIA GPUs is not installed. {}", runtime, how_to_add(option, wheel));
     load_runtimes(kCudaLibraries);
     load_runtimes(libraries);
   }
@@ -35,9 +34,9 @@ struct CudaSupport {
   }
 };
 
-inline constexpr CudaSupport kOnnxRuntimeCuda{"ONNX Runtime", "cuda",
+inline constexpr CudaSupport kOnnxRuntimeCuda{"ONNX Runtime", "cuda", "onnxruntime-gpu[cuda,cudnn]",
                                               "onnxruntime/capi/libonnxruntime_providers_cuda.so"};
-inline constexpr CudaSupport kTorchCuda{"libtorch", "libtorch-cuda", "nvidia/nvshmem/lib/libnvshmem_host.so",
+inline constexpr CudaSupport kTorchCuda{"libtorch", "libtorch-cuda", "torch", "nvidia/nvshmem/lib/libnvshmem_host.so",
                                         kTorchCudaLibraries};
 
 }  // namespace tercel

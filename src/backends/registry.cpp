@@ -24,7 +24,7 @@ constexpr Table<BackendEntry> kBackends{
      .built_in = own_backend},
     {.module = {"onnxruntime", "the onnxruntime wheel"}, .formats = {"ONNX"}, .devices = {cpu, cuda},
      .survives_fork = true},
-    {.module = {"openvino", "the wheel " TERCEL_OPENVINO_RELEASE, false, {"openvino/libs/libopenvino.so"}},
+    {.module = {"openvino", "the openvino wheel", false, {"openvino/libs/libopenvino.so"}, TERCEL_OPENVINO_RELEASE},
      .formats = {"ONNX", "OpenVINO IR", "LiteRT", "SavedModel", "GraphDef"},
      .devices = {cpu, intel}, .has_half_precision = true, .compiles_ahead = true},
     {.module = {"litert", "the ai-edge-litert wheel", true, kLiteRtLibrary, TERCEL_AI_EDGE_LITERT_RELEASE},

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/linux/paths.h"
 #include "base/text.h"
 
 namespace tercel {
@@ -27,7 +28,14 @@ std::optional<fs::path> user_folder(const char* variable, const char* fallback) 
 }
 
 std::string certificates_file() {
-  return environment("CURL_CA_BUNDLE").value_or(environment("SSL_CERT_FILE").value_or(""));
+  for (const char* variable : {"CURL_CA_BUNDLE", "SSL_CERT_FILE"}) {
+    if (std::optional<std::string> file = environment(variable)) return *std::move(file);
+  }
+  // A package's own OpenSSL does not know which distribution it runs on.
+  for (const std::string_view file : kCertificateFiles) {
+    if (std::error_code unreadable; fs::exists(file, unreadable)) return std::string(file);
+  }
+  return "";
 }
 
 fs::path cache_folder(const fs::path& chosen) {

@@ -15,7 +15,7 @@ bool is_switched_on(const char* name);
 /// The folder that an XDG variable names, or else `fallback` under HOME. Nothing if there is no home either.
 std::optional<std::filesystem::path> user_folder(const char* variable, const char* fallback);
 
-/// The file of certificates that CURL_CA_BUNDLE or SSL_CERT_FILE names, to trust in place of the system's. Or empty.
+/// The file of certificates to trust: the one that CURL_CA_BUNDLE or SSL_CERT_FILE names, or the system's. Or empty.
 std::string certificates_file();
 
 /// `chosen`, unless that is empty. It may not exist yet. Throws if there is no place for it.

@@ -129,6 +129,8 @@ void write_atomically(const fs::path& path, std::string_view bytes);
 /// Names the folder in its error.
 void make_folders(const fs::path& folder);
 
+inline fs::path with_extension(fs::path file, std::string_view extension) { return file.replace_extension(extension); }
+
 /// Throws "no such file", with the names beside it that may have been meant.
 [[noreturn]] void refuse_missing(const fs::path& path, ErrorKind kind);
 

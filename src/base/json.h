@@ -2,11 +2,18 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <string>
 
 #include "base/error.h"
 #include "base/tensor.h"
 
 namespace tercel {
+
+/// As text, on one line unless `indent` is given. A byte that is not UTF-8, as in a file's name, becomes U+FFFD.
+template <class Json>
+std::string dumped(const Json& json, int indent = -1) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
 
 /// The library would convert a fraction or 1e300 too, and the second is undefined behaviour.
 inline std::int64_t integer_of(const nlohmann::json& value) {

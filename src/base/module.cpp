@@ -27,14 +27,15 @@ const std::filesystem::path kModuleFolder = find_module_folder();  // NOLINT(bug
 const Module& open_module(const ModuleName& name) {
   const std::filesystem::path file = kModuleFolder / fmt::format("{}.so", name.file);
   if (name.is_optional && !std::filesystem::exists(file)) {
-    fail(ErrorKind::unavailable, "the {0} module is not installed. './run --with {0}' builds it, from {1}", name.file,
-         name.needs);
+    fail(ErrorKind::unavailable, "this Tercel has no {0} module. In its source, './run --with {0}' builds one from {1}",
+         name.file, name.needs);
   }
   if (!std::filesystem::exists(file))
     fail(ErrorKind::unavailable, "this Tercel has no {} module. Install {}, and build it again", name.file, name.needs);
   if (!name.release.empty() && !find_runtime(*std::rbegin(name.libraries), name.release)) {
-    fail(ErrorKind::unavailable, "{1} is not installed. './run --with {0}' adds it, or pip install 'tercel[{0}]'",
-         name.file, name.release);
+    const std::size_t dash = name.release.rfind('-');
+    const std::string wheel = fmt::format("{}=={}", name.release.substr(0, dash), name.release.substr(dash + 1));
+    fail(ErrorKind::unavailable, "{} is not installed. {}", name.release, how_to_add(name.file, wheel));
   }
   require_room(64 * kMebibyte);  // A library whose start-up code runs out of memory ends the process.
   load_runtimes(name.libraries);

@@ -20,7 +20,7 @@ class Module {
 struct ModuleName {
   std::string_view file;     ///< In `module_folder()`, without its suffix.
   std::string_view needs;    ///< What to install if it does not load.
-  bool is_optional = false;  ///< `./run --with` or an extra of the wheel adds it, under the name of its file.
+  bool is_optional = false;  ///< It is built only after `./run --with`, which takes the name of its file.
   Words libraries;           ///< Of a runtime's wheel, as `load_runtimes` takes them. The last is the main one.
   std::string_view release;  ///< Of that wheel, if the module fits no other.
 };

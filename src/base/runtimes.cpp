@@ -1,5 +1,7 @@
 #include "base/runtimes.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -47,6 +49,15 @@ std::optional<fs::path> find_runtime(std::string_view library, std::string_view 
     if (file && (release.empty() || find_versioned(folder / release))) return file;
   }
   return std::nullopt;
+}
+
+std::string how_to_add(std::string_view name, std::string_view wheel) {
+  std::error_code absent;
+  const fs::path runtimes = fs::weakly_canonical(module_folder(), absent) / "runtimes";
+  if (fs::is_symlink(runtimes, absent)) return fmt::format("'./run --with {}' adds it", name);
+  if (fs::exists(module_folder() / "../../__init__.py", absent))
+    return fmt::format("To add it: pip install 'tercel[{}]'", name);
+  return fmt::format("To add it: pip install --target '{}' '{}'", (runtimes / name).string(), wheel);
 }
 
 void load_runtimes(Words libraries) {

@@ -70,7 +70,7 @@ void add_keypoints(const Part<float, 3>& keypoints, Result& result) {
   }
 }
 
-void add_lines(const Part<float, 3>& corners, const nb::list& texts, Result& result) {
+void read_lines(const Part<float, 3>& corners, const nb::list& texts, Result& result) {
   corners.require_rows(result.detections.size());
   corners.require(corners.shape(1) == 4 && corners.shape(2) == 2 && texts.size() == corners.shape(0),
                   "four points and a text for each line");
@@ -128,7 +128,7 @@ Result from_parts(const nb::dict& parts, Size size, std::size_t classes, const I
   }
   if (const Part<float, 3> keypoints(parts, "keypoints"); keypoints) add_keypoints(keypoints, result);
   if (const Part<float, 3> corners(parts, "corners"); corners)
-    add_lines(corners, nb::cast<nb::list>(parts["texts"]), result);
+    read_lines(corners, nb::cast<nb::list>(parts["texts"]), result);
   if (const Part<std::uint8_t, 3> masks(parts, "masks"); masks) {
     masks.require_rows(result.detections.size());
     Result masked = from_masks(masks.array(), size, geometry);

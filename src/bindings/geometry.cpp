@@ -15,11 +15,11 @@ namespace tercel::python {
 namespace {
 
 using namespace nb::literals;
-using Sides = std::array<int, 2>;
+using HeightAndWidth = std::array<int, 2>;
 using Rows = Dense<double, 2>;
 
-Size to_size(Sides sides) { return {sides[1], sides[0]}; }
-Sides to_sides(Size size) { return {size.height, size.width}; }
+Size to_size(HeightAndWidth sides) { return {sides[1], sides[0]}; }
+HeightAndWidth to_sides(Size size) { return {size.height, size.width}; }
 
 /// Points, boxes or rotated boxes, by the number of columns.
 nb::object map_rows(const ImageInfo& info, const Rows& rows, bool back) {
@@ -76,8 +76,8 @@ nb::dict state_of(const ImageInfo& info) {
 }
 
 /// For pickling: the original's sides, the canvas's, the transform, the content, and any mean and deviation.
-using Stored =
-    std::tuple<Sides, Sides, std::array<double, 6>, std::array<double, 4>, std::vector<double>, std::vector<double>>;
+using Stored = std::tuple<HeightAndWidth, HeightAndWidth, std::array<double, 6>, std::array<double, 4>,
+                          std::vector<double>, std::vector<double>>;
 
 Stored store(const ImageInfo& info) {
   return {to_sides(info.original_size()),
@@ -112,7 +112,7 @@ void bind_geometry(nb::module_& module) {
   using Info = const ImageInfo&;
   nb::class_<Points>(module, "Points")
       .def("__init__",
-           [](Points* self, const Rows& rows, Sides canvas) {
+           [](Points* self, const Rows& rows, HeightAndWidth canvas) {
              std::vector<Point> points(rows.size() / 2);
              for (std::size_t i = 0; i < points.size(); ++i) points[i] = {rows.data()[2 * i], rows.data()[2 * i + 1]};
              new (self) Points(std::move(points), to_size(canvas));
@@ -121,11 +121,11 @@ void bind_geometry(nb::module_& module) {
       .def("clamp", &Points::clamp);
 
   nb::class_<ImageInfo>(module, "ImageInfo")
-      .def("__init__", [](ImageInfo* self, Sides size) { new (self) ImageInfo(to_size(size)); })
+      .def("__init__", [](ImageInfo* self, HeightAndWidth size) { new (self) ImageInfo(to_size(size)); })
       .def("__getstate__", store)
       .def("__setstate__", restore)
       .def("state", state_of)
-      .def("resize", [](Info info, Sides size) { return info.resize(to_size(size)); })
+      .def("resize", [](Info info, HeightAndWidth size) { return info.resize(to_size(size)); })
       .def(
           "resize_shorter",
           [](Info info, int side, std::optional<int> most) { return info.resize_shorter(side, most); }, "side"_a,
@@ -133,7 +133,7 @@ void bind_geometry(nb::module_& module) {
       .def("resize_longer", [](Info info, int side) { return info.resize_longer(side); })
       .def("crop",
            [](Info info, int top, int left, int height, int width) { return info.crop({left, top, width, height}); })
-      .def("center_crop", [](Info info, Sides size) { return info.center_crop(to_size(size)); })
+      .def("center_crop", [](Info info, HeightAndWidth size) { return info.center_crop(to_size(size)); })
       .def("pad",
            [](Info info, int left, int top, int right, int bottom) { return info.pad({left, top, right, bottom}); })
       .def("flip_horizontal", &ImageInfo::flip_horizontal)

@@ -20,6 +20,4 @@ tercel_layer(cpu
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=[^ ]*address")
   set_property(SOURCE arena.cpp PROPERTY COMPILE_DEFINITIONS TERCEL_SANITIZED)
 endif()
-
-# Also under the sanitizers: unoptimised, their vectors would live in memory, and a picture would take minutes.
-set_source_files_properties(kernels/kernels.cpp ${dots} PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+tercel_vector_code(kernels/kernels.cpp ${dots})

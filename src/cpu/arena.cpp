@@ -9,7 +9,7 @@
 namespace tercel::cpu {
 namespace {
 
-constexpr std::size_t kCacheLine = 64;
+constexpr std::size_t kBlockAlignment = 64;
 
 #ifdef TERCEL_SANITIZED
 constexpr std::size_t kLeastCapacity = 0;  // Each tensor stands alone, so that the sanitizer sees its ends.
@@ -32,7 +32,7 @@ std::size_t Arena::take_gap(std::size_t bytes) {
 
 Tensor Arena::make(ElementType type, Shape shape) {
   if (kLeastCapacity == 0) return {type, std::move(shape)};
-  const std::size_t bytes = round_up(std::max<std::size_t>(Tensor::byte_size(type, shape), 1), kCacheLine);
+  const std::size_t bytes = round_up(std::max<std::size_t>(Tensor::byte_size(type, shape), 1), kBlockAlignment);
   // It can move only while it is empty. Until then, what does not fit comes from the heap.
   if (const std::size_t wanted = std::max(highest_end_, kLeastCapacity); taken_.empty() && wanted > capacity_) {
     memory_ = allocate_pages(wanted + wanted / 4);

@@ -54,7 +54,7 @@ fs::path find_folder(const fs::path& file, const Json& images, std::string_view 
   return best;
 }
 
-std::vector<fs::path> pictures_of(const Json& images, const fs::path& folder) {
+std::vector<fs::path> listed_pictures(const Json& images, const fs::path& folder) {
   std::vector<fs::path> pictures;
   pictures.reserve(images.size());
   for (const Json& image : images) pictures.push_back((folder / name_of(image)).lexically_normal());
@@ -112,7 +112,7 @@ bool is_coco_json(const fs::path& location) { return lowercase(location.extensio
 
 std::vector<fs::path> coco_pictures(const fs::path& json) {
   const Json content = parse(json);
-  return pictures_of(content["images"], find_folder(json, content["images"], "give their folder in its place"));
+  return listed_pictures(content["images"], find_folder(json, content["images"], "give their folder in its place"));
 }
 
 Dataset read_coco(const fs::path& json, const ModelInfo& model, const DatasetOptions& options,
@@ -133,7 +133,7 @@ Dataset read_coco(const fs::path& json, const ModelInfo& model, const DatasetOpt
   const fs::path folder = options.images.empty() ? find_folder(json, content["images"], "images= names their folder")
                                                  : fs::absolute(options.images);
   std::map<std::string, const Json*> images;  // By their ids' text.
-  for (std::size_t i = 0; fs::path& picture : pictures_of(content["images"], folder)) {
+  for (std::size_t i = 0; fs::path& picture : listed_pictures(content["images"], folder)) {
     const Json& image = content["images"][i++];
     images[dataset.samples.emplace_back(Sample{.picture = std::move(picture), .id = image["id"].dump()}).id] = &image;
   }

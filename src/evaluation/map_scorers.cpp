@@ -94,15 +94,15 @@ class SemanticScorer final : public Scorer {
   bool is_binary() const { return exam_.model.head.classes == 1; }
 
   PixelMap<std::uint16_t> read(const fs::path& file) const {
-    constexpr int kIgnored = 255;
+    constexpr int kIgnoredClass = 255;
     const std::map<int, int>& mapping = exam_.dataset.label_mapping;
     const std::optional<std::vector<int>>& wanted = exam_.options.classes;
     PixelMap<std::uint16_t> map = read_class_map(file);
     const auto label_of = [&](int value) -> int {
       const int label = mapping.contains(value) ? mapping.at(value) : value;
-      if (label == kIgnored && std::cmp_less_equal(classes_, kIgnored)) return kNoLabel;
+      if (label == kIgnoredClass && std::cmp_less_equal(classes_, kIgnoredClass)) return kNoLabel;
       if (std::cmp_greater_equal(label, std::max(exam_.dataset.classes, classes_)))
-        fail(ErrorKind::input, "{}: it holds {}, which is neither a class nor {}", file.string(), value, kIgnored);
+        fail(ErrorKind::input, "{}: it holds {}, which is neither a class nor {}", file.string(), value, kIgnoredClass);
       return wanted && !is_binary() && std::ranges::count(*wanted, label) == 0 ? kNoLabel : label;
     };
     std::vector<std::optional<std::uint16_t>> labels(std::ranges::max(map.values) + 1);

@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "formats/metadata.h"
 
@@ -98,7 +99,7 @@ Json keys_of(const Metadata& metadata, const ExportRecord& record) {
 std::string as_literal(const Json& value) {
   if (value.is_null()) return "None";
   if (value.is_boolean()) return value.get<bool>() ? "True" : "False";
-  if (!value.is_structured()) return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  if (!value.is_structured()) return dumped(value);
   std::vector<std::string> parts;
   for (const auto& item : value.items()) {
     const std::string key = parse_number<int>(item.key()) ? item.key() : as_literal(item.key());

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/json.h"
 
 namespace tercel {
 namespace {
@@ -56,7 +57,7 @@ std::string triton_config(const GraphModel& model, int batch) {
 
   nlohmann::ordered_json keys = nlohmann::ordered_json::object();  // A map of strings in JSON is also one in Python.
   for (const auto& [key, value] : model.metadata) keys[key] = value;
-  const std::string metadata = keys.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
+  const std::string metadata = dumped(keys);
   return text +
          fmt::format("parameters {{ key: \"metadata\" value {{ string_value: {} }} }}\n", text_literal(metadata));
 }

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/linux/paths.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "fetch/url.h"
@@ -148,8 +149,8 @@ Files sorted_files(const std::string& location, Entries& entries) {
 }
 
 bool is_camera(const std::string& location) {
-  return (parse_number<unsigned>(location) && is_absent(location)) || location.starts_with("/dev/video") ||
-         location.starts_with("/dev/v4l/");
+  return (parse_number<unsigned>(location) && is_absent(location)) || location.starts_with(kCameraDevice) ||
+         location.starts_with(kCameraLinks);
 }
 
 /// Entries are separated by blanks, but a line that names a file or starts with # is taken whole.

@@ -1,4 +1,5 @@
 #include "backends/choice.h"
+#include "base/json.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "keys/table.h"
@@ -119,7 +120,7 @@ RunFolder folder_for(const Stage& stage, const Settings& settings) {
 
 /// Gives the text that it saved.
 std::string save(const Json& report, const Settings& settings, Console& console, const RunFolder& folder) {
-  const std::string text = report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  const std::string text = dumped(report, 2) + '\n';
   folder.write(folder.path() / kReportFile, text);
   if (settings.json) File::standard_output().write(text);
   console.line(fmt::format("Results saved to {}", (folder.path() / kReportFile).string()));

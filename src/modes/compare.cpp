@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "evaluation/drift.h"
@@ -207,7 +208,7 @@ Compared run_compare(Settings settings, Console& console) {
                            agree ? "agree" : "disagree", plural(drift.pictures, "image"), drift.difference.mean(),
                            tolerance));
 
-  const std::string text = report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  const std::string text = dumped(report, 2) + '\n';
   folder.write(folder.path() / "compare.json", text);
   if (settings.json) File::standard_output().write(text);
   if (settings.outputs.save.drawn) comparison.save_worst(folder);

@@ -7,6 +7,7 @@
 #include "backends/choice.h"
 #include "backends/registry.h"
 #include "base/error.h"
+#include "base/json.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "graph/cost.h"
@@ -215,7 +216,7 @@ std::string run_inspect(const Model& model, const Settings& settings) {
                      settings.predict.imgsz.value_or(file.metadata.imgsz.value_or(Recipe().size)), report);
     try_backends(file, report);
     try_speedups(stage, report);
-    return settings.json ? report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n' : as_text(report);
+    return settings.json ? dumped(report, 2) + '\n' : as_text(report);
   });
 }
 

@@ -118,7 +118,7 @@ Validated validate(const Model& model, const Settings& settings, const Dataset& 
   return outcome;
 }
 
-ProtectedFiles files_read(const Model& model, const Settings& settings, const Dataset& dataset) {
+ProtectedFiles files_read_by_val(const Model& model, const Settings& settings, const Dataset& dataset) {
   ProtectedFiles files;
   for (const fs::path& file : parts_of(model).first().source()->files()) files.add(file);
   files.add(settings.val.data);
@@ -162,7 +162,7 @@ Validated measure_accuracy(const Model& model, Settings settings, Console& conso
 Validated run_val(const Model& model, Settings settings, Console& console) {
   const Dataset dataset = open_dataset(model, settings);
   const OutputOptions& outputs = settings.outputs;
-  RunFolder folder(outputs.folder, model.task(), files_read(model, settings, dataset));
+  RunFolder folder(outputs.folder, model.task(), files_read_by_val(model, settings, dataset));
   console.start();
   print_banner(model, console);
   if (!finds_objects(model.task()) && (settings.val.save_json || outputs.save.labels))

@@ -21,9 +21,9 @@ bool has_node(Graph& graph, const std::function<bool(const Node&)>& is_wanted) {
 }
 
 /// Takes a model from set to set. Each rewrite then knows only two, and what it writes goes through the later steps.
-class Converter {
+class OpsetConverter {
  public:
-  Converter(GraphModel& model, std::int64_t to) : model_(model), from_(model.opset()), to_(to) {}
+  OpsetConverter(GraphModel& model, std::int64_t to) : model_(model), from_(model.opset()), to_(to) {}
 
   void convert() {
     for (std::int64_t own = from_; own > to_; --own) {
@@ -77,7 +77,7 @@ void convert_opset(GraphModel& model, std::int64_t opset) {
          kOldestExportOpset, kNewestExportOpset);
   }
   inline_functions(model);
-  Converter(model, opset).convert();
+  OpsetConverter(model, opset).convert();
   model.ir_version = std::max(model.ir_version, ir_version_of(opset));
 }
 

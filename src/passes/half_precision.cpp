@@ -31,9 +31,9 @@ std::optional<Tensor> as_half(const Constant& constant) {
   return half;
 }
 
-class Converter {
+class PrecisionConverter {
  public:
-  Converter(const Graph& graph, const ValueTypes& types) : types_(types), builder_(graph, "half") {
+  PrecisionConverter(const Graph& graph, const ValueTypes& types) : types_(types), builder_(graph, "half") {
     for (const Constant& constant : graph.constants) constants_.emplace(constant.name, &constant);
     for (std::size_t i = graph.nodes.size(); i-- > 0;) {
       const Node& node = graph.nodes[i];
@@ -118,7 +118,7 @@ class Converter {
 void to_half_precision(GraphModel& model) {
   prune(model.graph);
   const Inference inference = infer_shapes(model);
-  model.graph = Converter(model.graph, inference.types.at(&model.graph)).convert();
+  model.graph = PrecisionConverter(model.graph, inference.types.at(&model.graph)).convert();
   prune(model.graph);
 }
 

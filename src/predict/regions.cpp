@@ -49,7 +49,7 @@ void move_by(Rect block, Size picture, Detection& found, bool has_retina_mask) {
 }
 
 /// From the coordinates of a crop to those of its picture.
-void place(const Image& picture, const Region& region, const Step& step, Result& result) {
+void place_region(const Image& picture, const Region& region, const Step& step, Result& result) {
   const Rect block = block_around(region, picture.size());
   for (Detection& found : result.suppressed) move_by(block, picture.size(), found, result.retina_masks);
   for (Detection& found : result.detections) {
@@ -101,7 +101,7 @@ std::vector<Result> predict_regions(const Image& picture, std::span<const Region
   std::vector<Result> results = predict_crops(crops, step);
   if (step.stop.stop_requested()) fail(ErrorKind::stopped, "the prediction was stopped");
   for (Result& result : results) {
-    if (!result.error) place(picture, regions[result.input], step, result);
+    if (!result.error) place_region(picture, regions[result.input], step, result);
   }
   return results;
 }

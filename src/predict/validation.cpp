@@ -34,7 +34,7 @@ Image scaled(const Image& picture, const Recipe& model) {
 }
 
 /// Scaled, and centred on the canvas, which never enlarges it.
-ImageInfo place(Recipe recipe, Size picture, Size canvas) {
+ImageInfo place_on_canvas(Recipe recipe, Size picture, Size canvas) {
   Size size = scaled(picture, recipe);
   const double shrink = std::min({1.0, 1.0 * canvas.width / size.width, 1.0 * canvas.height / size.height});
   size = {std::max(round_half_even(size.width * shrink), 1), std::max(round_half_even(size.height * shrink), 1)};
@@ -70,7 +70,7 @@ bool plan_validation_geometry(const Step& step, Size canvas, Result& result) {
   if (step.info().head.task == Task::depth) result.image = scaled(result.image, step.recipe);
   if (!plan_geometry(step.recipe, result)) return false;
   if (step.recipe.fit == Fit::rect || step.recipe.fit == Fit::letterbox)
-    result.geometry = place(step.recipe, result.size(), canvas);
+    result.geometry = place_on_canvas(step.recipe, result.size(), canvas);
   return true;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/digest.h"
 #include "base/error.h"
+#include "base/json.h"
 #include "base/pixels.h"
 #include "load/model_parts.h"
 #include "media/picture.h"
@@ -19,8 +20,6 @@ namespace tercel {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-std::string dumped(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 double to_thousandths(double value) { return std::round(value * 1000) / 1000; }
 
@@ -138,7 +137,7 @@ HttpResponse describe_models(std::span<const ServedModel> models) {
                     {"runtime", served.model.runtime()},
                     {"names", served.model.names()}});
   }
-  return {.body = dumped({{"models", std::move(list)}}) + '\n'};
+  return {.body = dumped<Json>({{"models", std::move(list)}}) + '\n'};
 }
 
 HttpResponse deepstack_models(std::span<const ServedModel> models) {
@@ -146,7 +145,7 @@ HttpResponse deepstack_models(std::span<const ServedModel> models) {
   for (const ServedModel& served : models) {
     if (finds_objects(served.model.task())) names.push_back(served.name);
   }
-  return {.body = dumped({{"success", true}, {"models", std::move(names)}}) + '\n'};
+  return {.body = dumped<Json>({{"success", true}, {"models", std::move(names)}}) + '\n'};
 }
 
 }  // namespace tercel

@@ -4,15 +4,14 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json.h"
 #include "base/text.h"
 
 namespace tercel {
 namespace {
 
 /// In quotes. Without control characters, JSON escapes text as Prometheus does.
-std::string label(std::string_view text) {
-  return nlohmann::json(printable(text)).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
+std::string label(std::string_view text) { return dumped(nlohmann::json(printable(text))); }
 
 std::string heading(std::string_view name, std::string_view type, std::string_view help) {
   return fmt::format("# HELP {0} {2}\n# TYPE {0} {1}\n", name, type, help);

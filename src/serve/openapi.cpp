@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "keys/table.h"
 #include "serve/documents.h"
@@ -151,7 +152,7 @@ std::string describe_api(std::span<const ServedModel> models, bool has_token) {
   }
   api["components"]["schemas"] = Json::parse(kSchemas);
   if (has_token) api["components"]["securitySchemes"]["token"] = {{"type", "http"}, {"scheme", "bearer"}};
-  return api.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
+  return dumped(api, 1) + '\n';
 }
 
 }  // namespace tercel

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/cores.h"
+#include "base/json.h"
 #include "base/ordered_workers.h"
 #include "base/text.h"
 #include "media/picture.h"
@@ -14,21 +15,21 @@
 namespace tercel {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 struct Plot {
   std::string file;
   std::function<Image()> draw;
 };
 
-Json describe(const Report& report, const Report::Row& row) {
-  Json entry = row.label < 0 ? Json::object() : Json{{"class", row.label}, {"name", row.name}};
+OrderedJson describe(const Report& report, const Report::Row& row) {
+  OrderedJson entry = row.label < 0 ? OrderedJson::object() : OrderedJson{{"class", row.label}, {"name", row.name}};
   for (std::size_t i = 0; i < row.values.size(); ++i) entry[report.metrics[i].first] = row.values[i];
   if (row.label < 0) entry["fitness"] = report.fitness;
   if (!report.curves.empty()) {
     const CurveSet& boxes = report.curves.front();
     const Threshold best = row.label < 0 ? boxes.mean.best : boxes.classes.at(&row - report.rows.data() - 1).best;
-    entry["best_conf"] = best.f1 > 0 ? Json(best.conf) : Json();
+    entry["best_conf"] = best.f1 > 0 ? OrderedJson(best.conf) : OrderedJson();
     entry["best_f1"] = best.f1;
   }
   for (std::size_t i = 0; i < row.counts.size(); ++i) entry[lowercase(report.count_names[i])] = row.counts[i];
@@ -91,16 +92,16 @@ Image plot_confusion(const Confusion& confusion, Names names, bool as_shares) {
 
 void save_metrics(const Report& report, const Speed& mean, std::span<const std::string> skipped,
                   const RunFolder& folder) {
-  Json json = describe(report, report.rows.front());
+  OrderedJson json = describe(report, report.rows.front());
   json["speed"] = {{"preprocess", mean.preprocess}, {"inference", mean.inference}, {"postprocess", mean.postprocess}};
   json["skipped"] = skipped;
-  json["classes"] = Json::array();
+  json["classes"] = OrderedJson::array();
   for (const Report::Row& row : std::span(report.rows).subspan(1)) json["classes"].push_back(describe(report, row));
   for (const PictureReport& picture : report.pictures) {
     const auto [hits, false_boxes, misses] = picture.at_best;
     json["pictures"].push_back({{"path", picture.path}, {"tp", hits}, {"fp", false_boxes}, {"fn", misses}});
   }
-  folder.write(folder.path() / "metrics.json", json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+  folder.write(folder.path() / "metrics.json", dumped(json, 2) + '\n');
 }
 
 void save_plots(const Report& report, Names names, const RunFolder& folder) {

@@ -23,7 +23,7 @@ struct Fraction {
   Fraction operator%(const Fraction& other) const { return *this + -(other * Fraction{(*this / other).floor()}); }
 };
 
-Fraction extremum(bool is_minimum, const Fraction& a, const Fraction& b) {
+Fraction fraction_extremum(bool is_minimum, const Fraction& a, const Fraction& b) {
   if (a.bottom.bounds().lowest < 0 || b.bottom.bounds().lowest < 0) return {Dim::unknown()};
   const Dim x = a.top * b.bottom;
   const Dim y = b.top * a.bottom;
@@ -131,14 +131,14 @@ class Parser {
 
     Fraction value = arguments.front();
     if (name == "min" || name == "max") {
-      for (std::size_t i = 1; i < arguments.size(); ++i) value = extremum(name == "min", value, arguments[i]);
+      for (std::size_t i = 1; i < arguments.size(); ++i) value = fraction_extremum(name == "min", value, arguments[i]);
       return value;
     }
     if (name == "mod" && arguments.size() == 2) return value % arguments[1];
     if (arguments.size() != 1) return refuse();
     if (name == "floor") return {value.floor()};
     if (name == "ceiling" || name == "ceil") return {ceil_div(value.top, value.bottom)};
-    return name == "abs" ? extremum(false, value, -value) : refuse();
+    return name == "abs" ? fraction_extremum(false, value, -value) : refuse();
   }
 
   std::string_view rest_;

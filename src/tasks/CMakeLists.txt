@@ -7,3 +7,4 @@ tercel_layer(tasks
     layouts/detr.cpp layouts/each_class.cpp layouts/final_rows.cpp layouts/one_to_one.cpp layouts/raw.cpp
     layouts/yolov5.cpp
   LIBRARIES opencv_inside PkgConfig::clipper PkgConfig::highway)
+tercel_vector_code(kernels.cpp)

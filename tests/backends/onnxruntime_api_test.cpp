@@ -69,7 +69,7 @@ MATCHES(ReleaseCUDAProviderOptions);
 
 static_assert(offsetof(Entry, table) == offsetof(OrtApiBase, GetApi));
 static_assert(offsetof(Entry, version) == offsetof(OrtApiBase, GetVersionString));
-static_assert(kApiVersion == ORT_API_VERSION);
+static_assert(kApiVersion <= ORT_API_VERSION);
 static_assert(kNotImplemented == ORT_NOT_IMPLEMENTED);
 static_assert(kLogOnlyFatal == ORT_LOGGING_LEVEL_FATAL);
 static_assert(kOptimizeAllButLayout == ORT_ENABLE_EXTENDED);

@@ -164,7 +164,9 @@ def killed_in_mid_run(triton, scheme, query):
     triton.start()
     words = command("predict", model=triton.url(scheme, f"cats?{query}"), source=pictures(60), jsonl="-")
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, bufsize=1) as run:
-        assert json.loads(run.stdout.readline())["results"]
+        first = run.stdout.readline()
+        assert first, (run.wait(), run.stderr.read(), (triton.folder / "server.log").read_text())
+        assert json.loads(first)["results"]
         triton.kill()
         yield run
 

@@ -104,7 +104,7 @@ std::vector<const Kernels*> kernel_sets() {
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
     hwy::GetChosenTarget().Update(target);
-    if (target != HWY_SSSE3 && std::ranges::count(sets, &best_kernels()) == 0) sets.push_back(&best_kernels());
+    if (std::ranges::count(sets, &best_kernels()) == 0) sets.push_back(&best_kernels());
   }
   hwy::SetSupportedTargetsForTest(0);
 #endif

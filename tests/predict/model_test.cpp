@@ -20,10 +20,6 @@ using testing::HasSubstr;
 
 static_assert(std::ranges::input_range<Results>);
 
-Model load(const OnnxModel& model, const LoadOptions& options = {}) {
-  return Model::load(as_bytes(model.serialize()), options);
-}
-
 Model mean_color(std::int64_t batch = 1) {
   return load(mean_color_model((batch == kDynamic ? "N" : std::to_string(batch)) + ", 3, 32, 32"),
               {.performance = Performance::throughput});

@@ -13,10 +13,6 @@ namespace {
 using testing::ElementsAre;
 using testing::FloatNear;
 
-Model load(const OnnxModel& model, const LoadOptions& options = {}) {
-  return Model::load(as_bytes(model.serialize()), options);
-}
-
 /// 400 x 300. Red on the left, green at the top right, and blue at the bottom right.
 Image quarters() {
   Image picture({400, 300}, PixelFormat::rgb);

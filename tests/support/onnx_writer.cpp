@@ -1,5 +1,6 @@
 #include "support/onnx_writer.h"
 
+#include "base/text.h"
 #include "graph/onnx/onnx.h"
 #include "support/graph_text.h"
 
@@ -9,6 +10,10 @@ std::string OnnxModel::serialize() const {
   GraphModel model{8, {{"", 13}}, parse_graph(graph), {}, {metadata.begin(), metadata.end()}};
   model.graph.name = "test";
   return write_onnx(model);
+}
+
+Model load(const OnnxModel& model, const LoadOptions& options) {
+  return Model::load(as_bytes(model.serialize()), options);
 }
 
 OnnxModel mean_color_model(const std::string& sizes) {

@@ -3,6 +3,8 @@
 #include <map>
 #include <string>
 
+#include "tercel/model.h"
+
 namespace tercel::test {
 
 /// A small ONNX model, at opset 13.
@@ -12,6 +14,8 @@ struct OnnxModel {
 
   std::string serialize() const;
 };
+
+Model load(const OnnxModel& model, const LoadOptions& options = {});
 
 /// A classifier whose "probabilities" are the mean red, green and blue of its input, which has these sizes.
 OnnxModel mean_color_model(const std::string& sizes);

@@ -19,10 +19,10 @@ const Entry& open_library() {
   // The API's own switch comes after the first event has been sent.
   const char* disabled = std::getenv("ORT_DISABLE_TELEMETRY");
   if (disabled == nullptr || std::string_view(disabled) != "1") setenv("ORT_DISABLE_TELEMETRY", "1", 1);
-  constexpr std::string_view kAdvice = "Install the onnxruntime wheel, as ./run does";
   const std::optional<std::filesystem::path> file = find_runtime("onnxruntime/capi/libonnxruntime.so");
-  if (!file) fail(ErrorKind::unavailable, "ONNX Runtime is missing. {}", kAdvice);
-  const Entry& found = *SharedLibrary(*file, kAdvice).function<const Entry*()>("OrtGetApiBase")();
+  if (!file)
+    fail(ErrorKind::unavailable, "ONNX Runtime is not installed. {}", how_to_add("onnxruntime", "onnxruntime"));
+  const Entry& found = *SharedLibrary(*file, "Install its wheel again").function<const Entry*()>("OrtGetApiBase")();
   if (found.table(kApiVersion) == nullptr) {
     fail(ErrorKind::unavailable, "ONNX Runtime {} is too old; Tercel needs 1.{}", found.version(), kApiVersion);
   }

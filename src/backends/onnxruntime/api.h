@@ -22,9 +22,9 @@ struct OrtValue;
 
 namespace tercel::ort {
 
-inline constexpr std::uint32_t kApiVersion = 24;
-inline constexpr int kNotImplemented = 9;  // A status's code.
-inline constexpr int kLogOnlyFatal = 4;    // Errors come back as statuses, and would otherwise be printed too.
+inline constexpr std::uint32_t kApiVersion = 23;  // The last release for CPython 3.10.
+inline constexpr int kNotImplemented = 9;         // A status's code.
+inline constexpr int kLogOnlyFatal = 4;           // Errors come back as statuses, and would otherwise be printed too.
 inline constexpr int kOptimizeAllButLayout = 2;
 inline constexpr int kArenaAllocator = 1;
 inline constexpr int kDefaultMemory = 0;

@@ -181,8 +181,11 @@ ov::AnyMap properties_for(const std::string& device, const CompileOptions& optio
   return properties;
 }
 
-/// Without VNNI, OpenVINO adds pairs of 8-bit products in 16 bits, where they overflow.
-bool saturates_integer_sums() { return cpu_identity().find("_vnni") == std::string::npos; }
+/// On x86-64 without VNNI, OpenVINO adds pairs of 8-bit products in 16 bits, where they overflow.
+bool saturates_integer_sums() {
+  const auto has = [](std::string_view flag) { return cpu_identity().find(flag) != std::string::npos; };
+  return has(" sse2") && !has("_vnni");
+}
 
 /// Their layers then run in floats, on activations that are still rounded to their steps.
 void dequantise_weights(const std::shared_ptr<ov::Model>& model) {

@@ -24,7 +24,7 @@ bool may_pass(CURLcode code) {
 
 bool may_pass(long status) { return status == 429 || status == 502 || status == 503 || status == 504; }
 
-std::vector<Port> ports_of(const Json& list) {
+std::vector<Port> listed_ports(const Json& list) {
   std::vector<Port> ports;
   for (const Json& port : list)
     ports.push_back(
@@ -69,7 +69,7 @@ class HttpClient final : public Client {
     return reading_reply([&] {
       const Json model = get(model_);
       const Json config = get(model_ + "/config");
-      return Description{{ports_of(model.at("inputs")), ports_of(model.at("outputs"))},
+      return Description{{listed_ports(model.at("inputs")), listed_ports(model.at("outputs"))},
                          config.value("/parameters/metadata/string_value"_json_pointer, ""),
                          integer_of(config.value("max_batch_size", Json(0)))};
     });

@@ -9,8 +9,6 @@
 
 #include "cpu/kernels/unrolled.h"
 
-// The kernels keep vectors in arrays, which those of SVE cannot be. No CPU that has only SSSE3 is worth a copy.
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/kernels/kernels.cpp"
 #include <hwy/foreach_target.h>  // Includes this file once for each instruction set.

@@ -11,7 +11,7 @@ constexpr Extent kMostRows = 16 * kTileRows;  // Of one product.
 using Places = std::array<Extent, kMostRows>;
 
 /// The input that a tap meets along one axis. It may lie outside.
-Extent source_of(const Slide& slide, bool is_transposed, Extent output, Extent tap) {
+Extent tapped_input(const Slide& slide, bool is_transposed, Extent output, Extent tap) {
   return is_transposed ? (output + slide.before - tap * slide.dilation) / slide.stride : slide.input_at(output, tap);
 }
 
@@ -132,8 +132,8 @@ void DirectConvolution::run_phase(const Job& job, const Phase& phase, std::span<
         continue;
       }
       for (const auto& [i, j] : phase.taps) {
-        const Extent y = source_of(job.slides[0], is_transposed, place.y, i);
-        const Extent x = source_of(job.slides[1], is_transposed, place.x, j);
+        const Extent y = tapped_input(job.slides[0], is_transposed, place.y, i);
+        const Extent x = tapped_input(job.slides[1], is_transposed, place.x, j);
         const bool is_inside = y >= 0 && y < in.height && x >= 0 && x < in.width;
         scratch =
             is_inside ? std::copy_n(in.at(place.picture, y, x), inputs, scratch) : std::fill_n(scratch, inputs, 0);

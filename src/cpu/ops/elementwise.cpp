@@ -186,7 +186,7 @@ Tensors cast(const Operands& in) {
   return {in.cast(in[0], static_cast<ElementType>(code))};
 }
 
-constexpr Table<Operator> kOperators{
+constexpr Table<Operator> kElementwiseOperators{
     {"Abs", unary<[](auto x) { return x < 0 ? kNegate(x) : x; }>},
     {"Acos", real<[](auto x) { return std::acos(x); }>},
     {"Add", folded<kPlus>},
@@ -249,6 +249,6 @@ constexpr Table<Operator> kOperators{
 
 }  // namespace
 
-std::span<const Operator> elementwise_operators() { return kOperators; }
+std::span<const Operator> elementwise_operators() { return kElementwiseOperators; }
 
 }  // namespace tercel::cpu

@@ -122,7 +122,7 @@ Tensors scatter_slices(const Operands& in) {
 
 const char* lacks_mean(const Node& node) { return node.text("reduction", "none") == "mean" ? "a mean" : nullptr; }
 
-constexpr Table<Operator> kOperators{
+constexpr Table<Operator> kIndexingOperators{
     {"Gather", gather},
     {"GatherElements", [](const Operands& in) { return runs_at(in, in[1].shape(), element_offsets(in), 1); }},
     {"GatherND", gather_slices},
@@ -133,6 +133,6 @@ constexpr Table<Operator> kOperators{
 
 }  // namespace
 
-std::span<const Operator> indexing_operators() { return kOperators; }
+std::span<const Operator> indexing_operators() { return kIndexingOperators; }
 
 }  // namespace tercel::cpu

@@ -75,7 +75,7 @@ Tensors concat(const Operands& in) {
   return {y};
 }
 
-Tensors split(const Operands& in) {
+Tensors split_into_parts(const Operands& in) {
   const std::size_t axis = in.axis(0);
   Shape shape = in[0].shape();
   Strided from{in[0], strides_of(shape)};
@@ -222,7 +222,7 @@ const char* lacks_in_dropout(const Node& node) {
   return may_train || (node.outputs.size() > 1 && !node.outputs[1].empty()) ? "a mask or a training mode" : nullptr;
 }
 
-constexpr Table<Operator> kOperators{
+constexpr Table<Operator> kLayoutOperators{
     {"Concat", concat},
     {.name = "DepthToSpace", .evaluate = depth_to_space, .rank = 4},
     {.name = "Dropout", .evaluate = identity, .lacks = lacks_in_dropout},
@@ -233,7 +233,7 @@ constexpr Table<Operator> kOperators{
     {"Reshape", reshape},
     {"Slice", slice},
     {.name = "SpaceToDepth", .evaluate = space_to_depth, .rank = 4},
-    {"Split", split},
+    {"Split", split_into_parts},
     {"Squeeze", squeeze},
     {"Tile", tile},
     {"Transpose",
@@ -296,6 +296,6 @@ Tensor permuted(const Operands& in, const Tensor& x, const Index& order) {
   return gathered(in, reordered(x.shape(), order), {x, reordered(strides_of(x.shape()), order)});
 }
 
-std::span<const Operator> layout_operators() { return kOperators; }
+std::span<const Operator> layout_operators() { return kLayoutOperators; }
 
 }  // namespace tercel::cpu

@@ -107,7 +107,7 @@ const char* lacks_statistics(const Node& node) {
   return gives_more || node.integer("training_mode", 0) != 0 ? "statistics as outputs" : nullptr;
 }
 
-constexpr Table<Operator> kOperators{
+constexpr Table<Operator> kNormOperators{
     {"BatchNormalization", batch_norm, true, 0, lacks_statistics},
     {"InstanceNormalization", [](const Operands& in) { return norm_in_groups(in, in.floats(0, 2).shape()[1]); }, true},
     {"LayerNormalization", layer_norm, true, 0, lacks_statistics},
@@ -117,6 +117,6 @@ constexpr Table<Operator> kOperators{
 
 }  // namespace
 
-std::span<const Operator> norm_operators() { return kOperators; }
+std::span<const Operator> norm_operators() { return kNormOperators; }
 
 }  // namespace tercel::cpu

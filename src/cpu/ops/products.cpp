@@ -113,7 +113,7 @@ Tensors einstein_sum(const Operands& in) {
   return {tensors[2]};
 }
 
-constexpr Table<Operator> kOperators{
+constexpr Table<Operator> kProductOperators{
     {"Einsum", einstein_sum, false, 0, lacks_in_einsum},
     {"Gemm", general_product, true},
     {"MatMul", matrix_product, true},
@@ -139,6 +139,6 @@ Stacks::Stacks(Shape left, Shape right) {
   loops = loops_over<2>(batch, {broadcast_strides(left, batch), broadcast_strides(right, batch)});
 }
 
-std::span<const Operator> product_operators() { return kOperators; }
+std::span<const Operator> product_operators() { return kProductOperators; }
 
 }  // namespace tercel::cpu

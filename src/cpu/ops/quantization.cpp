@@ -56,13 +56,13 @@ Tensors dequantize(const Operands& in) {
 
 const char* lacks_blocks(const Node& node) { return node.integer("block_size", 0) != 0 ? "blocks" : nullptr; }
 
-constexpr Table<Operator> kOperators{
+constexpr Table<Operator> kQuantizationOperators{
     {.name = "DequantizeLinear", .evaluate = dequantize, .lacks = lacks_blocks},
     {.name = "QuantizeLinear", .evaluate = quantize, .takes_only_float32 = true, .lacks = lacks_blocks},
 };
 
 }  // namespace
 
-std::span<const Operator> quantization_operators() { return kOperators; }
+std::span<const Operator> quantization_operators() { return kQuantizationOperators; }
 
 }  // namespace tercel::cpu

@@ -86,10 +86,10 @@ const char* lacks_in_lstm(const Node& node) {
   return is_usual ? nullptr : "other than the usual gates and layout";
 }
 
-constexpr Table<Operator> kOperators{{"LSTM", long_short_term_memory, true, 0, lacks_in_lstm}};
+constexpr Table<Operator> kRecurrentOperators{{"LSTM", long_short_term_memory, true, 0, lacks_in_lstm}};
 
 }  // namespace
 
-std::span<const Operator> recurrent_operators() { return kOperators; }
+std::span<const Operator> recurrent_operators() { return kRecurrentOperators; }
 
 }  // namespace tercel::cpu

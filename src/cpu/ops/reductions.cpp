@@ -121,7 +121,7 @@ constexpr auto kMean = []<class T>(T total, T count) {
 };
 constexpr auto kRoot = []<class T>(T total, T /*count*/) { return static_cast<T>(std::sqrt(total)); };
 
-constexpr Table<Operator> kOperators{
+constexpr Table<Operator> kReductionOperators{
     {"ArgMax", place_of_extreme<1>},
     {"ArgMin", place_of_extreme<-1>},
     {"CumSum", running_sum},
@@ -137,6 +137,6 @@ constexpr Table<Operator> kOperators{
 
 }  // namespace
 
-std::span<const Operator> reduction_operators() { return kOperators; }
+std::span<const Operator> reduction_operators() { return kReductionOperators; }
 
 }  // namespace tercel::cpu

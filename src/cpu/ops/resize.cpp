@@ -90,7 +90,7 @@ const char* lacks_in_resize(const Node& node) {
   return is_known ? nullptr : "such a mode";
 }
 
-constexpr Table<Operator> kOperators{{"Resize", resize, true, 0, lacks_in_resize}};
+constexpr Table<Operator> kResizeOperators{{"Resize", resize, true, 0, lacks_in_resize}};
 
 }  // namespace
 
@@ -121,6 +121,6 @@ std::vector<Resampling> plan_resize(const Operands& in, const Shape& shape) {
   return plans;
 }
 
-std::span<const Operator> resize_operators() { return kOperators; }
+std::span<const Operator> resize_operators() { return kResizeOperators; }
 
 }  // namespace tercel::cpu

@@ -24,7 +24,7 @@ class Sample {
   std::size_t count_ = 0;
 };
 
-const Shape& map_shape(const Operands& in) {
+const Shape& sampled_shape(const Operands& in) {
   const Shape& shape = in.floats(0).shape();
   require(shape.size() == 4 && in[0].count() > 0 && std::in_range<std::int32_t>(count_of(shape, 2)),
           "its input is not a map");
@@ -77,7 +77,7 @@ class GridAxis {
 };
 
 Tensors grid_sample(const Operands& in) {
-  const Shape& x = map_shape(in);
+  const Shape& x = sampled_shape(in);
   const Shape& grid = in.floats(1).shape();
   require(grid.size() == 4 && grid[0] == x[0] && grid[3] == 2 && std::max(x[2], x[3]) < (1 << 24),
           "its grid does not fit its map");
@@ -148,7 +148,7 @@ std::vector<float> places_in_region(const Operands& in, float from, float to, Ex
 }
 
 Tensors align_regions(const Operands& in) {
-  const Shape& x = map_shape(in);
+  const Shape& x = sampled_shape(in);
   const Index pictures = in.integers(2);
   const float* box = in.floats_of_shape(1, {std::ssize(pictures), 4});
   const Extent height = in.node.integer("output_height", 1);
@@ -174,7 +174,7 @@ Tensors align_regions(const Operands& in) {
   return {y};
 }
 
-constexpr Table<Operator> kOperators{
+constexpr Table<Operator> kSamplingOperators{
     {"GridSample", grid_sample, true, 4},
     {"RoiAlign", align_regions, true, 4,
      [](const Node& node) { return node.text("mode", "avg") == "avg" ? nullptr : "max"; }},
@@ -182,6 +182,6 @@ constexpr Table<Operator> kOperators{
 
 }  // namespace
 
-std::span<const Operator> sampling_operators() { return kOperators; }
+std::span<const Operator> sampling_operators() { return kSamplingOperators; }
 
 }  // namespace tercel::cpu

@@ -112,10 +112,11 @@ Tensors suppress(const Operands& in) {
   return {y};
 }
 
-constexpr Table<Operator> kOperators{{"NonMaxSuppression", suppress, true}, {"NonZero", non_zero}, {"TopK", top_k}};
+constexpr Table<Operator> kSelectionOperators{
+    {"NonMaxSuppression", suppress, true}, {"NonZero", non_zero}, {"TopK", top_k}};
 
 }  // namespace
 
-std::span<const Operator> selection_operators() { return kOperators; }
+std::span<const Operator> selection_operators() { return kSelectionOperators; }
 
 }  // namespace tercel::cpu

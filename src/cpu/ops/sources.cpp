@@ -67,7 +67,7 @@ Tensors size(const Operands& in) {
   return {listed<Extent>(in, ElementType::int64, {}, std::array{count_of(in[0].shape())})};
 }
 
-constexpr Table<Operator> kOperators{
+constexpr Table<Operator> kSourceOperators{
     {.name = "Constant", .evaluate = constant, .lacks = lacks_in_constant},
     {"ConstantOfShape", constant_of_shape},
     {"Range", range},
@@ -77,6 +77,6 @@ constexpr Table<Operator> kOperators{
 
 }  // namespace
 
-std::span<const Operator> source_operators() { return kOperators; }
+std::span<const Operator> source_operators() { return kSourceOperators; }
 
 }  // namespace tercel::cpu

@@ -97,7 +97,7 @@ const char* lacks_indices(const Node& node) {
   return node.outputs.size() > 1 && !node.outputs[1].empty() ? "indices" : nullptr;
 }
 
-constexpr Table<Operator> kOperators{
+constexpr Table<Operator> kWindowOperators{
     {"AveragePool", pool, true, 4},       {"Conv", convolve, true, 4},      {"ConvTranspose", convolve, true, 4},
     {"GlobalAveragePool", pool, true, 4}, {"GlobalMaxPool", pool, true, 4}, {"MaxPool", pool, true, 4, lacks_indices},
 };
@@ -175,6 +175,6 @@ Extent taps_counted(const Slide& slide, Extent output, Extent size, bool counts_
   return std::max<Extent>(end - (counts_padding ? 0 : slide.first_tap_from(0, output)), 1);
 }
 
-std::span<const Operator> window_operators() { return kOperators; }
+std::span<const Operator> window_operators() { return kWindowOperators; }
 
 }  // namespace tercel::cpu

@@ -130,7 +130,7 @@ bool resizing(Lowering& lowering, const Operation& operation) {
   });
 }
 
-bool activation(Lowering& lowering, const Operation& operation) {
+bool map_activation(Lowering& lowering, const Operation& operation) {
   return from_map(lowering, operation, "activation",
                   [&kernels = lowering.kernels, function = operation.activation](
                       Frame& frame, const Operands& /*operands*/, const Map& x, Slot out) {
@@ -140,7 +140,7 @@ bool activation(Lowering& lowering, const Operation& operation) {
                   });
 }
 
-bool rounding(Lowering& lowering, const Operation& operation) {
+bool map_rounding(Lowering& lowering, const Operation& operation) {
   if (!lowering.is_map(operation.input(0))) return false;
   const Slot in = lowering.any_map(operation.input(0));
   const Slot out = lowering.new_map(operation.outputs.front(), operation.coding);
@@ -187,7 +187,7 @@ bool concatenation(Lowering& lowering, const Operation& operation) {
   return true;
 }
 
-bool split(Lowering& lowering, const Operation& operation) {
+bool map_split(Lowering& lowering, const Operation& operation) {
   if (!lowering.is_map(operation.input(0)) || !has_channel_axis(operation) ||
       !std::ranges::all_of(operation.outputs,
                            [&](const std::string& output) { return has_channels(lowering, output); })) {
@@ -236,7 +236,7 @@ bool slice_of_channels(Lowering& lowering, const Operation& operation) {
 }
 
 /// A map already has its channels last.
-bool transposition(Lowering& lowering, const Operation& operation) {
+bool map_transposition(Lowering& lowering, const Operation& operation) {
   const std::string& input = operation.input(0);
   const Index order = operation.integers("perm", {});
   if (order == Index{0, 2, 3, 1} && lowering.is_map(input)) {
@@ -260,23 +260,23 @@ bool transposition(Lowering& lowering, const Operation& operation) {
 }
 
 // clang-format off
-constexpr Table<Rule> kRules{
+constexpr Table<Rule> kMapRules{
     {{"Convolution"}, first_convolution},
     {{"Convolution"}, convolution},
     {{"MaxPool", "AveragePool"}, pooling},
     {{"GlobalAveragePool", "ReduceMean"}, global_average},
     {{"Resize"}, resizing},
-    {{"Activation"}, activation},
-    {{"Rounding", "Lookup"}, rounding},
+    {{"Activation"}, map_activation},
+    {{"Rounding", "Lookup"}, map_rounding},
     {{"Concat"}, concatenation},
-    {{"Split"}, split},
+    {{"Split"}, map_split},
     {{"Slice"}, slice_of_channels},
-    {{"Transpose"}, transposition},
+    {{"Transpose"}, map_transposition},
 };
 // clang-format on
 
 }  // namespace
 
-std::span<const Rule> map_rules() { return kRules; }
+std::span<const Rule> map_rules() { return kMapRules; }
 
 }  // namespace tercel::cpu

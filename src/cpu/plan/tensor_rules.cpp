@@ -164,7 +164,7 @@ bool arithmetic(Lowering& lowering, const Operation& operation) {
 }
 
 // clang-format off
-constexpr Table<Rule> kRules{
+constexpr Table<Rule> kTensorRules{
     {{"Linear"}, linear},
     {{"MatMul"}, product},
     {{"Attention"}, attention},
@@ -179,6 +179,6 @@ constexpr Table<Rule> kRules{
 
 }  // namespace
 
-std::span<const Rule> tensor_rules() { return kRules; }
+std::span<const Rule> tensor_rules() { return kTensorRules; }
 
 }  // namespace tercel::cpu

@@ -13,7 +13,7 @@ namespace {
 
 using enum ElementType;
 
-Variable generate(const Call& call, auto element) {
+Variable generate_weights(const Call& call, auto element) {
   Variable weights{float32, call.result().shape, Tensor(float32, call.result().shape)};
   for (std::size_t i = 0; i < weights.fixed.count(); ++i) weights.fixed.elements<float>()[i] = element(i);
   return weights;
@@ -44,7 +44,7 @@ Variable from_packed_palette(const Call& call) {
   const auto width = static_cast<unsigned>(std::countr_zero(table.size()));
   require(std::has_single_bit(table.size()) && width >= 1 && width <= 8);
   require(Tensor::byte_size(uint8, call.result().shape) <= bytes.size() * 8 / width);
-  return generate(call, [&](std::size_t i) { return table[bits_at(bytes, i, width, BitOrder::lowest_first)]; });
+  return generate_weights(call, [&](std::size_t i) { return table[bits_at(bytes, i, width, BitOrder::lowest_first)]; });
 }
 
 /// A table for each block of the weights, as [blocks..., entries, 1].
@@ -57,7 +57,7 @@ Variable from_palette(const Call& call) {
   require(indices.shape() == call.result().shape);
   const std::vector block = blocks_of(indices.shape(), {tables.shape().begin(), tables.shape().end() - 2});
   const auto entries = static_cast<std::size_t>(tables.shape()[indices.rank()]);
-  return generate(call, [&](std::size_t i) {
+  return generate_weights(call, [&](std::size_t i) {
     const auto entry = static_cast<std::size_t>(indices.elements<std::int64_t>()[i]);
     require(entry < entries);
     return tables.elements<float>()[block[i] * entries + entry];
@@ -74,7 +74,7 @@ Variable dequantize(const Call& call, std::string_view data_name, std::string_vi
       call.has(zero_name) ? call[zero_name].fixed.to_float32() : Tensor::of(Shape(data.rank(), 1), nothing);
   const std::vector scale_of = blocks_of(data.shape(), blocks_for(scale));
   const std::vector zero_of = blocks_of(data.shape(), blocks_for(zero));
-  return generate(call, [&](std::size_t i) {
+  return generate_weights(call, [&](std::size_t i) {
     return (data.elements<float>()[i] - zero.elements<float>()[zero_of[i]]) * scale.elements<float>()[scale_of[i]];
   });
 }

@@ -25,7 +25,7 @@ Config description_of(const GraphModel& model) {
 
 bool has_masks(const GraphModel& model) { return find_value(model.graph.outputs, "masks", 4) != nullptr; }
 
-bool recognises(const ModelFile& file) {
+bool is_rf_detr_export(const ModelFile& file) {
   if (!file.graph) return false;
   const Graph& graph = file.graph->graph;
   const ValueInfo* boxes = find_value(graph.outputs, "dets", 3);
@@ -49,7 +49,7 @@ std::vector<std::string> names_in(const Config& description) {
   return names;
 }
 
-void describe(ModelFile& file) {
+void describe_rf_detr_export(ModelFile& file) {
   Metadata& metadata = file.metadata;
   const Config description = description_of(*file.graph);
   metadata.task = has_masks(*file.graph) ? Task::segment : Task::detect;
@@ -78,7 +78,7 @@ std::int64_t count_classes(const Config& description, std::int64_t slots, std::v
   return slots - 1;
 }
 
-void finish_graph(GraphModel& graph, Metadata& metadata) {
+void finish_rf_detr_export(GraphModel& graph, Metadata& metadata) {
   const std::int64_t queries = size_in(graph, "labels", 1);
   const std::int64_t slots = size_in(graph, "labels", 2);
   const Config description = description_of(graph);
@@ -96,7 +96,9 @@ void finish_graph(GraphModel& graph, Metadata& metadata) {
 
 }  // namespace
 
-constexpr Family kRfDetrExports{
-    .name = "RF-DETR", .recognises = recognises, .describe = describe, .finish_graph = finish_graph};
+constexpr Family kRfDetrExports{.name = "RF-DETR",
+                                .recognises = is_rf_detr_export,
+                                .describe = describe_rf_detr_export,
+                                .finish_graph = finish_rf_detr_export};
 
 }  // namespace tercel

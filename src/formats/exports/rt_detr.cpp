@@ -8,14 +8,14 @@ namespace {
 
 constexpr const char* kSizes = "orig_target_sizes";
 
-bool recognises(const ModelFile& file) {
+bool is_rt_detr_export(const ModelFile& file) {
   if (!file.graph) return false;
   const Graph& graph = file.graph->graph;
   return find_value(graph.inputs, kSizes, 2) != nullptr && find_value(graph.outputs, "labels", 2) != nullptr &&
          find_value(graph.outputs, "boxes", 3) != nullptr && find_value(graph.outputs, "scores", 2) != nullptr;
 }
 
-void describe(ModelFile& file) {
+void describe_rt_detr_export(ModelFile& file) {
   describe_query_detector(file.metadata);
   file.metadata.resampling.interpolation = Interpolation::bilinear_antialiased;
   // Those on a ResNet or an HGNet take values in 0..1. Only DEIMv2's larger sizes have a vision transformer.
@@ -30,7 +30,7 @@ std::optional<std::string> all_scores(const GraphModel& model) {
 }
 
 /// For a picture of one pixel, its boxes are in 0..1.
-void finish_graph(GraphModel& graph, Metadata& metadata) {
+void finish_rt_detr_export(GraphModel& graph, Metadata& metadata) {
   feed_ones(graph, kSizes, [](const Expr& pictures) { return Operands{size_of(pictures, 0), 2}; });
   if (const std::optional<std::string> scores = all_scores(graph))
     settle_layout(metadata, query_layout(size_in(graph, *scores, 2)));
@@ -43,7 +43,9 @@ void finish_graph(GraphModel& graph, Metadata& metadata) {
 
 }  // namespace
 
-constexpr Family kRtDetrExports{
-    .name = "RT-DETR", .recognises = recognises, .describe = describe, .finish_graph = finish_graph};
+constexpr Family kRtDetrExports{.name = "RT-DETR",
+                                .recognises = is_rt_detr_export,
+                                .describe = describe_rt_detr_export,
+                                .finish_graph = finish_rt_detr_export};
 
 }  // namespace tercel

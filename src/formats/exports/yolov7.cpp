@@ -20,11 +20,11 @@ bool ends_in_its_rows(const GraphModel& model) {
   return label != nullptr && label->is("ArgMax");
 }
 
-bool recognises(const ModelFile& file) {
+bool is_yolov7_export(const ModelFile& file) {
   return file.graph && (ends_in_its_rows(*file.graph) || has_operator(*file.graph, kTensorRtNms));
 }
 
-void describe(ModelFile& file) {
+void describe_yolov7_export(ModelFile& file) {
   Metadata& metadata = file.metadata;
   metadata.task = Task::detect;
   metadata.holds_nms = true;
@@ -37,7 +37,7 @@ void describe(ModelFile& file) {
 }
 
 /// Each picture gets all rows, and those of others score 0.
-void finish_graph(GraphModel& graph, Metadata& metadata) {
+void finish_yolov7_export(GraphModel& graph, Metadata& metadata) {
   if (!metadata.obstacle.empty()) fail(ErrorKind::model, "{}", metadata.obstacle);
   const std::string input = graph.graph.required_inputs().at(0)->name;
   const std::string output = graph.graph.outputs.front().name;
@@ -51,7 +51,9 @@ void finish_graph(GraphModel& graph, Metadata& metadata) {
 
 }  // namespace
 
-constexpr Family kYolov7Exports{
-    .name = "YOLOv7", .recognises = recognises, .describe = describe, .finish_graph = finish_graph};
+constexpr Family kYolov7Exports{.name = "YOLOv7",
+                                .recognises = is_yolov7_export,
+                                .describe = describe_yolov7_export,
+                                .finish_graph = finish_yolov7_export};
 
 }  // namespace tercel

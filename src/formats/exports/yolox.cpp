@@ -23,7 +23,7 @@ std::vector<std::string> head_maps(const GraphModel& model) {
   return maps;
 }
 
-bool recognises(const ModelFile& file) {
+bool is_yolox_export(const ModelFile& file) {
   if (!file.graph || file.graph->graph.outputs.size() != 1 || file.graph->graph.required_inputs().size() != 1)
     return false;
   const std::vector<ValueInfo>& outputs = file.graph->graph.outputs;
@@ -31,7 +31,7 @@ bool recognises(const ModelFile& file) {
          head_maps(*file.graph).size() >= 2;
 }
 
-void describe(ModelFile& file) {
+void describe_yolox_export(ModelFile& file) {
   Metadata& metadata = file.metadata;
   metadata.task = Task::detect;
   metadata.head = kObjectnessHead;
@@ -43,7 +43,7 @@ void describe(ModelFile& file) {
 }
 
 /// Decodes from the maps, so it does not matter whether the export did.
-void finish_graph(GraphModel& graph, Metadata& /*metadata*/) {
+void finish_yolox_export(GraphModel& graph, Metadata& /*metadata*/) {
   const std::vector<std::string> names = head_maps(graph);
   const std::string input = graph.graph.required_inputs().front()->name;
   const std::int64_t channels = size_in(graph, names.front(), 1);
@@ -67,7 +67,9 @@ void finish_graph(GraphModel& graph, Metadata& /*metadata*/) {
 
 }  // namespace
 
-constexpr Family kYoloxExports{
-    .name = "YOLOX", .recognises = recognises, .describe = describe, .finish_graph = finish_graph};
+constexpr Family kYoloxExports{.name = "YOLOX",
+                               .recognises = is_yolox_export,
+                               .describe = describe_yolox_export,
+                               .finish_graph = finish_yolox_export};
 
 }  // namespace tercel

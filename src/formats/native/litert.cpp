@@ -16,7 +16,7 @@ namespace {
 struct ModelField { enum : std::uint8_t { operator_codes = 1, subgraphs = 2, buffers = 4 }; };
 struct CodeField { enum : std::uint8_t { custom = 1 }; };
 struct SubgraphField { enum : std::uint8_t { tensors = 0, inputs = 1, outputs = 2, operators = 3 }; };
-struct OperatorField { enum : std::uint8_t { code = 0, inputs = 1, outputs = 2 }; };
+struct LiteRtOperatorField { enum : std::uint8_t { code = 0, inputs = 1, outputs = 2 }; };
 struct TensorField { enum : std::uint8_t { shape = 0, buffer = 2, name = 3, quantization = 4 }; };
 struct QuantizationField { enum : std::uint8_t { scales = 2, zeros = 3 }; };
 struct BufferField { enum : std::uint8_t { data = 0, offset = 1, size = 2 }; };
@@ -49,9 +49,9 @@ void check_references(const FlatTable& model, std::size_t file_size) {
     check_indices(subgraph, SubgraphField::inputs, 0);
     check_indices(subgraph, SubgraphField::outputs, 0);
     for (const FlatTable& operation : subgraph.tables(SubgraphField::operators)) {
-      if (operation.number<std::uint32_t>(OperatorField::code) >= codes) refuse_damaged();
-      check_indices(operation, OperatorField::inputs, -1);  // An optional one that is left out.
-      check_indices(operation, OperatorField::outputs, -1);
+      if (operation.number<std::uint32_t>(LiteRtOperatorField::code) >= codes) refuse_damaged();
+      check_indices(operation, LiteRtOperatorField::inputs, -1);  // An optional one that is left out.
+      check_indices(operation, LiteRtOperatorField::outputs, -1);
     }
   }
 }

@@ -10,8 +10,6 @@ namespace {
 
 constexpr std::string_view kMagic = "7767517";
 
-fs::path with_extension(fs::path file, std::string_view extension) { return file.replace_extension(extension); }
-
 /// ncnn sizes its tables by the counts in the second line, and does not check the layers against them.
 void check_counts(std::string_view text) {
   std::istringstream lines{std::string(text.substr(kMagic.size()))};

@@ -87,7 +87,7 @@ void prefer_exact_value(Description& description) {
   if (!exact.reals.empty()) description.settings["value"] = std::move(exact);
 }
 
-class Reader {
+class LegacyReader {
  public:
   Program read(std::string_view message) && {
     for_each_field(message, [&](const Field& field) {
@@ -189,7 +189,7 @@ class Reader {
 
 Program read_legacy(std::string_view protobuf) {
   try {
-    return Reader().read(protobuf);
+    return LegacyReader().read(protobuf);
   } catch (const protozero::exception&) {
     fail(ErrorKind::model, "its program is cut short or damaged");
   } catch (const std::out_of_range&) {

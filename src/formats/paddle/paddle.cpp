@@ -17,9 +17,7 @@ namespace {
 
 constexpr std::string_view kUltralyticsFolder = "inference_model";  // Its metadata is one level up.
 
-fs::path with_extension(fs::path file, std::string_view extension) { return file.replace_extension(extension); }
-
-std::string head_of(const fs::path& file) { return std::string(ModelSource(file).head()); }
+std::string first_bytes_of(const fs::path& file) { return std::string(ModelSource(file).head()); }
 
 bool starts_like_pir(std::string_view head) {
   return head.find(R"("base_code")") != std::string_view::npos ||
@@ -29,7 +27,7 @@ bool starts_like_pir(std::string_view head) {
 bool is_part(const fs::path& file) {
   if (is_one_of(file.extension().string(), {".pdmodel", ".pdiparams"})) return true;
   return file.extension() == ".json" &&
-         (fs::exists(with_extension(file, ".pdiparams")) || starts_like_pir(head_of(file)));
+         (fs::exists(with_extension(file, ".pdiparams")) || starts_like_pir(first_bytes_of(file)));
 }
 
 /// Each as the path of its weights, which need not exist.
@@ -62,7 +60,7 @@ fs::path find_program(const fs::path& path) {
 }
 
 paddle::Program read_program(const fs::path& file) {
-  const std::string head = head_of(file);
+  const std::string head = first_bytes_of(file);
   if (!starts_like_pir(head) && !head.starts_with('\n')) check_for_mistake(head);
   const std::vector<std::uint8_t> bytes = File::open(file, ErrorKind::model).read(limits::kTextBytes);
   const bool is_json = file.extension() == ".json" || starts_like_pir(head);
@@ -73,7 +71,7 @@ paddle::Program read_program(const fs::path& file) {
 std::vector<Constant> read_weights(const paddle::Program& program, const fs::path& file) {
   const auto bytes =
       std::make_shared<std::vector<std::uint8_t>>(File::open(file, ErrorKind::model).read(limits::kFileBytes));
-  if (!bytes->empty()) check_for_mistake(head_of(file));
+  if (!bytes->empty()) check_for_mistake(first_bytes_of(file));
   return paddle::read_weights(program, as_text(*bytes), bytes);
 }
 

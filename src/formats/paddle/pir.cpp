@@ -65,7 +65,7 @@ void read_setting(const Json& value, Setting& setting, int depth) {
   }
 }
 
-class Reader {
+class PirReader {
  public:
   Program read(const Json& root) && {
     const Json& base = root.at("base_code");
@@ -167,7 +167,7 @@ class Reader {
 
 Program read_pir(std::string_view json) {
   try {
-    return Reader().read(Json::parse(json));
+    return PirReader().read(Json::parse(json));
   } catch (const Json::parse_error& error) {
     fail(ErrorKind::model, "its program is cut short or damaged at byte {}", error.byte);
   } catch (const Json::exception& error) {

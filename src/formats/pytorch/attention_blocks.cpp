@@ -74,7 +74,7 @@ Expr spatial_attention(const Part& m, const Expr& x) {
   return x * m["act"](m["cv1"](join({mean_along(x, {1}), max_along(x, 1)})));
 }
 
-constexpr Table<ModuleClass> kModules{
+constexpr Table<ModuleClass> kAttentionBlocks{
     {{"Attention"}, attention},
     {{"AAttn"}, area_attention},
     {{"PSABlock"}, psa_block},
@@ -89,6 +89,6 @@ constexpr Table<ModuleClass> kModules{
 
 }  // namespace
 
-std::span<const ModuleClass> attention_blocks() { return kModules; }
+std::span<const ModuleClass> attention_blocks() { return kAttentionBlocks; }
 
 }  // namespace tercel

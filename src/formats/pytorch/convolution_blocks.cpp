@@ -135,7 +135,7 @@ Expr backbone(const Part& m, const Expr& x) {
   return m["m"](x);
 }
 
-constexpr Table<ModuleClass> kModules{
+constexpr Table<ModuleClass> kConvolutionBlocks{
     {{"Conv", "DWConv"}, conv},
     {{"Conv2"}, [](const Part& m, const Expr& x) { return m["act"](folded(m)(x)); }},
     {{"ConvTranspose"}, conv_transpose},
@@ -177,6 +177,6 @@ constexpr Table<ModuleClass> kModules{
 
 Expr proto(const Part& m, const Expr& x) { return m["cv3"](m["cv2"](m["upsample"](m["cv1"](x)))); }
 
-std::span<const ModuleClass> convolution_blocks() { return kModules; }
+std::span<const ModuleClass> convolution_blocks() { return kConvolutionBlocks; }
 
 }  // namespace tercel

@@ -50,7 +50,7 @@ Expr log_softmax(const Part& m, const Expr& x) {
 }
 
 // clang-format off
-constexpr Table<ModuleClass> kModules{
+constexpr Table<ModuleClass> kTorchActivations{
     {{"CELU"}, [](const Part& m, const Expr& x) { return elu(x, m.real("alpha"), m.real("alpha")); }},
     {{"ELU"}, [](const Part& m, const Expr& x) { return elu(x, m.real("alpha"), 1); }},
     {{"GELU"}, [](const Part& m, const Expr& x) { return m.text("approximate") == "tanh" ? gelu_by_tanh(x) : gelu(x); }},
@@ -83,6 +83,6 @@ constexpr Table<ModuleClass> kModules{
 
 }  // namespace
 
-std::span<const ModuleClass> torch_activations() { return kModules; }
+std::span<const ModuleClass> torch_activations() { return kTorchActivations; }
 
 }  // namespace tercel

@@ -21,7 +21,7 @@ Fill fill_of(const Part& conv) {
 
 Expr fully_connected(const Part& m, const Expr& x) { return read_linear(m, x.builder())(x); }
 
-constexpr Table<ModuleClass> kModules{
+constexpr Table<ModuleClass> kTorchModules{
     {{"Sequential"}, sequence},
     {{"Identity", "Dropout", "Dropout1d", "Dropout2d", "Dropout3d", "AlphaDropout", "FeatureAlphaDropout"}, unchanged},
     {{"Conv2d"}, [](const Part& m, const Expr& x) { return read_convolution(m)(x); }},
@@ -98,6 +98,6 @@ Expr self_attention(const Part& attention, const Expr& tokens, const Expr& posit
   return multihead_attention(attention, placed, placed, tokens);
 }
 
-std::span<const ModuleClass> torch_modules() { return kModules; }
+std::span<const ModuleClass> torch_modules() { return kTorchModules; }
 
 }  // namespace tercel

@@ -68,7 +68,7 @@ Tensor filled(const Shape& shape, float value) {
 }
 
 // clang-format off
-constexpr Table<ModuleClass> kModules{
+constexpr Table<ModuleClass> kTorchNorms{
     {{"BatchNorm1d", "BatchNorm2d", "SyncBatchNorm"}, [](const Part& m, const Expr& x) { return read_batch_norm(m)(x); }},
     {{"GroupNorm"}, group_norm},
     {{"InstanceNorm2d"}, instance_norm},
@@ -92,6 +92,6 @@ Expr channel_layer_norm(const Part& m, const Expr& map) {
   return transpose(layer_normalization(m, transpose(map, {0, 2, 3, 1})), {0, 3, 1, 2});
 }
 
-std::span<const ModuleClass> torch_norms() { return kModules; }
+std::span<const ModuleClass> torch_norms() { return kTorchNorms; }
 
 }  // namespace tercel

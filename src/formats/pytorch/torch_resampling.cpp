@@ -26,7 +26,7 @@ Expr maximum_pool(const Part& m, const Expr& x) {
   return max_pool(x, read_window(m), m.pair("dilation"));
 }
 
-Expr mean_pool(const Part& m, const Expr& x) {
+Expr mean_pool_module(const Part& m, const Expr& x) {
   if (m.attribute("divisor_override").is_none()) return average_pool(x, read_window(m), m.flag("count_include_pad"));
   return sum_pool(x, read_window(m)) / m.real("divisor_override");
 }
@@ -134,9 +134,9 @@ Expr unflatten(const Part& m, const Expr& x) {
 }
 
 // clang-format off
-constexpr Table<ModuleClass> kModules{
+constexpr Table<ModuleClass> kTorchResampling{
     {{"MaxPool2d"}, maximum_pool},
-    {{"AvgPool2d"}, mean_pool},
+    {{"AvgPool2d"}, mean_pool_module},
     {{"LPPool2d"}, power_pool},
     {{"AdaptiveAvgPool2d"}, [](const Part& m, const Expr& x) { return adaptive_pool(m, x, "GlobalAveragePool", adaptive_average_along); }},
     {{"AdaptiveMaxPool2d"}, adaptive_maximum},
@@ -161,6 +161,6 @@ Margins read_margins(const Part& m, std::string_view name, Fill fill, float valu
   return {{sides[2], sides[0]}, {sides[3], sides[1]}, fill, value};
 }
 
-std::span<const ModuleClass> torch_resampling() { return kModules; }
+std::span<const ModuleClass> torch_resampling() { return kTorchResampling; }
 
 }  // namespace tercel

@@ -57,7 +57,7 @@ Expr fire(const Part& m, const Expr& x) {
       {m["expand1x1_activation"](m["expand1x1"](squeezed)), m["expand3x3_activation"](m["expand3x3"](squeezed))});
 }
 
-constexpr Table<ModuleClass> kModules{
+constexpr Table<ModuleClass> kTorchvisionBlocks{
     {{"Conv2dNormActivation", "ConvNormActivation", "MLP", "SimpleStemIN", "AnyStage", "BottleneckTransform",
       "_Transition"},
      sequence},
@@ -77,6 +77,6 @@ constexpr Table<ModuleClass> kModules{
 
 }  // namespace
 
-std::span<const ModuleClass> torchvision_blocks() { return kModules; }
+std::span<const ModuleClass> torchvision_blocks() { return kTorchvisionBlocks; }
 
 }  // namespace tercel

@@ -48,7 +48,7 @@ Expr swiglu(const Part& m, const Expr& x) {
   return m["w3"](silu(halves[0]) * halves[1]);
 }
 
-constexpr Table<ModuleClass> kModules{
+constexpr Table<ModuleClass> kTransformerBlocks{
     {{"AIFI"}, aifi},
     {{"TransformerBlock"}, transformer_block},
     {{"LayerNorm2d"}, channel_layer_norm},
@@ -75,6 +75,6 @@ Expr Perceptron::operator()(const Expr& x) const {
   return m_.flag("sigmoid") ? sigmoid(y) : y;
 }
 
-std::span<const ModuleClass> transformer_blocks() { return kModules; }
+std::span<const ModuleClass> transformer_blocks() { return kTransformerBlocks; }
 
 }  // namespace tercel

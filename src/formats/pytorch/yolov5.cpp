@@ -83,7 +83,7 @@ Expr moved_between_space_and_depth(const Part& m, const Expr& x) {
             {integer_attribute("blocksize", m.integer("gain", 1))});
 }
 
-constexpr Table<ModuleClass> kModules{
+constexpr Table<ModuleClass> kYolov5Modules{
     {{"CrossConv"}, [](const Part& m, const Expr& x) { return with_shortcut(m, x, m["cv2"](m["cv1"](x))); }},
     {{"C3SPP"}, [](const Part& m, const Expr& x) { return find_module_rule(Package::yolov5, "C3")(m, x); }},
     {{"Contract", "Expand"}, moved_between_space_and_depth},
@@ -91,7 +91,7 @@ constexpr Table<ModuleClass> kModules{
 
 }  // namespace
 
-std::span<const ModuleClass> yolov5_blocks() { return kModules; }
+std::span<const ModuleClass> yolov5_blocks() { return kYolov5Modules; }
 
 HeadTensors yolov5_head(const Part& m, const HeadInputs& inputs) {
   const bool has_masks = m.type() == "Segment";

@@ -29,7 +29,7 @@ Expr resnet_vectors(std::string_view /*name*/, const Weights& weights, const Pic
 }
 
 // Their relatives with other names differ in ways that weights do not show, such as blurred pools or other activations.
-constexpr auto kArchitectures = std::to_array<TimmArchitecture>({
+constexpr auto kTimmArchitectures = std::to_array<TimmArchitecture>({
     {R"((se)?resnet\d+[cdst]?|(se)?resnext\d+[dt]?_\d+x\d+d|wide_resnet\d+_2)", resnet_vectors, "fc"},
     {R"((tf_)?efficientnet(_b\d|_l2|_lite\d|v2_(b\d|s|m|l|xl|rw_[tsm])))", efficientnet_vectors, "classifier"},
     {R"((tf_)?mobilenetv3_(small|large)(_minimal)?_\d+d?|mobilenetv2_\d+d?)", efficientnet_vectors, "classifier"},
@@ -37,10 +37,10 @@ constexpr auto kArchitectures = std::to_array<TimmArchitecture>({
     {R"((vit|deit)_(tiny|small|base|large|huge)_patch\d+_\d+)", timm_vit_vectors, "head", "token", true},
 });
 
-const TimmArchitecture& architecture_of(const Config& config) {
+const TimmArchitecture& timm_architecture_of(const Config& config) {
   constexpr std::size_t kLongestName = 100;
   const std::string name = config.text("architecture").substr(0, kLongestName);
-  for (const TimmArchitecture& each : kArchitectures) {
+  for (const TimmArchitecture& each : kTimmArchitectures) {
     if (std::regex_match(name, std::regex(each.names))) return each;
   }
   config.refuse(
@@ -66,7 +66,7 @@ Config recipe_of(const Config& config) {
   return config.find("pretrained_cfg") != nullptr ? config["pretrained_cfg"] : config;
 }
 
-void read_geometry(const Config& recipe, Metadata& metadata) {
+void read_timm_geometry(const Config& recipe, Metadata& metadata) {
   const std::vector<int> shape = recipe.integers("input_size", {});
   if (shape.size() != 3 || std::ranges::min(shape) < 1) recipe.refuse("input_size is not [channels, height, width]");
   metadata.channels = shape[0];
@@ -122,21 +122,21 @@ bool is_timm(const ModelSource& source) {
 
 std::vector<std::string> timm_companions(const fs::path& file) {
   if (file.filename() != kTransformersConfig) return {std::string(kTransformersConfig)};
-  architecture_of(Config::read(file));
+  timm_architecture_of(Config::read(file));
   return {std::string(kTransformersWeights)};
 }
 
 ModelFile open_timm(const ModelSource& source, const OpenOptions& /*options*/) {
   const auto [folder, weights_file] = locate_hub_files(source);
   const Config config = Config::read(folder / kTransformersConfig);
-  const TimmArchitecture& architecture = architecture_of(config);
+  const TimmArchitecture& architecture = timm_architecture_of(config);
   check_arguments(config, architecture);
   const NamedTensors tensors = read_safetensors(weights_file);
   const Weights weights(tensors);
 
   ModelFile file{.format = kTimmFormat, .metadata = {.stride = 1}};
   Metadata& metadata = file.metadata;
-  read_geometry(recipe_of(config), metadata);
+  read_timm_geometry(recipe_of(config), metadata);
   NetworkBuilder network(metadata.channels.value(), architecture.has_one_size ? metadata.imgsz : std::nullopt);
   const Pictures pictures{normalized_by(recipe_of(config), network.input()), metadata.imgsz.value()};
   const Expr vectors = architecture.vectors(config.text("architecture"), weights, pictures);

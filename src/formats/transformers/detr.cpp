@@ -11,7 +11,7 @@ namespace {
 
 constexpr float kNormEpsilon = 1e-5F;
 
-Expr backbone(const Config& config, const Weights& weights, const Expr& pictures) {
+Expr detr_backbone(const Config& config, const Weights& weights, const Expr& pictures) {
   const Config own = config["backbone_config"];
   if (own.text("model_type") == "resnet") return resnet_features(own, weights, pictures);
   const std::string name = own.text("backbone", config.text("backbone", own.text("model_type", "resnet50")));
@@ -23,7 +23,7 @@ Expr backbone(const Config& config, const Weights& weights, const Expr& pictures
 }
 
 /// [pixels, width]: a sine and a cosine for each frequency, of the row and then of the column, each scaled to one turn.
-Expr position_code(const Expr& map, int width) {
+Expr detr_position_code(const Expr& map, int width) {
   const auto code = [&](const Expr& cells, int axis) {
     return sine_code((cells + 1.0F) / (to_float(size_of(map, axis)) + 1e-6F), 1, width / 2);
   };
@@ -92,9 +92,9 @@ HeadTensors detr_detector(const Config& config, const Weights& weights, const Pi
     config.refuse("Tercel imports only the sine position embedding");
   const Weights model = weights["model"];
   const Transformer transformer(config);
-  const Expr map =
-      model["input_projection"].convolution()(backbone(config, model["backbone.conv_encoder.model"], pictures.batch));
-  const Expr position = position_code(map, transformer.width());
+  const Expr map = model["input_projection"].convolution()(
+      detr_backbone(config, model["backbone.conv_encoder.model"], pictures.batch));
+  const Expr position = detr_position_code(map, transformer.width());
   const Expr memory = transformer.encode(model["encoder"], tokens_of(map), position);
   const Expr objects = transformer.decode(
       model["decoder"], map.constant(model["query_position_embeddings"].tensor("weight")), memory, position);

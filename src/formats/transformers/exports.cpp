@@ -60,7 +60,7 @@ void describe_by_configs(const GraphModel& model, const Config& config, const Co
     metadata.names = names_of(config, static_cast<int>(labels->keys().size()));
 }
 
-void describe(ModelFile& file) {
+void describe_transformers_export(ModelFile& file) {
   describe_query_detector(file.metadata);
   const std::optional<fs::path> config = find_config(file.path, kTransformersConfig);
   const std::optional<fs::path> processor = find_config(file.path, kProcessorConfig);
@@ -85,7 +85,7 @@ void feed_padding(GraphModel& graph) {
   });
 }
 
-void finish_graph(GraphModel& graph, Metadata& metadata) {
+void finish_transformers_export(GraphModel& graph, Metadata& metadata) {
   if (!metadata.obstacle.empty()) fail(ErrorKind::model, "{}", metadata.obstacle);
   feed_padding(graph);
   const bool takes_softmax = may_take_softmax(graph);
@@ -114,7 +114,7 @@ std::set<std::string> configs_of_export(const fs::path& file) {
 constexpr Family kTransformersExports{
     .name = "DETR",
     .recognises = [](const ModelFile& file) { return file.graph && is_transformers_export(*file.graph); },
-    .describe = describe,
-    .finish_graph = finish_graph};
+    .describe = describe_transformers_export,
+    .finish_graph = finish_transformers_export};
 
 }  // namespace tercel

@@ -46,7 +46,7 @@ Exprs with_detail(const Weights& encoder, const Exprs& maps, const Expr& picture
 }
 
 /// [pixels, width]: the sines and then the cosines of the row, and the same of the column.
-Expr position_code(const Expr& map, std::int64_t width, double temperature) {
+Expr pyramid_position_code(const Expr& map, std::int64_t width, double temperature) {
   std::vector<float> rates(width / 4);
   for (std::size_t i = 0; i < rates.size(); ++i)
     rates[i] = static_cast<float>(std::pow(temperature, -static_cast<double>(i) / static_cast<double>(rates.size())));
@@ -110,8 +110,8 @@ class Mixer {
     const bool norms_first = config_.flag("normalize_before", false);
     std::optional<Expr> position;
     if (config_.find("eval_size") == nullptr) {
-      position = position_code(map, config_.count("encoder_hidden_dim", 256),
-                               config_.number("positional_encoding_temperature", 1, 1e9, 10000));
+      position = pyramid_position_code(map, config_.count("encoder_hidden_dim", 256),
+                                       config_.number("positional_encoding_temperature", 1, 1e9, 10000));
     }
     Expr tokens = tokens_of(map);
     for (const Weights& layer : stack["layers"].items()) {

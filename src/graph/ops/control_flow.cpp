@@ -193,7 +193,7 @@ void sequence_map(Site& site) {
   site.set_all(std::move(outputs));
 }
 
-constexpr Table<Rule> kRules{
+constexpr Table<Rule> kControlFlowRules{
     {{"If"}, branch},
     {{"Loop"}, loop},
     {{"Scan"}, scan},
@@ -202,6 +202,6 @@ constexpr Table<Rule> kRules{
 
 }  // namespace
 
-std::span<const Rule> control_flow_rules() { return kRules; }
+std::span<const Rule> control_flow_rules() { return kControlFlowRules; }
 
 }  // namespace tercel

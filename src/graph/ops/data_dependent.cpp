@@ -72,7 +72,7 @@ void decode_image(Site& site) {
   site.set(0, {Dim::unknown(), Dim::unknown(), site.text("pixel_format", "RGB") == "Grayscale" ? 1 : 3});
 }
 
-constexpr Table<Rule> kRules{
+constexpr Table<Rule> kDataDependentRules{
     {{"NonZero"}, non_zero},
     {{"NonMaxSuppression"}, non_max_suppression},
     {{"Compress"}, compress},
@@ -85,6 +85,6 @@ constexpr Table<Rule> kRules{
 
 }  // namespace
 
-std::span<const Rule> data_dependent_rules() { return kRules; }
+std::span<const Rule> data_dependent_rules() { return kDataDependentRules; }
 
 }  // namespace tercel

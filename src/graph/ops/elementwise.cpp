@@ -185,7 +185,7 @@ void typed_like_input(Site& site) {
   like_input(site);
 }
 
-constexpr Table<Rule> kRules{
+constexpr Table<Rule> kElementwiseRules{
     {{"Acos",
       "Acosh",
       "Asin",
@@ -288,6 +288,6 @@ void dequantize_linear(Site& site) {
   like_input(site);
 }
 
-std::span<const Rule> elementwise_rules() { return kRules; }
+std::span<const Rule> elementwise_rules() { return kElementwiseRules; }
 
 }  // namespace tercel

@@ -99,7 +99,7 @@ void slice(Site& site) {
   });
 }
 
-constexpr Table<Rule> kRules{
+constexpr Table<Rule> kIndexingRules{
     {{"Gather"}, gather},
     {{"GatherElements"}, gather_elements},
     {{"GatherND"}, gather_nd},
@@ -113,6 +113,6 @@ Dims gather_shape(const Dims& data, const Dims& indices, std::size_t axis) {
   return joined(joined(std::span(data).first(axis), indices), std::span(data).subspan(axis + 1));
 }
 
-std::span<const Rule> indexing_rules() { return kRules; }
+std::span<const Rule> indexing_rules() { return kIndexingRules; }
 
 }  // namespace tercel

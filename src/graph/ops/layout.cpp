@@ -177,7 +177,7 @@ Dims split_sizes(Site& site, const Dim& whole) {
   return sizes;
 }
 
-void split(Site& site) {
+void split_into_parts(Site& site) {
   Dims shape = site.shape(0);
   const std::size_t axis = Site::axis(site.integer("axis", 0), shape.size());
   Dim start = 0;
@@ -277,14 +277,14 @@ void unpack(Site& site) {
   site.set(0, shape);
 }
 
-constexpr Table<Rule> kRules{
+constexpr Table<Rule> kLayoutRules{
     {{"Reshape"}, reshape},
     {{"Flatten"}, flatten},
     {{"Squeeze"}, squeeze},
     {{"Unsqueeze"}, unsqueeze},
     {{"Transpose"}, transpose},
     {{"Concat"}, concat},
-    {{"Split"}, split},
+    {{"Split"}, split_into_parts},
     {{"Expand"}, expand},
     {{"Tile"}, tile},
     {{"Pad"}, pad},
@@ -324,6 +324,6 @@ Dims concat_shape(Site& site, const std::vector<std::size_t>& inputs) {
   return shape;
 }
 
-std::span<const Rule> layout_rules() { return kRules; }
+std::span<const Rule> layout_rules() { return kLayoutRules; }
 
 }  // namespace tercel

@@ -9,7 +9,7 @@ namespace tercel {
 namespace {
 
 using enum ElementType;
-constexpr std::string_view kDomain = "com.microsoft";
+constexpr std::string_view kMicrosoft = "com.microsoft";
 constexpr std::string_view kBlocked = "com.microsoft.nchwc";  // Channels are padded to the CPU's vector width.
 
 Dims channels_first(Dims shape) {
@@ -24,7 +24,7 @@ void spatial(Site& site, bool channels_last, auto rule) {
   site.set(0, shape);
 }
 
-void pool(Site& site) {
+void quantized_pool(Site& site) {
   spatial(site, site.flag("channels_last", site.node().op_type == "NhwcMaxPool"),
           [&](const Dims& x) { return pool_shape(site, x); });
 }
@@ -93,7 +93,7 @@ void embed(Site& site) {
   site.out(1).type = Type::tensor(int32, Dims{ids[0]});
 }
 
-void attention(Site& site) {
+void fused_attention(Site& site) {
   const bool quantized = site.node().op_type == "QAttention";
   const std::size_t past = quantized ? 8 : 4;
   for (const std::size_t output : {0, 1}) site.set_element(output, site.element(quantized ? 2 : 0));
@@ -175,62 +175,62 @@ void blocked_upsample(Site& site) {
   site.set(0, shape);
 }
 
-constexpr Table<Rule> kRules{
+constexpr Table<Rule> kMicrosoftRules{
     {{"BiasAdd", "BiasGelu", "BiasSoftmax", "FastGelu", "Gelu", "GroupNorm", "Inverse", "LongformerAttention", "MoE",
       "QLinearLeakyRelu", "QLinearSigmoid", "QLinearSoftmax", "QMoE", "QuickGelu", "RotaryEmbedding", "Trilu"},
      like_input,
-     kDomain},
-    {{"BiasDropout", "SkipGroupNorm"}, both_like_input, kDomain},
+     kMicrosoft},
+    {{"BiasDropout", "SkipGroupNorm"}, both_like_input, kMicrosoft},
     {{"BiasSplitGelu"},
      [](Site& site) { site.set(0, with_last(site.shape(0), floor_div(site.shape(0, 3)[2], 2))); },
-     kDomain},
-    {{"QuantizeLinear"}, quantize_linear, kDomain},
-    {{"DequantizeLinear"}, dequantize_linear, kDomain},
+     kMicrosoft},
+    {{"QuantizeLinear"}, quantize_linear, kMicrosoft},
+    {{"DequantizeLinear"}, dequantize_linear, kMicrosoft},
     {{"QLinearAdd", "QLinearMul"},
      [](Site& site) { site.set(0, site.broadcast(site.shape(0), site.shape(3))); },
-     kDomain},
-    {{"QLinearWhere"}, quantized_where, kDomain},
-    {{"QLinearConcat"}, quantized_concat, kDomain},
+     kMicrosoft},
+    {{"QLinearWhere"}, quantized_where, kMicrosoft},
+    {{"QLinearConcat"}, quantized_concat, kMicrosoft},
     {{"QLinearReduceMean"},
      [](Site& site) {
        site.set(
            0, reduced_shape(site.shape(0), site.list_or_attribute(site.inputs(), "axes"), site.flag("keepdims", true)));
      },
-     kDomain},
-    {{"QLinearConv"}, quantized_conv, kDomain},
-    {{"NhwcConv", "NhwcFusedConv"}, nhwc_conv, kDomain},
-    {{"NhwcMaxPool", "QLinearAveragePool"}, pool, kDomain},
-    {{"QLinearGlobalAveragePool"}, global_pool, kDomain},
+     kMicrosoft},
+    {{"QLinearConv"}, quantized_conv, kMicrosoft},
+    {{"NhwcConv", "NhwcFusedConv"}, nhwc_conv, kMicrosoft},
+    {{"NhwcMaxPool", "QLinearAveragePool"}, quantized_pool, kMicrosoft},
+    {{"QLinearGlobalAveragePool"}, global_pool, kMicrosoft},
     {{"DynamicQuantizeMatMul", "FusedMatMul", "FusedMatMulActivation", "GemmFastGelu", "TransposeMatMul"},
      fused_matmul,
-     kDomain},
-    {{"MatMulIntegerToFloat"}, matmul_to_float, kDomain},
+     kMicrosoft},
+    {{"MatMulIntegerToFloat"}, matmul_to_float, kMicrosoft},
     {{"MatMulBnb4", "MatMulNBits"},
      [](Site& site) {
        site.set(0, with_last(site.shape(0, 1, kAnyRank), site.integer(site.flag("transB", true) ? "N" : "K")));
      },
-     kDomain},
-    {{"FusedGemm"}, [](Site& site) { gemm(site, 1, 2); }, kDomain},
-    {{"QGemm"}, quantized_gemm, kDomain},
-    {{"GatherBlockQuantized"}, quantized_gather, kDomain},
-    {{"DynamicQuantizeLSTM"}, [](Site& site) { recurrent_outputs(site, site.positive("hidden_size")); }, kDomain},
-    {{"GridSample"}, grid_sample, kDomain},
-    {{"SkipLayerNormalization", "SkipSimplifiedLayerNormalization"}, skip_layer_normalization, kDomain},
-    {{"EmbedLayerNormalization", "QEmbedLayerNormalization"}, embed, kDomain},
-    {{"Attention", "QAttention"}, attention, kDomain},
-    {{"DecoderMaskedMultiHeadAttention", "MultiHeadAttention"}, multi_head_attention, kDomain},
-    {{"GroupQueryAttention"}, group_query_attention, kDomain},
-    {{"RelativePositionBias"}, position_bias, kDomain},
+     kMicrosoft},
+    {{"FusedGemm"}, [](Site& site) { gemm(site, 1, 2); }, kMicrosoft},
+    {{"QGemm"}, quantized_gemm, kMicrosoft},
+    {{"GatherBlockQuantized"}, quantized_gather, kMicrosoft},
+    {{"DynamicQuantizeLSTM"}, [](Site& site) { recurrent_outputs(site, site.positive("hidden_size")); }, kMicrosoft},
+    {{"GridSample"}, grid_sample, kMicrosoft},
+    {{"SkipLayerNormalization", "SkipSimplifiedLayerNormalization"}, skip_layer_normalization, kMicrosoft},
+    {{"EmbedLayerNormalization", "QEmbedLayerNormalization"}, embed, kMicrosoft},
+    {{"Attention", "QAttention"}, fused_attention, kMicrosoft},
+    {{"DecoderMaskedMultiHeadAttention", "MultiHeadAttention"}, multi_head_attention, kMicrosoft},
+    {{"GroupQueryAttention"}, group_query_attention, kMicrosoft},
+    {{"RelativePositionBias"}, position_bias, kMicrosoft},
     {{"ReorderInput"}, block_channels, kBlocked},
     {{"ReorderOutput"}, unblock_channels, kBlocked},
     {{"Conv"}, blocked_conv, kBlocked},
-    {{"AveragePool", "MaxPool"}, pool, kBlocked},
+    {{"AveragePool", "MaxPool"}, quantized_pool, kBlocked},
     {{"GlobalAveragePool", "GlobalMaxPool"}, global_pool, kBlocked},
     {{"Upsample"}, blocked_upsample, kBlocked},
 };
 
 }  // namespace
 
-std::span<const Rule> microsoft_rules() { return kRules; }
+std::span<const Rule> microsoft_rules() { return kMicrosoftRules; }
 
 }  // namespace tercel

@@ -10,7 +10,7 @@ namespace tercel {
 namespace {
 
 using enum ElementType;
-constexpr std::string_view kDomain = "ai.onnx.ml";
+constexpr std::string_view kMl = "ai.onnx.ml";
 
 /// The length of whichever of these list attributes is there.
 std::int64_t listed(const Site& site, std::initializer_list<std::string_view> names) {
@@ -49,7 +49,7 @@ void encode_labels(Site& site) {
   like_input(site);
 }
 
-void one_hot(Site& site) {
+void one_hot_encoder(Site& site) {
   site.set_element(0, float32);
   site.set(0, joined(site.shape(0), Dims{listed(site, {"cats_int64s", "cats_strings"})}));
 }
@@ -93,22 +93,22 @@ void zip_map(Site& site) {
   site.out().length = samples(site);
 }
 
-constexpr Table<Rule> kRules{
-    {{"Binarizer", "Imputer"}, like_input, kDomain},
-    {{"Normalizer", "Scaler"}, to_floats, kDomain},
-    {{"ArrayFeatureExtractor"}, extract_features, kDomain},
-    {{"CategoryMapper", "LabelEncoder"}, encode_labels, kDomain},
-    {{"OneHotEncoder"}, one_hot, kDomain},
-    {{"LinearClassifier", "SVMClassifier", "TreeEnsembleClassifier"}, classify, kDomain},
-    {{"LinearRegressor", "SVMRegressor", "TreeEnsemble", "TreeEnsembleRegressor"}, regress, kDomain},
-    {{"FeatureVectorizer"}, vectorize_features, kDomain},
-    {{"DictVectorizer"}, vectorize_map, kDomain},
-    {{"CastMap"}, cast_map, kDomain},
-    {{"ZipMap"}, zip_map, kDomain},
+constexpr Table<Rule> kMlRules{
+    {{"Binarizer", "Imputer"}, like_input, kMl},
+    {{"Normalizer", "Scaler"}, to_floats, kMl},
+    {{"ArrayFeatureExtractor"}, extract_features, kMl},
+    {{"CategoryMapper", "LabelEncoder"}, encode_labels, kMl},
+    {{"OneHotEncoder"}, one_hot_encoder, kMl},
+    {{"LinearClassifier", "SVMClassifier", "TreeEnsembleClassifier"}, classify, kMl},
+    {{"LinearRegressor", "SVMRegressor", "TreeEnsemble", "TreeEnsembleRegressor"}, regress, kMl},
+    {{"FeatureVectorizer"}, vectorize_features, kMl},
+    {{"DictVectorizer"}, vectorize_map, kMl},
+    {{"CastMap"}, cast_map, kMl},
+    {{"ZipMap"}, zip_map, kMl},
 };
 
 }  // namespace
 
-std::span<const Rule> ml_rules() { return kRules; }
+std::span<const Rule> ml_rules() { return kMlRules; }
 
 }  // namespace tercel

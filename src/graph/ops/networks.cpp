@@ -81,7 +81,7 @@ void gradient(Site& site) {
   for (std::size_t output = 0; output < site.outputs(); ++output) site.out(output).type = site.fact(output).type;
 }
 
-constexpr Table<Rule> kRules{
+constexpr Table<Rule> kNetworkRules{
     {{"GroupNormalization", "InstanceNormalization", "LRN", "LpNormalization", "MeanVarianceNormalization",
       "RotaryEmbedding"},
      like_input},
@@ -110,6 +110,6 @@ void recurrent_outputs(Site& site, const Dim& hidden) {
     site.set(state, batch_first ? Dims{input[0], directions, hidden} : Dims{directions, input[1], hidden});
 }
 
-std::span<const Rule> network_rules() { return kRules; }
+std::span<const Rule> network_rules() { return kNetworkRules; }
 
 }  // namespace tercel

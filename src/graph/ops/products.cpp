@@ -70,7 +70,7 @@ void einsum(Site& site) {
   site.set(0, shape);
 }
 
-constexpr Table<Rule> kRules{
+constexpr Table<Rule> kProductRules{
     {{"MatMul"}, matmul},
     {{"MatMulInteger"}, integer_matmul},
     {{"MatMulInteger16"}, integer_matmul, "com.microsoft"},
@@ -108,6 +108,6 @@ void gemm(Site& site, std::size_t b, std::size_t c) {
   if (site.has(c)) site.stretch(site.shape(c), shape, "its bias");
 }
 
-std::span<const Rule> product_rules() { return kRules; }
+std::span<const Rule> product_rules() { return kProductRules; }
 
 }  // namespace tercel

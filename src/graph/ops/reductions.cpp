@@ -51,7 +51,7 @@ void loss(Site& site) {
   if (site.outputs() > 1) site.set(1, site.shape(0));
 }
 
-constexpr Table<Rule> kRules{
+constexpr Table<Rule> kReductionRules{
     {{"ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMean", "ReduceSumSquare"}, reduce},
     {{"ReduceSum"}, reduce_values<Number::add>},
     {{"ReduceProd"}, reduce_values<Number::multiply>},
@@ -76,6 +76,6 @@ Dims reduced_shape(const Dims& shape, const std::optional<Dims>& axes, bool keep
   return result;
 }
 
-std::span<const Rule> reduction_rules() { return kRules; }
+std::span<const Rule> reduction_rules() { return kReductionRules; }
 
 }  // namespace tercel

@@ -105,7 +105,7 @@ void short_time_fourier(Site& site) {
   site.set(0, {signal[0], frames, site.flag("onesided", true) ? floor_div(frame, 2) + 1 : frame, 2});
 }
 
-constexpr Table<Rule> kRules{
+constexpr Table<Rule> kResamplingRules{
     {{"Resize", "Upsample"}, resize}, {{"GridSample"}, grid_sample}, {{"AffineGrid"}, affine_grid},
     {{"RoiAlign"}, roi_align},        {{"MaxRoiPool"}, roi_pool},    {{"DFT"}, fourier},
     {{"STFT"}, short_time_fourier},
@@ -119,6 +119,6 @@ void grid_sample(Site& site) {
   site.set(0, joined(Dims{site.equal(input[0], grid[0], "the batches"), input[1]}, grid.subspan(1, grid.size() - 2)));
 }
 
-std::span<const Rule> resampling_rules() { return kRules; }
+std::span<const Rule> resampling_rules() { return kResamplingRules; }
 
 }  // namespace tercel

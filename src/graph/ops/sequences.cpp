@@ -135,7 +135,7 @@ void optional_element(Site& site) {
   site.out() = type.kind == Kind::optional && type.inner ? Fact{*type.inner} : site.fact(0);
 }
 
-constexpr Table<Rule> kRules{
+constexpr Table<Rule> kSequenceRules{
     {{"SequenceEmpty"},
      [](Site& site) { site.out() = sequence_of({}, site.element_attribute("dtype", ElementType::float32)); }},
     {{"SequenceConstruct"}, construct},
@@ -152,6 +152,6 @@ constexpr Table<Rule> kRules{
 
 }  // namespace
 
-std::span<const Rule> sequence_rules() { return kRules; }
+std::span<const Rule> sequence_rules() { return kSequenceRules; }
 
 }  // namespace tercel

@@ -109,7 +109,7 @@ void one_hot(Site& site) {
   site.set(0, dims);
 }
 
-constexpr Table<Rule> kRules{
+constexpr Table<Rule> kSourceRules{
     {{"Constant"}, constant},
     {{"Shape"}, shape},
     {{"Size"}, size},
@@ -124,6 +124,6 @@ constexpr Table<Rule> kRules{
 
 }  // namespace
 
-std::span<const Rule> source_rules() { return kRules; }
+std::span<const Rule> source_rules() { return kSourceRules; }
 
 }  // namespace tercel

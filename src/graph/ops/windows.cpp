@@ -138,7 +138,7 @@ void causal_conv(Site& site) {
   site.set(1, with_last(input, (site.shape(1, 3)[2] - 1) * site.positive("dilation", 1)));
 }
 
-constexpr Table<Rule> kRules{
+constexpr Table<Rule> kWindowRules{
     {{"Conv"}, [](Site& site) { conv(site, 1); }},
     {{"FusedConv"}, [](Site& site) { conv(site, 1); }, "com.microsoft"},
     {{"ConvInteger"},
@@ -188,6 +188,6 @@ Dims global_pool_shape(Dims input) {
   return input;
 }
 
-std::span<const Rule> window_rules() { return kRules; }
+std::span<const Rule> window_rules() { return kWindowRules; }
 
 }  // namespace tercel

@@ -20,8 +20,8 @@ namespace {
 
 /// The frame's own size, unless that is too large for the encoder.
 Size fitted(Size size) {
-  constexpr double kSide = H264Encoder::kBlockSide;
-  const auto blocks = [](int pixels) { return std::ceil(pixels / kSide); };
+  constexpr double kBlockSide = H264Encoder::kBlockSide;
+  const auto blocks = [](int pixels) { return std::ceil(pixels / kBlockSide); };
   const auto fits = [&](Size tried) {
     return blocks(tried.width) * blocks(tried.height) <= H264Encoder::kMostBlocks &&
            blocks(std::max(tried.width, tried.height)) <= H264Encoder::kMostBlocksAlongSide;

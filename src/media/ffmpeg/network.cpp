@@ -88,6 +88,12 @@ std::string proxy_for(std::string_view url) {
   return is_url(proxy) ? scheme_of(proxy) + proxy.substr(proxy.find(':')) : "http://" + proxy;
 }
 
+/// In the words of GnuTLS, or of OpenSSL.
+bool rejects_certificate(const LogEntry& entry) {
+  return entry.starts_with_any({"Peer certificate failed", "Unable to verify peer", "The certificate's owner"}) ||
+         entry.text().find("certificate verify failed") != std::string::npos;
+}
+
 void ask_for_certificate(AVDictionary*& options) {
   av_dict_set(&options, "tls_verify", "1", 0);
   if (const std::string file = certificates_file(); !file.empty()) av_dict_set(&options, "ca_file", file.c_str(), 0);
@@ -151,7 +157,7 @@ void NetworkGuard::hear(const LogEntry& entry) {
     if (is_url(target)) av_opt_set(entry.sender(), "http_proxy", admit(target).c_str(), AV_OPT_SEARCH_CHILDREN);
   } else if (entry.is_from_protocol("tls")) {
     if (entry.starts_with_any({"No default whitelist set"})) secure_rtsps(entry.sender());
-    if (entry.starts_with_any({"Peer certificate failed", "Unable to verify peer", "The certificate's owner"})) {
+    if (rejects_certificate(entry)) {
       const std::string remedy =
           url_.starts_with("rtsp") ? fmt::format(", or list its host in {}", kTrustedCameras) : "";
       object(fmt::format("its certificate is not trusted, or is for another host. Name its issuer's in SSL_CERT_FILE{}",

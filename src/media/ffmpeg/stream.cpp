@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/linux/paths.h"
 #include "base/on_exit.h"
 #include "base/text.h"
 #include "fetch/url.h"
@@ -23,7 +24,7 @@ constexpr const char* kContainers =
 
 /// Empty if it is not a camera.
 std::string camera_device(const std::string& location) {
-  if (parse_number<unsigned>(location)) return "/dev/video" + location;
+  if (parse_number<unsigned>(location)) return std::string(kCameraDevice) + location;
   return location.starts_with("/dev/") ? location : "";
 }
 

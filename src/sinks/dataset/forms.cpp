@@ -4,13 +4,14 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "base/json.h"
 #include "geometry/quad.h"
 #include "sinks/render/skeleton.h"
 
 namespace tercel {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 constexpr int kVisible = 2;  // In both forms. 0 means that a keypoint is not labelled.
 
@@ -20,9 +21,7 @@ constexpr auto kKeypointNames =
                                      "right_shoulder", "left_elbow", "right_elbow", "left_wrist", "right_wrist",
                                      "left_hip", "right_hip", "left_knee", "right_knee", "left_ankle", "right_ankle"});
 
-std::string dumped(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
-double rounded(double value) { return std::round(value * 100) / 100; }
+double to_hundredths(double value) { return std::round(value * 100) / 100; }
 
 bool is_labelled(const Keypoint& keypoint) { return keypoint.confidence.value_or(1) >= 0.5F; }
 
@@ -53,23 +52,23 @@ double area_of(const Polygon& ring) {
   return std::abs(twice) / 2;
 }
 
-void add_keypoints(const Result& result, const Detection& found, Json& annotation) {
+void add_keypoints(const Result& result, const Detection& found, OrderedJson& annotation) {
   for (const Keypoint& keypoint : found.keypoints) {
     const Point point = is_labelled(keypoint) ? clamp(keypoint.position, result.size()) : Point();
-    Json& values = annotation["keypoints"];
-    values.push_back(rounded(point.x));
-    values.push_back(rounded(point.y));
+    OrderedJson& values = annotation["keypoints"];
+    values.push_back(to_hundredths(point.x));
+    values.push_back(to_hundredths(point.y));
     values.push_back(is_labelled(keypoint) ? kVisible : 0);
   }
   if (!found.keypoints.empty()) annotation["num_keypoints"] = std::ranges::count_if(found.keypoints, is_labelled);
 }
 
-Json category_of(std::size_t label, const std::string& name, int keypoints) {
-  Json category{{"id", label + 1}, {"name", name}, {"supercategory", ""}};
+OrderedJson category_of(std::size_t label, const std::string& name, int keypoints) {
+  OrderedJson category{{"id", label + 1}, {"name", name}, {"supercategory", ""}};
   const bool is_person = keypoints == std::ssize(kKeypointNames);
   for (int i = 0; i < keypoints; ++i)
     category["keypoints"].push_back(is_person ? std::string(kKeypointNames.at(i)) : std::to_string(i));
-  if (keypoints > 0) category["skeleton"] = Json::array();
+  if (keypoints > 0) category["skeleton"] = OrderedJson::array();
   for (const Limb& limb : is_person ? std::span(kLimbs) : std::span<const Limb>())
     category["skeleton"].push_back({limb.from + 1, limb.to + 1});
   return category;
@@ -104,27 +103,29 @@ std::string yolo_description(Names names, KeypointShape keypoints, std::string_v
   text += "names:\n";
   // A string of JSON is one of YAML, in which no name becomes a number or a truth.
   for (std::size_t label = 0; label < names.size(); ++label)
-    text += fmt::format("  {}: {}\n", label, dumped(names[label]));
+    text += fmt::format("  {}: {}\n", label, dumped<OrderedJson>(names[label]));
   return text;
 }
 
 void CocoDataset::add(const Result& result, const std::string& file_name) {
-  images_ += ",\n" + dumped({{"id", ++pictures_},
-                             {"file_name", file_name},
-                             {"width", result.size().width},
-                             {"height", result.size().height}});
+  images_ += ",\n" + dumped<OrderedJson>({{"id", ++pictures_},
+                                          {"file_name", file_name},
+                                          {"width", result.size().width},
+                                          {"height", result.size().height}});
   for_each_object(result, [&](const Detection& found, const Box& box, const Polygon& outline) {
-    Json annotation{{"id", ++objects_},
-                    {"image_id", pictures_},
-                    {"category_id", found.label + 1},
-                    {"bbox", {rounded(box.x1), rounded(box.y1), rounded(box.width()), rounded(box.height())}},
-                    {"area", rounded(outline.empty() ? box.width() * box.height() : area_of(outline))},
-                    {"iscrowd", 0},
-                    {"segmentation", Json::array()},
-                    {"score", std::round(found.score * 1e5) / 1e5}};
+    OrderedJson annotation{
+        {"id", ++objects_},
+        {"image_id", pictures_},
+        {"category_id", found.label + 1},
+        {"bbox",
+         {to_hundredths(box.x1), to_hundredths(box.y1), to_hundredths(box.width()), to_hundredths(box.height())}},
+        {"area", to_hundredths(outline.empty() ? box.width() * box.height() : area_of(outline))},
+        {"iscrowd", 0},
+        {"segmentation", OrderedJson::array()},
+        {"score", std::round(found.score * 1e5) / 1e5}};
     for (const Point point : outline) {
-      annotation["segmentation"][0].push_back(rounded(point.x));
-      annotation["segmentation"][0].push_back(rounded(point.y));
+      annotation["segmentation"][0].push_back(to_hundredths(point.x));
+      annotation["segmentation"][0].push_back(to_hundredths(point.y));
     }
     add_keypoints(result, found, annotation);
     if (found.track_id) annotation["attributes"]["track_id"] = *found.track_id;

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "sinks/job/line_name.h"
 
@@ -63,8 +64,7 @@ void JobRecord::write(const fs::path& path) const {
   if (end) json["end"] = *end;
   if (!cut_off.empty()) json["cut_off"] = cut_off;
   if (has_lines_of_version_1) json["has_lines_of_version_1"] = true;
-  concerning(path.string(), ErrorKind::output,
-             [&] { write_atomically(path, json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'); });
+  concerning(path.string(), ErrorKind::output, [&] { write_atomically(path, dumped(json, 2) + '\n'); });
 }
 
 std::string JobRecord::difference(const Job& now) const {

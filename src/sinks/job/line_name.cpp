@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/digest.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "fetch/url.h"
 #include "formats/model_file.h"
@@ -18,9 +19,7 @@ namespace {
 using Json = nlohmann::json;
 
 /// With U+FFFD for bytes that are not UTF-8.
-std::string as_in_json(const std::string& text) {
-  return Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace)).get<std::string>();
-}
+std::string as_in_json(const std::string& text) { return Json::parse(dumped(Json(text))).get<std::string>(); }
 
 bool was_hidden_in_version_1(std::string_view key) {
   const std::string lower = lowercase(key);

@@ -2,18 +2,19 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "sinks/render/text_forms.h"
 
 namespace tercel {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
-double rounded(double value, double steps) { return std::round(value * steps) / steps; }
+double to_steps(double value, double steps) { return std::round(value * steps) / steps; }
 
-Json coordinates(std::vector<double> values) {
-  for (double& value : values) value = rounded(value, 1e3);
+OrderedJson coordinates(std::vector<double> values) {
+  for (double& value : values) value = to_steps(value, 1e3);
   return values;
 }
 
@@ -54,7 +55,7 @@ std::string compressed(const std::vector<std::int64_t>& runs) {
   return text;
 }
 
-void add_shape(const Result& result, const Detection& found, Json& row) {
+void add_shape(const Result& result, const Detection& found, OrderedJson& row) {
   if (const std::optional<RotatedBox>& box = found.rotated) {
     std::vector<double> corners;
     for (const Point corner : box->corners()) corners.insert(corners.end(), {corner.x, corner.y});
@@ -78,18 +79,18 @@ void add_shape(const Result& result, const Detection& found, Json& row) {
 std::string coco_rows(const Result& result, const CocoIds& ids) {
   const std::filesystem::path path = result.path;
   const std::optional<std::uint64_t> number = parse_number<std::uint64_t>(path.stem().string());
-  Json picture = number ? Json(*number) : Json(path.stem().string());
-  if (!ids.picture.empty()) picture = Json::parse(ids.picture);
+  OrderedJson picture = number ? OrderedJson(*number) : OrderedJson(path.stem().string());
+  if (!ids.picture.empty()) picture = OrderedJson::parse(ids.picture);
   std::string text;
   for (const Detection& found : result.detections) {
     const auto stated = ids.categories.find(found.label);
     const int usual = ids.is_coco ? coco_category(found.label) : found.label + 1;
-    Json row{{"image_id", picture},
-             {"file_name", path.filename().string()},
-             {"category_id", stated != ids.categories.end() ? stated->second : usual},
-             {"score", rounded(found.score, 1e5)}};
+    OrderedJson row{{"image_id", picture},
+                    {"file_name", path.filename().string()},
+                    {"category_id", stated != ids.categories.end() ? stated->second : usual},
+                    {"score", to_steps(found.score, 1e5)}};
     add_shape(result, found, row);
-    text += (text.empty() ? "" : ",\n") + row.dump(-1, ' ', false, Json::error_handler_t::replace);
+    text += (text.empty() ? "" : ",\n") + dumped(row);
   }
   return text;
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "base/json.h"
 #include "media/frame.h"
 #include "sinks/render/draw.h"
 #include "sinks/render/pixel_maps.h"
@@ -11,7 +12,7 @@
 namespace tercel {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 double rounded(double value, int decimals = RowStyle().decimals) {
   const double factor = std::pow(10.0, decimals);
@@ -26,8 +27,8 @@ class Rows {
         decimals_(style.decimals),
         unit_(style.normalize ? result.size() : Size{1, 1}) {}
 
-  Json all() const {
-    Json rows = Json::array();
+  OrderedJson all() const {
+    OrderedJson rows = OrderedJson::array();
     for (const int label : result_.top(kTopClasses)) rows.push_back(class_row(label, result_.probabilities[label]));
     for (const auto& [label, share] : label_shares(result_.semantic))
       rows.push_back({{"name", names_[label]}, {"class", label}, {"pixel_ratio", rounded(share, decimals_)}});
@@ -39,12 +40,12 @@ class Rows {
   double x_of(Point point) const { return rounded(point.x / unit_.width, decimals_); }
   double y_of(Point point) const { return rounded(point.y / unit_.height, decimals_); }
 
-  Json class_row(int label, float score) const {
+  OrderedJson class_row(int label, float score) const {
     return {{"name", names_[label]}, {"class", label}, {"confidence", rounded(score, decimals_)}};
   }
 
-  Json numbered_corners(std::span<const Point> corners) const {
-    Json box;
+  OrderedJson numbered_corners(std::span<const Point> corners) const {
+    OrderedJson box;
     for (int number = 1; const Point corner : corners) {
       box[fmt::format("x{}", number)] = x_of(corner);
       box[fmt::format("y{}", number++)] = y_of(corner);
@@ -52,9 +53,9 @@ class Rows {
     return box;
   }
 
-  Json coordinate_lists(std::span<const Point> points) const {
-    Json x = Json::array();
-    Json y = Json::array();
+  OrderedJson coordinate_lists(std::span<const Point> points) const {
+    OrderedJson x = OrderedJson::array();
+    OrderedJson y = OrderedJson::array();
     for (const Point point : points) {
       x.push_back(x_of(point));
       y.push_back(y_of(point));
@@ -62,18 +63,18 @@ class Rows {
     return {{"x", std::move(x)}, {"y", std::move(y)}};
   }
 
-  Json keypoint_lists(std::span<const Keypoint> keypoints) const {
+  OrderedJson keypoint_lists(std::span<const Keypoint> keypoints) const {
     Polygon positions;
     for (const Keypoint& keypoint : keypoints) positions.push_back(keypoint.position);
-    Json lists = coordinate_lists(positions);
+    OrderedJson lists = coordinate_lists(positions);
     for (const Keypoint& keypoint : keypoints) {
       if (keypoint.confidence) lists["visible"].push_back(rounded(*keypoint.confidence, decimals_));
     }
     return lists;
   }
 
-  Json detection_row(const Detection& detection) const {
-    Json row = class_row(detection.label, detection.score);
+  OrderedJson detection_row(const Detection& detection) const {
+    OrderedJson row = class_row(detection.label, detection.score);
     const Box& box = detection.box;
     if (detection.text) row["text"] = *detection.text;
     const std::optional<Quad> corners = four_corners(detection);
@@ -91,27 +92,25 @@ class Rows {
   Size unit_;
 };
 
-void add_zones(const ZoneReport& report, Names names, Json& line) {
+void add_zones(const ZoneReport& report, Names names, OrderedJson& line) {
   for (const Zone& zone : report.zones) {
     if (!zone.is_line()) line["occupancy"][zone.name] = 0;
   }
   for (const ZoneCount& count : report.counts) {
     if (count.occupancy == 0) continue;
-    Json& inside = line["occupancy"][report.zones[count.zone].name];
+    OrderedJson& inside = line["occupancy"][report.zones[count.zone].name];
     inside = inside.get<std::int64_t>() + count.occupancy;
   }
   for (const ZoneEvent& event : report.events) {
-    Json row{{"zone", report.zones[event.zone].name},
-             {"event", event.is_in ? "in" : "out"},
-             {"name", names[event.label]},
-             {"class", event.label},
-             {"track_id", event.track_id}};
+    OrderedJson row{{"zone", report.zones[event.zone].name},
+                    {"event", event.is_in ? "in" : "out"},
+                    {"name", names[event.label]},
+                    {"class", event.label},
+                    {"track_id", event.track_id}};
     if (event.dwell) row["dwell"] = rounded(*event.dwell);
     line["events"].push_back(std::move(row));
   }
 }
-
-std::string dumped(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 }  // namespace
 
@@ -120,7 +119,7 @@ std::string json_rows(const Result& result, Names names, const RowStyle& style) 
 }
 
 std::string json_line(const Result& result, Names names, const LineNotes& notes) {
-  Json line{{"path", notes.path.empty() ? result.path : notes.path}};
+  OrderedJson line{{"path", notes.path.empty() ? result.path : notes.path}};
   if (!notes.id.empty()) line["id"] = notes.id;
   if (notes.entry > 0) line["entry"] = notes.entry;
   if (!notes.saved_as.empty()) line["saved_as"] = notes.saved_as;

@@ -9,7 +9,7 @@ namespace tercel {
 namespace {
 
 /// What follows the class. Empty for a mask too small to have an outline.
-std::vector<double> shape_fields(const Result& result, const Detection& detection) {
+std::vector<double> label_numbers(const Result& result, const Detection& detection) {
   std::vector<double> fields;
   const auto add = [&](Point point) {
     fields.insert(fields.end(), {point.x / result.size().width, point.y / result.size().height});
@@ -40,7 +40,7 @@ std::string label_file(const Result& result, Names names, bool with_confidence) 
     text += fmt::format("{:.2f} {}\n", result.probabilities[label], printable(names[label]));
   }
   for (const Detection& detection : result.detections) {
-    std::vector<double> fields = shape_fields(result, detection);
+    std::vector<double> fields = label_numbers(result, detection);
     if (fields.empty()) continue;
     if (with_confidence) fields.push_back(detection.score);
     text += fmt::format("{} {:g}{}{}\n", detection.label, fmt::join(fields, " "),

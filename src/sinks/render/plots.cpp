@@ -64,14 +64,14 @@ class Sheet {
   void fill(cv::Rect block, const cv::Vec3b& color) { pixels_(block) = color; }
 
   void draw(std::span<const double> values, Color color, int thickness) {
-    constexpr int kFractionBits = 4;
+    constexpr int kSubpixelBits = 4;
     std::vector<cv::Point> points;
     for (const double value : values) {
       const double x = static_cast<double>(points.size()) / static_cast<double>(values.size() - 1);
       points.emplace_back(cv::Point2d(field_.x + x * field_.width, field_.br().y - value * field_.height) *
-                          (1 << kFractionBits));
+                          (1 << kSubpixelBits));
     }
-    cv::polylines(pixels_, points, false, cv::Scalar(to_bgr(color)), thickness, cv::LINE_AA, kFractionBits);
+    cv::polylines(pixels_, points, false, cv::Scalar(to_bgr(color)), thickness, cv::LINE_AA, kSubpixelBits);
   }
 
   Image finish(const PlotTitles& titles) {

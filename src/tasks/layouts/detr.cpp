@@ -3,7 +3,7 @@
 namespace tercel {
 namespace {
 
-Candidates in_pixels(Candidates found, Size input) {
+Candidates with_boxes_in_pixels(Candidates found, Size input) {
   const auto width = static_cast<float>(input.width);
   const auto height = static_cast<float>(input.height);
   for (Candidate& candidate : found.boxes) {
@@ -16,7 +16,7 @@ Candidates in_pixels(Candidates found, Size input) {
 }  // namespace
 
 Candidates read_detr_rows(const HeadOutput& output, float conf) {
-  return in_pixels(read_final_rows(output, conf), output.input);
+  return with_boxes_in_pixels(read_final_rows(output, conf), output.input);
 }
 
 Candidates read_detr_queries(const HeadOutput& output, float conf) {
@@ -28,7 +28,7 @@ Candidates read_detr_queries(const HeadOutput& output, float conf) {
       found.boxes.push_back({FloatBox::from_center(row[0], row[1], row[2], row[3]), best.score, best.label, i});
     }
   }
-  return in_pixels(std::move(found), output.input);
+  return with_boxes_in_pixels(std::move(found), output.input);
 }
 
 }  // namespace tercel

@@ -65,7 +65,7 @@ Lowered thresholded_relu(const Call& call) {
 }
 
 // clang-format off
-constexpr Table<Converter> kConverters{
+constexpr Table<Converter> kActivationConverters{
     {{"dropout"}, dropout},
     {{"elu"}, elu},
     {{"gelu"}, gelu},
@@ -87,6 +87,6 @@ constexpr Table<Converter> kConverters{
 
 }  // namespace
 
-Converters activation_converters() { return kConverters; }
+Converters activation_converters() { return kActivationConverters; }
 
 }  // namespace tercel::paddle

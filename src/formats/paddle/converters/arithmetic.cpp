@@ -119,7 +119,7 @@ Lowered power(const Call& call) {
 }
 
 // clang-format off
-constexpr Table<Converter> kConverters{
+constexpr Table<Converter> kArithmeticConverters{
     {{"abs", "acos", "acosh", "asin", "asinh", "atan", "atanh", "ceil", "cos", "cosh", "erf", "exp", "floor", "log", "reciprocal", "relu", "sigmoid", "sign", "sin", "sinh", "softsign", "sqrt", "tan", "tanh"}, same_name},
     {{"add"}, [](const Call& c) -> Lowered { return op(is_logic(c) ? "Or" : "Add", aligned(c)); }},
     {{"add_n"}, add_n},
@@ -157,6 +157,6 @@ constexpr Table<Converter> kConverters{
 
 }  // namespace
 
-Converters arithmetic_converters() { return kConverters; }
+Converters arithmetic_converters() { return kArithmeticConverters; }
 
 }  // namespace tercel::paddle

@@ -145,7 +145,7 @@ Lowered loop(const Call& call) {
 }
 
 // clang-format off
-constexpr Table<Converter> kConverters{
+constexpr Table<Converter> kControlFlowConverters{
     {{"conditional_block", "if"}, branch},
     {{"select_input"}, select_input},
     {{"while"}, loop},
@@ -154,6 +154,6 @@ constexpr Table<Converter> kConverters{
 
 }  // namespace
 
-Converters control_flow_converters() { return kConverters; }
+Converters control_flow_converters() { return kControlFlowConverters; }
 
 }  // namespace tercel::paddle

@@ -85,7 +85,7 @@ Lowered deformable_convolution(const Call& call) {
 }
 
 // clang-format off
-constexpr Table<Converter> kConverters{
+constexpr Table<Converter> kConvolutionConverters{
     {{"conv2d", "conv3d", "depthwise_conv2d"}, convolution},
     {{"conv2d_transpose", "conv3d_transpose", "depthwise_conv2d_transpose"}, transposed_convolution},
     {{"deformable_conv"}, deformable_convolution},
@@ -94,6 +94,6 @@ constexpr Table<Converter> kConverters{
 
 }  // namespace
 
-Converters convolution_converters() { return kConverters; }
+Converters convolution_converters() { return kConvolutionConverters; }
 
 }  // namespace tercel::paddle

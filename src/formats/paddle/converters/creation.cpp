@@ -88,7 +88,7 @@ Lowered one_hot(const Call& call) {
 }
 
 // clang-format off
-constexpr Table<Converter> kConverters{
+constexpr Table<Converter> kCreationConverters{
     {{"arange"}, arange},
     {{"assign", "assign_out", "share_data"}, assign},
     {{"assign_value"}, assign_value},
@@ -107,6 +107,6 @@ constexpr Table<Converter> kConverters{
 
 }  // namespace
 
-Converters creation_converters() { return kConverters; }
+Converters creation_converters() { return kCreationConverters; }
 
 }  // namespace tercel::paddle

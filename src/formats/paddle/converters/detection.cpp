@@ -108,7 +108,7 @@ Lowered yolo_box(const Call& call) {
 }
 
 // clang-format off
-constexpr Table<Converter> kConverters{
+constexpr Table<Converter> kDetectionConverters{
     {{"multiclass_nms3"}, multiclass_nms},
     {{"yolo_box"}, yolo_box},
 };
@@ -116,6 +116,6 @@ constexpr Table<Converter> kConverters{
 
 }  // namespace
 
-Converters detection_converters() { return kConverters; }
+Converters detection_converters() { return kDetectionConverters; }
 
 }  // namespace tercel::paddle

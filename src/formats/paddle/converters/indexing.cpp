@@ -70,7 +70,7 @@ Lowered index_select(const Call& call) {
 Lowered nonzero(const Call& call) { return transpose(op("NonZero", {call.as(0, ElementType::boolean)}), {1, 0}); }
 
 // clang-format off
-constexpr Table<Converter> kConverters{
+constexpr Table<Converter> kIndexingConverters{
     {{"embedding"}, embedding},
     {{"gather"}, gather},
     {{"gather_nd"}, gather_nd},
@@ -85,6 +85,6 @@ constexpr Table<Converter> kConverters{
 
 }  // namespace
 
-Converters indexing_converters() { return kConverters; }
+Converters indexing_converters() { return kIndexingConverters; }
 
 }  // namespace tercel::paddle

@@ -176,7 +176,7 @@ Lowered pixel_shuffle(const Call& call) {
 }
 
 // clang-format off
-constexpr Table<Converter> kConverters{
+constexpr Table<Converter> kLayoutConverters{
     {{"concat"}, join},
     {{"expand"}, expand_to},
     {{"expand_as"}, expand_as},
@@ -201,6 +201,6 @@ constexpr Table<Converter> kConverters{
 
 }  // namespace
 
-Converters layout_converters() { return kConverters; }
+Converters layout_converters() { return kLayoutConverters; }
 
 }  // namespace tercel::paddle

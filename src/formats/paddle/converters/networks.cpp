@@ -74,7 +74,7 @@ Lowered einsum(const Call& call) {
 }
 
 // clang-format off
-constexpr Table<Converter> kConverters{
+constexpr Table<Converter> kNetworkConverters{
     {{"batch_norm", "sync_batch_norm"}, batch_norm},
     {{"bmm", "matmul"}, product},
     {{"einsum"}, einsum},
@@ -87,6 +87,6 @@ constexpr Table<Converter> kConverters{
 
 }  // namespace
 
-Converters network_converters() { return kConverters; }
+Converters network_converters() { return kNetworkConverters; }
 
 }  // namespace tercel::paddle

@@ -136,7 +136,7 @@ Lowered max_pool_with_index(const Call& call) {
 }
 
 // clang-format off
-constexpr Table<Converter> kConverters{
+constexpr Table<Converter> kPoolingConverters{
     {{"max_pool2d_with_index"}, max_pool_with_index},
     {{"pool2d", "pool3d"}, any_pool},
 };
@@ -144,6 +144,6 @@ constexpr Table<Converter> kConverters{
 
 }  // namespace
 
-Converters pooling_converters() { return kConverters; }
+Converters pooling_converters() { return kPoolingConverters; }
 
 }  // namespace tercel::paddle

@@ -63,13 +63,13 @@ Lowered rnn(const Call& call) {
 }
 
 // clang-format off
-constexpr Table<Converter> kConverters{
+constexpr Table<Converter> kRecurrentConverters{
     {{"rnn"}, rnn},
 };
 // clang-format on
 
 }  // namespace
 
-Converters recurrent_converters() { return kConverters; }
+Converters recurrent_converters() { return kRecurrentConverters; }
 
 }  // namespace tercel::paddle

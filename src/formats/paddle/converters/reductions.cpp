@@ -68,7 +68,7 @@ Lowered cumsum(const Call& call) {
 }
 
 // clang-format off
-constexpr Table<Converter> kConverters{
+constexpr Table<Converter> kReductionConverters{
     {{"all"}, [](const Call& c) { return reduce_truth(c, "ReduceMin"); }},
     {{"any"}, [](const Call& c) { return reduce_truth(c, "ReduceMax"); }},
     {{"argmax"}, [](const Call& c) { return place_of(c, "ArgMax"); }},
@@ -89,6 +89,6 @@ constexpr Table<Converter> kConverters{
 
 }  // namespace
 
-Converters reduction_converters() { return kConverters; }
+Converters reduction_converters() { return kReductionConverters; }
 
 }  // namespace tercel::paddle

@@ -91,7 +91,7 @@ Lowered roi_align(const Call& call) {
 }
 
 // clang-format off
-constexpr Table<Converter> kConverters{
+constexpr Table<Converter> kResamplingConverters{
     {{"bicubic_interp", "bilinear_interp", "linear_interp", "nearest_interp", "trilinear_interp"}, interpolate},
     {{"grid_sample"}, grid_sample},
     {{"roi_align"}, roi_align},
@@ -100,6 +100,6 @@ constexpr Table<Converter> kConverters{
 
 }  // namespace
 
-Converters resampling_converters() { return kConverters; }
+Converters resampling_converters() { return kResamplingConverters; }
 
 }  // namespace tercel::paddle
