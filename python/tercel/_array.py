@@ -1,14 +1,19 @@
 """NumPy's arrays and numbers, which also answer what programs ask of Ultralytics' torch tensors."""
 
+from __future__ import annotations
+
 import builtins
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import UnavailableError
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 _ARITHMETIC = [
     "neg",
@@ -120,7 +125,7 @@ class _Ranked(NamedTuple):
 def _along_dim(name: str) -> Any:
     """NumPy's method, which also takes torch's `dim` and `keepdim`. With `dim`, `max` and `min` add the indices."""
 
-    def method(self: "Array", *args: Any, **keys: Any) -> Any:
+    def method(self: Array, *args: Any, **keys: Any) -> Any:
         renamed = {{"dim": "axis", "keepdim": "keepdims"}.get(key, key): value for key, value in keys.items()}
         values = _dressed(getattr(self.numpy(), name)(*args, **renamed))
         if name in ("max", "min") and "dim" in keys:

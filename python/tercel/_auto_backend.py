@@ -1,8 +1,10 @@
 """A model's network alone."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +13,9 @@ from ._array import Array, to_numpy
 from ._errors import ArgumentError
 from ._keys import one_device, spell
 from ._results import PathLike
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 class AutoBackend:

@@ -1,12 +1,14 @@
 """Models, with the inference API of Ultralytics."""
 
+from __future__ import annotations
+
 import json
 import os
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from functools import cached_property
 from types import SimpleNamespace
-from typing import Any, Literal, NoReturn, Self, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, overload
 
 import numpy as np
 
@@ -20,6 +22,9 @@ from ._keywords import BenchmarkKeys, ExportKeys, ModelKeys, PredictKeys, TrackK
 from ._metrics import Metrics
 from ._parts import Lines
 from ._results import PathLike, Results, by_label, encoded
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
 
 Callback = Callable[[Any], object]
 
@@ -88,7 +93,7 @@ class YOLO:
             self.info()
 
     @staticmethod
-    def _spell(keys: Mapping[str, Any]) -> "_core.Keys":
+    def _spell(keys: Mapping[str, Any]) -> _core.Keys:
         return spell({**keys, "device": one_device(keys["device"])} if "device" in keys else keys)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,8 +1,10 @@
 """The parts of a result. Coordinates are pixels of the picture; a name that ends in n divides them by its size."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +12,9 @@ from numpy.typing import NDArray
 from . import _core
 from ._array import Array, to_numpy
 from ._errors import ArgumentError
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 Shape = tuple[int, int]
 

@@ -1,5 +1,7 @@
 """The answer for one picture."""
 
+from __future__ import annotations
+
 import copy
 import itertools
 import json
@@ -7,7 +9,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +20,9 @@ from ._parts import OBB, Boxes, DepthMap, Keypoints, Lines, Masks, Part, Probs, 
 from ._sources import Pixels, to_pixels
 from ._table import Table
 from .geometry import ImageInfo
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 PathLike = str | os.PathLike[str]
 

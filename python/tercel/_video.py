@@ -1,14 +1,19 @@
 """Writing a video."""
 
+from __future__ import annotations
+
 import os
 import weakref
 from fractions import Fraction
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._errors import ArgumentError
 from ._results import PathLike, Results
 from ._sources import to_pixels
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 _USUAL_FPS = 30
 _SLOWEST, _FASTEST = 1e-4, 1e4

@@ -4,9 +4,11 @@ Sizes are (height, width) and points (x, y). Coordinates are pixel edges, and st
 classes are immutable: each step returns a new one.
 """
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,9 @@ from numpy.typing import NDArray
 from . import _core
 from ._array import to_numpy
 from ._errors import ArgumentError
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 __all__ = ["ImageInfo", "Points"]
 
