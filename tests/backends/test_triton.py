@@ -202,8 +202,18 @@ def test_tls_takes_only_a_certificate_that_it_trusts(triton, monkeypatch):
                     assert predict(model=url, source="a.png")[0]["results"]
 
 
-def test_no_server():
-    url = f"grpc://127.0.0.1:{free_port()}/cats?retries=1"
+@schemes
+def test_a_run_waits_for_a_server_that_is_starting(triton, scheme):
+    triton.add("cats", finder("m.onnx", 0.5))
+    words = command("predict", model=triton.url(scheme, "cats?retries=20"), source=pictures(1), jsonl="-")
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as run:
+        triton.start()
+        assert json.loads(run.stdout.read())["results"]
+
+
+@schemes
+def test_no_server(scheme):
+    url = f"{scheme}://127.0.0.1:{free_port()}/cats?retries=1"
     error = tercel("predict", model=url, source=pictures(1), status=2).stderr
     assert "does not answer" in error
     assert error.count("\n") == 1

@@ -44,6 +44,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def is_open(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 @contextlib.contextmanager
 def gateway(port, most_bytes, status, message):
     """The port of an HTTP server before this one, which refuses a larger body. And the sizes of those that it got."""
@@ -144,7 +149,7 @@ class Triton:
                 start_new_session=True,
             )
         deadline = time.monotonic() + 120
-        while "Started HTTPService" not in log.read_text():
+        while not all(map(is_open, self.ports.values())):  # Its log says "Started" before it listens.
             assert self.process.poll() is None, log.read_text()
             assert time.monotonic() < deadline, log.read_text()
             time.sleep(0.1)

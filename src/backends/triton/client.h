@@ -77,7 +77,7 @@ std::unique_ptr<Client> grpc_client(const Address& address, const Policy& policy
 /// "none" in a build without it.
 std::string grpc_version();
 
-/// Whether what answers there speaks the protocol. Any failure is a no.
+/// Whether what answers there speaks the protocol. Throws an Outage; any other failure is a no.
 bool is_http_server(const Address& address, const Policy& policy);
 
 /// The protocol's names, such as "FP32".

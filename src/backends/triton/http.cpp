@@ -177,6 +177,8 @@ std::unique_ptr<Client> http_client(const Address& address, const Policy& policy
 bool is_http_server(const Address& address, const Policy& policy) {
   try {
     return HttpClient(address, policy).is_server();
+  } catch (const Outage&) {
+    throw;
   } catch (const std::exception&) {
     return false;
   }

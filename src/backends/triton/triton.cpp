@@ -189,12 +189,23 @@ Address required_address(const std::string& url) {
   return *std::move(address);
 }
 
-/// The query is judged only once this has shown that it is not that of a download.
-bool answers_over_http(const Address& address) {
+bool has_triton_options(const Address& address) {
   try {
-    return is_http_server(address, Policy::parse(address.query));
+    Policy::parse(address.query);
+    return !address.query.empty();
   } catch (const Error&) {
+    return false;  // It may be the query of a download.
+  }
+}
+
+/// A URL without Triton's options gets one attempt, since it may be that of a download, which has retries of its own.
+bool answers_over_http(const Address& address) {
+  if (has_triton_options(address))
+    return Remote(address).retrying([&] { return is_http_server(address, Policy::parse(address.query)); });
+  try {
     return is_http_server(address, {});
+  } catch (const Outage&) {
+    return false;
   }
 }
 
