@@ -11,7 +11,7 @@ target_compile_options(tercel_settings INTERFACE
   "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-stringop-overflow;-Wno-subobject-linkage;-Wno-psabi>")
 target_link_libraries(tercel_settings INTERFACE fmt::fmt Threads::Threads)
 
-# Parsing these is a quarter of a file's compilation. The presets for Clang do without, and so find missing includes.
+# Parsing these is a quarter of a file's compilation.
 set(TERCEL_COMMON_HEADERS <algorithm> <array> <chrono> <cmath> <filesystem> <functional> <map> <memory> <mutex> <numeric>
     <optional> <set> <span> <stop_token> <string> <thread> <unordered_map> <unordered_set> <variant> <vector>
     <fmt/format.h>)

@@ -12,8 +12,17 @@ onnxruntime_headers=$cache/onnxruntime-cpp-1.24.2
 
 conda_create() {
   command -v micromamba >/dev/null ||
-    fail "the peers come from conda-forge. Put micromamba on the PATH, or run ./check without --all"
+    fail "peers and other Pythons come from conda-forge. Put micromamba on the PATH, or run ./check without --all"
   micromamba create --yes --quiet --root-prefix "$cache/conda" --override-channels --channel conda-forge --prefix "$@"
+}
+
+create_python() { conda_create "$folder" "python=$version" pip; }
+
+# Prints the path of a CPython of this version, such as 3.10.
+python_of() {
+  local version=$1 folder=$cache/python-$1
+  locked "$cache" make_once "$folder" create_python
+  echo "$folder/bin/python"
 }
 
 create_tools() {

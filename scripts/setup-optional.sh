@@ -2,12 +2,13 @@
 # The runtimes of `./run --with`. These steps follow setup.sh, and keep its rules. The build makes a module for each
 # runtime that it finds in build/wheels.
 
-: "${root:?}" "${cache:?}" "${build:?}" "${python:?}"
+: "${root:?}" "${arch:?}" "${cache:?}" "${build:?}" "${python:?}"
 
 optional_lines() { sed -En "s/^([^ #]+,)?$1(,[^ ]+)? //p" "$root/scripts/optional.txt"; }
 
 # One line for each instruction set that ncnn has kernels for. Building only this CPU's takes a third of the time.
 ncnn_instruction_sets() {
+  [[ $arch == x86_64 ]] || return 0
   local pair
   for pair in AVX:avx FMA:fma F16C:f16c AVX2:avx2 AVX512:avx512vl; do
     echo "-DNCNN_${pair%:*}=$(grep -qw "${pair#*:}" /proc/cpuinfo && echo ON || echo OFF)"

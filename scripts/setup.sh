@@ -5,6 +5,8 @@
 : "${root:?}"
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/tercel
 build=$root/build
+arch=$(uname -m)
+wheels=$build/wheels
 python=/usr/bin/python3
 [[ -x $python ]] || python=python3
 
@@ -28,19 +30,16 @@ make_once() {
 # Of these files, or of stdin.
 digest() { cat "$@" | sha256sum | cut -c1-12; }
 
-# Prints the lines of packages.txt that the group "run", "check" or "release" needs.
+# Prints the lines of packages.txt that the group "run", "check" or "package" needs: its own, and those of "run".
 package_lines() {
-  local next=check
-  [[ $1 == check ]] && next=release
-  [[ $1 == release ]] && next=none
-  sed -e "/^\[$next\]/Q" -e '/^[#[]/d' -e '/^$/d' "$root/scripts/packages.txt"
+  awk -v wanted="[$1]" '/^\[/ {group = $1; next} /^[^#]/ && (!group || group == wanted)' "$root/scripts/packages.txt"
 }
 
-# Another distribution has other package names, so there the build's own checks decide.
+# Ubuntu and Raspberry Pi OS have Debian's package names. Elsewhere the build's own checks decide.
 list_packages_if_elsewhere() {
-  grep -qx 'ID=debian' /etc/os-release 2>/dev/null && return 1
+  grep -qsE '^ID(_LIKE)?=.*(debian|ubuntu)' /etc/os-release && return 1
   [[ -e $build/build.ninja ]] && return 0
-  say "this is not Debian, so nothing is installed for you. The build needs your equivalents of:"
+  say "this is not Debian or one of its kin, so nothing is installed for you. The build needs your equivalents of:"
   package_lines "$1" | sed 's/^/  /' >&2
 }
 
@@ -57,7 +56,7 @@ install_packages() {
     command -v sudo >/dev/null || fail "sudo is missing. As root, run: apt-get install ${missing[*]}"
     as_root=(sudo "${as_root[@]}")
   fi
-  say "installing Debian packages: ${missing[*]}"
+  say "installing packages: ${missing[*]}"
   local apt_install=("${as_root[@]}" apt-get install -y -qq --no-install-recommends -o DPkg::Lock::Timeout=300)
   {
     "${as_root[@]}" apt-get update -qq || say "the package lists could not be updated; trying with those at hand"
@@ -68,29 +67,31 @@ install_packages() {
   } >&2 </dev/null
 }
 
-# Fetches one line of wheels.txt into the cache, unless it is there, and unpacks it into build/wheels.
+# Fetches one line of wheels.txt for $arch into the cache, unless it is there, and unpacks it into $wheels.
 unpack_wheel() {
-  local name=${1%%==*} digest=${1##*:} scratch=$build/wheels/.partial
-  local target=$build/wheels/$name wheel=$cache/wheels/$digest.whl
+  local name=${1%%==*} digest=${1##*:} scratch=$wheels/.partial
+  [[ $arch == x86_64 && $1 =~ :([0-9a-f]+) ]] && digest=${BASH_REMATCH[1]}
+  local target=$wheels/$name wheel=$cache/wheels/$digest.whl
   [[ -e $target/$digest ]] && return
   rm -rf "$scratch" "$target"
   mkdir -p "$scratch" "$cache/wheels"
   if ! sha256sum --check --status <<<"$digest  $wheel" 2>/dev/null; then
     say "downloading ${1%% *}"
     "$python" -m pip download --quiet --no-deps --require-hashes --only-binary :all: --python-version 3.11 \
-      --platform=manylinux_2_{17,25,27,28,35}_x86_64 --platform=manylinux2014_x86_64 \
-      --dest "$scratch" --requirement <(echo "$1") >&2 ||
+      --platform=manylinux{2014,_2_17,_2_25,_2_27,_2_28,_2_34,_2_35}_"$arch" \
+      --dest "$scratch" --requirement <(echo "${1%% *} --hash=sha256:$digest") >&2 ||
       fail "${1%% *} could not be downloaded"
     mv "$scratch"/*.whl "$wheel"
   fi
   "$python" -m zipfile --extract "$wheel" "$scratch"
   touch "$scratch/$digest"
   mv "$scratch" "$target"
-  rm -f "$build/CMakeCache.txt" # It names the libraries of the version before.
+  rm -f "$wheels/../CMakeCache.txt" # It names the libraries of the version before.
 }
 
 install_wheels() {
-  [[ $(uname -sm) == "Linux x86_64" ]] || fail "the runtimes are pinned for Linux on x86-64, and this is $(uname -sm)"
+  [[ "$(uname -s) $arch" =~ ^Linux\ (x86_64|aarch64)$ ]] ||
+    fail "Tercel runs on 64-bit Linux, on x86-64 or arm64, and this is $(uname -sm)"
   local line
   while read -r line; do
     [[ $line == \#* ]] || unpack_wheel "$line"
@@ -102,7 +103,7 @@ install_samples() {
   [[ -d $build/samples ]] && return
   rm -rf "$build/.samples"
   mkdir "$build/.samples"
-  cp "$build"/wheels/scikit-image/skimage/data/{astronaut,chelsea,coffee}.png "$build/.samples"
+  cp "$wheels"/scikit-image/skimage/data/{astronaut,chelsea,coffee}.png "$build/.samples"
   mv "$build/.samples" "$build/samples"
 }
 

@@ -384,7 +384,7 @@ std::string describe_keys(Mode mode) {
   for (const Key& key : keys_of(mode)) {
     if (key.help.empty() || (mode == Mode::track && key.is_in(Mode::predict))) continue;
     const std::string range = key.field.range.empty() ? "" : fmt::format(" ({})", key.field.range);
-    lines += fmt::format("  {:<20}{}{}\n", fmt::format("{}={}", key.name, key.field.usual), key.help, range);
+    lines += fmt::format("  {:<19} {}{}\n", fmt::format("{}={}", key.name, key.field.usual), key.help, range);
   }
   return lines;
 }

@@ -19,5 +19,8 @@ tercel_module(ffmpeg
     ffmpeg/output.cpp ffmpeg/reader.cpp ffmpeg/scaler.cpp ffmpeg/sound.cpp ffmpeg/still.cpp ffmpeg/stream.cpp
     ffmpeg/timeline.cpp
   LIBRARIES PkgConfig::ffmpeg)
+if(TERCEL_SYSROOT)
+  target_compile_definitions(tercel_module_ffmpeg PRIVATE TERCEL_PACKAGE)
+endif()
 tercel_module(camera SOURCES ffmpeg/camera.cpp LIBRARIES PkgConfig::avdevice)
 tercel_module(display SOURCES sdl_display.cpp LIBRARIES PkgConfig::sdl)

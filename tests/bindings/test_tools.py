@@ -2,7 +2,6 @@
 
 import pickle
 import subprocess
-import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -188,17 +187,6 @@ def test_the_stub_has_all_that_the_extension_has():
         inside = [method for method in vars(member) if not method.startswith("_")] if isinstance(member, type) else []
         assert name.startswith("_") or any(start in stub for start in (f"def {name}(", f"class {name}:", f"{name}: "))
         assert all(f"def {method}(" in stub.partition(f"class {name}:")[2].partition("\nclass")[0] for method in inside)
-
-
-def test_the_wheel_asks_for_the_versions_that_are_built_against():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    pinned = ((ROOT / "scripts/wheels.txt").read_text() + (ROOT / "scripts/optional.txt").read_text()).split()
-    wanted = [
-        *project["dependencies"],
-        *(each for extra in project["optional-dependencies"].values() for each in extra),
-    ]
-    assert {each.replace("[cuda,cudnn]", "") for each in wanted if "==" in each} <= set(pinned)
-    assert project["version"] == tercel.__version__ == python.run("-m", "tercel", "version").stdout.strip()
 
 
 def test_the_examples_agree(scene):

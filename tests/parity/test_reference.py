@@ -8,7 +8,7 @@ import pytest
 from support import parity
 from support.programs import predict, probe
 
-backends = pytest.mark.parametrize("backend", ["onnxruntime", "openvino"])
+backends = pytest.mark.parametrize("backend", ["tercel", "onnxruntime", "openvino"])
 IMGSZ = {"yolo11n-obb": 416, "yolo11n-cls_dog_cat": 64}
 
 

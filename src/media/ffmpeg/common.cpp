@@ -86,7 +86,7 @@ AVStream* video_stream(AVFormatContext& container) {
 }
 
 const std::uint8_t* side_data_of(const AVStream& stream, AVPacketSideDataType type) {
-#if LIBAVFORMAT_VERSION_MAJOR >= 61
+#if LIBAVFORMAT_VERSION_INT >= AV_VERSION_INT(60, 16, 100)  // FFmpeg 6.1
   const AVPacketSideData* found =
       av_packet_side_data_get(stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data, type);
   return found != nullptr ? found->data : nullptr;

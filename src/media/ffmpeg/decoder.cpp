@@ -40,8 +40,8 @@ bool tells_of_missing_frame(const LogEntry& entry) {
                                 "warning: first frame is no keyframe"});
 }
 
-// FFmpeg 7 dropped the old ways to trace a frame to its packet, and to flag a key frame.
-#if LIBAVCODEC_VERSION_MAJOR >= 61
+// FFmpeg 6.1 has new ways to trace a frame to its packet, and to flag a key frame. FFmpeg 7 dropped the old ones.
+#ifdef AV_FRAME_FLAG_KEY
 void number_packet(AVCodecContext& /*context*/, AVPacket& packet, std::int64_t number) {
   packet.opaque = reinterpret_cast<void*>(number);
 }
@@ -89,7 +89,7 @@ VideoDecoder::VideoDecoder(const AVStream& stream, int threads, bool is_live)
   context_->get_buffer2 = allocate_picture;
   // An H.265 encoder may send a checksum of each picture.
   if (context_->codec_id == AV_CODEC_ID_HEVC) context_->err_recognition |= AV_EF_CRCCHECK;
-#if LIBAVCODEC_VERSION_MAJOR >= 61
+#ifdef AV_FRAME_FLAG_KEY
   context_->flags |= AV_CODEC_FLAG_COPY_OPAQUE;
 #elif LIBAVCODEC_VERSION_MAJOR < 60
 #pragma GCC diagnostic push

@@ -88,6 +88,16 @@ std::string proxy_for(std::string_view url) {
   return is_url(proxy) ? scheme_of(proxy) + proxy.substr(proxy.find(':')) : "http://" + proxy;
 }
 
+/// Built with OpenSSL, FFmpeg before release 8 takes a trusted certificate for any host. That of a package is mended.
+bool checks_host_names() {
+#ifdef TERCEL_PACKAGE
+  return true;
+#else
+  return LIBAVFORMAT_VERSION_MAJOR >= 62 ||
+         std::string_view(avformat_configuration()).find("--enable-openssl") == std::string_view::npos;
+#endif
+}
+
 /// In the words of GnuTLS, or of OpenSSL.
 bool rejects_certificate(const LogEntry& entry) {
   return entry.starts_with_any({"Peer certificate failed", "Unable to verify peer", "The certificate's owner"}) ||
@@ -116,6 +126,7 @@ void NetworkGuard::watch(AVFormatContext& context, AVDictionary*& options) {
   const bool is_rtsp = url_.starts_with("rtsp");
   av_dict_set(&options, is_rtsp ? "protocol_blacklist" : "protocol_whitelist", protocol_list(!is_rtsp).c_str(), 0);
   if (!is_rtsp) ask_for_certificate(options);
+  if (!is_rtsp || !is_trusted_camera(url_)) require_host_check(url_);
 }
 
 int NetworkGuard::open_part(AVIOContext** part, const char* url, int flags, AVDictionary** given) {
@@ -140,11 +151,17 @@ int NetworkGuard::open_part(AVIOContext** part, const char* url, int flags, AVDi
 
 std::string NetworkGuard::admit(std::string_view url) {
   if (scheme_of(url_) == "https" && scheme_of(url) != "https") object(kDowngrade);
+  require_host_check(url);
   std::string proxy = proxy_for(url);
   if (!proxy.empty() && scheme_of(proxy) != "http")
     object(fmt::format("a stream can go only through an http proxy, and the environment names a {} one",
                        scheme_of(proxy)));
   return proxy;
+}
+
+void NetworkGuard::require_host_check(std::string_view url) {
+  if (is_one_of(scheme_of(url), {"https", "rtmps", "rtsps"}) && !checks_host_names())
+    object("this FFmpeg does not check whose certificate it is. Build Tercel with FFmpeg 8, or one that has GnuTLS");
 }
 
 void NetworkGuard::hear(const LogEntry& entry) {

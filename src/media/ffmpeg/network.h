@@ -33,6 +33,7 @@ class NetworkGuard {
 
   /// For a URL that the stream leads to. Objects if it may not be opened, and gives the proxy for it, or "".
   std::string admit(std::string_view url);
+  void require_host_check(std::string_view url);
   void secure_rtsps(void* connection);
   void object(std::string reason);
 

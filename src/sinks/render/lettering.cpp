@@ -1,6 +1,7 @@
 #include "sinks/render/lettering.h"
 
 #include <fontconfig/fontconfig.h>
+#include <pango/pango.h>
 #include <pango/pangoft2.h>
 
 #include <algorithm>
