@@ -54,7 +54,7 @@ test_packages() (
   # The parts whose libraries a package builds for itself.
   build_for_tests x86_64 tercel_probe
   test_on_archive x86_64
-  run_pytest -m "not packages" tests/{fetch,media,serve,sinks,tracking} tests/parity/test_reference.py
+  run_pytest -k "not example" tests/{fetch,media,serve,sinks,tracking} tests/parity/test_reference.py
 )
 
 test_arm() (

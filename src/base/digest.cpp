@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <openssl/evp.h>
+#include <unistd.h>
 
 #include <array>
 #include <span>
@@ -33,6 +34,13 @@ std::string fingerprint(std::initializer_list<std::string_view> parts) {
     framed.push_back(part);
   }
   return hex_digest(Hash::sha256, framed);
+}
+
+// Not std::random_device: on Arm, Debian 11's needs /dev, which a bare root lacks.
+std::string random_hex(std::size_t bytes) {
+  std::vector<unsigned char> random(bytes);
+  if (getentropy(random.data(), bytes) != 0) fail(ErrorKind::unavailable, "the system gives no random numbers");
+  return fmt::format("{:02x}", fmt::join(random, ""));
 }
 
 std::string to_base64(std::string_view bytes) {

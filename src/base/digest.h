@@ -18,4 +18,7 @@ std::string fingerprint(std::initializer_list<std::string_view> parts);
 
 std::string to_base64(std::string_view bytes);
 
+/// So many random bytes from the system, up to 256, as hexadecimal digits.
+std::string random_hex(std::size_t bytes);
+
 }  // namespace tercel

@@ -9,10 +9,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
-#include <random>
 #include <system_error>
 #include <utility>
 
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -141,8 +141,7 @@ TemporaryFile::TemporaryFile() : TemporaryFile(fs::temp_directory_path(), kPriva
 TemporaryFile::TemporaryFile(const fs::path& folder) : TemporaryFile(folder, kOrdinaryPermissions) {}
 
 TemporaryFile::TemporaryFile(const fs::path& folder, unsigned permissions) {
-  std::random_device random;
-  path_ = folder / fmt::format(".tercel-{:08x}{:08x}.partial", random(), random());
+  path_ = folder / fmt::format(".tercel-{}.partial", random_hex(8));
   const int descriptor = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
   if (descriptor < 0) fail_with_errno(ErrorKind::output);
   close(descriptor);

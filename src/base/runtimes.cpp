@@ -55,9 +55,11 @@ std::string how_to_add(std::string_view name, std::string_view wheel) {
   std::error_code absent;
   const fs::path runtimes = fs::weakly_canonical(module_folder(), absent) / "runtimes";
   if (fs::is_symlink(runtimes, absent)) return fmt::format("'./run --with {}' adds it", name);
-  if (fs::exists(module_folder() / "../../__init__.py", absent))
-    return fmt::format("To add it: pip install 'tercel[{}]'", name);
-  return fmt::format("To add it: pip install --target '{}' '{}'", (runtimes / name).string(), wheel);
+  // Only its native libraries are used, so the wheel need not be for the machine's own Python.
+  const std::string command = fmt::format("pip install --python-version 3.11 --only-binary :all: --target '{}' '{}'",
+                                          (runtimes / name).string(), wheel);
+  if (!fs::exists(module_folder() / "../../__init__.py", absent)) return "To add it: " + command;
+  return fmt::format("To add it: pip install 'tercel[{}]'. Or, on CPython 3.10: {}", name, command);
 }
 
 void load_runtimes(Words libraries) {

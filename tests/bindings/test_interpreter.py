@@ -14,7 +14,8 @@ from support.programs import make_video, video_facts
 from tercel import YOLO
 
 START = """
-import multiprocessing, os, signal, sys, threading, time, numpy, tercel
+import multiprocessing, os, signal, sys, threading, time, warnings, numpy, tercel
+warnings.filterwarnings("ignore", "This process .* is multi-threaded")  # Python's own, from 3.12, at any fork.
 model = tercel.YOLO("model.onnx")
 model.overrides.update(verbose=False, rect=False)
 picture = numpy.zeros((640, 640, 3), "u1")

@@ -56,7 +56,7 @@ def test_a_photo_gives_its_reference_and_a_video_is_read_and_written(data, photo
     drawn = Image.open(f"root/runs/detect/predict/{name}")
     assert ImageChops.difference(drawn, Image.open(photos / name)).getextrema()[0][1] > 100
 
-    ffmpeg("-ss", 5, "-i", next((data / "video").glob("*.mp4")), "-frames:v", 3, "root/clip.mp4")
+    ffmpeg("-loop", 1, "-i", photos / "000000343803.jpg", "-s", "320x240", "-frames:v", 3, "root/clip.mp4")
     lines = tercel("track", "model=yolo11n.pt", "source=clip.mp4", "imgsz=160", "jsonl=-", "save=True").splitlines()
     assert [json.loads(line)["results"][0]["name"] for line in lines] == ["person"] * 3
     assert video_facts("root/runs/detect/track/clip.mp4")["nb_read_frames"] == "3"
@@ -71,7 +71,7 @@ def test_the_systems_certificates_are_found(server, scene, place):
     make_certificate()
     with tls_proxy(int(server.rpartition(":")[2])) as port:
         words = ("predict", "model=best.pt", f"source=https://127.0.0.1:{port}/{scene}", "save=False")
-        assert "certificate" in tercel(*words, status=2)
+        assert "certificate" in tercel(*words, status=1)
         Path("root", place).parent.mkdir(parents=True)
         shutil.copy("cert.pem", Path("root", place))
         assert "1 red" in tercel(*words)

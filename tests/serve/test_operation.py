@@ -68,7 +68,7 @@ def test_sigterm_finishes_what_is_under_way(slow, photo):
 
 def test_sigterm_also_answers_those_that_wait_to_be_accepted(slow, photo):
     picture = Path(photo).read_bytes()
-    head = b"POST /predict?tile=160 HTTP/1.1\r\nContent-Length: %d\r\n\r\n" % len(picture)
+    head = b"POST /predict?tile=160 HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % len(picture)
     with serving(connections=2, **slow[0]) as server, contextlib.ExitStack() as stack:
         clients = [stack.enter_context(server.connect()) for _ in range(8)]
         for client in clients:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "media/ffmpeg/block_marks.h"
 
 namespace tercel::ffmpeg {
@@ -33,6 +34,14 @@ bool tells_of_broken_data(const LogEntry& entry) {
       "decode_sos:",
       "component %d is incomplete",
   });
+}
+
+/// From FFmpeg 7, the H.265 decoder passes over a unit that it cannot decode. Those of the lower types are slices.
+bool tells_of_skipped_slice(const LogEntry& entry) {
+  constexpr int kFirstOtherType = 32;
+  if (!entry.starts_with_any({"Skipping invalid undecodable NALU"})) return false;
+  const std::string text = entry.text();
+  return parse_number<int>(trim(std::string_view(text).substr(text.find(':') + 1))) < kFirstOtherType;
 }
 
 bool tells_of_missing_frame(const LogEntry& entry) {
@@ -107,7 +116,7 @@ void VideoDecoder::hear(const LogEntry& entry) {
   if (context == nullptr || context->av_class != avcodec_get_class()) return;
   if (context->get_buffer2 != allocate_picture || context->opaque == nullptr) return;
   Record& record = *static_cast<Record*>(context->opaque);
-  if (tells_of_broken_data(entry)) record.is_broken = true;
+  if (tells_of_broken_data(entry) || tells_of_skipped_slice(entry)) record.is_broken = true;
   if (tells_of_missing_frame(entry)) record.is_orphan = true;
   if (entry.starts_with_any({"reference picture missing during reorder"})) record.lacks_reference = true;
 }

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
-#include <random>
 
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -16,11 +16,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int kFormatVersion = 2;
-
-std::string new_salt() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
-}
+constexpr std::size_t kSaltBytes = 16;
 
 std::string setting_in(const JobKeys& keys, const std::string& key) {
   const auto found = keys.find(key);
@@ -35,7 +31,7 @@ JobKeys recorded_keys(const Job& job) {
 
 }  // namespace
 
-JobRecord JobRecord::of(const Job& job) { return {.keys = recorded_keys(job), .salt = new_salt()}; }
+JobRecord JobRecord::of(const Job& job) { return {.keys = recorded_keys(job), .salt = random_hex(kSaltBytes)}; }
 
 fs::path JobRecord::path_beside(const fs::path& jsonl) {
   return jsonl.parent_path() / fmt::format(".{}.job", jsonl.filename().string());
@@ -49,7 +45,7 @@ JobRecord JobRecord::read(const fs::path& path) {
       if (version > kFormatVersion) fail(ErrorKind::output, "a later release of Tercel wrote it");
       JobRecord record{json.at("keys").get<JobKeys>()};
       if (json.contains("end")) record.end = json["end"].get<std::size_t>();
-      record.salt = version == 1 ? new_salt() : json.at("salt").get<std::string>();
+      record.salt = version == 1 ? random_hex(kSaltBytes) : json.at("salt").get<std::string>();
       record.cut_off = json.value("cut_off", std::set<std::string>());
       record.has_lines_of_version_1 = version == 1 || json.value("has_lines_of_version_1", false);
       return record;
