@@ -69,6 +69,7 @@ test_arm() (
     run_pytest tests/parity/test_small_sizes.py \
       tests/calibration/test_eight_bits.py::test_a_prediction_calibrates_in_memory_and_caches_that
   done
-  run_pytest tests/backends/test_accelerators.py
+  # The real RKNN file takes 20 photos at full size, and a package has no ncnn.
+  run_pytest tests/backends/test_accelerators.py -k "not real_rknn and not ncnn"
   run_pytest tests/backends/test_tensorrt.py -k dla
 )

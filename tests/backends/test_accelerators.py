@@ -69,4 +69,7 @@ def test_googles_own_libedgetpu_is_refused_before_it_can_crash(stand_ins, monkey
 @pytest.mark.peer
 def test_a_device_without_its_library():
     assert "feranick/libedgetpu" in refusal(samples.edge_tpu())
+
+
+def test_ncnn_without_vulkan():
     assert "./run --with ncnn-vulkan" in refusal(samples.ncnn(), device="vulkan:0")

@@ -20,7 +20,7 @@ from support import checkpoints, text
 from support.programs import BIN, ROOT, make_video, predict, tercel
 
 FOR_DEVELOPERS = ("architecture.md", "development.md")
-PAGES = [ROOT / "README.md", *(page for page in (ROOT / "docs").glob("*.md") if page.name not in FOR_DEVELOPERS)]
+PAGES = [ROOT / "README.md", *(page for page in (ROOT / "docs").rglob("*.md") if page.name not in FOR_DEVELOPERS)]
 CODE = re.findall(r"(?s)```.*?```|`[^`\n]+`", "\n".join(page.read_text() for page in PAGES))
 SHOWN = set(re.findall(r"\w+", " ".join([*CODE, *(file.read_text() for file in (ROOT / "examples").glob("*.*"))])))
 
