@@ -15,8 +15,9 @@ def test_the_build_leaves_out_the_modules_that_it_cannot_make():
     finder = Path("pkg-config").absolute()
     finder.write_text('#!/bin/sh\ncase "$*" in *grpc*|*sdl2*|*libheif*) exit 1;; esac\nexec pkg-config "$@"\n')
     finder.chmod(0o755)
-    missing = [f"-DPKG_CONFIG_EXECUTABLE={finder}", "-DCMAKE_DISABLE_FIND_PACKAGE_OpenVINO=ON"]
-    done = subprocess.run(["cmake", "-GNinja", "-S", ROOT, "-B", "out", *missing], capture_output=True, text=True)
+    options = [f"-DPKG_CONFIG_EXECUTABLE={finder}", "-DCMAKE_DISABLE_FIND_PACKAGE_OpenVINO=ON"]
+    options.append("-DCMAKE_UNITY_BUILD=OFF")  # So that one file can be compiled alone.
+    done = subprocess.run(["cmake", "-GNinja", "-S", ROOT, "-B", "out", *options], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     targets = subprocess.check_output(["ninja", "-C", "out", "-t", "targets", "all"], text=True)
     for name in ("display", "heic", "openvino"):
