@@ -70,6 +70,16 @@ def test_nothing_is_sent_to_a_server_with_a_bad_certificate(small_model, monkeyp
     assert not any(requests)
 
 
+@pytest.mark.parametrize("scheme", ["rtsps", "rtmps", "https"])
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_with_any_ffmpeg_another_hosts_certificate_is_refused(small_model, monkeypatch, scheme, host):
+    make_certificate("DNS:another.test")
+    monkeypatch.setenv("SSL_CERT_FILE", "cert.pem")
+    with recorder() as (inner, requests), tls_proxy(inner) as port:
+        assert "certificate" in refusal(small_model, f"{scheme}://me:hunter2@{host}:{port}/app/live")
+    assert not any(requests)
+
+
 @pytest.mark.parametrize(
     ("variable", "value"),
     [("SSL_CERT_FILE", "cert.pem"), ("CURL_CA_BUNDLE", "cert.pem"), ("TERCEL_TRUSTED_CAMERAS", "door.test,127.0.0.1")],

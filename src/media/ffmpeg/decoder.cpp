@@ -96,8 +96,10 @@ VideoDecoder::VideoDecoder(const AVStream& stream, int threads, bool is_live)
       mastering_display_(mastering_display_of(stream)) {
   context_->thread_count = threads;
   context_->get_buffer2 = allocate_picture;
-  // An H.265 encoder may send a checksum of each picture.
-  if (context_->codec_id == AV_CODEC_ID_HEVC) context_->err_recognition |= AV_EF_CRCCHECK;
+  if (context_->codec_id == AV_CODEC_ID_HEVC) {
+    context_->err_recognition |= AV_EF_CRCCHECK;      // An encoder may send a checksum of each picture.
+    context_->flags |= AV_CODEC_FLAG_OUTPUT_CORRUPT;  // Or FFmpeg 8 drops what lacks a reference, before it is judged.
+  }
 #ifdef AV_FRAME_FLAG_KEY
   context_->flags |= AV_CODEC_FLAG_COPY_OPAQUE;
 #elif LIBAVCODEC_VERSION_MAJOR < 60

@@ -88,13 +88,16 @@ std::string proxy_for(std::string_view url) {
   return is_url(proxy) ? scheme_of(proxy) + proxy.substr(proxy.find(':')) : "http://" + proxy;
 }
 
-/// Built with OpenSSL, FFmpeg before release 8 takes a trusted certificate for any host. That of a package is mended.
-bool checks_host_names() {
+/// Whether FFmpeg holds a certificate against this host. Built with OpenSSL, it does so only from release 8, and not
+/// for an IP address. That of a package is mended.
+bool checks_host([[maybe_unused]] const std::string& host) {
 #ifdef TERCEL_PACKAGE
   return true;
 #else
-  return LIBAVFORMAT_VERSION_MAJOR >= 62 ||
-         std::string_view(avformat_configuration()).find("--enable-openssl") == std::string_view::npos;
+  if (std::string_view(avformat_configuration()).find("--enable-openssl") == std::string_view::npos) return true;
+  in_addr address{};
+  const bool is_address = host.find(':') != std::string::npos || inet_aton(host.c_str(), &address) != 0;
+  return LIBAVFORMAT_VERSION_MAJOR >= 62 && !is_address;
 #endif
 }
 
@@ -160,8 +163,8 @@ std::string NetworkGuard::admit(std::string_view url) {
 }
 
 void NetworkGuard::require_host_check(std::string_view url) {
-  if (is_one_of(scheme_of(url), {"https", "rtmps", "rtsps"}) && !checks_host_names())
-    object("this FFmpeg does not check whose certificate it is. Build Tercel with FFmpeg 8, or one that has GnuTLS");
+  if (is_one_of(scheme_of(url), {"https", "rtmps", "rtsps"}) && !checks_host(host_of(url)))
+    object("this FFmpeg does not check whose certificate it is. Use Tercel's archive, or an FFmpeg with GnuTLS");
 }
 
 void NetworkGuard::hear(const LogEntry& entry) {
