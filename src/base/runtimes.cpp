@@ -56,8 +56,9 @@ std::string how_to_add(std::string_view name, std::string_view wheel) {
   const fs::path runtimes = fs::weakly_canonical(module_folder(), absent) / "runtimes";
   if (fs::is_symlink(runtimes, absent)) return fmt::format("'./run --with {}' adds it", name);
   // Only its native libraries are used, so the wheel need not be for the machine's own Python.
-  const std::string command = fmt::format("pip install --python-version 3.11 --only-binary :all: --target '{}' '{}'",
-                                          (runtimes / name).string(), wheel);
+  const std::string command =
+      fmt::format("pip install --python-version 3.11 --ignore-requires-python --only-binary :all: --target '{}' '{}'",
+                  (runtimes / name).string(), wheel);
   if (!fs::exists(module_folder() / "../../__init__.py", absent)) return "To add it: " + command;
   return fmt::format("To add it: pip install 'tercel[{}]'. Or, on CPython 3.10: {}", name, command);
 }
