@@ -1,6 +1,7 @@
 import functools
 import http.server
 import os
+import signal
 import threading
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from support import checkpoints, peers, stubs
 from support.programs import ROOT, skip_or_fail
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Before any test imports onnxruntime.
+# A job in the background of a script ignores Ctrl-C, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)
