@@ -16,9 +16,16 @@ set(TERCEL_COMMON_HEADERS <algorithm> <array> <chrono> <cmath> <filesystem> <fun
     <optional> <set> <span> <stop_token> <string> <thread> <unordered_map> <unordered_set> <variant> <vector>
     <fmt/format.h>)
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-add_library(tercel_precompiled OBJECT "${PROJECT_BINARY_DIR}/empty.cpp")
-target_link_libraries(tercel_precompiled PRIVATE tercel_settings)
-target_precompile_headers(tercel_precompiled PRIVATE ${TERCEL_COMMON_HEADERS})
+
+# What a target optimises for is part of its precompiled header, so there is one for speed and one for size.
+add_library(tercel_for_speed INTERFACE)
+add_library(tercel_for_size INTERFACE)
+target_compile_options(tercel_for_size INTERFACE $<$<CONFIG:Release>:-Os>)
+foreach(aim IN ITEMS speed size)
+  add_library(tercel_precompiled_for_${aim} OBJECT "${PROJECT_BINARY_DIR}/empty.cpp")
+  target_link_libraries(tercel_precompiled_for_${aim} PRIVATE tercel_settings tercel_for_${aim})
+  target_precompile_headers(tercel_precompiled_for_${aim} PRIVATE ${TERCEL_COMMON_HEADERS})
+endforeach()
 
 # tercel_vector_code(<file>...)
 #
@@ -54,15 +61,20 @@ function(tercel_check_includes target name)
   target_sources(${target} PRIVATE includes.checked)
 endfunction()
 
-# tercel_layer(<folder> SOURCES <file>... [USES <folder>...] [LIBRARIES <target>...])
+# tercel_layer(<folder> [FOR_SIZE] SOURCES <file>... [USES <folder>...] [LIBRARIES <target>...])
 #
-# Makes the object library tercel_<folder>.
+# Makes the object library tercel_<folder>. FOR_SIZE is for code that runs once for a model or a command. It halves the code,
+# and compiles a quarter faster.
 function(tercel_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "FOR_SIZE" "" "SOURCES;USES;LIBRARIES")
+  set(aim speed)
+  if(arg_FOR_SIZE)
+    set(aim size)
+  endif()
   add_library(tercel_${name} OBJECT ${arg_SOURCES})
   tercel_check_includes(tercel_${name} ${name} USES ${arg_USES})
-  target_link_libraries(tercel_${name} PRIVATE tercel_settings ${arg_LIBRARIES})
-  target_precompile_headers(tercel_${name} REUSE_FROM tercel_precompiled)
+  target_link_libraries(tercel_${name} PRIVATE tercel_settings tercel_for_${aim} ${arg_LIBRARIES})
+  target_precompile_headers(tercel_${name} REUSE_FROM tercel_precompiled_for_${aim})
 endfunction()
 
 # tercel_module(<name> SOURCES <file>... LIBRARIES <target>...)
@@ -81,6 +93,6 @@ function(tercel_module name)
     PREFIX "" OUTPUT_NAME ${name} INSTALL_RPATH "$ORIGIN;$ORIGIN/.."
     LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tercel")
   target_link_libraries(tercel_module_${name} PRIVATE tercel tercel_settings ${arg_LIBRARIES})
-  target_precompile_headers(tercel_module_${name} REUSE_FROM tercel_precompiled)
+  target_precompile_headers(tercel_module_${name} REUSE_FROM tercel_precompiled_for_speed)
   install(TARGETS tercel_module_${name} LIBRARY DESTINATION "${TERCEL_PREFIX}/lib/tercel")
 endfunction()

@@ -40,7 +40,7 @@ build_openssl() {
   # With symbol versions of its own, it never mixes with another OpenSSL in the process.
   echo "my %targets = (tercel => {inherit_from => ['linux-$arch'], shlib_variant => '-tercel'});" \
     >Configurations/99-tercel.conf
-  ./Configure tercel "CC=$toolchain/cc" -O2 --prefix=/usr --libdir=lib \
+  ./Configure tercel "CC=$toolchain/cc" -Os --prefix=/usr --libdir=lib \
     no-{apps,autoload-config,docs,dso,engine,legacy,module,tests,ui-console} \
     no-{aria,bf,blake2,camellia,cast,cmp,cms,comp,ct,dsa,dtls,ec2m,idea,md4,mdc2,ocb,quic,rc2,rc4,rmd160} \
     no-{seed,siphash,slh-dsa,sm2,sm3,sm4,srp,ts,whirlpool}
@@ -89,7 +89,7 @@ build_libavif() { with_cmake -DAVIF_{CODEC_DAV1D,LIBYUV}=SYSTEM; }
 build_libde265() { with_cmake -DBUILD_SHARED_LIBS=ON -DENABLE_{DECODER,SDL}=OFF; }
 
 build_libheif() {
-  with_cmake -DBUILD_SHARED_LIBS=ON -DENABLE_PLUGIN_LOADING=OFF -DWITH_LIBDE265=ON -DCMAKE_CXX_FLAGS_RELEASE="-O1 -DNDEBUG" \
+  with_cmake -DBUILD_SHARED_LIBS=ON -DENABLE_PLUGIN_LOADING=OFF -DWITH_LIBDE265=ON -DCMAKE_CXX_FLAGS_RELEASE="-Os -DNDEBUG" \
     -DWITH_{AOM_DECODER,AOM_ENCODER,EXAMPLES,GDK_PIXBUF,LIBSHARPYUV,OpenH264_DECODER,X265}=OFF \
     -DCMAKE_DISABLE_FIND_PACKAGE_{Doxygen,JPEG,PNG,TIFF}=ON
 }

@@ -13,7 +13,7 @@ foreach(code IN LISTS codes)
 endforeach()
 file(CONFIGURE OUTPUT imagenet_synsets.inc CONTENT "${rows}" @ONLY)
 
-tercel_layer(formats
+tercel_layer(formats FOR_SIZE
   USES graph passes spec values
   SOURCES
     config.cpp exported_metadata.cpp family.cpp flat_table.cpp metadata.cpp model_file.cpp model_source.cpp

@@ -1,4 +1,4 @@
-tercel_layer(modes
+tercel_layer(modes FOR_SIZE
   USES backends calibration cpu evaluation export fetch formats graph http keys load media passes predict preprocess sinks spec
   SOURCES
     benchmark.cpp checks.cpp compare.cpp driver.cpp inspect.cpp layer_table.cpp measuring.cpp modes.cpp parting.cpp

@@ -1,6 +1,6 @@
 set(opsets attention axes changelog conversion element_types formulas operands quantization sampling)
 list(TRANSFORM opsets REPLACE ".+" "opsets/\\0.cpp")
-tercel_layer(passes
+tercel_layer(passes FOR_SIZE
   USES cpu graph
   SOURCES
     augment.cpp cells.cpp convert_opset.cpp final_rows.cpp fix_input.cpp fold_constants.cpp free_input.cpp

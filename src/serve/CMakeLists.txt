@@ -5,7 +5,7 @@ foreach(file index.html page.css page.js)
   file(CONFIGURE OUTPUT ${file}.inc CONTENT "R\"page(@content@)page\"" @ONLY)
 endforeach()
 
-tercel_layer(serve
+tercel_layer(serve FOR_SIZE
   USES http keys load media modes predict sinks spec
   SOURCES
     answers.cpp guard.cpp metrics.cpp openapi.cpp page.cpp question.cpp request_log.cpp routes.cpp serve.cpp
