@@ -47,10 +47,15 @@ std::string suffix_of(ExportFormat format) { return format == ExportFormat::engi
 
 bool is_one_file(ExportFormat format) { return format == ExportFormat::onnx || format == ExportFormat::engine; }
 
+/// As in Ultralytics, an int8 export does not take the place of the one in floats, unless it is an engine.
+std::string marked(const std::string& stem, const ExportOptions& options) {
+  return options.quantize == 8 && options.format != ExportFormat::engine ? stem + "_int8" : stem;
+}
+
 fs::path default_path(const std::string& model, const ExportOptions& options, const std::string& stem,
                       const ProtectedFiles& inputs) {
   const ExportFormat format = options.format;
-  std::string name = stem + (is_one_file(format) ? suffix_of(format) : "_openvino_model");
+  std::string name = marked(stem, options) + (is_one_file(format) ? suffix_of(format) : "_openvino_model");
   if (format == ExportFormat::triton) name = "triton_models";
   if (is_url(model) || !fs::exists(model)) return name;
   const fs::path folder = named_path(model).parent_path();
@@ -61,7 +66,7 @@ fs::path given_path(const ExportOptions& options, const std::string& stem) {
   const fs::path& output = options.output;
   if (!is_one_file(options.format)) return output;
   const std::string suffix = suffix_of(options.format);
-  if (is_folder_name(output)) return output / (stem + suffix);
+  if (is_folder_name(output)) return output / (marked(stem, options) + suffix);
   if (lowercase(output.extension().string()) != suffix) {
     fail(ErrorKind::argument, "output={} is neither a folder nor a name that ends in {}. End a new folder with /",
          output.string(), suffix);

@@ -32,12 +32,12 @@ def test_every_task_is_written_in_a_form_that_other_runtimes_run(task):
     said = export(model, quantised.scenes()).stdout
     assert "Calibrated on 20 pictures: 2 layers in int8" in said
     assert re.search(r"Size: .*\nSpeed .*\nDrift from fp32, on 5 pictures that it was not calibrated on", said)
-    onnx.checker.check_model("best.onnx", full_check=True)
-    assert count_of("QuantizeLinear", "best.onnx") == 2
+    onnx.checker.check_model("best_int8.onnx", full_check=True)
+    assert count_of("QuantizeLinear", "best_int8.onnx") == 2
     unseen = quantised.scenes("unseen", 5, first=100)
-    assert difference(model, against="best.onnx", source=unseen) < 0.01
+    assert difference(model, against="best_int8.onnx", source=unseen) < 0.01
     for backend in ("onnxruntime", "openvino"):
-        assert difference("best.onnx", against_backend=backend, source=unseen) < 0.01
+        assert difference("best_int8.onnx", against_backend=backend, source=unseen) < 0.01
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_it_goes_with_the_other_keys_of_an_export(keys, scene):
 
 def test_tensorrt_gets_symmetric_codes():
     export(quantised.checkpoint(), quantised.scenes(), tensorrt=10)
-    graph = onnx.load("best.onnx").graph
+    graph = onnx.load("best_int8.onnx").graph
     constants = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
     zeros = [constants[node.input[2]] for node in graph.node if node.op_type.endswith("uantizeLinear")]
     assert len(zeros) == 6
@@ -93,7 +93,7 @@ def test_a_layer_that_hurts_stays_in_floats():
     model = quantised.checkpoint(loud=400)
     said = export(model, quantised.scenes()).stdout
     assert re.search(r"1 layer in int8\n.*model\.3.* stays in fp32", said)
-    assert difference(model, against="best.onnx", source="photos") < 0.01
+    assert difference(model, against="best_int8.onnx", source="photos") < 0.01
 
 
 def test_a_model_that_has_collapsed_is_not_written():
@@ -101,7 +101,7 @@ def test_a_model_that_has_collapsed_is_not_written():
         datasets.write(f"set/train/{number}.png", Image.new("RGB", (128, 128), (9, 9, number)))
     quantised.scenes("set/val", 3)
     assert "collapses in 8 bits" in export(quantised.checkpoint(), "set", status=2).stderr
-    assert not Path("best.onnx").exists()
+    assert not Path("best_int8.onnx").exists()
 
 
 def test_what_cannot_be_calibrated_is_refused():
