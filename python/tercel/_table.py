@@ -32,6 +32,8 @@ class Table(ABC):
 
     def to_df(self, normalize: bool = False, decimals: int = 5) -> Any:
         """`summary` as a Polars frame. It needs the package polars."""
-        import polars
-
+        try:
+            import polars
+        except ModuleNotFoundError as error:
+            raise ModuleNotFoundError("to_df needs Polars. To add it: pip install 'tercel[polars]'") from error
         return polars.DataFrame(self.summary(normalize, decimals))

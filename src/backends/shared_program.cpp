@@ -22,7 +22,8 @@ SharedProgram::SharedProgram(ModelFile file, CompileSettings settings)
 
 void SharedProgram::compile_with_first_able() {
   std::exception_ptr failure;
-  bool is_our_own = false;
+  std::string ours;     // Why our own back end refused, while no runtime has a refusal of its own.
+  std::string absence;  // How to add the first runtime that is missing.
   for (const BackendEntry* backend : settings_.backends) {
     try {
       compiled_ = std::make_shared<Compiled>(compile(file_, *backend, settings_.options, settings_.cache));
@@ -30,13 +31,15 @@ void SharedProgram::compile_with_first_able() {
       return;
     } catch (const Error& error) {
       const bool is_missing = error.kind() == ErrorKind::unavailable;
-      if (!failure || (is_our_own && !is_missing)) {
+      if (is_missing && absence.empty()) absence = error.what();
+      if (!failure || (!ours.empty() && !is_missing)) {
         failure = std::current_exception();
-        is_our_own = backend->built_in != nullptr;
+        ours = backend->built_in != nullptr ? error.what() : "";
       }
       if (!lets_next_backend_try(error)) break;
     }
   }
+  if (!ours.empty() && !absence.empty() && ours != absence) fail(ErrorKind::model, "{}, and {}", ours, absence);
   std::rethrow_exception(failure);
 }
 

@@ -92,6 +92,9 @@ std::pair<std::string, Value> read_word(const std::string& word) {
   // On its own, "embed" is the switch.
   if (find_task(word) && word != "embed") return {"task", Value::scalar(word)};
   if (word == "train" || std::ranges::count(kModeNames, word) > 0) return {"mode", Value::scalar(word)};
+  if (word == "solutions")
+    fail(ErrorKind::argument,
+         "Tercel has no solutions mode. To count or blur, use 'tercel track' with zones= or blur=True");
   if (!is_known_key(word)) refuse_unknown(word, false);
   if (const Key* key = find_key(word); key != nullptr && !key->field.is_switch)
     fail(ErrorKind::argument, "'{0}' needs a value, as in {0}=...", word);

@@ -76,8 +76,8 @@ std::string_view kind_of(const HeadLayout& head) {
 
 void require_fit(const Stage* stage, std::string_view place, std::string_view wanted, bool (*fits)(const HeadLayout&)) {
   if (stage == nullptr || fits(stage->info().head)) return;
-  fail(ErrorKind::argument, "the {} must be {}, and this is a model for {}, with {} classes", place, wanted,
-       kind_of(stage->info().head), stage->info().names.size());
+  fail(ErrorKind::argument, "the {} must be {}, and this is a model for {}, with {} class{}", place, wanted,
+       kind_of(stage->info().head), stage->info().names.size(), stage->info().names.size() == 1 ? "" : "es");
 }
 
 ModelParts parts_from(const Ocr::Stages& stages) {

@@ -204,7 +204,7 @@ Compared run_compare(Settings settings, Console& console) {
   const bool agree = drift.difference.mean() <= tolerance;
   Json report{{"agree", agree}, {"tolerance", tolerance}, {"parting", comparison.parting()}};
   report.update(comparison.report());
-  console.line(fmt::format("They {} on {}: the mean difference is {:.3g}, and the tolerance {}",
+  console.line(fmt::format("They {}: the mean difference over {} is {:.3g}, and the tolerance {}",
                            agree ? "agree" : "disagree", plural(drift.pictures, "image"), drift.difference.mean(),
                            tolerance));
 

@@ -107,8 +107,7 @@ void try_backends(const ModelFile& file, Json& report) {
   const bool is_for_cpu = choose_device({}, file).is_cpu();
   const auto candidates = is_for_cpu ? choose_backends({}, file).backends : std::vector<const BackendEntry*>();
   bool is_choosing = true;
-  std::string reason =
-      fmt::format("it is the first choice for {} models", file.rounds_activations ? file.format : file.runs_as());
+  std::string reason = fmt::format("it is the first choice for {} models", file.format);
   for (const BackendEntry& entry : backend_entries()) {
     if (!entry.reads(file.runs_as()) || (entry.builds_engines && file.graph)) continue;  // That would take minutes.
     const bool is_next = is_choosing && (!is_for_cpu || std::ranges::count(candidates, &entry) > 0);

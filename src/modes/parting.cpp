@@ -38,7 +38,9 @@ class Layers {
     const std::vector<Probe> probes = list(graph);
     LoadOptions options = contender.stage.options();
     options.backend = contender.step.network->program().backend().module.file;
-    program_.emplace(file.with_graph(with_probes(std::move(graph), probes)), choose_backends(options, file));
+    // A runtime refuses a graph without outputs.
+    program_.emplace(probes.empty() ? file : file.with_graph(with_probes(std::move(graph), probes)),
+                     choose_backends(options, file));
 
     const Recipe& recipe = contender.step.recipe;
     const ImageInfo geometry = plan_input(recipe, picture.size());
@@ -47,7 +49,7 @@ class Layers {
     const Tensor batch = request_->input(0, shape);
     for (std::int64_t slot = 0; slot < shape.front(); ++slot) preprocess(picture, recipe, geometry, batch[slot]);
     input = cpu::copy_of(batch[0].to_float32());
-    outputs = request_->run();
+    if (!probes.empty()) outputs = request_->run();
     // Of a larger batch, only the first picture.
     for (Tensor& output : outputs)
       output = output.rank() > 0 && output.shape().front() == shape.front() ? output[0] : output;
@@ -87,7 +89,9 @@ std::optional<Parting> first_to_part(const Layers& first, const Layers& second) 
   };
   if (const double error = relative_error(first.input, second.input); error > kRounding)
     return Parting{"", 0, layers, error};
-  if (layers == 0 || 10 * std::ranges::count_if(first.outputs, has_twin) < 9 * std::ssize(second.outputs) ||
+  if (layers == 0 || second.outputs.empty())
+    fail(ErrorKind::argument, "only convolutions and matrix products in float32 are, and one model has none");
+  if (10 * std::ranges::count_if(first.outputs, has_twin) < 9 * std::ssize(second.outputs) ||
       10 * second.outputs.size() < 9 * layers) {
     fail(ErrorKind::argument, "they are different networks");
   }

@@ -65,19 +65,21 @@ Prediction start_prediction(Call call, const Settings& settings, std::vector<Inp
   const ModelParts& parts = parts_of(call.model);
   OutputOptions options = settings.outputs;
   if (call.model.task() == Task::embed) options.save.take_embeddings();
-  Outputs outputs = open_outputs(options,
-                                 {.task = call.model.task(),
-                                  .batch = settings.predict.batch,
-                                  .channels = call.model.channels(),
-                                  .keypoints = call.first().info().head.keypoints,
-                                  .tracker = settings.tracker,
-                                  .trackers = call.options.trackers,
-                                  .sources = settings.sources,
-                                  .inputs = inputs,
-                                  .protected_files = files_read(settings, parts),
-                                  .job = describe_job(settings, parts),
-                                  .earlier = earlier},
-                                 console);
+  Outputs outputs =
+      open_outputs(options,
+                   {.task = call.model.task(),
+                    .reads_text = call.recognizer || call.first().info().head.layout == Layout::text_steps,
+                    .batch = settings.predict.batch,
+                    .channels = call.model.channels(),
+                    .keypoints = call.first().info().head.keypoints,
+                    .tracker = settings.tracker,
+                    .trackers = call.options.trackers,
+                    .sources = settings.sources,
+                    .inputs = inputs,
+                    .protected_files = files_read(settings, parts),
+                    .job = describe_job(settings, parts),
+                    .earlier = earlier},
+                   console);
   Prediction prediction{.folder = outputs.folder};
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (outputs.done[i]) continue;

@@ -144,7 +144,7 @@ void print_thresholds(const CurveSet& boxes, bool has_classes, Console& console)
   std::string line = "For each class:";
   for (const Curves& curves : boxes.classes) {
     if (curves.best.f1 == 0) continue;
-    const std::string entry = fmt::format(" {}={:.2f},", curves.name, curves.best.conf);
+    const std::string entry = fmt::format(" {}={:.3f},", curves.name, curves.best.conf);
     if (line.size() + entry.size() > kWidth) console.line(std::exchange(line, " "));
     line += entry;
   }
@@ -178,7 +178,8 @@ Validated run_val(const Model& model, Settings settings, Console& console) {
   print_table(outcome.report, outputs.verbose, console);
   if (!outcome.report.curves.empty()) print_thresholds(outcome.report.curves.front(), outputs.verbose, console);
   console.line(speed_line(outcome.totals.mean));
-  if (settings.val.plots) save_plots(outcome.report, model.names(), folder);
+  const auto conf = finds_objects(model.task()) ? std::optional(settings.val.scoring.conf) : std::nullopt;
+  if (settings.val.plots) save_plots(outcome.report, model.names(), conf, folder);
   if (settings.val.scoring.keeps_verdicts && finds_objects(model.task()))
     console.line(fmt::format("The worst are drawn in visualizations/: {}",
                              plural(save_worst_pictures(outcome.report, model.names(), folder), "picture")));

@@ -18,7 +18,8 @@ void check_resumable(const RunFacts& run) {
 }
 
 /// Refuses what the task has nothing for.
-void check_task(const OutputOptions& options, Task task) {
+void check_task(const OutputOptions& options, const RunFacts& run) {
+  const Task task = run.task;
   const SaveOptions& save = options.save;
   const auto require = [&](bool is_met, std::string_view key) {
     if (!is_met) fail(ErrorKind::argument, "{} is not for the task {}", key, to_string(task));
@@ -27,6 +28,8 @@ void check_task(const OutputOptions& options, Task task) {
   require(!save.dataset || finds_objects(task), "save_dataset");
   require(options.csv.empty() || finds_objects(task) || task == Task::classify, "csv");
   require(!save.text || task == Task::ocr, "save_text");
+  if (save.text && !run.reads_text)
+    fail(ErrorKind::argument, "save_text needs recognizer=, since this model finds text and does not read it");
   if (save.crops && !finds_objects(task)) warn("save_crop has no effect on the task {}", to_string(task));
 }
 
@@ -62,7 +65,7 @@ void reserve_stems(std::span<const EarlierInput> earlier, RunFolder& folder) {
 Outputs open_outputs(const OutputOptions& options, RunFacts run, Console& console) {
   const SaveOptions& save = options.save;
   if (options.skip_done) check_resumable(run);
-  check_task(options, run.task);
+  check_task(options, run);
   if (!save.zones.empty()) check_zones_fit(save.zones, run);
   if (is_file(options.jsonl) || is_file(options.csv) || save.anything()) {
     for (const Input& input : run.inputs) run.protected_files.add(input.name());
@@ -95,6 +98,8 @@ Outputs open_outputs(const OutputOptions& options, RunFacts run, Console& consol
   if (csv) outputs.sinks.push_back(csv_sink(*std::move(csv), options.csv, run, is_first_to_write(run, options.csv)));
   if (jsonl) {
     const bool is_first = is_first_to_write(run, options.jsonl);
+    if (!options.skip_done && is_first && jsonl->has_lines() && options.verbose)
+      console.line(fmt::format("Replacing the earlier {}. skip_done=True continues a job instead", options.jsonl));
     if (!options.skip_done) is_first ? jsonl->start_anew() : jsonl->append();
     outputs.sinks.push_back(jsonl_sink(*std::move(jsonl), run, outputs.done));
   }

@@ -12,6 +12,7 @@ namespace tercel {
 /// What the sinks need to know of a `predict` or `track`.
 struct RunFacts {
   Task task = Task::detect;
+  bool reads_text = false;  ///< A text detector alone only finds it.
   int batch = 1;
   int channels = 3;
   KeypointShape keypoints;

@@ -69,7 +69,7 @@ std::vector<int> classes_to_plot(const Confusion& confusion, int background) {
   return labels;
 }
 
-Image plot_confusion(const Confusion& confusion, Names names, bool as_shares) {
+Image plot_confusion(const Confusion& confusion, Names names, std::optional<float> conf, bool as_shares) {
   const auto background = static_cast<int>(names.size());
   const std::vector<int> labels = classes_to_plot(confusion, background);
   std::map<int, double> totals;  // By true label.
@@ -84,8 +84,9 @@ Image plot_confusion(const Confusion& confusion, Names names, bool as_shares) {
                                               : static_cast<double>(cell->second) / (as_shares ? totals[truth] : 1));
     }
   }
-  return plot_matrix({as_shares ? "Confusion matrix, normalised" : "Confusion matrix", "True", "Predicted"}, shown,
-                     cells, as_shares ? 2 : 0);
+  const std::string title = fmt::format("Confusion matrix{}{}", conf ? fmt::format(" at conf={}", *conf) : "",
+                                        as_shares ? ", normalised" : "");
+  return plot_matrix({title, "True", "Predicted"}, shown, cells, as_shares ? 2 : 0);
 }
 
 }  // namespace
@@ -104,11 +105,12 @@ void save_metrics(const Report& report, const Speed& mean, std::span<const std::
   folder.write(folder.path() / "metrics.json", dumped(json, 2) + '\n');
 }
 
-void save_plots(const Report& report, Names names, const RunFolder& folder) {
+void save_plots(const Report& report, Names names, std::optional<float> conf, const RunFolder& folder) {
   std::vector<Plot> plots;
   if (!report.confusion.empty()) {
-    plots.push_back({"confusion_matrix.png", [&] { return plot_confusion(report.confusion, names, false); }});
-    plots.push_back({"confusion_matrix_normalized.png", [&] { return plot_confusion(report.confusion, names, true); }});
+    plots.push_back({"confusion_matrix.png", [&] { return plot_confusion(report.confusion, names, conf, false); }});
+    plots.push_back(
+        {"confusion_matrix_normalized.png", [&] { return plot_confusion(report.confusion, names, conf, true); }});
   }
   for (const CurveSet& set : report.curves) {
     plots.push_back(

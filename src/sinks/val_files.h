@@ -16,7 +16,8 @@ std::unique_ptr<Sink> detections_sink(RunFolder& folder, const SaveOptions& opti
 void save_metrics(const Report& report, const Speed& mean, std::span<const std::string> skipped,
                   const RunFolder& folder);
 
-/// The curves and the confusion matrix, under Ultralytics' file names.
-void save_plots(const Report& report, Names names, const RunFolder& folder);
+/// The curves and the confusion matrix, under Ultralytics' file names. `conf` is the detections' threshold, if the task
+/// has one.
+void save_plots(const Report& report, Names names, std::optional<float> conf, const RunFolder& folder);
 
 }  // namespace tercel

@@ -11,8 +11,9 @@ import pytest
 
 from support import checkpoints, parity, stubs, text
 from support.programs import command, predict, tercel
+from support.streams import free_port
 from support.tls import make_certificate, tls_proxy
-from support.triton import Triton, free_port, gateway
+from support.triton import Triton, gateway
 
 pytestmark = pytest.mark.peer
 schemes = pytest.mark.parametrize("scheme", ["http", "grpc"])

@@ -21,7 +21,7 @@ def test_the_best_threshold_lies_between_the_hits_and_the_false_boxes():
     assert 0.1 < blue["best_conf"] < 0.4
     assert 0.1 < report["best_conf"] < 0.4
     assert f"best threshold is conf={report['best_conf']:.3f}" in report["stdout"]
-    assert f"red={red['best_conf']:.2f}, blue={blue['best_conf']:.2f}" in report["stdout"]
+    assert f"red={red['best_conf']:.3f}, blue={blue['best_conf']:.3f}" in report["stdout"]
     assert [[picture[key] for key in ("tp", "fp", "fn")] for picture in report["pictures"]] == [[4, 1, 0]]
 
 

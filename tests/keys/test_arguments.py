@@ -110,6 +110,7 @@ def test_what_is_missing_is_named(detector, photo):
     assert "no mode" in refusal(model=detector, source=photo)
     assert "Did you mean 'predict'?" in refusal("predcit")
     assert "yolo train" in refusal("train")
+    assert "'tercel track' with zones=" in refusal("solutions", "count")
     assert "Did you mean 'a.jpg'?" in refusal("predict", model=detector, source="a.jpeg")
     assert "Did you mean 'model.onnx'?" in refusal("predict", model="modle.onnx", source=photo)
 

@@ -72,6 +72,12 @@ def test_it_names_the_first_layer_at_which_they_part():
     assert "different networks" in other["stdout"]
 
 
+def test_it_says_that_layers_in_16_bits_are_not_compared():
+    tercel("export", model=quantised.checkpoint(), quantize=16)
+    report = compare("best.pt", against="best.onnx", source=quantised.scenes(count=2), tolerance=1)
+    assert "not compared: only convolutions and matrix products in float32" in report["stdout"]
+
+
 def test_it_takes_a_video_and_goes_on_after_a_bad_picture():
     Path(quantised.scenes(count=1), "bad.jpg").write_text("no picture")
     make_video("photos/clip.mp4", frames=4)

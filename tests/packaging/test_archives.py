@@ -118,5 +118,12 @@ def test_it_says_how_to_add_a_runtime(scene, backend):
     assert "1 red" in run(*words, f"backend={backend}")
 
 
+def test_it_says_how_to_add_a_runtime_when_its_own_back_end_refuses(scene):
+    tercel = unpack("x86_64") / "bin/tercel"
+    run(tercel, "export", f"model={checkpoints.checkpoint()}", "quantize=16")
+    said = run(tercel, "predict", "model=best.onnx", f"source={scene}", status=2)
+    assert "float16, and ONNX Runtime is not installed. To add it: pip install" in said
+
+
 def test_programs_build_against_it(scene):
     assert_programs_build(unpack("x86_64"), scene)

@@ -130,6 +130,7 @@ def test_refusals_leave_files_as_they_were(detector, scene):
         ({"csv": True}, "names a file"),
         ({"csv": "a.csv", "jsonl": "a.jsonl", "skip_done": True}, "skip_done cannot continue"),
         ({"save_text": True}, "save_text is not for the task detect"),
+        ({"save_text": True, "task": "ocr", "model": text.detector()}, "save_text needs recognizer="),
         ({"save_dataset": "voc"}, "not one of yolo, coco"),
         ({"save_dataset": "yolo", "model": checkpoints.checkpoint(task="classify")}, "not for the task classify"),
     ]:

@@ -170,6 +170,13 @@ def test_names_stay_text(tmp_path):
     assert sorted(path.name for path in (RUN / "crops").iterdir()) == ['.._.._x"_[2J_', "_.."]
 
 
+def test_letters_that_no_font_has_are_reported_once():
+    model = stubs.detector("m.onnx", ["\U0010fffd", "dog"])
+    for name in "ab":
+        stubs.picture(f"in/{name}.png")
+    assert tercel("predict", model=model, source="in").stderr.count("no font has all the letters") == 1
+
+
 def test_labels_are_drawn_quietly_without_fontconfigs_settings(detector, monkeypatch):
     monkeypatch.setenv("FONTCONFIG_FILE", "absent.conf")
     source = stubs.picture("a.png", (640, 640))

@@ -32,6 +32,12 @@ def names():
     return [Path(json.loads(line)["path"]).name for line in OUT.read_text().splitlines()]
 
 
+def test_a_run_says_that_it_replaces_a_job(job):
+    assert "Replacing" not in job(skip_done=False).stdout
+    assert "Replacing" not in job().stdout
+    assert "Replacing the earlier out.jsonl. skip_done=True" in job(skip_done=False).stdout
+
+
 def test_a_job_that_is_cut_anywhere_ends_as_a_whole_one(job):
     make_video("in/b.mp4", 3)
     make_video("in/d.mp4", 2)

@@ -15,6 +15,8 @@ from pathlib import Path
 
 import onnx
 
+from support.streams import free_port
+
 MODEL = """
 import json, sys, time
 sys.path.insert(0, {site!r})
@@ -37,11 +39,6 @@ class TritonPythonModel:
         names = [output.name for output in self.session.get_outputs()]
         return utils.InferenceResponse(list(map(utils.Tensor, names, outputs)))
 """
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def is_open(port):

@@ -20,7 +20,7 @@ import pytest
 
 from support import python
 from support.programs import BIN, ROOT, ffmpeg, video_facts
-from support.triton import free_port
+from support.streams import free_port
 
 pytestmark = pytest.mark.peer
 PAGES = [ROOT / "docs/start.md", *sorted((ROOT / "docs/guides").glob("*.md"))]
@@ -112,10 +112,11 @@ def test_serving():
 
 def test_int8():
     assert "int8" in follow("int8")
-    assert Path("best-int8.onnx").stat().st_size < Path("best.pt").stat().st_size
+    assert Path("best_int8.onnx").stat().st_size < Path("best.pt").stat().st_size
 
 
-def test_judging():
+def test_judging(data):
+    shutil.copy(data / "models/pt/yolo26n.pt", "last.pt")
     follow("judging")
     assert json.loads(Path("runs/detect/judged/metrics.json").read_text())["metrics/mAP50(B)"] > 0.4
     assert any(Path("runs/detect/judged/visualizations").iterdir())

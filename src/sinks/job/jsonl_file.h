@@ -18,6 +18,7 @@ class JsonlFile {
   JsonlFile(std::string location, Job job);
 
   bool is_standard_output() const { return is_standard_output_; }
+  bool has_lines() const { return !path_.empty() && file_.value().size() > 0; }
   void start_anew();
 
   struct Resumed {

@@ -7,8 +7,10 @@
 #include <algorithm>
 #include <cstring>
 #include <mutex>
+#include <utility>
 
 #include "base/handle.h"
+#include "base/log.h"
 #include "base/text.h"
 
 namespace tercel {
@@ -48,6 +50,11 @@ class Typesetter final : public Lettering {
     pango_layout_set_text(layout.get(), valid.get(), -1);
     pango_layout_set_width(layout.get(), std::clamp(max_width - 2 * margin, size, kWidest) * PANGO_SCALE);
     pango_layout_set_ellipsize(layout.get(), PANGO_ELLIPSIZE_MIDDLE);
+    if (pango_layout_get_unknown_glyphs_count(layout.get()) > 0 && !std::exchange(has_warned_, true))
+      warn(
+          "no font has all the letters of '{}', so boxes are drawn. Install one, such as fonts-noto-core or "
+          "fonts-noto-cjk",
+          valid.get());
 
     // A font's own line is tall enough for every script that it has. This one is, for the text at hand.
     PangoRectangle ink;
@@ -73,6 +80,7 @@ class Typesetter final : public Lettering {
   static constexpr int kWidest = 1 << 20;  // Pixels that Pango's units can hold.
 
   mutable std::mutex mutex_;
+  mutable bool has_warned_ = false;
   Object<PangoFontMap> fonts_{open_fonts()};
   Object<PangoContext> context_{pango_font_map_create_context(fonts_.get())};
   Handle<PangoFontDescription, pango_font_description_free> font_{pango_font_description_from_string("Bold")};
