@@ -35,7 +35,10 @@ add_subdirectory(src)
 add_subdirectory(packaging)
 
 if(TERCEL_TESTS)
+  # CMake has one such setting for all languages, and C's compiler may be GCC where C++'s is Clang.
+  set(pch_extension ${CMAKE_PCH_EXTENSION})
   enable_language(C)
+  set(CMAKE_PCH_EXTENSION ${pch_extension})
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(examples)
