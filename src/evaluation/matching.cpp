@@ -35,11 +35,11 @@ Pairing find_hits(std::span<const int> detections, std::span<const int> labels, 
 
 Confusion find_confusion(std::span<const int> detections, std::span<const int> labels, const Overlap& overlap,
                          int background) {
-  constexpr double kLeastOverlap = 0.45;
+  constexpr double kConfusionOverlap = 0.45;
   // Each detection chooses its nearest label, and each label the nearest of those that chose it.
   std::vector<std::pair<double, std::size_t>> chosen_by(labels.size(), {0, detections.size()});
   for (std::size_t d = 0; d < detections.size(); ++d) {
-    std::pair nearest(kLeastOverlap, labels.size());
+    std::pair nearest(kConfusionOverlap, labels.size());
     for (std::size_t l = 0; l < labels.size(); ++l) {
       if (const double value = overlap(d, l); value > nearest.first) nearest = {value, l};
     }

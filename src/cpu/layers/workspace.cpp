@@ -23,8 +23,8 @@ HeldMap Workspace::new_map(const Shape& shape, std::optional<Coding> coding) {
 }
 
 void Workspace::for_each(Extent count, Extent scratch_size, const std::function<void(Extent, float*)>& task) {
-  constexpr Extent kCacheLine = 16;  // Floats.
-  const Extent pitch = round_up(scratch_size, kCacheLine);
+  constexpr Extent kFloatsInLine = 16;  // Of the cache.
+  const Extent pitch = round_up(scratch_size, kFloatsInLine);
   const Tensor scratch = floats({threads(), pitch});
   team_.for_each(count,
                  [&](Extent index, int member) { task(index, scratch.elements<float>().data() + member * pitch); });
