@@ -1,4 +1,4 @@
-"""Measures Tercel beside Ultralytics and the bare forward pass, and prints the tables of docs/performance.md."""
+"""Measures `predict` beside Ultralytics, FastDeploy and the bare forward pass."""
 
 import argparse
 import contextlib
@@ -13,9 +13,15 @@ from pathlib import Path
 from measuring import Contenders, Figures, Rounds, Side, print_table, whole_process
 
 TASKS = {"yolo11n": "detect", "yolo11n-pose": "pose", "yolo11n-seg": "segment", "yolo26n": "detect"}
-FORMATS = {".pt": ".pt", "ONNX": ".onnx", "OpenVINO": "_openvino_model"}
-PEERS = list(FORMATS)
+FORMATS = {".pt": ".pt", "ONNX": ".onnx", "OpenVINO": "_openvino_model", "ncnn": "_ncnn_model"}
+PEERS = [".pt", "ONNX", "OpenVINO"]
 YOLO = Path(sys.base_prefix, "bin/yolo")
+CPU = Path("/proc/cpuinfo").read_text()
+OPENVINO_DEFAULT = "bf16" if "_bf16" in CPU else "fp32"
+
+
+def python_for(form: str) -> str:
+    return os.environ["TERCEL_EXPORTERS"] if form == "ncnn" else sys.executable
 
 
 @dataclass
@@ -35,26 +41,26 @@ class Bench:
         if not checkpoint.exists():
             shutil.copyfile(self.data / f"models/pt/{name}.pt", checkpoint)
         if not path.exists():
-            whole_process(YOLO, "export", f"model={checkpoint}", f"format={form.lower()}", "device=cpu")
+            keys = [f"model={checkpoint}", f"format={form.lower()}", "device=cpu"]
+            keys += ["opset=17"] * (form == "ONNX")  # The newest that FastDeploy reads.
+            whole_process(python_for(form), YOLO, "export", *keys)
         return path
 
     def ours(self, model: Path, *keys: str) -> Side:
         return Side(self.build / "bin/bench_tercel", "predict", f"model={model}", "source=.", "save=False", *keys)
 
-    def peer(self, name: str, form: str) -> Side:
+    def peer(self, name: str, form: str, precision: str = "fp32") -> Side:
         script = Path(__file__).with_name("ultralytics_side.py")
-        return Side(sys.executable, script, self.model(name, form), TASKS[name], "fp32")
+        return Side(python_for(form), script, self.model(name, form), TASKS[name], precision)
 
-    def race(self, name: str, ours: dict[str, list[str]], question: str) -> Rounds:
-        """Each of `ours` is a format and further keys. All of Ultralytics' formats take part."""
-        with contextlib.ExitStack() as sides:
-            contenders: Contenders = {}
-            for title, (form, *keys) in ours.items():
-                side = sides.enter_context(self.ours(self.model(name, form), *keys))
-                contenders[title] = side.warmed(question)
-            for form in PEERS:
-                contenders[form] = sides.enter_context(self.peer(name, form)).warmed(question)
-            return Rounds(contenders, self.rounds)
+    def fastdeploy(self, name: str, backend: str) -> Side:
+        script = Path(__file__).with_name("fastdeploy_side.py")
+        return Side(os.environ["TERCEL_FASTDEPLOY"], script, self.model(name, "ONNX"), backend)
+
+    def race(self, sides: dict[str, Side], question: str) -> Rounds:
+        with contextlib.ExitStack() as stack:
+            entered = {title: stack.enter_context(side) for title, side in sides.items()}
+            return Rounds({title: side.warmed(question) for title, side in entered.items()}, self.rounds)
 
 
 def beside_peers(title: str, rounds: Rounds, figure: str = "total", digits: int = 1) -> list[str]:
@@ -62,20 +68,39 @@ def beside_peers(title: str, rounds: Rounds, figure: str = "total", digits: int 
     return [*times, f"{rounds.ratio(rounds.least(PEERS, figure), title, figure):.2f} x"]
 
 
+def sides_for(bench: Bench, name: str) -> dict[str, Side]:
+    """By the first two cells of their row. The first is what every ratio is against."""
+    sides = {
+        "Tercel, `.pt` | fp32": bench.ours(bench.model(name)),
+        "Tercel, ONNX | fp32": bench.ours(bench.model(name, "ONNX")),
+        "Tercel, `.pt` with `speedups=False` | fp32": bench.ours(bench.model(name), "speedups=False"),
+        "Ultralytics, `.pt` | fp32": bench.peer(name, ".pt"),
+        "Ultralytics, ONNX | fp32": bench.peer(name, "ONNX"),
+        "Ultralytics, OpenVINO | fp32": bench.peer(name, "OpenVINO"),
+        f"Ultralytics, OpenVINO as it comes | {OPENVINO_DEFAULT}": bench.peer(name, "OpenVINO", "default"),
+        "Ultralytics, ncnn | fp32": bench.peer(name, "ncnn"),
+    }
+    if name == "yolo11n":  # It has no decoder for the others.
+        sides["FastDeploy, ONNX Runtime | fp32"] = bench.fastdeploy(name, "ort")
+        sides[f"FastDeploy, OpenVINO | {OPENVINO_DEFAULT}"] = bench.fastdeploy(name, "openvino")
+    return sides
+
+
 def steady_state(bench: Bench) -> None:
-    rows = []
+    rows: dict[str, dict[str, str]] = {}
     for name in TASKS:
-        ours = {f"`{name}.pt`": [".pt"]}
-        if name == "yolo11n":
-            ours |= {"`yolo11n.onnx`, `rect=True`": ["ONNX", "rect=True"], "`yolo11n.onnx`, square": ["ONNX"]}
-            ours |= {"`yolo11n.pt`, `speedups=False`": [".pt", "speedups=False"]}
-        rounds = bench.race(name, ours, f"files {bench.photos}")
-        rows += [[title, *beside_peers(title, rounds)] for title in ours]
-    print_table(["File to result, ms", "Tercel", *PEERS, "Ratio"], rows)
+        sides = sides_for(bench, name)
+        rounds, ours = bench.race(sides, f"files {bench.photos}"), next(iter(sides))
+        for title in sides:
+            ratio = f" ({rounds.ratio(title, ours):.2f} x)" if title != ours else ""
+            rows.setdefault(title, {})[name] = f"{rounds.median(title):.1f}{ratio}"
+    table = [[title, *(cells.get(name, "") for name in TASKS)] for title, cells in rows.items()]
+    print_table(["File to result, ms", "Precision", *TASKS], table)
 
 
 def latency(bench: Bench) -> None:
-    rounds = bench.race("yolo11n", {"ours": [".pt"]}, f"single {bench.photos}")
+    sides = {"ours": bench.ours(bench.model("yolo11n")), **{form: bench.peer("yolo11n", form) for form in PEERS}}
+    rounds = bench.race(sides, f"single {bench.photos}")
     rows = [["Median latency", *beside_peers("ours", rounds)]]
     rows += [
         [f"{stage.title()}ing", *beside_peers("ours", rounds, stage, 2)] for stage in ("preprocess", "postprocess")
@@ -121,7 +146,7 @@ def processes(bench: Bench) -> None:
 
     tercel = bench.build / "bin/tercel"
     contenders: Contenders = {
-        "Tercel, empty cache": lambda: predict(tercel, ".pt", cache=Path(tempfile.mkdtemp(dir=bench.scratch))),
+        "Tercel": lambda: predict(tercel, ".pt", cache=Path(tempfile.mkdtemp(dir=bench.scratch))),
         "Tercel, `backend=onnxruntime`": lambda: predict(tercel, ".pt", "backend=onnxruntime"),
         "Tercel, `backend=openvino`": lambda: predict(tercel, ".pt", "backend=openvino"),
         "Ultralytics, `.pt`": lambda: predict(YOLO, ".pt"),
@@ -173,9 +198,8 @@ def main() -> None:
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     options = parser.parse_args()
 
-    cpu = Path("/proc/cpuinfo").read_text()
-    name = cpu.partition("model name")[2].splitlines()[0].strip("\t: ")
-    print(f"{name}, {len(os.sched_getaffinity(0))} cores, {'AVX-512' if 'avx512f' in cpu else 'no AVX-512'}")
+    name = CPU.partition("model name")[2].splitlines()[0].strip("\t: ")
+    print(f"{name}, {len(os.sched_getaffinity(0))} cores, {'AVX-512' if 'avx512f' in CPU else 'no AVX-512'}")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CACHE_HOME"] = scratch
         for table in options.tables:

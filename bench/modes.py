@@ -29,7 +29,8 @@ def tercel(bench: Bench, mode: str, *keys: str) -> list[str | Path]:
 def whole_runs(bench: Bench) -> None:
     dataset = shutil.copytree(bench.photos.parent, bench.scratch / "coco79", copy_function=shutil.copyfile)
     dataset.chmod(0o755)  # Ultralytics writes a cache there.
-    yaml, video = next(dataset.glob("*.yaml")), next(bench.data.glob("video/*.mp4"))
+    yaml, video = next(dataset.glob("*.yaml")), bench.scratch / "clip.mp4"
+    whole_process("ffmpeg", "-i", next(bench.data.glob("video/*.mp4")), "-frames:v", "400", "-c", "copy", "-an", video)
     modes = {
         "val": (yaml, [f"data={yaml}", "plots=False", f"save_dir={bench.scratch}/run"]),
         "track": (video, [f"source={video}", "save=False"]),

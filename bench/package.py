@@ -28,7 +28,7 @@ def serve(file: str) -> None:
     """Answers as bench_tercel does, from Python."""
     from tercel import YOLO
 
-    model = YOLO(file, backend="onnxruntime")
+    model = YOLO(file)
     alone: dict[str, bytes] = {}
 
     def call(photo: str) -> float:
@@ -60,7 +60,7 @@ def main(build: Path, data: Path, peer: Path) -> None:
     model, photos = data / "models/pt/yolo11n.pt", build / "python_photos.txt"
     photos.write_text("\n".join(map(str, sorted((data / "photos/coco_val2017/images").iterdir())[:21])))
     with (
-        Side(build / "bin/bench_tercel", f"model={model}", f"source={photos}", "backend=onnxruntime") as cpp,
+        Side(build / "bin/bench_tercel", f"model={model}", f"source={photos}") as cpp,
         Side(sys.executable, __file__, model) as python,
     ):
         sides = {"C++": (cpp, "single"), "Python": (python, "single"), "one": (python, "1"), "two": (python, "2")}

@@ -1,6 +1,6 @@
 """Ultralytics' side of compare.py. It answers `files SOURCE` and `single SOURCE` as tercel_side.cpp does.
 
-Usage: ultralytics_side.py MODEL TASK [fp32]. With fp32, OpenVINO is kept from computing in bf16.
+Usage: ultralytics_side.py MODEL TASK [fp32 | default]. With fp32, OpenVINO is kept from computing in bf16.
 """
 
 import json
@@ -42,7 +42,7 @@ def one_at_a_time(model: YOLO, folder: str) -> dict[str, float]:
     return {"total": statistics.median(times), **stages}
 
 
-def main(path: str, task: str, precision: str = "") -> None:
+def main(path: str, task: str, precision: str = "default") -> None:
     if precision == "fp32":
         force_fp32()
     model = YOLO(path, task=task)

@@ -99,13 +99,18 @@ export_models() {
     >"$build/exports.log" 2>&1 || fail "the checkpoints could not be exported; see $build/exports.log"
 }
 
-create_on_peer() {
-  say "installing $name, on top of the peer"
-  "$TERCEL_PEER" -m venv --system-site-packages "$folder"
+# Installs scripts/$name-requirements.txt into the environment in $folder.
+install_requirements() {
   "$folder/bin/pip" install --quiet --requirement "$root/scripts/$name-requirements.txt"
   local packages
   read -ra packages < <(sed -n 's/^# alone: //p' "$root/scripts/$name-requirements.txt") || return 0
   "$folder/bin/pip" install --quiet --no-deps "${packages[@]}"
+}
+
+create_on_peer() {
+  say "installing $name, on top of the peer"
+  "$TERCEL_PEER" -m venv --system-site-packages "$folder"
+  install_requirements
 }
 
 # Their packages do not fit into one environment. For a name such as imx, sets TERCEL_IMX to a Python.
@@ -119,6 +124,20 @@ install_on_peer() {
 }
 
 install_exporters() { install_on_peer exporters tensorflow imx; }
+
+create_fastdeploy() {
+  say "installing FastDeploy as a peer"
+  "$base" -m venv "$folder"
+  install_requirements
+}
+
+install_fastdeploy() {
+  local name=fastdeploy base folder
+  base=$(python_of 3.10)
+  folder=$cache/fastdeploy-$(digest "$root/scripts/fastdeploy-requirements.txt")
+  locked "$cache" make_once "$folder" create_fastdeploy
+  export TERCEL_FASTDEPLOY=$folder/bin/python
+}
 
 create_families() {
   say "building a checkpoint of each family"
