@@ -80,7 +80,8 @@ def test_each_page_is_short_and_followed_here():
         assert f'follow("{page.stem}"' in Path(__file__).read_text()
 
 
-def test_the_readmes_first_command_prints_what_it_shows():
+def test_the_readmes_first_command_prints_what_it_shows(monkeypatch):
+    monkeypatch.delenv("YOLO_OFFLINE")
     (_, commands), (_, shown) = blocks(ROOT / "README.md")[:2]
     printed = subprocess.check_output(commands.splitlines()[0], shell=True, text=True)
     expected = re.findall(r"\w+\.png: .*, ", shown)
@@ -88,7 +89,8 @@ def test_the_readmes_first_command_prints_what_it_shows():
     assert re.findall(r"\w+\.png: .*, ", printed) == expected
 
 
-def test_start():
+def test_start(monkeypatch):
+    monkeypatch.delenv("YOLO_OFFLINE")
     assert "1 cat" in follow("start")
     assert len(Path("found.jsonl").read_text().splitlines()) == 12
 
