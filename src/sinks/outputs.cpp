@@ -49,6 +49,14 @@ bool is_first_to_write(const RunFacts& run, const std::string& location) {
   return run.earlier == nullptr || run.earlier->is_first_to_write(fs::weakly_canonical(location));
 }
 
+/// For a run that does not continue a job. A program's later calls add to the lines of its first.
+void begin_lines(JsonlFile& file, const OutputOptions& options, const RunFacts& run, Console& console) {
+  if (!is_first_to_write(run, options.jsonl)) return file.append();
+  if (file.has_lines() && options.verbose)
+    console.line(fmt::format("Replacing the earlier {}. skip_done=True continues a job instead", options.jsonl));
+  file.start_anew();
+}
+
 /// The names that earlier runs saved under. A line names its stem only if that is not the input's own, so those go
 /// first.
 void reserve_stems(std::span<const EarlierInput> earlier, RunFolder& folder) {
@@ -97,10 +105,7 @@ Outputs open_outputs(const OutputOptions& options, RunFacts run, Console& consol
   }
   if (csv) outputs.sinks.push_back(csv_sink(*std::move(csv), options.csv, run, is_first_to_write(run, options.csv)));
   if (jsonl) {
-    const bool is_first = is_first_to_write(run, options.jsonl);
-    if (!options.skip_done && is_first && jsonl->has_lines() && options.verbose)
-      console.line(fmt::format("Replacing the earlier {}. skip_done=True continues a job instead", options.jsonl));
-    if (!options.skip_done) is_first ? jsonl->start_anew() : jsonl->append();
+    if (!options.skip_done) begin_lines(*jsonl, options, run, console);
     outputs.sinks.push_back(jsonl_sink(*std::move(jsonl), run, outputs.done));
   }
   outputs.sinks.push_back(console_sink(options, run, outputs.done, console));
