@@ -10,14 +10,12 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from measuring import Contenders, Figures, Rounds, Side, print_table, whole_process
+from measuring import CPU, OPENVINO_DEFAULT, Contenders, Figures, Rounds, Side, print_table, whole_process
 
 TASKS = {"yolo11n": "detect", "yolo11n-pose": "pose", "yolo11n-seg": "segment", "yolo26n": "detect"}
 FORMATS = {".pt": ".pt", "ONNX": ".onnx", "OpenVINO": "_openvino_model", "ncnn": "_ncnn_model"}
 PEERS = [".pt", "ONNX", "OpenVINO"]
 YOLO = Path(sys.base_prefix, "bin/yolo")
-CPU = Path("/proc/cpuinfo").read_text()
-OPENVINO_DEFAULT = "bf16" if "_bf16" in CPU else "fp32"
 
 
 def python_for(form: str) -> str:

@@ -17,6 +17,11 @@ Contenders = dict[str, Callable[[], Figures]]
 # Before a command. What keeps the peer off the network would keep Tercel from the Hub.
 MAY_DOWNLOAD = ("env", "--unset=YOLO_OFFLINE")
 
+CPU = Path("/proc/cpuinfo").read_text()
+HAS_BF16 = "_bf16" in CPU
+# What OpenVINO computes in unless it is told otherwise.
+OPENVINO_DEFAULT = "bf16" if HAS_BF16 else "fp32"
+
 
 class Side:
     """A process that keeps its model loaded between measurements."""

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from measuring import Rounds, Side, print_table, whole_process
+from measuring import HAS_BF16, OPENVINO_DEFAULT, Rounds, Side, print_table, whole_process
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
@@ -26,6 +26,8 @@ MODELS = {
     "yolo11n-pose": ("person_keypoints", "keypoints"),
     "yolo26n": ("instances", "bbox"),
 }
+# Each one's `quantize`. A CPU without bf16 would compute in fp32 under that name.
+PRECISIONS = {"fp32": 32, "int8": 8} | ({"bf16": 16} if HAS_BF16 else {})
 
 
 @dataclass
@@ -55,13 +57,14 @@ class Bench:
 
 
 def speed(bench: Bench, peer: str, count: int) -> None:
-    ours = {
-        "fp32": [],
-        "int8": ["quantize=8", f"calibrate={bench.half(0)}"],
-        "bf16": ["quantize=16"],
-        "bf16 on OpenVINO": ["quantize=16", "backend=openvino"],
+    ours = {name: [f"quantize={bits}"] for name, bits in PRECISIONS.items()}
+    ours["int8"].append(f"calibrate={bench.half(0)}")
+    if HAS_BF16:
+        ours["bf16 on OpenVINO"] = ["quantize=16", "backend=openvino"]
+    theirs = {
+        "Ultralytics, int8": "yolo11n_int8_openvino_model",
+        f"Ultralytics, {OPENVINO_DEFAULT}": "yolo11n_openvino_model",
     }
-    theirs = {"Ultralytics, int8": "yolo11n_int8_openvino_model", "Ultralytics, bf16": "yolo11n_openvino_model"}
     with contextlib.ExitStack() as stack:
         start = [f"{bench.build}/bin/bench_tercel", "predict", "source=.", "save=False", bench.model("yolo11n")]
         script = str(Path(__file__).with_name("ultralytics_side.py"))
@@ -75,10 +78,10 @@ def speed(bench: Bench, peer: str, count: int) -> None:
         }
         rounds = Rounds(sides, count)
     rows = [
-        [name, f"{rounds.median(name):.1f}", *(f"{rounds.ratio(name, fast):.2f} x" for fast in ("int8", "bf16"))]
+        [name, f"{rounds.median(name):.1f}", *(f"{rounds.ratio(name, each):.2f} x" for each in PRECISIONS)]
         for name in sides
     ]
-    print_table(["yolo11n, file to result", "ms", "int8 is faster by", "bf16 is faster by"], rows)
+    print_table(["yolo11n, file to result", "ms", *(f"Over Tercel's {each}" for each in PRECISIONS)], rows)
 
 
 def mean_average_precision(bench: Bench, name: str, bits: int) -> float:
@@ -126,10 +129,14 @@ def drift(bench: Bench, name: str) -> list[str]:
 
 def accuracy(bench: Bench) -> None:
     rows = [
-        [name, *(f"{mean_average_precision(bench, name, bits):.4f}" for bits in (32, 16, 8)), *drift(bench, name)]
+        [
+            name,
+            *(f"{mean_average_precision(bench, name, bits):.4f}" for bits in PRECISIONS.values()),
+            *drift(bench, name),
+        ]
         for name in MODELS
     ]
-    print_table(["Model", "mAP, fp32", "bf16", "int8", "int8's mean shift in score", "Its mean IoU"], rows)
+    print_table(["mAP", *PRECISIONS, "int8's mean shift in score", "Its mean IoU"], rows)
 
 
 def calibration(bench: Bench) -> None:
