@@ -2,6 +2,7 @@
 #include <executorch/extension/module/module.h>
 #include <executorch/extension/tensor/tensor_ptr_maker.h>
 #include <executorch/extension/threadpool/threadpool_guard.h>
+#include <executorch/runtime/backend/interface.h>
 #include <executorch/runtime/platform/platform.h>
 
 #include <map>
@@ -106,6 +107,14 @@ class ExecuTorchInterpreter final : public Interpreter {
   std::vector<extension::TensorPtr> views_;
 };
 
+/// Left to itself, XNNPACK has one workspace for the process, so passes on several threads would take turns.
+void give_each_interpreter_a_workspace() {
+  constexpr int kPerModel = 1;  // Each interpreter loads its own. The wheel lacks the header that names these.
+  runtime::BackendOptions<1> options;
+  check(options.set_option("workspace_sharing_mode", kPerModel), "set up XNNPACK");
+  check(runtime::set_option("XnnpackBackend", options.view()), "set up XNNPACK");
+}
+
 class ExecuTorchBackend final : public Backend {
  public:
   ExecuTorchBackend() { runtime::register_pal(runtime::PalImpl::create(keep_complaint, nullptr)); }
@@ -115,6 +124,7 @@ class ExecuTorchBackend final : public Backend {
   std::vector<std::string> devices() const override { return {"cpu"}; }
 
   std::unique_ptr<Program> compile(const ModelContent& model, const CompileOptions& options) const override {
+    give_each_interpreter_a_workspace();
     const auto load = [bytes = aligned_copy(model.bytes), all = options.threads_per_request() >= available_cores()] {
       return std::make_unique<ExecuTorchInterpreter>(bytes, all);
     };
