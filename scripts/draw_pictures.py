@@ -47,12 +47,12 @@ class Panel:
 
 def panels() -> list[Panel]:
     """Ultralytics has its best format in each."""
-    (times,) = rows_of("File to result", "`yolo11n.pt`")
-    (process,), peers = rows_of("Whole processes", "Tercel"), rows_of("Whole processes", "Ultralytics")
+    (time,), peers_times = rows_of("File to result", "Tercel, `.pt` |"), rows_of("File to result", "Ultralytics")
+    (process,), peers = rows_of("Whole processes", "Tercel |"), rows_of("Whole processes", "Ultralytics")
     return [
-        Panel("A photo, ms", times[0], min(times[1:4])),
+        Panel("A photo, ms", time[0], min(peer[0] for peer in peers_times)),
         Panel("First result, s", process[0], min(peer[0] for peer in peers)),
-        Panel("Peak memory, MB", process[1], min(peer[1] for peer in peers)),
+        Panel("Peak memory, MB", process[2], min(peer[2] for peer in peers)),
         Panel("Installed, MB", rows_of("Size", "The archive")[0][0], rows_of("Size", "Ultralytics")[0][0]),
     ]
 
