@@ -45,5 +45,5 @@ if(TERCEL_TESTS)
   add_subdirectory(bench)
 endif()
 if(TERCEL_TESTS OR TERCEL_FUZZER)
-  add_subdirectory(fuzz)
+  add_subdirectory(fuzz fuzz-targets)  # build/fuzz is the whole build of the preset `fuzz`.
 endif()
