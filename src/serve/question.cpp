@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "keys/table.h"
 #include "keys/ultralytics.h"
+#include "media/files.h"
 
 namespace tercel {
 namespace {
@@ -14,12 +15,20 @@ constexpr std::size_t kLongestValue = 4096;
 
 bool is_picture(const HttpField& field) { return is_one_of(field.name, {"file", "image"}); }
 
+/// What curl sends for -F file=photo.jpg, without its @. A picture's own bytes always hold a NUL.
+bool holds_only_a_name(const HttpField& part) {
+  return part.file_name.empty() && part.value.size() <= kLongestValue && part.value.find('\0') == std::string::npos &&
+         is_picture_name(part.value);
+}
+
 void take_picture(HttpRequest& request, Question& question) {
   const auto part = std::ranges::find_if(request.fields, is_picture);
   const auto count = std::ranges::count_if(request.fields, is_picture) + (request.body.empty() ? 0 : 1);
   if (count > 1) fail(ErrorKind::argument, "a request takes one picture, and this has {}", count);
   if (count == 0) fail(ErrorKind::argument, "there is no picture. Send one as the body, or as the form's part 'file'");
   const bool is_part = part != request.fields.end();
+  if (is_part && holds_only_a_name(*part))
+    fail(ErrorKind::argument, "'{0}' holds a picture's name, and not the picture. With curl: -F {0}=@NAME", part->name);
   const std::string bytes = std::move(is_part ? part->value : request.body);
   question.picture.assign(bytes.begin(), bytes.end());
   constexpr std::size_t kLongestName = 200;

@@ -98,6 +98,7 @@ def test_bad_input_is_named(served, photo):
     assert refusal(served.post("empty.jpg"), 400) == "empty.jpg: it is empty"
     assert "no picture" in refusal(served.ask("POST", "/predict"), 400)
     assert "not 'upload'" in refusal(served.ask("POST", "/predict", files={"upload": b"a"}), 400)
+    assert "-F file=@NAME" in refusal(served.ask("POST", "/predict", files={"file": (None, "photo.jpg")}), 400)
     assert "has 2" in refusal(served.ask("POST", "/predict", files=[("file", b"a"), ("file", b"b")]), 400)
     for keys, cause in [
         ({"conf": 2}, "conf: "),
