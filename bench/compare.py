@@ -75,7 +75,7 @@ def sides_for(bench: Bench, name: str) -> dict[str, Side]:
         "Ultralytics, `.pt` | fp32": bench.peer(name, ".pt"),
         "Ultralytics, ONNX | fp32": bench.peer(name, "ONNX"),
         "Ultralytics, OpenVINO | fp32": bench.peer(name, "OpenVINO"),
-        f"Ultralytics, OpenVINO as it comes | {OPENVINO_DEFAULT}": bench.peer(name, "OpenVINO", "default"),
+        f"Ultralytics, OpenVINO with its defaults | {OPENVINO_DEFAULT}": bench.peer(name, "OpenVINO", "default"),
         "Ultralytics, ncnn | fp32": bench.peer(name, "ncnn"),
     }
     if name == "yolo11n":  # It has no decoder for the others.

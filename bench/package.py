@@ -67,7 +67,7 @@ def main(build: Path, data: Path, peer: Path) -> None:
         calls = Rounds({name: side.warmed(f"{question} {photos}") for name, (side, question) in sides.items()}, ROUNDS)
 
     def row(what: str, rounds: Rounds, ours: str, other: str) -> list[str]:
-        return [what, f"{rounds.median(ours):.1f}", f"{rounds.median(other):.1f}", f"{rounds.ratio(ours, other):.3f}"]
+        return [what, f"{rounds.median(ours):.1f}", f"{rounds.median(other):.1f}", f"{rounds.ratio(other, ours):.2f} x"]
 
     print_table(
         ["", "ms", "Beside, ms", "Ratio"],

@@ -81,7 +81,7 @@ def speed(bench: Bench, peer: str, count: int) -> None:
         [name, f"{rounds.median(name):.1f}", *(f"{rounds.ratio(name, each):.2f} x" for each in PRECISIONS)]
         for name in sides
     ]
-    print_table(["yolo11n, file to result", "ms", *(f"Over Tercel's {each}" for each in PRECISIONS)], rows)
+    print_table(["yolo11n, file to result", "ms", *(f"Ratio to {each}" for each in PRECISIONS)], rows)
 
 
 def mean_average_precision(bench: Bench, name: str, bits: int) -> float:

@@ -82,7 +82,7 @@ class _SharedKeys(TypedDict, total=False):
     dnn: bool | None
     """The same as backend=opencv."""
     speedups: bool | None
-    """False runs the whole graph, and caches nothing."""
+    """False runs the whole graph, and caches only TensorRT engines."""
     quantize: int | str | None
     """16 allows bf16 or fp16, where the device has them; 8 computes in int8, with calibrate."""
     calibrate: PathLike | None
@@ -90,7 +90,7 @@ class _SharedKeys(TypedDict, total=False):
     threads: int | None
     """Threads for inference; 0 takes every core."""
     performance: Literal["latency", "throughput"] | None
-    """latency or throughput; by default throughput for a video, or a picture for each core."""
+    """latency or throughput; by default throughput for a video or many pictures."""
     jsonl: PathLike | None
     """Write a line of JSON for each picture to this file, or - for standard output."""
     csv: PathLike | None
@@ -248,7 +248,7 @@ class ValKeys(TypedDict, total=False):
     dnn: bool | None
     """The same as backend=opencv."""
     speedups: bool | None
-    """False runs the whole graph, and caches nothing."""
+    """False runs the whole graph, and caches only TensorRT engines."""
     quantize: int | str | None
     """16 allows bf16 or fp16, where the device has them; 8 computes in int8, with calibrate."""
     calibrate: PathLike | None
@@ -317,7 +317,7 @@ class BenchmarkKeys(TypedDict, total=False):
     backend: str | None
     """Measure only this one."""
     speedups: bool | None
-    """False runs the whole graph, and caches nothing."""
+    """False runs the whole graph, and caches only TensorRT engines."""
     quantize: int | str | None
     """Measure only 32 or 16 bits."""
     threads: int | None
