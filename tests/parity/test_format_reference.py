@@ -70,6 +70,19 @@ def test_an_old_integer_segmenter_runs(data, first_photos, backend):
     assert any(row["segments"]["x"] for line in lines for row in line["results"])
 
 
+def test_integer_weights_give_the_same_on_several_streams(data, first_photos):
+    model = data / "models/tflite/yolo11n-seg_int8.tflite"
+    alone, together = (
+        predict(model=model, source=first_photos, backend="openvino", threads=2, performance=performance)
+        for performance in ("latency", "throughput")
+    )
+    pairs = [
+        parity.pair_up(line, list(map(parity.from_json, other["results"])), 320)
+        for line, other in zip(together, alone, strict=True)
+    ]
+    assert sum(map(len, pairs)) > 20
+
+
 def assert_same_results(model, checkpoint, photos):
     ours = predict(model=model, source=photos)
     expected = predict(model=checkpoint, source=photos, imgsz="640,384", rect=False)

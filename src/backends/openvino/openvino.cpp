@@ -6,6 +6,8 @@
 #include <cstring>
 #include <openvino/core/graph_util.hpp>
 #include <openvino/core/version.hpp>
+#include <openvino/op/constant.hpp>
+#include <openvino/op/fake_quantize.hpp>
 #include <openvino/pass/constant_folding.hpp>
 #include <openvino/runtime/core.hpp>
 #include <sstream>
@@ -187,7 +189,20 @@ bool saturates_integer_sums() {
   return has(" sse2") && !has("_vnni");
 }
 
-/// Their layers then run in floats, on activations that are still rounded to their steps.
+/// OpenVINO 2026.5 turns some 1 x 1 convolutions of such a model into products that give garbage on several streams.
+bool quantises_only_weights(const ov::Model& model) {
+  const std::vector<std::shared_ptr<ov::Node>> nodes = model.get_ops();
+  const auto holds_codes = [](const std::shared_ptr<ov::Node>& node) {
+    if (!ov::is_type<ov::op::v0::Constant>(node)) return false;
+    return node->get_element_type().is_integral_number() && node->get_element_type().bitwidth() <= 8;
+  };
+  const auto quantises = [](const std::shared_ptr<ov::Node>& node) {
+    return ov::is_type<ov::op::v0::FakeQuantize>(node);
+  };
+  return std::ranges::any_of(nodes, holds_codes) && std::ranges::none_of(nodes, quantises);
+}
+
+/// Their layers then run in floats. Activations that the model quantises are still rounded to their steps.
 void dequantise_weights(const std::shared_ptr<ov::Model>& model) {
   for (const std::shared_ptr<ov::Node>& node : model->get_ops()) ov::pass::enable_constant_folding(node);
   ov::pass::ConstantFolding().run_on_model(model);
@@ -222,7 +237,8 @@ class OpenVinoBackend final : public Backend {
     const std::shared_ptr<ov::Model> model = read(content);
     return calling_openvino("compile the model", [&] {
       // An IR was quantised for these kernels, and is to give what it gives in Ultralytics.
-      if (content.format == "LiteRT" && is_one_of(device, {"CPU", "AUTO"}) && saturates_integer_sums())
+      const bool would_overflow = content.format == "LiteRT" && saturates_integer_sums();
+      if (is_one_of(device, {"CPU", "AUTO"}) && (would_overflow || quantises_only_weights(*model)))
         dequantise_weights(model);
       return std::make_unique<OpenVinoProgram>(core_.compile_model(model, device, properties_for(device, options)),
                                                device, options.concurrency > 1);
