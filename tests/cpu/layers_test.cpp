@@ -124,7 +124,7 @@ TEST_P(Layers, WindowsOfAMapThatIsNoPartOfAnother) {
 }
 
 TEST_P(Layers, WinogradConvolution) {
-  for_each_seed(4e-5F, [&](Workspace& workspace) {
+  for_each_seed(1e-5F, [&](Workspace& workspace) {
     const Node node{"Conv", {}, {}, window(between(1, 2), 1, 2)};
     const Extent inputs = between(1, 34);
     const Extent groups = inputs < 9 ? between(1, 6) : 1;

@@ -138,6 +138,9 @@ struct TiledConvolution {
   static constexpr Extent kSide = 4;
   static constexpr Extent kMatrices = 36;
   static constexpr Extent products(Extent stride) { return stride == 1 ? 36 : 81; }
+  /// Where stride 1 interpolates. These leave half the rounding error of the usual 1 and 2, and their powers are exact.
+  static constexpr float kNearPoint = 0.75F;
+  static constexpr float kFarPoint = 1.5F;
 
   Map in;
   Map out;

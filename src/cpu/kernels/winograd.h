@@ -4,31 +4,36 @@
 template <Extent kCount>
 using Vectors = std::array<Vector, kCount>;
 
-/// F(4, 3), at the points 0, 1, -1, 2, -2 and infinity.
+/// F(4, 3), at 0, at the near and the far point with each sign, and at infinity.
 struct UnitStride {
   static constexpr Extent kStride = 1;
   static constexpr Extent kInputs = 6;
+  static constexpr float kNear = TiledConvolution::kNearPoint;
+  static constexpr float kFar = TiledConvolution::kFarPoint;
+  static constexpr float kNearSquared = kNear * kNear;
+  static constexpr float kFarSquared = kFar * kFar;
 
   static HWY_INLINE Vectors<6> spread(const Vectors<6>& d) {
-    const Vector near_even = mul_add(splat(-4), d[2], d[4]);
-    const Vector near_odd = mul_add(splat(-4), d[1], d[3]);
-    const Vector far_even = d[4] - d[2];
-    const Vector far_odd = d[3] - d[1];
-    return {mul_add(splat(4), d[0] - d[2], far_even),
-            near_even + near_odd,
-            near_even - near_odd,
-            mul_add(splat(2), far_odd, far_even),
-            mul_add(splat(-2), far_odd, far_even),
-            mul_add(splat(-4), far_odd, d[5] - d[3])};
+    const Vector near_even = mul_add(splat(-kFarSquared), d[2], d[4]);
+    const Vector near_odd = mul_add(splat(-kFarSquared), d[1], d[3]);
+    const Vector far_even = mul_add(splat(-kNearSquared), d[2], d[4]);
+    const Vector far_odd = mul_add(splat(-kNearSquared), d[1], d[3]);
+    return {mul_add(splat(-kFarSquared), mul_add(splat(-kNearSquared), d[0], d[2]), far_even),
+            mul_add(splat(kNear), near_odd, near_even),
+            mul_add(splat(-kNear), near_odd, near_even),
+            mul_add(splat(kFar), far_odd, far_even),
+            mul_add(splat(-kFar), far_odd, far_even),
+            mul_add(splat(-kFarSquared), far_odd, mul_add(splat(-kNearSquared), d[3], d[5]))};
   }
 
   static HWY_INLINE Vectors<4> gather(const Vectors<6>& m) {
     const Vector near_sum = m[1] + m[2];
-    const Vector near_gap = m[1] - m[2];
+    const Vector near_gap = splat(kNear) * (m[1] - m[2]);
     const Vector far_sum = m[3] + m[4];
     const Vector far_gap = m[3] - m[4];
-    return {m[0] + near_sum + far_sum, mul_add(splat(2), far_gap, near_gap), mul_add(splat(4), far_sum, near_sum),
-            mul_add(splat(8), far_gap, near_gap) + m[5]};
+    return {m[0] + near_sum + far_sum, mul_add(splat(kFar), far_gap, near_gap),
+            mul_add(splat(kFarSquared), far_sum, splat(kNearSquared) * near_sum),
+            mul_add(splat(kFar * kFarSquared), far_gap, mul_add(splat(kNearSquared), near_gap, m[5]))};
   }
 };
 

@@ -6,15 +6,20 @@ namespace tercel::cpu {
 namespace {
 
 constexpr Extent kMatrices = TiledConvolution::kMatrices;
+constexpr float kNear = TiledConvolution::kNearPoint;
+constexpr float kFar = TiledConvolution::kFarPoint;
+
+/// The powers of a point at stride 1, over the product of its distances to the other finite points.
+constexpr std::array<float, 3> factors_at(float point) {
+  float distances = 1;
+  for (const float other : {0.F, kNear, -kNear, kFar, -kFar}) distances *= other == point ? 1 : point - other;
+  return {1 / distances, point / distances, point * point / distances};
+}
 
 /// From three taps to six weights. kernels/winograd.h has the transforms of the inputs that go with these.
 using Transform = std::array<std::array<float, 3>, 6>;
-constexpr Transform kUnitStride{{{1.F / 4, 0, 0},
-                                 {-1.F / 6, -1.F / 6, -1.F / 6},
-                                 {-1.F / 6, 1.F / 6, -1.F / 6},
-                                 {1.F / 24, 1.F / 12, 1.F / 6},
-                                 {1.F / 24, -1.F / 12, 1.F / 6},
-                                 {0, 0, 1}}};
+constexpr Transform kUnitStride{
+    {factors_at(0), factors_at(kNear), factors_at(-kNear), factors_at(kFar), factors_at(-kFar), {0, 0, 1}}};
 constexpr Transform kDoubleStride{
     {{1.F / 2, 0, 0}, {-1.F / 2, 0, -1.F / 2}, {-1.F / 6, 0, 1.F / 6}, {1.F / 6, 0, 1.F / 3}, {0, 0, 1}, {0, 1, 0}}};
 
