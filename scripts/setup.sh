@@ -113,11 +113,13 @@ export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root CCACHE_NOHAS
 export CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1
 
 # False also for a build folder that was moved or copied with its checkout, since it names the old one's sources.
-is_configured() { grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$root" "$build/CMakeCache.txt" && [[ -e $build/build.ninja ]]; }
+is_configured() { grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$root" "$1/CMakeCache.txt" && [[ -e $1/build.ninja ]]; }
 
+# configure PRESET [OPTION...]
 configure() {
-  local fresh=()
-  is_configured || fresh=(--fresh)
+  local folder=$build/$1 fresh=()
+  [[ $1 != release ]] || folder=$build
+  is_configured "$folder" || fresh=(--fresh)
   (cd "$root" && cmake --preset "$@" "${fresh[@]}" --log-level=WARNING) >&2 ||
     fail "the build could not be configured; scripts/packages.txt lists what it needs"
 }
@@ -126,7 +128,7 @@ build_product() {
   install_packages run
   install_wheels
   install_samples
-  is_configured || configure release
+  is_configured "$build" || configure release
   [[ $(ninja -C "$build" -n src/all 2>&1) == *"no work to do"* ]] && return
   say "building"
   ninja -C "$build" -j "$(nproc)" src/all >&2 || fail "the build failed"
