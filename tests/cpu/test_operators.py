@@ -112,3 +112,17 @@ def test_the_node_tests_of_onnx(threads, constants_from):
     passed = [case for case in cases if Path(case.name, "outputs.onnx").exists()]
     assert len(passed) > 900
     assert CLAIMED - set().union(*(operators_of(case.model.graph) for case in passed)) == set()
+
+
+@pytest.mark.parametrize("node", ["Pad(x, pads)", "Resize(x, , , sizes)"])
+def test_a_result_past_the_limit_is_refused_before_any_axis_has_grown(node):
+    model = onnx.parser.parse_model(f"""
+        <ir_version: 8, opset_import: ["" : 17]>
+        grow () => (float[?, ?, ?] y)
+        <float[1, 1, 1] x = {{1}}, int64[6] pads = {{0, 0, 0, 49999, 49999, 49999}},
+         int64[3] sizes = {{50000, 50000, 50000}}>
+        {{ y = {node} }}""")
+    onnx.save(model, "model.onnx")
+    onnx.save(helper.make_model(helper.make_graph([], "inputs", [], [])), "inputs.onnx")
+    subprocess.run([BIN / "tercel_evaluate", "plain", "."], check=True)
+    assert "a tensor of shape [50000, 50000, 50000] passes the limit" in Path("error.txt").read_text()

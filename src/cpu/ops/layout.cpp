@@ -133,13 +133,18 @@ Extent padded_source(Extent place, Extent size, std::string_view mode) {
   return folded < size ? folded : 2 * size - 2 - folded;
 }
 
+Shape padded_shape(Shape shape, std::size_t axis, Extent before, Extent after) {
+  require(std::in_range<std::int32_t>(before) && std::in_range<std::int32_t>(after) &&
+              !__builtin_add_overflow(shape[axis], before + after, &shape[axis]),
+          "it pads by too much");
+  return shape;
+}
+
 Tensor padded_along(const Operands& in, const Tensor& x, std::size_t axis, Extent before, Extent after) {
-  require(std::in_range<std::int32_t>(before) && std::in_range<std::int32_t>(after), "it pads by too much");
   const std::string mode = in.node.text("mode", "constant");
   const Tensor value = in.has(2) && in[2].count() > 0 ? in.like_first(2) : in.zeros(x.type(), {});
-  Shape shape = x.shape();
-  const Extent size = shape[axis];
-  require(!__builtin_add_overflow(size, before + after, &shape[axis]), "it pads by too much");
+  const Extent size = x.shape()[axis];
+  const Shape shape = padded_shape(x.shape(), axis, before, after);
   Tensor y = in.make(x.type(), shape);
   const AroundAxis to(shape, axis);
   const Extent cut = std::max<Extent>(-before, 0);  // A negative pad goes first, and the padding repeats what is left.
@@ -165,6 +170,11 @@ Tensors pad(const Operands& in) {
   const Index pads = in.integers(1);
   const Index axes = in.has(3) ? in.integers(3) : axes_of(in[0].rank());
   require(pads.size() == 2 * axes.size(), "it has {} pads for {} axes", pads.size(), axes.size());
+  Shape result = in[0].shape();
+  for (std::size_t i = 0; i < axes.size(); ++i)
+    result = padded_shape(result, checked_axis(axes[i], in[0].rank()), pads[i], pads[axes.size() + i]);
+  Tensor::byte_size(in[0].type(), result);  // Refuses it before the first axes have filled the memory.
+
   Tensor y = in[0];
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const Extent after = pads[axes.size() + i];

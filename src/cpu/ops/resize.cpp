@@ -74,6 +74,10 @@ Tensor resampled(const Operands& in, const Tensor& x, std::size_t axis, const Re
 Tensors resize(const Operands& in) {
   Tensor y = in.floats(0);
   const std::vector<Resampling> axes = plan_resize(in, y.shape());
+  Shape result(axes.size());
+  std::ranges::transform(axes, result.begin(), &Resampling::outputs);
+  Tensor::byte_size(y.type(), result);  // Refuses it before the last axes have filled the memory.
+
   for (std::size_t axis = axes.size(); axis-- > 0;) {
     if (!axes[axis].sources.empty()) y = resampled(in, y, axis, axes[axis]);
   }
