@@ -59,6 +59,8 @@ inline const Limit kNesting{"TERCEL_MAX_NESTING", "levels of nesting", 64, 256};
 inline const Limit kNodes{"TERCEL_MAX_NODES", "nodes", 250'000, 100'000'000};
 /// In one JSON file, YAML file or pickle, with aliases written out.
 inline const Limit kValues{"TERCEL_MAX_VALUES", "values", 2'000'000, 1'000'000'000};
+/// Of all loops together, in one run of a graph on Tercel's own back end.
+inline const Limit kLoopIterations{"TERCEL_MAX_LOOP_ITERATIONS", "iterations", 2'000'000, kTebi};
 /// That a download waits to connect, or for its next byte.
 inline const Limit kStallSeconds{"TERCEL_MAX_STALL_SECONDS", "seconds", 30, 86'400};
 /// Of one picture.

@@ -114,15 +114,49 @@ def test_the_node_tests_of_onnx(threads, constants_from):
     assert CLAIMED - set().union(*(operators_of(case.model.graph) for case in passed)) == set()
 
 
+def error_of(graph):
+    """For a graph with no inputs, in ONNX's text format. None if it runs."""
+    onnx.save(onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["" : 17]> {graph}'), "model.onnx")
+    onnx.save(helper.make_model(helper.make_graph([], "inputs", [], [])), "inputs.onnx")
+    subprocess.run([BIN / "tercel_evaluate", "plain", "."], check=True)
+    return Path("error.txt").read_text() if Path("error.txt").exists() else None
+
+
 @pytest.mark.parametrize("node", ["Pad(x, pads)", "Resize(x, , , sizes)"])
 def test_a_result_past_the_limit_is_refused_before_any_axis_has_grown(node):
-    model = onnx.parser.parse_model(f"""
-        <ir_version: 8, opset_import: ["" : 17]>
+    error = error_of(f"""
         grow () => (float[?, ?, ?] y)
         <float[1, 1, 1] x = {{1}}, int64[6] pads = {{0, 0, 0, 49999, 49999, 49999}},
          int64[3] sizes = {{50000, 50000, 50000}}>
         {{ y = {node} }}""")
-    onnx.save(model, "model.onnx")
-    onnx.save(helper.make_model(helper.make_graph([], "inputs", [], [])), "inputs.onnx")
-    subprocess.run([BIN / "tercel_evaluate", "plain", "."], check=True)
-    assert "a tensor of shape [50000, 50000, 50000] passes the limit" in Path("error.txt").read_text()
+    assert "a tensor of shape [50000, 50000, 50000] passes the limit" in error
+
+
+def test_loops_inside_a_loop_count_towards_one_limit(monkeypatch):
+    graph = """
+        nested () => (float y) <int64 ten = {10}, float x = {1}> {
+          y = Loop(ten, , x) <body = outer (int64 i, bool go, float a) => (bool again, float b) {
+            again = Identity(go)
+            b = Loop(ten, , a) <body = inner (int64 j, bool on, float c) => (bool more, float d) {
+              more = Identity(on)
+              d = Add(c, x)
+            }>
+          }>
+        }"""
+    monkeypatch.setenv("TERCEL_MAX_LOOP_ITERATIONS", "110")
+    assert error_of(graph) is None
+    assert numpy_helper.to_array(onnx.load("outputs.onnx").graph.initializer[0]) == 101
+    monkeypatch.setenv("TERCEL_MAX_LOOP_ITERATIONS", "109")
+    assert "passes the limit of 109 iterations, which TERCEL_MAX_LOOP_ITERATIONS sets" in error_of(graph)
+
+
+def test_an_endless_loop_is_refused_once_its_output_passes_the_limit(monkeypatch):
+    monkeypatch.setenv("TERCEL_MAX_TENSOR_BYTES", "1000")
+    error = error_of("""
+        endless () => (float[?, 4] y) <bool yes = {1}, float[4] x = {1, 2, 3, 4}> {
+          y = Loop("", yes) <body = body (int64 i, bool go) => (bool again, float[4] item) {
+            again = Identity(go)
+            item = Identity(x)
+          }>
+        }""")
+    assert "passes the limit of 1000 bytes, which TERCEL_MAX_TENSOR_BYTES sets" in error

@@ -41,6 +41,8 @@ class Workspace {
 
   /// Operations on floats so far, as the direct method counts them. Layers add to it, for profiles.
   double operations = 0;
+  /// Of all loops in the current run, so that loops inside loops cannot multiply their limit.
+  std::size_t loop_iterations = 0;
 
  private:
   Arena& arena_;

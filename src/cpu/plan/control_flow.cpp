@@ -1,6 +1,7 @@
 // If and Loop, whose subgraphs become plans of their own. Those take what they read from outside as further inputs.
 
-#include <cstring>
+#include <algorithm>
+#include <cstddef>
 
 #include "base/limits.h"
 #include "cpu/plan/lowering.h"
@@ -30,7 +31,7 @@ SharedPlan plan_of(const Lowering& outer, const Operation& operation, std::strin
 
 Tensors run(const SharedPlan& plan, std::span<const Tensor> inputs, Workspace& workspace) {
   require(plan != nullptr, "it takes a branch that its shapes rule out");
-  return plan->run(inputs, workspace);
+  return plan->run_nested(inputs, workspace);
 }
 
 bool is_true(const Tensor& condition) {
@@ -45,41 +46,60 @@ Tensor scalar(ElementType type, T value) {
   return tensor;
 }
 
-/// One after another along a new first axis. `empty` is the result if there are none.
-Tensor stacked(const Tensors& items, const Tensor& empty) {
-  if (items.empty()) return empty;
-  Shape shape = items.front().shape();
-  shape.insert(shape.begin(), std::ssize(items));
-  Tensor stack(items.front().type(), shape);
-  for (Extent i = 0; const Tensor& item : items) {
-    require(item.type() == stack.type() && item.shape() == items.front().shape(), "its turns give different shapes");
-    std::memcpy(stack[i++].data(), item.data(), item.byte_size());
+/// Gathers what each iteration of a loop gives for one output.
+class ScanOutput {
+ public:
+  void add(const Tensor& item) {
+    if (count_ == 0) {
+      type_ = item.type();
+      item_shape_ = item.shape();
+    }
+    require(item.type() == type_ && item.shape() == item_shape_, "its iterations give different shapes");
+    limits::kTensorBytes.check(bytes_.size() + item.byte_size(), "what its iterations give");
+    const auto* first = static_cast<const std::byte*>(item.data());
+    bytes_.insert(bytes_.end(), first, first + item.byte_size());
+    ++count_;
   }
-  return stack;
-}
 
-/// `inputs` are the most turns, the condition, the carried values and the captured ones.
+  /// The items along a new first axis, or `empty` if there are none.
+  Tensor stacked(const Tensor& empty) const {
+    if (count_ == 0) return empty;
+    Shape shape = item_shape_;
+    shape.insert(shape.begin(), count_);
+    Tensor stack(type_, shape);
+    std::ranges::copy(bytes_, static_cast<std::byte*>(stack.data()));
+    return stack;
+  }
+
+ private:
+  ElementType type_ = ElementType::undefined;
+  Shape item_shape_;
+  Extent count_ = 0;
+  std::vector<std::byte> bytes_;
+};
+
+/// `inputs` are the most iterations, the condition, the carried values and the captured ones.
 Tensors loop(const SharedPlan& body, Tensors inputs, std::size_t carried, const Tensors& empty_outputs,
              Workspace& workspace) {
-  const Extent turns = inputs[0].type() == ElementType::undefined ? INT64_MAX : Operands(Node(), 0, inputs).integer(0);
+  const Extent most = inputs[0].type() == ElementType::undefined ? INT64_MAX : Operands(Node(), 0, inputs).integer(0);
   const bool has_condition = inputs[1].type() != ElementType::undefined;
   if (!has_condition) inputs[1] = scalar<std::uint8_t>(ElementType::boolean, 1);
-  std::vector<Tensors> scanned(empty_outputs.size() - carried);
-  for (Extent turn = 0; turn < turns && (!has_condition || is_true(inputs[1])); ++turn) {
-    limits::kValues.check(turn, "a loop");
-    inputs[0] = scalar(ElementType::int64, turn);
+  std::vector<ScanOutput> scanned(empty_outputs.size() - carried);
+  for (Extent iteration = 0; iteration < most && (!has_condition || is_true(inputs[1])); ++iteration) {
+    limits::kLoopIterations.check(++workspace.loop_iterations, "the graph");
+    inputs[0] = scalar(ElementType::int64, iteration);
     const Tensors results = run(body, inputs, workspace);
     require(results.size() == 1 + empty_outputs.size(), "its body has {} outputs", results.size());
     std::copy_n(results.begin(), 1 + carried, inputs.begin() + 1);
-    for (std::size_t i = 0; i < scanned.size(); ++i) scanned[i].push_back(copy_of(results[1 + carried + i]));
+    for (std::size_t i = 0; i < scanned.size(); ++i) scanned[i].add(results[1 + carried + i]);
   }
   Tensors outputs(inputs.begin() + 2, inputs.begin() + 2 + static_cast<std::ptrdiff_t>(carried));
-  for (const Tensors& items : scanned) outputs.push_back(stacked(items, empty_outputs[outputs.size()]));
+  for (const ScanOutput& scan : scanned) outputs.push_back(scan.stacked(empty_outputs[outputs.size()]));
   return outputs;
 }
 
-/// A tensor of the value's type with no turn in it.
-Tensor without_turns(const Draft& draft, const std::string& value) {
+/// A tensor of the value's type with no iteration in it.
+Tensor without_iterations(const Draft& draft, const std::string& value) {
   Shape shape(std::max<std::size_t>(draft.rank_of(value).value_or(1), 1));
   for (std::size_t axis = 1; axis < shape.size(); ++axis) shape[axis] = draft.fixed_size(value, axis).value_or(0);
   return {value.empty() ? ElementType::float32 : draft.type_of(value).element, shape};
@@ -100,7 +120,8 @@ void lower_control_flow(Lowering& lowering, const Operation& operation) {
     require(own_inputs >= 2 && own_inputs - 2 <= operation.outputs.size(),
             "its inputs and outputs do not fit together");
     Tensors empty_outputs;
-    for (const std::string& output : operation.outputs) empty_outputs.push_back(without_turns(lowering.draft, output));
+    for (const std::string& output : operation.outputs)
+      empty_outputs.push_back(without_iterations(lowering.draft, output));
     compute = [body = plan_of(lowering, operation, "body"), own_inputs, empty_outputs](const Tensors& inputs,
                                                                                        Workspace& workspace) {
       return loop(body, inputs, own_inputs - 2, empty_outputs, workspace);

@@ -50,6 +50,11 @@ void Frame::release(Slot slot) {
 }
 
 Tensors Plan::run(std::span<const Tensor> given, Workspace& workspace, std::span<StepCost> costs) const {
+  workspace.loop_iterations = 0;
+  return run_nested(given, workspace, costs);
+}
+
+Tensors Plan::run_nested(std::span<const Tensor> given, Workspace& workspace, std::span<StepCost> costs) const {
   require(given.size() == inputs.size(), "it takes {} inputs, and not {}", inputs.size(), given.size());
   Frame frame(*this, workspace);
   for (std::size_t i = 0; i < inputs.size(); ++i) frame.set(inputs[i], given[i]);

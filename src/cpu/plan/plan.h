@@ -55,6 +55,8 @@ struct Plan {
   /// The outputs may lie in the workspace's arena, or share an input's or a constant's elements. Throws an Error that
   /// names the node if shapes do not fit. Adds to `costs`, if it has an entry for each step.
   Tensors run(std::span<const Tensor> given, Workspace& workspace, std::span<StepCost> costs = {}) const;
+  /// The same for a subgraph, as part of the run that the workspace is in.
+  Tensors run_nested(std::span<const Tensor> given, Workspace& workspace, std::span<StepCost> costs = {}) const;
 };
 
 /// The values of one run.
