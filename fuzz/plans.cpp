@@ -1,4 +1,3 @@
-#include "base/limits.h"
 #include "cpu/ops/operators.h"
 #include "cpu/plan/make_plan.h"
 #include "graph/onnx/onnx.h"
@@ -7,9 +6,8 @@
 namespace tercel::fuzz {
 namespace {
 
-// So that a valid graph does not count as a hang.
+/// So that a valid graph does not count as a hang.
 constexpr cpu::Extent kMostElements = 1 << 17;
-constexpr std::size_t kMostIterations = 100;
 
 /// Small numbers that are valid indices and sizes, mostly.
 Tensor input_of(ElementType type, const Shape& shape) {
@@ -38,7 +36,6 @@ void run_if_small(const GraphModel& model, const Inference& inference) {
     for (const Dim& dim : type.shape.value_or(Dims())) shape.push_back(dim.evaluate(sizes).value_or(1));
     inputs.push_back(input_of(type.element, shape));
   }
-  limits::kLoopIterations.lower_usual_to(kMostIterations);
   cpu::Arena arena;
   cpu::Workspace workspace(arena, 1);
   for (const bool is_plain : {false, true})

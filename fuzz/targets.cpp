@@ -6,6 +6,7 @@
 
 #include "base/environment.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace tercel::fuzz {
@@ -38,6 +39,9 @@ constexpr auto kTargets = std::to_array<Target>({
 
 const Target& choose_target() {
   set_warning_handler([](std::string_view /*message*/) {});
+  // A size that depends on data is not known beforehand, and a valid graph must not count as a hang.
+  limits::kTensorBytes.lower_usual_to(2 * limits::kMebi);
+  limits::kLoopIterations.lower_usual_to(100);
   const auto* found = std::ranges::find(kTargets, environment("TERCEL_FUZZ_TARGET").value_or(""), &Target::name);
   if (found == kTargets.end()) fail(ErrorKind::argument, "TERCEL_FUZZ_TARGET names no target of fuzz/targets.cpp");
   return *found;
