@@ -119,7 +119,9 @@ def test_a_frame_that_fails_takes_those_after_it_along(encoding):
     parts[13] = parts[13][:12] + b"\xff" * (len(parts[13]) - 12)  # After IVF's own header.
     path.write_bytes(path.read_bytes()[:32] + b"".join(parts))
     assert shown(path, whole) == [*range(13), *range(20, FRAMES)]
-    assert len(read(path)[1]) == 1
+    for _ in range(10):  # How dav1d reports it depends on which of its threads is first.
+        (error,) = read(path)[1]
+        assert "the video is damaged" in error
 
 
 @pytest.mark.parametrize("encoding", ["h265", "mpeg4"])

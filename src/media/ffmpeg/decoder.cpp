@@ -49,6 +49,10 @@ bool tells_of_missing_frame(const LogEntry& entry) {
                                 "warning: first frame is no keyframe"});
 }
 
+/// The H.265 decoder does so when damage has filled its list of reference pictures. dav1d does so now and then, when
+/// one of its threads finds that a frame depends on a broken one.
+bool blames_memory_for_damage(AVCodecID codec) { return codec == AV_CODEC_ID_HEVC || codec == AV_CODEC_ID_AV1; }
+
 // FFmpeg 6.1 has new ways to trace a frame to its packet, and to flag a key frame. FFmpeg 7 dropped the old ones.
 #ifdef AV_FRAME_FLAG_KEY
 void number_packet(AVCodecContext& /*context*/, AVPacket& packet, std::int64_t number) {
@@ -191,8 +195,7 @@ int VideoDecoder::receive(AVFrame& frame) {
 }
 
 void VideoDecoder::note_failure(int status) {
-  // The H.265 decoder says the same when damage has filled its list of reference pictures.
-  if (status == AVERROR(ENOMEM) && context_->codec_id != AV_CODEC_ID_HEVC) throw std::bad_alloc();
+  if (status == AVERROR(ENOMEM) && !blames_memory_for_damage(context_->codec_id)) throw std::bad_alloc();
   if (status >= 0 || status == AVERROR(EAGAIN) || status == AVERROR_EOF || sent_ == 0) return;
   // The H.264 decoder also fails on a packet that holds only metadata, and logs what is real damage.
   if (context_->codec_id == AV_CODEC_ID_H264) return;
