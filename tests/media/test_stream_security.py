@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.programs import ffmpeg, predict
+from support.programs import ROOT, ffmpeg, predict
 from support.streams import Watch, free_port, relay, rtsp_camera, tcp_server
 from support.tls import make_certificate, tls_proxy
 
@@ -123,6 +123,12 @@ def test_an_encrypted_playlist_may_be_redirected_within_https(small_model, https
     assert count_frames(small_model, f"{https}/to/{https}/locked.m3u8") == 20
 
 
+def excuse_the_leak_of_ffmpegs_tunnel(monkeypatch):
+    """Its httpproxy protocol never frees two strings, of 5 bytes in all. Only a sanitized build reads this."""
+    Path("leaks.supp").write_text((ROOT / "tests/support/leaks.supp").read_text() + "leak:libavutil\n")
+    monkeypatch.setenv("LSAN_OPTIONS", "suppressions=leaks.supp:print_suppressions=0")
+
+
 @pytest.mark.parametrize(
     ("variables", "is_redirected", "is_used"),
     [
@@ -135,6 +141,8 @@ def test_an_encrypted_playlist_may_be_redirected_within_https(small_model, https
     ],
 )
 def test_https_goes_through_its_own_proxy(small_model, server, https, monkeypatch, variables, is_redirected, is_used):
+    if is_used:
+        excuse_the_leak_of_ffmpegs_tunnel(monkeypatch)
     target = https.removeprefix("https://")
     tunnels = []
 
