@@ -3,6 +3,7 @@ find_package(GTest REQUIRED)
 add_executable(tercel_tests
   support/graph_text.cpp
   support/onnx_writer.cpp
+  base/address_space_test.cpp
   base/base_test.cpp
   geometry/image_info_test.cpp
   geometry/properties_test.cpp

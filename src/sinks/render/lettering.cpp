@@ -9,6 +9,7 @@
 #include <mutex>
 #include <utility>
 
+#include "base/address_space.h"
 #include "base/handle.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -18,6 +19,10 @@ namespace {
 
 template <class T>
 using Object = Handle<T, g_object_unref>;
+
+/// Pango maps fonts, looks them up on threads of its own, and ends the process if it cannot. Call this after any wait,
+/// since other threads go on taking memory.
+void require_room_for_pango() { require_room(32 * kMebibyte, /*threads=*/3); }
 
 /// The machine's, and those that a wheel brings for a machine that has none.
 PangoFontMap* open_fonts() {
@@ -30,6 +35,7 @@ PangoFontMap* open_fonts() {
     FcConfigSetCurrent(own.get());
   }
   FcConfigAppFontAddDir(nullptr, as_bytes((module_folder() / "fonts").native()).data());
+  require_room_for_pango();
   return pango_ft2_font_map_new();
 }
 
@@ -38,16 +44,16 @@ class Typesetter final : public Lettering {
   std::string version() const override { return std::string("Pango ") + pango_version_string(); }
 
   Image letter(const std::string& text, int size, int max_width, const std::string& family) const override {
-    const int margin = std::max(size / 6, 1);
-    const Handle<gchar, g_free> valid(g_utf8_make_valid(printable(text).c_str(), -1));
-
     const std::scoped_lock lock(mutex_);  // Pango's objects, and the glyphs that they cache, are for one thread.
+    require_room_for_pango();
+    const Handle<gchar, g_free> valid(g_utf8_make_valid(printable(text).c_str(), -1));
     const Handle<gchar, g_free> families(g_utf8_make_valid((family + ",Noto Sans,sans-serif").c_str(), -1));
     pango_font_description_set_family(font_.get(), families.get() + (family.empty() ? 1 : 0));
     pango_font_description_set_absolute_size(font_.get(), size * PANGO_SCALE);
     const Object<PangoLayout> layout(pango_layout_new(context_.get()));
     pango_layout_set_font_description(layout.get(), font_.get());
     pango_layout_set_text(layout.get(), valid.get(), -1);
+    const int margin = std::max(size / 6, 1);
     pango_layout_set_width(layout.get(), std::clamp(max_width - 2 * margin, size, kWidest) * PANGO_SCALE);
     pango_layout_set_ellipsize(layout.get(), PANGO_ELLIPSIZE_MIDDLE);
     if (pango_layout_get_unknown_glyphs_count(layout.get()) > 0 && !std::exchange(has_warned_, true))

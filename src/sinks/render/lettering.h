@@ -2,7 +2,6 @@
 
 #include <string>
 
-#include "base/address_space.h"
 #include "base/module.h"
 #include "tercel/image.h"
 
@@ -18,7 +17,6 @@ class Lettering : public Module {
 };
 
 inline Image letter(const std::string& text, int size, int max_width, const std::string& family = {}) {
-  require_room(32 * kMebibyte, /*threads=*/3);  // Pango maps fonts, and looks them up on threads of its own.
   return load_module<Lettering>({"lettering", "Pango"}).letter(text, size, max_width, family);
 }
 
