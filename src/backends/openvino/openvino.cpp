@@ -214,8 +214,10 @@ void refuse_addresses(std::string_view onnx) {
     fail(ErrorKind::model, "it names an address in memory as the place of its weights");
 }
 
-/// OpenVINO maps a device's plug-in only when it first compiles, on top of what any runtime needs for that.
-void require_room_for_plugin(const CompileOptions& options) { require_room(192 * kMebibyte, 2 * options.threads); }
+/// OpenVINO maps a device's plug-in only when it first compiles. It holds a few copies of the model beside that.
+void require_room_to_compile(std::size_t model_bytes, const CompileOptions& options) {
+  require_room(192 * kMebibyte + 3 * model_bytes, 2 * options.threads);
+}
 
 class OpenVinoBackend final : public Backend {
  public:
@@ -231,7 +233,7 @@ class OpenVinoBackend final : public Backend {
   }
 
   std::unique_ptr<Program> compile(const ModelContent& content, const CompileOptions& options) const override {
-    require_room_for_plugin(options);
+    require_room_to_compile(content.bytes.size() + content.weights.size(), options);
     const std::string device = resolve(options.device);
     if (device.starts_with("NPU") && !options.allow_half) warn("an NPU computes in fp16, so its scores will differ");
     const std::shared_ptr<ov::Model> model = read(content);
@@ -246,7 +248,7 @@ class OpenVinoBackend final : public Backend {
   }
 
   std::unique_ptr<Program> restore(std::string&& saved, const CompileOptions& options) const override {
-    require_room_for_plugin(options);
+    require_room_to_compile(saved.size(), options);
     const std::string device = resolve(options.device);
     std::istringstream stream(std::move(saved));
     try {
